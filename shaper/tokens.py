@@ -1,0 +1,117 @@
+"""Token counts: exact where tiktoken has its vocabulary, and a marked estimate where it has not."""
+
+import re
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tiktoken import Encoding
+
+DEFAULT_TOKENIZER = "o200k_base"
+TOKENIZERS = ("o200k_base", "o200k_harmony", "cl100k_base", "p50k_base", "r50k_base")
+HOW_TO_COUNT_EXACTLY = (
+    "Counts are estimates: for exact ones, let tiktoken download its vocabulary once, "
+    "or set TIKTOKEN_CACHE_DIR to a folder that holds it."
+)
+
+_LOAD_SECONDS = 10.0
+_CHUNK = 20_000
+_SAFE_CUT = re.compile(r'[A-Za-z](?=[ ",\n])|[0-9](?=[ ",\n])')
+
+
+@dataclass(frozen=True)
+class Savings:
+    """Tokens of the response (`before`, written as `baseline` says) and of the shaped text (`after`)."""
+
+    before: int
+    after: int
+    exact: bool
+    tokenizer: str
+    baseline: str
+
+    @property
+    def saved(self) -> int:
+        return self.before - self.after
+
+    def __str__(self) -> str:
+        mark = "" if self.exact else "~"
+        share = abs(self.saved) / max(self.before, 1)
+        change = f"{share:.1%} {'fewer' if self.saved >= 0 else 'more'}"
+        method = self.tokenizer if self.exact else f"estimate of {self.tokenizer}"
+        return f"{mark}{self.before:,} -> {mark}{self.after:,} tokens, {change} ({method}, against {self.baseline})"
+
+
+class Tokenizer:
+    """Counts tokens. Making one loads the vocabulary; counting never fails and does no I/O."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._encoding = _load(name)
+        self.exact = self._encoding is not None
+
+    def count(self, text: str) -> int:
+        if self._encoding is None:
+            return estimate(text, self.name)
+        return sum(len(self._encoding.encode_ordinary(chunk)) for chunk in _chunks(text))
+
+    def savings(self, before: str, after: str, baseline: str) -> Savings:
+        return Savings(self.count(before), self.count(after), self.exact, self.name, baseline)
+
+
+get_tokenizer = cache(Tokenizer)
+
+
+def _load(name: str) -> "Encoding | None":
+    loaded: list[Encoding] = []
+
+    def load() -> None:
+        import tiktoken
+
+        try:
+            loaded.append(tiktoken.get_encoding(name))
+        except Exception:
+            return
+
+    # tiktoken downloads with no time-out, and a firewall may drop the request without a word.
+    thread = threading.Thread(target=load, daemon=True)
+    thread.start()
+    thread.join(_LOAD_SECONDS)
+    return loaded[0] if loaded else None
+
+
+def _chunks(text: str) -> Iterator[str]:
+    """Pieces that tiktoken can take (a very long run makes it panic), cut where a token ends anyway."""
+    start = 0
+    while start < len(text):
+        cut = _SAFE_CUT.search(text, start + _CHUNK, start + 2 * _CHUNK)
+        end = cut.end() if cut else start + 2 * _CHUNK
+        yield text[start:end]
+        start = end
+
+
+# Each pattern with the tokens that one match adds, under o200k_base and under the older vocabularies.
+# The weights are a least-squares fit; docs/benchmarks.md gives the error.
+_FEATURES = [
+    (re.compile(r"[A-Z]*[a-z]+|[A-Z]+"), 1.0, 1.0),
+    (re.compile(r"[A-Za-z]{8}"), 1.0, 1.0),
+    (re.compile(r"[A-Z]{2}"), 1.0, 1.0),
+    (re.compile(r"[b-df-hj-np-tv-xz]{3}"), 1.0, 1.0),
+    (re.compile(r"[0-9]{1,3}"), 1.0, 1.0),
+    (re.compile(r"[!-/:-@\[-`{-~]{2,}|[!-/:-@\[-`{-~](?![A-Za-z])|(?<= )[!-/:-@\[-`{-~]"), 1.0, 1.0),
+    (re.compile(r"[!-/:-@\[-`{-~]{4}"), 1.0, 1.0),
+    (re.compile(r"(?<! )[!-/:-@\[-`{-~][A-Za-z]"), 1.0, 1.0),
+    (re.compile(r"\s{2,64}|\s(?=[0-9])|(?<=\w)[\t\n]"), 1.0, 1.0),
+    (re.compile(r"[가-힣]"), 1.0, 1.0),
+    (re.compile(r"[가-힣]+"), 1.0, 1.0),
+    (re.compile(r"[\u0080-\u07ff]"), 1.0, 1.0),
+    (re.compile(r"[^\x00-\u07ff가-힣]"), 1.0, 1.0),
+]
+
+
+def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
+    newer = tokenizer.startswith("o200k")
+    total = sum(pattern.subn("", text)[1] * (new if newer else old) for pattern, new, old in _FEATURES)
+    return max(round(total), bool(text))

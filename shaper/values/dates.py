@@ -1,0 +1,95 @@
+"""The many spellings of a date, as ISO 8601."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from decimal import Decimal
+from email.utils import parsedate_to_datetime
+from typing import Any, NamedTuple
+
+from shaper.values.numbers import number_text
+
+_SEPARATED = re.compile(
+    r"(?P<year>\d{4})(?:[-/]|\. ?|년 ?)(?P<month>\d\d?)(?:[-/]|\. ?|월 ?)(?P<day>\d\d?)[.일]?"
+    r"(?:[Tt ](?:(?P<before>AM|PM|오전|오후) )?(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: (?P<after>AM|PM))?"
+    r" ?(?P<zone>[Zz]|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?",
+    re.ASCII,
+)
+_COMPACT = re.compile(
+    r"(?P<year>(?:19|20|21|99)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
+    r"(?:T?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<zone>Z|[-+]\d{4})?)?",
+    re.ASCII,
+)
+# Shorter numbers are far more often ids, zeros and broken calendar dates than instants of the early 1970s.
+_EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+))?|(\d{9,10})(\d{3})(?:\.(\d+))?", re.ASCII)
+_DOTNET = re.compile(r"\\?/Date\((-?\d{1,15})([-+]\d{4})?\)\\?/", re.ASCII)
+_MAIL = re.compile(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?", re.ASCII)
+_UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class _Moment(NamedTuple):
+    when: datetime
+    fraction: str = ""  # kept as digits, since datetime stops at microseconds
+    has_time: bool = True
+    is_epoch: bool = False
+
+
+def format_moment(value: Any, zone: tzinfo | None, *, date_only: bool) -> str | None:
+    """`value` as an ISO date or date and time, or None if it is neither. `zone` is the declared one."""
+    text = number_text(value) if type(value) in (int, float, Decimal) else value
+    if type(text) is not str or len(text) > 64:
+        return None
+    try:
+        moment = _parse(text.strip())
+        return moment and _write(moment, zone, date_only)
+    except (ValueError, OverflowError):
+        return None
+
+
+def iso(when: datetime, timespec: str) -> str:
+    return when.isoformat(timespec=timespec).replace("+00:00", "Z")
+
+
+def _write(moment: _Moment, zone: tzinfo | None, date_only: bool) -> str:
+    when = moment.when
+    # An epoch has no calendar day until someone names a zone: midnight in Seoul is yesterday in UTC.
+    date_only = not moment.has_time or (date_only and not (moment.is_epoch and zone is None))
+    if when.tzinfo and (zone or not date_only):
+        when = when.astimezone(zone or UTC)
+    if date_only:
+        return when.date().isoformat()
+    text, fraction = iso(when, "seconds"), moment.fraction.rstrip("0")
+    return f"{text[:19]}.{fraction:0<3}{text[19:]}" if fraction else text
+
+
+def _parse(text: str) -> _Moment | None:
+    if match := _SEPARATED.fullmatch(text) or _COMPACT.fullmatch(text):
+        return _calendar(match.groupdict())
+    if match := _EPOCH.fullmatch(text):
+        fraction = "".join(match.groups("")[1:2] + match.groups("")[3:])
+        return _Moment(_UNIX_START + timedelta(seconds=int(match[1] or match[3])), fraction, is_epoch=True)
+    if match := _DOTNET.fullmatch(text):
+        seconds, milliseconds = divmod(int(match[1]), 1000)
+        when = (_UNIX_START + timedelta(seconds=seconds)).astimezone(_offset(match[2]) or UTC)
+        return _Moment(when, f"{milliseconds:03}", is_epoch=not match[2])
+    return _Moment(parsedate_to_datetime(text)) if _MAIL.fullmatch(text) else None
+
+
+def _calendar(parts: dict[str, Any]) -> _Moment:
+    year, month, day, hour, minute, second = (
+        int(parts[name] or 0) for name in ("year", "month", "day", "hour", "minute", "second")
+    )
+    if half := parts.get("before") or parts.get("after"):
+        hour = hour % 12 + (12 if half in ("PM", "오후") else 0)
+    when = datetime(year, month, day, hour, minute, second, tzinfo=_offset(parts["zone"]))
+    return _Moment(when, parts.get("fraction") or "", has_time=parts["hour"] is not None)
+
+
+def _offset(text: str | None) -> tzinfo | None:
+    if not text:
+        return None
+    if text[0] not in "+-":
+        return UTC
+    digits = text[1:].replace(":", "")
+    offset = timedelta(hours=int(digits[:2]), minutes=int(digits[2:] or 0))
+    return timezone(-offset if text[0] == "-" else offset)

@@ -1,0 +1,33 @@
+"""Amounts sent in a currency's minor unit."""
+
+from decimal import Decimal
+from typing import Any
+
+from shaper.values.numbers import EXACT, to_number
+
+# ISO 4217. ISK, MGA and UGX are absent on purpose: payment APIs and the standard disagree on their
+# decimals, so any choice would be wrong by a factor of 100 for someone.
+_CODES_BY_DECIMALS = {
+    0: "BIF CLP DJF GNF JPY KMF KRW PYG RWF UYI VND VUV XAF XOF XPF",
+    2: """AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BMD BND BOB BRL BSD BTN BWP BYN BZD CAD CDF
+        CHF CNY COP CRC CUP CVE CZK DKK DOP DZD EGP ERN ETB EUR FJD FKP GBP GEL GHS GIP GMD GTQ GYD HKD HNL
+        HTG HUF IDR ILS INR IRR JMD KES KGS KHR KPW KYD KZT LAK LBP LKR LRD LSL MAD MDL MKD MMK MNT MOP MRU
+        MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD PAB PEN PGK PHP PKR PLN QAR RON RSD RUB SAR SBD SCR
+        SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TOP TRY TTD TWD TZS UAH USD UYU UZS VES
+        WST XCD XCG YER ZAR ZMW ZWG""",
+    3: "BHD IQD JOD KWD LYD OMR TND",
+    4: "CLF UYW",
+}
+DECIMALS = {code: decimals for decimals, codes in _CODES_BY_DECIMALS.items() for code in codes.split()}
+
+
+def format_money(value: Any, currency: Any) -> str | None:
+    """8500 and "cad" as "85.00 CAD". None unless `value` is a whole number and the currency is known."""
+    number = to_number(value)
+    code = currency.strip().upper() if isinstance(currency, str) else ""
+    if number is None or code not in DECIMALS:
+        return None
+    minor = Decimal(number)
+    if minor.adjusted() > 100 or minor != minor.to_integral_value():
+        return None
+    return f"{minor.to_integral_value().scaleb(-DECIMALS[code], EXACT):f} {code}"

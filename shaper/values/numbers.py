@@ -1,0 +1,78 @@
+"""Exact numbers, and the numbers and flags that sources send as text."""
+
+import re
+from collections.abc import Iterable
+from decimal import Context, Decimal
+from functools import reduce
+from typing import Any
+
+Number = int | Decimal
+
+# Wide enough that sums of real data are exact; the default of 28 digits rounds long ids and amounts.
+EXACT = Context(prec=2000, traps=[])
+
+# Commas count only in groups of three: "1,5" is a decimal in some places and a list in others.
+_NUMBER = r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
+_QUANTITY = re.compile(rf"\s*({_NUMBER})(?: ([^\d\s]\S*))?\s*", re.ASCII)
+_FLAGS = {
+    "true": True,
+    "yes": True,
+    "y": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "n": False,
+    "0": False,
+}
+
+
+def number_text(number: int | float | Decimal) -> str:
+    if isinstance(number, float):
+        text = repr(number)
+        return str(Decimal(text)) if text[-1] in "nf" else text
+    if isinstance(number, int):
+        return str(number if number.bit_length() < 2000 else Decimal(number))  # str(int) has a limit
+    text = str(number)
+    return format(number, "f") if "E" in text and abs(number.adjusted()) < 30 else text
+
+
+def to_quantity(value: Any) -> tuple[Number, str] | None:
+    """The exact number in `value` and its unit, if any: "85.00 CAD" is (85.00, "CAD")."""
+    kind = type(value)
+    if kind is int:
+        return value, ""
+    if kind is str:
+        match = _QUANTITY.fullmatch(value)
+        return (Decimal(match[1].replace(",", "")), match[2] or "") if match else None
+    if kind is float or kind is Decimal:
+        number = Decimal(str(value))
+        return (number, "") if number.is_finite() else None
+    return None
+
+
+def to_number(value: Any) -> Number | None:
+    quantity = to_quantity(value)
+    return quantity[0] if quantity and not quantity[1] else None
+
+
+def to_count(value: Any) -> int | None:
+    """`value` as a whole number of things, or None."""
+    number = to_number(value)
+    return int(number) if number is not None and 0 <= number < 10**18 and number == int(number) else None
+
+
+def to_flag(value: Any) -> bool | None:
+    if type(value) is bool:
+        return value
+    if type(value) is int:
+        return {0: False, 1: True}.get(value)
+    return _FLAGS.get(value.strip().lower()) if type(value) is str else None
+
+
+def exact_sum(numbers: Iterable[Number]) -> Decimal:
+    return reduce(EXACT.add, numbers, Decimal(0))
+
+
+def is_blank(value: Any) -> bool:
+    """Whether there is no value here. Zero and false are values."""
+    return value is None or (type(value) in (str, list, dict) and not value)
