@@ -1,0 +1,1 @@
+"""Profiles: the model, its files, its wording, and its compiled form."""

@@ -1,0 +1,64 @@
+"""What the tables of a profile share: strict keys, and types that check themselves."""
+
+import codecs
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from shaper.errors import suggest
+from shaper.profile.paths import compile_path
+from shaper.profile.wording import Template
+
+# As in the WHATWG label table: what servers call EUC-KR or Shift_JIS is in practice Microsoft's superset.
+_SUPERSETS = {
+    "euc_kr": "cp949",
+    "shift_jis": "cp932",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "iso8859-1": "cp1252",
+    "ascii": "cp1252",
+}
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, keys: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in keys if isinstance(keys, dict) else ():
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}{suggest(str(key), known)}")
+        return keys
+
+
+def codec_for(charset: str) -> str:
+    """Python's codec for a charset's label. Raises LookupError if there is none."""
+    name = codecs.lookup(charset.lower().replace("windows-949", "cp949")).name
+    "".encode(name)  # refuses codecs that are not charsets, such as zlib
+    return _SUPERSETS.get(name, name)
+
+
+def _charset(label: str) -> str:
+    try:
+        codec_for(label)
+    except LookupError:
+        raise ValueError(f"unknown charset {label!r}{suggest(label, ['utf-8', 'utf-16', 'euc-kr', 'cp949'])}") from None
+    return label
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _code(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, int) else value
+
+
+AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | int | list[str | int])
+PathText = Annotated[str, AfterValidator(lambda text: compile_path(text).text)]
+TemplateText = Annotated[str, AfterValidator(lambda text: Template(text).text)]
+Charset = Annotated[str, AfterValidator(_charset)]
+Code = Annotated[str, BeforeValidator(_code)]

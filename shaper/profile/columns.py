@@ -1,0 +1,164 @@
+"""Fields, compiled into functions that read and convert a whole column."""
+
+from collections.abc import Callable, Mapping
+from datetime import tzinfo
+from typing import Any
+
+from shaper.profile.evaluate import Getter
+from shaper.profile.fields import Field
+from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
+from shaper.values.dates import format_moment
+from shaper.values.money import DECIMALS, format_money
+from shaper.values.numbers import is_blank, number_text, to_count, to_number
+from shaper.values.plain import as_list, plain, shallow
+from shaper.values.redact import words_of
+from shaper.values.richtext import to_text
+
+# Takes a plain value and its row; None means that the value will not convert.
+Conversion = Callable[[Any, Any], Any]
+
+_IDENTIFIER_WORDS = frozenset(
+    {"id", "ids", "uid", "uuid", "guid", "key", "arn", "urn", "uri", "url", "href", "link", "path", "ref"}
+    | {"sha", "hash", "digest", "etag", "cursor", "token", "code", "cd", "no", "sku", "품번"}
+)
+
+
+class Nested(list[Any]):
+    """The rows of a nested list, and how many more its source says there are."""
+
+    unsent = 0
+
+
+class Column:
+    """One column. `path` is None where a callable gives the value."""
+
+    __slots__ = (
+        "identifies",
+        "inner",
+        "max_chars",
+        "max_items",
+        "name",
+        "optional",
+        "path",
+        "path_text",
+        "read",
+        "reads",
+    )
+
+    def __init__(self, name: str, source: str | Getter) -> None:
+        self.name = name
+        self.read: Callable[[list[Any]], list[Any]]
+        self.path: Path | None = None
+        if isinstance(source, str):
+            self.path = compile_path(source)
+            self.path_text, self.read, self.reads = source, self.path.column, list(self.path.reads)
+        else:
+            self.path_text, self.reads = f"{getattr(source, '__name__', 'callable')}()", [()]
+            self.read = lambda rows: list(map(source, rows))
+        self.max_chars: int | None = None
+        self.max_items: int | None = None
+        self.optional = False
+        self.inner: list[Column] = []
+        last_words = words_of(name)[-1:] + words_of(self.path_text)[-1:]
+        self.identifies = not _IDENTIFIER_WORDS.isdisjoint(last_words) or name.endswith(("번호", "코드"))
+
+
+def compile_columns(fields: Mapping[str, Field], zone: tzinfo | None) -> list[Column]:
+    return [_compile(name, field, zone) for name, field in fields.items()]
+
+
+def _compile(name: str, field: Field, zone: tzinfo | None) -> Column:
+    column = Column(name, field.path)
+    column.max_chars, column.max_items, column.optional = field.max_chars, field.max_items, field.optional
+    steps = _conversions(column, field, zone)
+    if steps:
+        read = column.read
+
+        def converted(rows: list[Any]) -> list[Any]:
+            values = read(rows)
+            for step in steps:
+                values = list(map(step, values, rows))
+            return values
+
+        column.read = converted
+    return column
+
+
+def _conversions(column: Column, field: Field, zone: tzinfo | None) -> list[Conversion]:
+    if field.fields:
+        return [_nested(column, compile_columns(field.fields, zone), field.total)]
+    steps: list[Conversion] = []
+    match field.as_:
+        case "date" | "datetime":
+            steps.append(_each(lambda value, _: format_moment(value, zone, date_only=field.as_ == "date")))
+        case "number":
+            steps.append(_each(lambda value, _: to_number(value)))
+        case "money":
+            currency = _currency(column, field.unit)
+            steps.append(_each(lambda value, row: format_money(value, shallow(currency(row)))))
+        case "count":
+            steps.append(lambda value, _: _count(value))
+        case "text":
+            steps.append(lambda value, _: whole if (text := to_text(whole := plain(value))) is None else text)
+    if codes := field.map:
+        steps.append(_each(lambda value, _: codes.get(code_text(value))))
+    if field.unit and field.as_ != "money":
+        steps.append(_each(lambda v, _: None if to_number(v) is None else f"{code_text(v)} {field.unit}"))
+    return steps
+
+
+def code_text(value: Any) -> str:
+    """A scalar as the key of a TOML table spells it."""
+    if type(value) is str:
+        return value
+    return str(value).lower() if to_number(value) is None else number_text(value)
+
+
+def _each(convert: Conversion) -> Conversion:
+    """Applies `convert` to a value or to each item of a list, keeping what will not convert."""
+
+    def apply(value: Any, row: Any) -> Any:
+        value = value if type(value) is str else plain(value)
+        if type(value) is list:
+            return [apply(item, row) for item in value]
+        converted = None if is_blank(value) or type(value) is dict else convert(value, row)
+        return value if converted is None else converted
+
+    return apply
+
+
+def _count(value: Any) -> Any:
+    value = shallow(value)
+    return len(value) if type(value) is not str and hasattr(value, "__len__") else value
+
+
+def _currency(column: Column, unit: str | None) -> Getter:
+    if unit and unit.upper() in DECIMALS:
+        return lambda _: unit
+    beside: Trail = column.path.keys[:-1] if column.path and column.path.keys else ()
+    path = compile_path(unit or f"{path_text((*beside, 'currency'))} || currency")
+    column.reads += path.reads
+    return path.get
+
+
+def _nested(column: Column, inner: list[Column], total: str | None) -> Conversion:
+    column.inner = inner
+    names = [each.name for each in inner]
+    total_path = compile_path(total) if total else None
+    if column.path and column.path.heads:
+        heads = column.path.heads
+        column.reads = [trail for trail in column.reads if trail not in heads]
+        column.reads += [(*head, Wildcard.ITEMS, *trail) for head in heads for each in inner for trail in each.reads]
+    column.reads += total_path.reads if total_path else []
+
+    def convert(value: Any, row: Any) -> Nested:
+        items = as_list(value)
+        if items is None:
+            items = [] if is_blank(value) else [value]
+        cells = zip(*(each.read(items) for each in inner), strict=True)
+        nested = Nested(dict(zip(names, map(plain, line), strict=True)) for line in cells)
+        if total_path:
+            nested.unsent = max((to_count(total_path.get(row)) or 0) - len(nested), 0)
+        return nested
+
+    return convert

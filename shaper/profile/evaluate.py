@@ -1,0 +1,237 @@
+"""Turns a JMESPath syntax tree into a function.
+
+jmespath's own interpreter reads only dicts and lists, is many times slower than direct access, and
+compares "120" with 10 as nothing. Its parser and its functions are used as they are.
+"""
+
+import operator
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from jmespath import functions
+from jmespath.exceptions import JMESPathError
+
+from shaper.errors import suggest
+from shaper.values.numbers import is_blank, to_flag, to_number, to_quantity
+from shaper.values.plain import as_list, dump_json, plain, shallow
+
+Node = dict[str, Any]
+Getter = Callable[[Any], Any]
+
+_ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
+
+
+def child(value: Any, key: str) -> Any:
+    if type(value) is not dict:
+        if value is None:
+            return None
+        value = shallow(value)
+        if type(value) is not dict:
+            return None
+    return value.get(key)
+
+
+def is_true(value: Any) -> bool:
+    """JMESPath's truth, except that the text "false" is false, as it is in XML and CSV."""
+    value = shallow(value)
+    return not (value is False or is_blank(value) or (type(value) is str and value.lower() == "false"))
+
+
+def equal(left: Any, right: Any) -> bool:
+    """Equality across the ways a value is sent: "143" is 143 and "false" is false, but "007" is not "7"."""
+    if type(left) is str and type(right) is str:
+        return left == right
+    left, right = plain(left), plain(right)
+    if type(left) is bool or type(right) is bool:
+        return type(left) is not int and type(right) is not int and to_flag(left) is to_flag(right)
+    if type(left) is not type(right) and (pair := _as_numbers(left, right)):
+        return bool(pair[0] == pair[1])
+    return bool(left == right)
+
+
+def order(test: Callable[[Any, Any], Any], left: Any, right: Any) -> bool | None:
+    """`test` on two numbers or two texts; None where they cannot be compared."""
+    left, right = shallow(left), shallow(right)
+    if pair := _as_numbers(left, right):
+        return bool(test(*pair))
+    return bool(test(left, right)) if type(left) is type(right) is str and left and right else None
+
+
+def _as_numbers(left: Any, right: Any) -> tuple[Any, Any] | None:
+    first, second = to_quantity(left), to_quantity(right)
+    if first and second and (first[1] == second[1] or not first[1] or not second[1]):
+        return first[0], second[0]
+    return None
+
+
+class _Functions(functions.Functions):
+    """jmespath's functions, with Decimal as a number."""
+
+    def _get_allowed_pytypes(self, types: Any) -> Any:
+        allowed, inner = super()._get_allowed_pytypes(types)  # type: ignore[misc]
+        return _with_decimal(allowed), [_with_decimal(names) for names in inner]
+
+    @functions.signature({"types": []})
+    def _func_to_number(self, value: Any) -> Any:
+        return to_number(value)
+
+    @functions.signature({"types": []})
+    def _func_to_string(self, value: Any) -> Any:
+        return value if isinstance(value, str) else dump_json(value)
+
+    @functions.signature({"types": []})
+    def _func_type(self, value: Any) -> Any:
+        return functions.TYPES_MAP.get(type(value).__name__, "number")
+
+
+def _with_decimal(names: Any) -> list[str]:
+    return [*names, "Decimal"] if "float" in names else list(names)
+
+
+class _Expression:
+    """An `&expression` argument, under the name and with the members that jmespath's functions expect."""
+
+    def __init__(self, expression: Getter) -> None:
+        self.expression = expression
+
+    def visit(self, expression: Getter, value: Any) -> Any:
+        return expression(value)
+
+
+_FUNCTIONS = _Functions()
+
+
+def compile_node(node: Node) -> Getter:
+    kind, value = node["type"], node.get("value")
+    if kind == "slice":
+        return _slice(slice(*node["children"]))
+    parts = [compile_node(part) for part in node["children"]]
+    match kind:
+        case "field":
+            key = node["value"]
+            return lambda data: data.get(key) if type(data) is dict else child(data, key)
+        case "alias":
+            getter: Getter = node["value"]
+            return getter
+        case "literal":
+            literal = Decimal(repr(value)) if isinstance(value, float) else value
+            return lambda _: literal
+        case "index":
+            return _index(node["value"])
+        case "subexpression" | "index_expression" | "pipe" | "key_val_pair":
+            return _chain(parts)
+        case "flatten":
+            return _flatten(parts[0], lone_item=node["children"][0]["type"] not in ("identity", "current"))
+        case "projection" | "filter_projection" | "value_projection":
+            return _projection(kind, *parts)
+        case "comparator":
+            return _comparison(node["value"], *parts)
+        case "or_expression":
+            return lambda data: found if is_true(found := parts[0](data)) else parts[1](data)
+        case "and_expression":
+            return lambda data: parts[1](data) if is_true(found := parts[0](data)) else found
+        case "not_expression":
+            return lambda data: not is_true(parts[0](data))
+        case "multi_select_list":
+            return lambda data: None if data is None else [part(data) for part in parts]
+        case "multi_select_dict":
+            named = [(pair["value"], part) for pair, part in zip(node["children"], parts, strict=True)]
+            return lambda data: None if data is None else {name: part(data) for name, part in named}
+        case "expref":
+            return lambda _: _Expression(parts[0])
+        case "function_expression":
+            return _function(node["value"], parts)
+    return lambda data: data
+
+
+def _chain(parts: list[Getter]) -> Getter:
+    def get(data: Any) -> Any:
+        for part in parts:
+            data = part(data)
+        return data
+
+    return get
+
+
+def _index(position: int) -> Getter:
+    def get(data: Any) -> Any:
+        items = data if type(data) is list else _items(data)
+        return items[position] if items and -len(items) <= position < len(items) else None
+
+    return get
+
+
+def _slice(part: slice) -> Getter:
+    if part.step == 0:
+        raise ValueError("a slice's step cannot be 0")
+    return lambda data: None if (items := _items(data)) is None else items[part]
+
+
+class XmlElement(dict[str, Any]):
+    """XML cannot tell one child from a list of one, so a path that expects a list accepts an element."""
+
+
+def _items(data: Any) -> list[Any] | None:
+    return [data] if type(data) is XmlElement else as_list(data)
+
+
+def _flatten(source: Getter, *, lone_item: bool) -> Getter:
+    def get(data: Any) -> Any:
+        found = source(data)
+        items = found if type(found) is list else as_list(found)
+        if items is None:
+            # `tags[]` says that a list is expected, and sources built on XML send a list of one bare.
+            return None if not lone_item or is_blank(found) else [found]
+        flat = []
+        for item in items:
+            if type(item) is dict or (inner := as_list(item)) is None:
+                flat.append(item)
+            else:
+                flat += inner
+        return flat
+
+    return get
+
+
+def _projection(kind: str, source: Getter, each: Getter, condition: Getter | None = None) -> Getter:
+    def get(data: Any) -> Any:
+        items = source(data)
+        if kind == "value_projection":
+            items = list(found.values()) if type(found := shallow(items)) is dict else None
+        elif type(items) is not list:
+            items = _items(items)
+        if not items:
+            return items
+        if condition:
+            items = [item for item in items if is_true(condition(item))]
+        return [value for value in map(each, items) if value is not None]
+
+    return get
+
+
+def _comparison(name: str, left: Getter, right: Getter) -> Getter:
+    if name in ("eq", "ne"):
+        wanted = name == "eq"
+        return lambda data: equal(left(data), right(data)) is wanted
+    test = _ORDERINGS[name]
+    return lambda data: order(test, left(data), right(data))
+
+
+def _function(name: str, arguments: list[Getter]) -> Getter:
+    table = _FUNCTIONS.FUNCTION_TABLE
+    if name not in table:
+        raise ValueError(f"no function {name}(){suggest(name, table)}")
+    signature = table[name]["signature"]
+    if len(arguments) < len(signature) or (len(arguments) > len(signature) and not signature[-1].get("variadic")):
+        raise ValueError(f"{name}() takes {len(signature)} argument(s)")
+
+    def get(data: Any) -> Any:
+        values = [argument(data) for argument in arguments]
+        values = [value if isinstance(value, _Expression) else plain(value) for value in values]
+        try:
+            return _FUNCTIONS.call_function(name, values)
+        except (JMESPathError, TypeError, ValueError, ArithmeticError):
+            return None  # length(null) has no value, just as null.key has none
+
+    return get

@@ -1,0 +1,71 @@
+"""Finding and reading profile files."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from shaper.errors import ProfileError, suggest
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the library inside the package; a checkout keeps it at the top level.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent / "profiles"
+
+
+def search_folders() -> list[Path]:
+    listed = os.environ.get("SHAPER_PROFILES", "").split(os.pathsep)
+    return [*(Path(folder) for folder in listed if folder), Path("profiles"), BUNDLED]
+
+
+def profile_files(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*") if file.suffix.lower() == ".toml")
+
+
+def find(name: str | os.PathLike[str], beside: Path | None = None) -> Path:
+    """The file that a name or path means. `beside` is the file that asks, which never finds itself."""
+    path = Path(name)
+    if not isinstance(name, str) or path.suffix.lower() == ".toml" or len(path.parts) > 1:
+        return beside.parent / path if beside else path
+    folders = [beside.parent, *search_folders()] if beside else search_folders()
+    for folder in folders:
+        file = folder / f"{name}.toml"
+        if file.is_file() and not (beside and file.samefile(beside)):
+            return file
+    known = sorted({file.stem for folder in folders for file in profile_files(folder)})
+    raise ProfileError(f"no profile named {name!r}{suggest(name, known)}")
+
+
+def read_keys(file: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """The keys of a profile file, with those of the profile that it extends."""
+    if file.resolve() in seen:
+        raise ProfileError(f"{file}: extends: the profiles extend each other in a circle")
+    try:
+        keys = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ProfileError(f"{file}: not UTF-8 text; save it as UTF-8") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        hint = '; a key that is not ASCII needs quotes, as in "품번"' if "Invalid statement" in str(error) else ""
+        raise ProfileError(f"{file}: {getattr(error, 'strerror', error)}{hint}") from None
+    return inherit({"name": file.stem, **keys}, file, (*seen, file.resolve()))
+
+
+def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """`keys` laid over those of the profile that they extend. Tables merge; all else is replaced."""
+    own = dict(keys)
+    parent = own.pop("extends", None)
+    if parent is None:
+        return own
+    try:
+        if not isinstance(parent, str | os.PathLike):
+            raise ProfileError("must be the name or path of one profile")
+        return _merge(read_keys(find(parent, file), seen), own)
+    except ProfileError as error:
+        raise ProfileError(f"{file or 'profile'}: extends: {error}") from None
+
+
+def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in own.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both_tables else value
+    return merged

@@ -1,0 +1,205 @@
+"""The profile."""
+
+import keyword
+import os
+import re
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
+from pydantic import Field as Key
+
+from shaper.errors import ProfileError, suggest
+from shaper.profile import files
+from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Table, TemplateText
+from shaper.profile.columns import compile_columns
+from shaper.profile.fields import Fields
+from shaper.profile.query import Query
+from shaper.profile.sections import Errors, Paging, Param, Request, Rule, Tool
+from shaper.profile.wording import Template, words_for
+from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
+
+FORMATS = ("markdown", "tsv", "csv", "records", "json", "sentence")
+
+
+def _format(name: str) -> str:
+    if name not in FORMATS:
+        from tabulate import tabulate_formats
+
+        if name not in tabulate_formats:
+            raise ValueError(f"unknown format {name!r}{suggest(name, [*FORMATS, *tabulate_formats])}")
+    return name
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        hint = suggest(name, available_timezones())
+        raise ValueError(f"unknown zone {name!r}{hint if len(hint) < 80 else '; use one like Asia/Seoul'}") from None
+
+
+def _tokenizer(name: str) -> str:
+    if name not in TOKENIZERS:
+        raise ValueError(f"unknown tokenizer {name!r}{suggest(name, TOKENIZERS)}")
+    return name
+
+
+class Profile(Table):
+    """How one tool's responses are shaped. It takes the keys of a profile file: see docs/profiles.md.
+
+    A mistake raises ProfileError, naming the key and the nearest valid spelling.
+
+        Profile(name="erp-stock", rows="data.items", fields=["ITEM_CD", "ITEM_NM"])
+    """
+
+    name: str | None = Key(default=None, description="The file's stem by default.")
+    extends: str | None = Key(default=None, description="The name or path of a profile to start from.")
+
+    rows: PathText | None = Key(default=None, description="Path to the records; found in the data by default.")
+    columns: PathText | None = Key(default=None, description="For rows that are arrays: path to their names.")
+    key: str | None = Key(default=None, description="For rows in a map: the field that holds the map's key.")
+    fields: Fields | None = Key(default=None, description="The whitelist; chosen from the data by default.")
+    extra_fields: Fields | None = Key(default=None, description="Not shown, but open to read_result.")
+    total: PathText | None = Key(default=None, description="Path to the source's total.")
+    next: PathText | None = Key(default=None, description="Path to the source's cursor or has-more flag.")
+
+    where: str | None = Key(default=None, description="A JMESPath condition that a row must meet.")
+    sort: Annotated[list[str], OneOrMany] = Key(default=[], description='Columns or paths; "-x" descends.')
+    summary: Annotated[list[str], OneOrMany] = Key(default=[], description="count, count(x), sum, min, max.")
+
+    max_rows: PositiveInt = 20
+    max_chars: PositiveInt = Key(default=200, description="Cap on a table cell.")
+    max_bytes: PositiveInt = Key(default=16000, description="Cap on the whole text.")
+    max_tokens: PositiveInt | None = None
+    tokenizer: Annotated[str, AnyCase, AfterValidator(_tokenizer)] = DEFAULT_TOKENIZER
+
+    format: Annotated[str, AnyCase, AfterValidator(_format)] = Key(default="markdown", examples=list(FORMATS))
+    template: TemplateText | None = Key(default=None, description="A row's sentence, with {column} in it.")
+    fold: bool | None = Key(default=None, description="State constant columns once; on for chosen fields.")
+
+    source: str | None = Key(default=None, description="The label's source; the name by default.")
+    label: TemplateText | Literal[False] = "[{source} · {time}]"
+    timestamp: PathText | None = Key(default=None, description="Path to the response's own as-of time.")
+    timezone: Annotated[str, AfterValidator(_zone)] | None = None
+
+    language: Annotated[Literal["en", "ko"], AnyCase] = "en"
+    empty: TemplateText | None = None
+    more: TemplateText | None = None
+    done: TemplateText | None = None
+
+    input: Annotated[Literal["json", "ndjson", "xml", "csv", "text"] | None, AnyCase] = None
+    encoding: Charset | None = None
+
+    error: Errors = Key(default_factory=Errors)
+    require: list[Rule] = []
+    tool: Tool = Key(default_factory=Tool)
+    params: dict[str, Param] = {}
+    request: Request | None = None
+    paging: Paging | None = None
+
+    def __init__(self, **keys: Any) -> None:
+        try:
+            super().__init__(**files.inherit(keys))
+        except ValidationError as error:
+            raise ProfileError(_explain(error)) from None
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str]) -> Self:
+        """Reads a path, or a name from $SHAPER_PROFILES, then ./profiles, then the bundled profiles."""
+        file = files.find(name)
+        keys = files.read_keys(file)
+        try:
+            return cls(**keys)
+        except ProfileError as error:
+            raise ProfileError(f"{file}: {error}") from None
+
+    def replace(self, **keys: Any) -> Self:
+        """A copy with these keys changed, checked as a new profile is."""
+        return type(self)(**{key: getattr(self, key) for key in self.model_fields_set} | keys)
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.done) if self.tool.writes is None else self.tool.writes
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self._check_columns()
+        self._check_budget()
+        if self.request:
+            self._check_request(self.request)
+        elif self.paging:
+            raise ValueError("paging: needs a [request]")
+        return self
+
+    def _check_columns(self) -> None:
+        shown, extra = self.fields or {}, self.extra_fields or {}
+        if extra and not shown:
+            raise ValueError("extra_fields: needs fields")
+        if both := shown.keys() & extra.keys():
+            raise ValueError(f"extra_fields: {min(both)!r} is in fields already")
+        if self.where or self.sort or self.summary:
+            Query(
+                self.where,
+                self.sort,
+                self.summary,
+                compile_columns(shown | extra, None),
+                whitelisted=bool(shown),
+            )
+        if (self.format == "sentence") != (self.template is not None):
+            raise ValueError('template: goes with format = "sentence", and that needs one')
+        if self.template:
+            names = Template(self.template).names
+            if not shown or not names:
+                raise ValueError("template: needs fields, and a {column} to show")
+            for name in names:
+                if name not in shown:
+                    raise ValueError(f"template: no column {name!r}{suggest(name, shown)}")
+
+    def _check_budget(self) -> None:
+        words = words_for(self.language)
+        label = self.label and self.label.replace("{source}", self.source or self.name or "")
+        frame = "\n".join(
+            [
+                (label or "").replace("{time}", "2000-01-01T00:00+00:00"),
+                self.done or words("done") if self.writes else "",
+                words("of_received", shown=1, received=1000),
+                words("narrow"),
+            ]
+        )
+        if self.max_bytes < (needed := len(frame.encode(errors="replace"))):
+            raise ValueError(f"max_bytes: the label and notices alone take {needed}")
+        if self.max_tokens and self.max_tokens < (needed := get_tokenizer(self.tokenizer).count(frame)):
+            raise ValueError(f"max_tokens: the label and notices alone take {needed}")
+
+    def _check_request(self, request: Request) -> None:
+        if request.method not in ("get", "head") and self.tool.writes is None:
+            raise ValueError(f"tool.writes: say true or false, since {request.method.upper()} can be either")
+        added = [*(self.paging.arguments if self.paging else ()), *(["confirm"] if self.writes else [])]
+        used = {match[2] for match in request.placeholders() if match[2]}
+        for name in sorted(used - {*self.params, *added, "max_rows"}):
+            raise ValueError(f"request: nothing fills {{{name}}}{suggest(name, self.params)}")
+        for name in self.params:
+            if name in (*added, "max_rows") or keyword.iskeyword(name) or not name.isidentifier() or name[0] == "_":
+                raise ValueError(f"params.{name}: this name is taken or is not a Python name; choose another")
+            if not self.params[name].required and self.params[name].default is None and f"{{{name}}}" in request.url:
+                raise ValueError(f"params.{name}: is part of the url, so it cannot be optional")
+        if paging := self.paging:
+            if self.writes:
+                raise ValueError("paging: a write cannot be paged")
+            if paging.style == "cursor" and not self.next:
+                raise ValueError("paging: the cursor style needs next, the path to the cursor")
+            if paging.style != "link" and not paging.param and paging.argument not in used:
+                raise ValueError(f"paging.param: name it, or use {{{paging.argument}}} in the request")
+
+
+def _explain(error: ValidationError) -> str:
+    problems = error.errors(include_url=False)
+    # A union reports once for each of its members; the one that raised has the most to say.
+    problem = next((each for each in problems if each["type"] == "value_error"), problems[0])
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", problem["ctx"]["expected"])
+        message = f"{problem['input']!r} is not valid{suggest(str(problem['input']), choices)}"
+    place = ".".join(str(part) for part in problem["loc"] if not re.search(r"^(function|literal)[-\[]", str(part)))
+    return f"{place}: {message}" if place else message

@@ -1,0 +1,182 @@
+"""Everything that shaper says to a model, in English and Korean."""
+
+LANGUAGES = ("en", "ko")
+
+# These start a line, so data that reads like one of them is marked as data.
+LINES = {
+    "of_total": ("Showing {shown} of {total}.", "전체 {total}건 중 {shown}건을 표시했습니다."),
+    "of_received": (
+        "Showing {shown} of {received} received.",
+        "받은 {received}건 중 {shown}건을 표시했습니다.",
+    ),
+    "of_at_least": (
+        "Showing {shown} of at least {received}.",
+        "최소 {received}건 중 {shown}건을 표시했습니다.",
+    ),
+    "of_matching": (
+        "Showing {shown} of {matched} matching.",
+        "조건에 맞는 {matched}건 중 {shown}건을 표시했습니다.",
+    ),
+    "of_unknown": ("Showing {shown} rows.", "이번에 {shown}건을 표시했습니다."),
+    "empty": ("No results.", "결과가 없습니다."),
+    "empty_for": ("No results for {args}.", "결과가 없습니다({args})."),
+    "empty_page": ("No rows on this page.", "이 페이지에는 행이 없습니다."),
+    "filtered": (
+        "A filter removed {removed} of the {received} rows received.",
+        "필터가 받은 {received}건 중 {removed}건을 제외했습니다.",
+    ),
+    "sorted_page": (
+        "Sorted within the {received} rows received only.",
+        "정렬은 받은 {received}건 안에서만 했습니다.",
+    ),
+    "summary": ("Summary of all {count} rows: {parts}", "요약(전체 {count}건): {parts}"),
+    "summary_page": (
+        "Summary of {count} rows received only, not of all: {parts}",
+        "요약(전체가 아니라 받은 {count}건만): {parts}",
+    ),
+    "folded": ("In every row shown: {values}", "표시된 모든 행에 공통: {values}"),
+    "missing": ("Not in the response: {names}.", "응답에 없는 필드: {names}."),
+    "left_out": ("Fields left out: {names}.", "생략한 필드: {names}."),
+    "also": ("Also in the response, not shown: {names}.", "응답에 있으나 표시하지 않음: {names}."),
+    "beside": ("Beside the rows: {values}", "행 밖의 값: {values}"),
+    "columns_cut": ("Fields cut to fit: {count}.", "분량 때문에 뺀 필드: {count}개."),
+    "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
+    "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),
+    "done": (
+        "Done: the write succeeded. Do not repeat it.",
+        "완료: 요청이 처리되었습니다. 다시 보내지 마세요.",
+    ),
+    "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
+    "failed": ("Failed: {what}.", "실패: {what}."),
+    "why": ("Why: {why}", "원인: {why}"),
+    "details": ("Details: {details}", "상세: {details}"),
+    "matches": ("Near matches: {matches}", "비슷한 값: {matches}"),
+    "next": ("Next: {step}", "다음 조치: {step}"),
+    "retry": ("Retry: {answer}.", "재시도: {answer}."),
+    "repeated": (
+        "This has failed {count} times in a row for the same reason. Change approach or ask the user.",
+        "같은 이유로 {count}번 연속 실패했습니다. 방법을 바꾸거나 사용자에게 물어보세요.",
+    ),
+    "preview": ("Not sent yet. This would send: {request}", "아직 보내지 않았습니다. 보낼 내용: {request}"),
+    "confirm": (
+        'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
+        '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 를 더해 다시 호출하세요.',
+    ),
+}
+
+PARTS = {
+    "has_more": ("The source has more.", "원본에 결과가 더 있습니다."),
+    "source_total": ("The source has {total} in all.", "원본에는 모두 {total}건이 있습니다."),
+    "remaining": ("{remaining} remain.", "{remaining}건 남았습니다."),
+    "last_page": ("This is the last page.", "마지막 페이지입니다."),
+    "narrow": ("Narrow the search to see others.", "나머지를 보려면 검색 조건을 좁히세요."),
+    "cursor": ("Next cursor: {next}", "다음 커서: {next}"),
+    "call": ("For more, call {call}", "더 보려면 다음을 호출하세요: {call}"),
+    "try_args": ("Check the spelling or try broader terms.", "입력값을 확인하거나 조건을 넓혀 보세요."),
+    "try_other": (
+        "The call succeeded; try other or broader terms.",
+        "호출은 성공했습니다. 조건을 바꾸거나 넓혀 보세요.",
+    ),
+    "more_chars": ("…[+{count} chars]", "…[+{count}자]"),
+    "more_items": ("…[+{count} items]", "…[+{count}개]"),
+    "and_more": ("and {count} more", "외 {count}개"),
+    "not_numbers": ("({count} not numbers, left out)", "(숫자가 아닌 {count}건 제외)"),
+    "incomplete": ("the source says that it did not finish.", "원본이 처리를 끝내지 못했다고 알렸습니다."),
+    "retry_later": ("yes, later", "가능, 잠시 후"),
+    "retry_wait": ("yes, after {seconds} s", "가능, {seconds}초 후"),
+    "retry_fix": ("only with corrected arguments", "인자를 고친 뒤에만"),
+    "retry_never": ("no", "하지 마세요"),
+    "retry_unknown": ("not before checking", "확인하기 전에는 하지 마세요"),
+    "step_later": ("Wait, then make the same call.", "기다렸다가 같은 호출을 다시 하세요."),
+    "step_fix": ("Correct the arguments and call again.", "인자를 고쳐 다시 호출하세요."),
+    "step_never": ("Tell the user, or use another tool.", "사용자에게 알리거나 다른 도구를 쓰세요."),
+    "step_unknown": (
+        "The write may have gone through. Check whether it did before repeating it.",
+        "요청이 이미 처리되었을 수 있습니다. 다시 보내기 전에 처리 여부를 확인하세요.",
+    ),
+    "step_repeat": (
+        "Do not retry this handle. Repeat the call to {tool}.",
+        "이 핸들로 재시도하지 말고 {tool} 을(를) 다시 호출하세요.",
+    ),
+    "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
+    "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
+    "confirm_argument": ("The code from this call's preview.", "이 호출의 미리보기에 나온 코드."),
+    "step_preview": (
+        "Call without confirm to get a new preview.",
+        "confirm 없이 호출해 미리보기를 다시 받으세요.",
+    ),
+    # What failed, by the failure's reason.
+    "rate_limit": ("rate limit reached", "호출 한도 초과"),
+    "unavailable": ("the service had an error", "서비스 오류"),
+    "timeout": ("the call timed out", "응답 시간 초과"),
+    "connection": ("the connection failed", "연결 실패"),
+    "bad_arguments": ("the arguments were not accepted", "인자가 올바르지 않음"),
+    "not_found": ("the source does not know what was named", "요청한 대상을 원본이 알지 못함"),
+    "credentials": ("the credentials were not accepted", "인증 실패"),
+    "forbidden": ("permission denied", "권한 없음"),
+    "rejected": ("the source reported an error", "원본이 오류를 반환함"),
+    "undecodable": ("the response could not be read", "응답을 읽을 수 없음"),
+    "changed_shape": ("the response is not laid out as expected", "응답 구조가 예상과 다름"),
+    "invalid": ("the response broke a rule and was withheld", "응답이 검증 규칙을 어겨 표시하지 않음"),
+    "tool_error": ("the tool could not finish", "도구가 작업을 마치지 못함"),
+    "expired": ("the held result is gone", "보관된 결과가 만료됨"),
+    "not_sent": ("nothing was sent", "요청을 보내지 않음"),
+    # Why, where shaper itself found the fault.
+    "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
+    "html_page": (
+        "An HTML page came instead of data. {title}",
+        "데이터 대신 HTML 페이지가 왔습니다. {title}",
+    ),
+    "broken": ("Not valid {kind}: {cause}.", "올바른 {kind} 형식이 아닙니다: {cause}."),
+    "wrong_charset": (
+        "The body is not in {charset}. The profile's `encoding` must name the real charset.",
+        "본문이 {charset} 인코딩이 아닙니다. 프로필의 `encoding` 에 실제 인코딩을 지정해야 합니다.",
+    ),
+    "too_large": ("The body is over the limit of {megabytes} MB.", "본문이 {megabytes} MB 한도를 넘습니다."),
+    "too_deep": (
+        "The data is nested more than {levels} levels deep.",
+        "데이터가 {levels}단계보다 깊게 중첩되어 있습니다.",
+    ),
+    "no_path": ("Nothing at {path}. Keys there: {keys}.", "{path} 경로가 없습니다. 있는 키: {keys}."),
+    "no_fields": (
+        "No row has any of {names}. Keys there: {keys}.",
+        "어느 행에도 {names} 필드가 없습니다. 있는 키: {keys}.",
+    ),
+    "not_rows": ("{path} holds no records.", "{path} 에 레코드가 없습니다."),
+    "ragged": (
+        "{path} names {names} columns, but a row has {cells}.",
+        "{path} 의 열은 {names}개인데 값이 {cells}개인 행이 있습니다.",
+    ),
+    "rule": ("Rule: {rule}.", "규칙: {rule}."),
+    "rule_row": ("Row {row}, rule: {rule}.", "{row}번째 행, 규칙: {rule}."),
+    "rule_present": ("{path} must have a value", "{path} 에 값이 있어야 함"),
+    "rule_sum": ("the sum of {path} must equal {other}", "{path} 의 합계가 {other} 와 같아야 함"),
+    "rule_not_before": ("{path} must not be before {other}", "{path} 이(가) {other} 보다 앞설 수 없음"),
+    "argument_missing": ("{name} is required and takes {takes}", "{name}: 필수 인자이며 형식은 {takes}"),
+    "argument_wrong": ("{name} takes {takes}", "{name}: 형식은 {takes}"),
+    "argument_unknown": (
+        "{name} is not a parameter; use {known}",
+        "{name}: 없는 인자입니다. 쓸 수 있는 인자: {known}",
+    ),
+    "field_unknown": ("No field {name}. Fields: {known}.", "{name} 필드는 없습니다. 있는 필드: {known}."),
+    "unset_variable": (
+        "The environment variable {name} is not set.",
+        "환경 변수 {name} 이(가) 설정되지 않았습니다.",
+    ),
+    "bad_confirmation": (
+        "The confirmation is used, expired or for other arguments.",
+        "확인 코드가 이미 쓰였거나 만료되었거나 다른 인자의 것입니다.",
+    ),
+    "declined": ("The write was not approved.", "요청이 승인되지 않았습니다."),
+    "redirected": (
+        "The source answered with a redirect that is not safe to follow.",
+        "원본이 따라갈 수 없는 곳으로 리디렉션했습니다.",
+    ),
+    # The description that a model routes by.
+    "use_when": ("Use when: {text}", "쓸 때: {text}"),
+    "not_for": ("Not for {case}: use {tool}.", "{case}에는 쓰지 말고 {tool} 을(를) 쓰세요."),
+    "previews": (
+        "Changes data. The first call only previews; a second call with `confirm` sends.",
+        "데이터를 변경합니다. 첫 호출은 미리보기이고, `confirm` 을 넣은 두 번째 호출이 전송합니다.",
+    ),
+}

@@ -1,0 +1,129 @@
+"""A profile, compiled once for the call path."""
+
+import copy
+import os
+import re
+import weakref
+from functools import cache, cached_property, lru_cache
+from pathlib import Path as FilePath
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from shaper.errors import ProfileError
+from shaper.profile.columns import compile_columns
+from shaper.profile.model import Profile
+from shaper.profile.paths import Path, compile_path
+from shaper.profile.query import Query
+from shaper.profile.wording import Template, opening_pattern, words_for
+from shaper.tokens import get_tokenizer
+
+ProfileLike = Profile | str | os.PathLike[str] | None
+
+
+class Plan:
+    def __init__(self, profile: Profile) -> None:
+        # A copy, so that the plan does not keep its own key in `_plans` alive.
+        self.profile = profile = profile.model_copy()
+        self.words = words_for(profile.language)
+        self.zone = ZoneInfo(profile.timezone) if profile.timezone else None
+        self.source = profile.source or profile.name or "result"
+        self.writes = profile.writes
+
+        self.rows, self.column_names = _path(profile.rows), _path(profile.columns)
+        self.key = profile.key
+        self.total, self.next = _path(profile.total), _path(profile.next)
+        self.timestamp = _path(profile.timestamp)
+        self.columns = compile_columns(profile.fields or {}, self.zone)
+        self.extra_columns = compile_columns(profile.extra_fields or {}, self.zone)
+        self.query = None
+        if profile.where or profile.sort or profile.summary:
+            self.query = Query(
+                profile.where,
+                profile.sort,
+                profile.summary,
+                self.columns + self.extra_columns,
+                whitelisted=bool(self.columns),
+            )
+
+        self.label, self.template = _template(profile.label), _template(profile.template)
+        self.empty, self.more, self.done = (
+            _template(profile.empty),
+            _template(profile.more),
+            _template(profile.done),
+        )
+        self.tokenizer = get_tokenizer(profile.tokenizer) if profile.max_tokens else None
+        self.max_bytes = profile.max_bytes
+        if self.tokenizer and profile.max_tokens and not self.tokenizer.exact:
+            # With no vocabulary, the only safe bound is that a token is at least one byte.
+            self.max_bytes = min(self.max_bytes, profile.max_tokens)
+        # What later stages derive from the plan once and use on every call.
+        self.derived: dict[str, Any] = {}
+
+    @cached_property
+    def own_lines(self) -> re.Pattern[str]:
+        """Finds the lines of a table that could be taken for a label or a notice."""
+        own = (self.label, self.empty, self.more, self.done)
+        return opening_pattern([*self.words.lines, *(template.text for template in own if template)])
+
+    @cached_property
+    def as_write(self) -> "Plan":
+        """This plan, for a call that turns out to have changed data."""
+        plan = copy.copy(self)
+        plan.writes = True
+        return plan
+
+    def labelled(self, tool: str) -> "Plan":
+        """This plan, with the tool's name as its source if the profile names none."""
+        plan = copy.copy(self)
+        plan.source = self.profile.source or self.profile.name or tool
+        return plan
+
+    @cached_property
+    def for_error_body(self) -> "Plan":
+        """An error's body need not be in the format of the data, but it is in the same charset."""
+        return Plan(Profile(encoding=self.profile.encoding))
+
+    def fits(self, text: str) -> bool:
+        size = len(text) if text.isascii() else len(text.encode(errors="replace"))
+        if size > self.max_bytes:
+            return False
+        limit = self.profile.max_tokens
+        return not limit or size <= limit or (self.tokenizer is not None and self.tokenizer.count(text) <= limit)
+
+
+def _path(text: str | None) -> Path | None:
+    return compile_path(text) if text else None
+
+
+def _template(text: str | bool | None) -> Template | None:
+    return Template(text) if text and isinstance(text, str) else None
+
+
+_plans: dict[int, Plan] = {}
+
+
+def plan_for(profile: ProfileLike) -> Plan:
+    """The compiled form of a profile, name or path. A file is read the first time only."""
+    if plan := _plans.get(id(profile)):
+        return plan
+    if profile is None:
+        return _automatic()
+    if isinstance(profile, Profile):
+        plan = _plans[id(profile)] = Plan(profile)
+        weakref.finalize(profile, _plans.pop, id(profile), None)
+        return plan
+    if not isinstance(profile, str | os.PathLike):
+        raise ProfileError(f"a profile is a Profile, a name or a path, not {type(profile).__name__}")
+    return _loaded(
+        profile if isinstance(profile, str) else FilePath(profile), os.getcwd(), os.environ.get("SHAPER_PROFILES")
+    )
+
+
+@cache
+def _automatic() -> Plan:
+    return Plan(Profile())
+
+
+@lru_cache(maxsize=1024)
+def _loaded(name: str | os.PathLike[str], *_where_names_resolve: str | None) -> Plan:
+    return Plan(Profile.load(name))

@@ -1,0 +1,81 @@
+"""A filter, an order and aggregates, compiled against a set of columns."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from shaper.errors import suggest
+from shaper.profile.columns import Column
+from shaper.profile.evaluate import Getter
+from shaper.profile.paths import Path
+
+_AGGREGATE = re.compile(r"\s*(count|sum|min|max)\s*(?:\(\s*(.*?)\s*\))?\s*", re.IGNORECASE)
+_SORT = re.compile(r"\s*(-?)(.*?)(?:\s+(asc|desc))?\s*", re.IGNORECASE | re.DOTALL)
+
+
+class Aggregate(NamedTuple):
+    function: str
+    column: Column | None
+
+    def __str__(self) -> str:
+        return f"{self.function}({self.column.name})" if self.column else self.function
+
+
+class Query:
+    """Raises ValueError, naming the key, for a mistake.
+
+    A column's name stands for the value that the column shows; anything else is a path into the row.
+    Aggregates print values, so if `whitelisted` they may name nothing but `columns`.
+    """
+
+    def __init__(
+        self,
+        where: str | None,
+        sort: Sequence[str],
+        summary: Sequence[str],
+        columns: Sequence[Column],
+        *,
+        whitelisted: bool,
+    ) -> None:
+        self._whitelisted = whitelisted
+        self._columns = {column.path_text: column for column in columns} | {c.name: c for c in columns}
+        self.named: list[Column] = []
+        self.where: Path | None = None
+        self.sort: list[tuple[Column, bool]] = []
+        key = "where"
+        try:
+            if where:
+                self.where = Path(where, self._alias)
+            key = "sort"
+            self.sort = [self._order(text) for text in sort]
+            key = "summary"
+            self.summary = [self._aggregate(text) for text in summary]
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
+
+    def column(self, name: str) -> Column:
+        found = self._columns.get(name) or self._columns.get(name.strip('"')) or Column(name, name)
+        self.named.append(found)
+        return found
+
+    def _alias(self, name: str) -> Getter | None:
+        known = self._columns.get(name)
+        if known is None or known.path_text == name:
+            return None
+        read = self.column(name).read
+        return lambda row: read([row])[0]
+
+    def _order(self, text: str) -> tuple[Column, bool]:
+        minus, name, direction = _SORT.fullmatch(text).groups("")  # type: ignore[union-attr]
+        return self.column(name), bool(minus) or direction.lower() == "desc"
+
+    def _aggregate(self, text: str) -> Aggregate:
+        match = _AGGREGATE.fullmatch(text)
+        if not match or not (match[2] or match[1].lower() == "count"):
+            raise ValueError(f"{text!r} is none of count, count(x), sum(x), min(x) and max(x)")
+        name = (match[2] or "*").strip('"')
+        if name == "*":
+            return Aggregate("count", None)
+        if self._whitelisted and name not in self._columns:
+            raise ValueError(f"{name!r} is not among the fields{suggest(name, self._columns)}")
+        return Aggregate(match[1].lower(), self.column(match[2]))
