@@ -1,0 +1,1 @@
+"""Failures: recognising them in responses and exceptions, and wording them as advice."""

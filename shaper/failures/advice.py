@@ -1,0 +1,58 @@
+"""A failure as the lines that the model reads: what, why, what next, and whether to retry."""
+
+import math
+from collections.abc import Iterable
+
+from shaper.failures.failure import Failure
+from shaper.profile.wording import Words
+from shaper.values.escape import escape
+from shaper.values.redact import mask_message
+
+MESSAGE_CHARS = 400
+REPEATS = 3
+_DETAILS = 5
+
+
+def remove_credentials(failure: Failure, secrets: Iterable[str]) -> None:
+    """Cleans the failure itself, since applications log `result.failure` too."""
+    secrets = list(secrets)
+    failure.message = mask_message(failure.message, secrets)
+    failure.details = [mask_message(detail, secrets) for detail in failure.details]
+    failure.matches = tuple(mask_message(match, secrets) for match in failure.matches)
+    failure.code = failure.code and mask_message(failure.code, secrets)
+    failure.next_step = failure.next_step and mask_message(failure.next_step, secrets)
+
+
+def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> list[str]:
+    """`limit` caps each piece of text that came from elsewhere."""
+
+    def quoted(text: str) -> str:
+        return _one_line(words.clip(text, limit))
+
+    marks = [f"HTTP {failure.http_status}"] if failure.http_status else []
+    if failure.code and failure.code not in (str(failure.http_status), failure.message):
+        marks.append(_one_line(words.clip(failure.code, min(limit, 60))))
+    lines = [words("failed", what=words(failure.reason) + (f" ({', '.join(marks)})" if marks else ""))]
+    if failure.message:
+        lines.append(words("why", why=quoted(failure.message)))
+    if details := failure.details:
+        rest = f" {words('and_more', count=len(details) - _DETAILS)}" if len(details) > _DETAILS else ""
+        lines.append(words("details", details=quoted("; ".join(details[:_DETAILS])) + rest))
+    if failure.matches:
+        lines.append(words("matches", matches=words.listing(failure.matches, min(10, limit // 8))))
+    step = quoted(failure.next_step) if failure.next_step else words(f"step_{failure.retry}")
+    answer = words(f"retry_{failure.retry}")
+    if failure.retry == "later" and failure.wait:
+        answer = words("retry_wait", seconds=math.ceil(failure.wait))
+    if repeats >= REPEATS:
+        lines.append(words("repeated", count=repeats))
+    return [*lines, words("next", step=step), words("retry", answer=answer)]
+
+
+def partial_line(failure: Failure, words: Words) -> str:
+    said = "; ".join(filter(None, [failure.message, *failure.details])) or words(failure.reason)
+    return words("partial", why=_one_line(words.clip(said, MESSAGE_CHARS)))
+
+
+def _one_line(text: str) -> str:
+    return escape(" ".join(text.split()))

@@ -1,0 +1,129 @@
+"""Exceptions: which are a framework's own business, and what the rest mean."""
+
+import logging
+import traceback
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from shaper.errors import ToolError
+from shaper.failures.failure import Failure
+from shaper.values.redact import mask_message
+
+logger = logging.getLogger("shaper")
+
+# By package and class name, so that no framework is imported to recognise it.
+_CONTROL_FLOW = {
+    "langgraph": {"GraphBubbleUp"},
+    "langchain_core": {"ToolException"},
+    "pydantic_ai": {"ModelRetry", "ToolFailed", "ApprovalRequired", "CallDeferred"}
+    | {"SkipToolExecution", "SkipToolValidation", "AgentRunError"},
+    "agents": {"AgentsException"},
+    "mcp": {"MCPError", "ToolError"},
+    "fastmcp": {"ToolError"},
+    "anthropic": {"ToolError"},
+    "concurrent": {"CancelledError"},
+}
+_FRAMEWORK_RESULTS = {
+    "mcp_types": {
+        "InputRequiredResult",
+        "CallToolResult",
+        "ImageContent",
+        "AudioContent",
+        "EmbeddedResource",
+    },
+    "mcp": {"Image", "Audio"},
+    "fastmcp": {"ToolResult", "Image", "Audio", "File"},
+    "langchain_core": {"ToolMessage"},
+    "langgraph": {"Command"},
+    "pydantic_ai": {"ToolReturn", "BinaryContent", "FileUrl"},
+    "agents": {"ToolOutputText", "ToolOutputImage", "ToolOutputFileContent"},
+}
+_NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ConnectionRefusedError", "gaierror"}
+_TIMEOUTS = {"TimeoutError", "TimeoutException", "Timeout", "ReadTimeoutError"}
+_BROKEN_CONNECTIONS = {
+    "ConnectionError",
+    "TransportError",
+    "ChunkedEncodingError",
+    "IncompleteRead",
+    "URLError",
+}
+_UNDECODABLE = {
+    "JSONDecodeError",
+    "UnicodeDecodeError",
+    "DecodingError",
+    "ContentDecodingError",
+    "ExpatError",
+}
+
+
+def _is_among(kind: type, classes: dict[str, set[str]]) -> bool:
+    return any(base.__name__ in classes.get(base.__module__.partition(".")[0], ()) for base in kind.__mro__)
+
+
+def is_control_flow(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(is_control_flow, error.exceptions))
+    return not isinstance(error, Exception) or _is_among(type(error), _CONTROL_FLOW)
+
+
+def is_framework_result(value: Any) -> bool:
+    return _is_among(type(value), _FRAMEWORK_RESULTS)
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(10):
+        if error is not None:
+            yield error
+            error = error.__cause__ or error.__context__
+
+
+def _names(error: BaseException) -> set[str]:
+    return {base.__name__ for base in type(error).__mro__}
+
+
+def never_connected(error: BaseException) -> bool:
+    """Whether the request cannot have reached the source, so that even a write is safe to repeat."""
+    # requests wraps a refused connection in the same class as a broken one; the chain tells them apart.
+    return any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
+
+
+def failure_from(error: Exception) -> Failure:
+    if isinstance(error, ToolError):
+        reason = {"fix": "bad_arguments", "later": "unavailable"}.get(error.retry, "tool_error")
+        failure = Failure(reason, error.why, wait=error.wait, next_step=error.next_step, matches=error.matches)
+        failure.retry = error.retry
+        return failure
+    names = _names(error)
+    name = type(error).__name__
+    if names & _TIMEOUTS:
+        return Failure("timeout", name)
+    if names & (_BROKEN_CONNECTIONS | _NEVER_CONNECTED):
+        # The outermost message repeats the URL inside layers of reprs; the innermost says what happened.
+        return Failure("connection", f"{name}: {_said(list(_chain(error))[-1]) or _said(error)}".rstrip(": "))
+    if "ValidationError" in names and hasattr(error, "errors"):  # pydantic's message would echo the input
+        details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+        return Failure("tool_error", name, details)
+    reason = "tool_error"
+    if names & _UNDECODABLE:
+        reason = "undecodable"
+    elif isinstance(error, PermissionError):
+        reason = "forbidden"
+    elif isinstance(error, FileNotFoundError):
+        reason = "not_found"
+    elif isinstance(error, ValueError):
+        reason = "bad_arguments"
+    return Failure(reason, f"{name}: {_said(error)}".rstrip(": "))
+
+
+def _said(error: BaseException) -> str:
+    try:
+        # Later lines are SQL, parameters or a remote traceback.
+        return str(error).strip().partition("\n")[0]
+    except Exception:
+        return ""
+
+
+def log_exception(error: BaseException, source: str, secrets: Iterable[str]) -> None:
+    # As text, not exc_info: a handler would print the exception's own message, credentials and all.
+    trace = "".join(traceback.format_exception(error))
+    logger.error("%s failed:\n%s", source, mask_message(trace, secrets))

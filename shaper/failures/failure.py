@@ -1,0 +1,93 @@
+"""What a failure is, and how its kind is told from what the source says."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shaper.errors import Retry
+
+Layer = Literal["arguments", "transport", "upstream", "decoding", "shape", "validation", "tool"]
+
+_REASONS: dict[str, tuple[Layer, Retry]] = {
+    "bad_arguments": ("arguments", "fix"),
+    "not_found": ("arguments", "fix"),
+    "expired": ("arguments", "never"),
+    "not_sent": ("arguments", "fix"),
+    "timeout": ("transport", "later"),
+    "connection": ("transport", "later"),
+    "rate_limit": ("upstream", "later"),
+    "unavailable": ("upstream", "later"),
+    "credentials": ("upstream", "never"),
+    "forbidden": ("upstream", "never"),
+    "rejected": ("upstream", "never"),
+    "undecodable": ("decoding", "never"),
+    "changed_shape": ("shape", "never"),
+    "invalid": ("validation", "never"),
+    "tool_error": ("tool", "never"),
+}
+
+_BY_STATUS = {
+    **dict.fromkeys((400, 409, 412, 413, 414, 416, 422), "bad_arguments"),
+    401: "credentials",
+    407: "credentials",
+    403: "forbidden",
+    404: "not_found",
+    410: "not_found",
+    408: "timeout",
+    423: "unavailable",
+    425: "unavailable",
+    429: "rate_limit",
+    501: "rejected",
+}
+
+# In order: "invalid token" is about credentials, though "invalid" alone is about arguments.
+_BY_WORDS = {
+    "rate_limit": r"rate ?limit|abuse detection|too many requests|throttl|quota exceeded|resource exhausted"
+    r"|requests? ?limit ?exceeded|requests exceeds|(호출|요청|트래픽).{0,12}(초과|한도)",
+    "credentials": r"unauthori[sz]ed|unauthenticated|authenticat|not authed|invalid auth|credential|api ?key"
+    r"|service ?key|(?<!page )token.{0,12}(expired|revoked)|(invalid|expired) (access )?token|인증|로그인",
+    "forbidden": r"forbidden|permission|access ?denied|not allowed|missing scope|권한",
+    "not_found": r"not ?found|no such|does not exist|could not resolve|존재하지 않|찾을 수 없",
+    "unavailable": r"unavailable|internal (server )?error|time ?out|timed out|try again|temporar|maintenance"
+    r"|overloaded|점검|잠시 후",
+    "bad_arguments": r"invalid|missing|required|validat|malformed|bad ?request|bad user input|must be|param"
+    r"|argument|cannot query|syntax|:client|:sender|필수|잘못|올바르지|파라미터",
+}
+
+
+@dataclass
+class Failure:
+    """Why a call failed. `layer` says where to look; `retry` is what the model was told."""
+
+    reason: str
+    message: str = ""
+    details: list[str] = field(default_factory=list)
+    code: str | None = None
+    http_status: int | None = None
+    wait: float | None = None
+    next_step: str | None = None
+    matches: tuple[str, ...] = ()
+    layer: Layer = field(init=False)
+    retry: Retry = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.layer, self.retry = _REASONS[self.reason]
+
+
+class Failed(Exception):
+    """Stops the pipeline with a failure. The message is a key of the built-in wording."""
+
+    def __init__(self, reason: str, phrase: str, /, **values: object) -> None:
+        self.reason, self.phrase, self.values = reason, phrase, values
+
+
+def reason_for(status: int | None, said: str) -> str:
+    """The kind of failure, from an HTTP status if there is one, and the source's code and message."""
+    said = said[:1000].lower().replace("_", " ")
+    by_words = next((reason for reason, words in _BY_WORDS.items() if re.search(words, said)), None)
+    if not status or status < 300:
+        return by_words or "rejected"
+    # Rate limits arrive as 403, and SOAP sends every fault, even the caller's own, as 500.
+    if by_words == "rate_limit" or (status == 500 and by_words and re.search(r"^\w+:\w+", said)):
+        return by_words
+    return _BY_STATUS.get(status, "unavailable" if status >= 500 else "rejected")
