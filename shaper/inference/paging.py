@@ -1,0 +1,113 @@
+"""Where a response says how many rows there are, and whether more follow. In doubt, nowhere."""
+
+from typing import Any
+
+from shaper.inference import vocabulary as known
+from shaper.inference.vocabulary import squashed
+from shaper.profile.evaluate import child
+from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
+from shaper.values.numbers import is_blank, to_count, to_flag
+from shaper.values.plain import shallow
+
+# An object that may hold paging facts: its squashed keys, each with its trail and value.
+Holder = dict[str, tuple[Trail, Any]]
+
+_MONEY = known.names("currency subtotal tax amount discount shipping")
+
+
+def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:
+    """The objects on the way to the rows, nearest first, each followed by its paging sections."""
+    found: list[Holder] = []
+    for trail, value in reversed(along):
+        if any(isinstance(step, Wildcard) for step in trail):
+            continue
+        if type(value) is dict:
+            _collect(trail, value, found)
+        elif len(value) <= 3 and any(type(item) is list for item in value):
+            for index, item in enumerate(value):
+                _collect((*trail, index), item, found)
+    return found
+
+
+def _collect(trail: Trail, value: Any, found: list[Holder], depth: int = 2) -> None:
+    value = shallow(value)
+    if type(value) is not dict or len(value) > 100:
+        return
+    holder = {squashed(key): ((*trail, key), item) for key, item in value.items() if type(key) is str}
+    found.append(holder)
+    for name, (inner, item) in holder.items():
+        if depth and name in known.PAGING_HOLDERS:
+            _collect(inner, item, found, depth - 1)
+
+
+def find_total(holders: list[Holder], received: int) -> Path | None:
+    for holder in holders:
+        for name in known.TOTALS:
+            if name in holder and (name != "total" or _MONEY.isdisjoint(holder)):
+                trail, value = holder[name]
+                if child(value, "relation") == "eq":
+                    trail, value = (*trail, "value"), child(value, "value")
+                if type(value) in (int, str) and "." not in str(value) and to_count(value) is not None:
+                    return compile_path(path_text(trail))
+    # "count" is as often the size of the page, so it is trusted only where it cannot be that.
+    for holder in holders[:1]:
+        if "count" in holder and (to_count(holder["count"][1]) or 0) > received and "limit" not in holder:
+            return compile_path(path_text(holder["count"][0]))
+    return None
+
+
+def find_next(holders: list[Holder], *, has_total: bool) -> Path | None:
+    flag = _flag(holders)
+    cursor = _cursor(holders, (*known.CURSORS, *known.FLAGGED_CURSORS) if flag else known.CURSORS)
+    if flag and cursor:
+        return compile_path(f"{flag} && ({cursor} || {flag})")
+    text = flag or cursor or (None if has_total else _other_sign(holders))
+    return compile_path(text) if text else None
+
+
+def _flag(holders: list[Holder]) -> str | None:
+    for holder in holders:
+        for name, (trail, value) in holder.items():
+            if name in known.MORE_FLAGS and to_flag(value) is not None:
+                return (
+                    path_text(trail)
+                    if type(value) is bool
+                    else f"{path_text(trail)} == `true`"
+                    if type(value) is str
+                    else f"{path_text(trail)} == `1`"
+                )
+            if name in known.LAST_FLAGS and type(value) is bool:
+                return f"{path_text(trail)} == `false`"
+    return None
+
+
+def _cursor(holders: list[Holder], names: tuple[str, ...]) -> str | None:
+    blank = None
+    for name in names:
+        for trail, value in (holder[name] for holder in holders if name in holder):
+            if name == "after" and any("cursors" in holder and "next" not in holder for holder in holders):
+                continue  # beside "before", it marks this page's edge even where nothing follows
+            if isinstance(value, dict) and name != "lastevaluatedkey":
+                inner = next((key for key in ("after", "cursor", "href", "url", "offset") if key in value), None)
+                trail = (*trail, inner) if inner else trail
+            if not is_blank(value):
+                return path_text(trail)
+            blank = blank or path_text(trail)
+    for holder in holders:
+        trail, links = holder.get("link") or holder.get("links") or ((), None)
+        for link in links if type(links) is list else ():
+            for prefix in ("", "@"):
+                if child(link, f"{prefix}rel") == "next":
+                    return f'{path_text(trail)}[?"{prefix}rel" == \'next\'] | [0]."{prefix}href"'
+    return blank
+
+
+def _other_sign(holders: list[Holder]) -> str | None:
+    for holder in holders:
+        if "total" in holder and child(holder["total"][1], "relation") == "gte":
+            return f"{path_text(holder['total'][0])}.relation == 'gte'"
+        page = holder.get("page") or holder.get("currentpage")
+        pages = holder.get("totalpages") or holder.get("pages") or holder.get("lastpage")
+        if page and pages and to_count(page[1]) and to_count(pages[1]) is not None:
+            return f"{path_text(page[0])} < {path_text(pages[0])}"
+    return None

@@ -1,0 +1,104 @@
+"""What the names of keys tend to mean, across APIs. Names are compared in lower case, without separators."""
+
+from functools import lru_cache
+
+from shaper.values.redact import words_of
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+@lru_cache(maxsize=8192)
+def squashed(key: str) -> str:
+    return "".join(words_of(key.rpartition(":")[2]))
+
+
+COLLECTIONS = names(
+    """items item results result data records record rows row entries entry value values hits docs documents
+    nodes edges list content elements objects features resources members collection children embedded 목록"""
+)
+LONE_ROWS = names("item entry row record")
+# Lists that describe or accompany the rows.
+ASIDES = names(
+    """facets facet facetcounts aggregations aggs buckets counts filters included includes links link errors
+    warnings schema columns fields headers head meta metadata suggestions suggest debug sort tags labels bbox
+    categories refinements extensions"""
+)
+PAGING_HOLDERS = names(
+    """meta metadata pagination paging page pages pageinfo pager info links responsemetadata searchmetadata
+    searchinformation cursor cursors resultinfo pageable head header summary"""
+)
+# In order of trust. A count after filtering comes before the size of the whole collection.
+TOTALS = (
+    *("matchcount", "recordsfiltered", "totalmatching", "totalcount", "totalresults", "totalresultcount"),
+    *("totalelements", "totalitems", "totalentries", "totalrecords", "totalrows", "totalhits", "totalsize"),
+    *("totalcnt", "totcnt", "totalrecordcount", "listtotalcount", "numfound", "nbhits", "odatacount"),
+    *("numbermatched", "recordstotal", "issuecount", "total", "전체건수", "총건수"),
+)
+MORE_FLAGS = names("hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated moreavailable")
+LAST_FLAGS = names("islast islastpage last isend")
+CURSORS = (
+    *("nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "nextcontinuationtoken", "nextmarker"),
+    *("continue", "lastevaluatedkey", "nextoffset", "after", "nextpage", "next", "nextlink", "odatanextlink"),
+    *("nexturl", "nexturi", "nextpageurl", "nextpageuri", "nextpagelink", "nextrecordsurl", "nextresults"),
+)
+# These stand on the last page too, so they count only beside a flag.
+FLAGGED_CURSORS = ("endcursor", "cursor", "continuationtoken", "marker")
+PAGING = {
+    *TOTALS[:-3],
+    *MORE_FLAGS,
+    *CURSORS,
+    *names("page pageno perpage pagesize offset limit startat pageinfo"),
+}
+# A key with one of these words speaks of the response, not of its subject.
+ENVELOPE_WORDS = names(
+    """ok success status code message msg kind object version api request took elapsed total count size limit
+    offset page pages start max next prev previous self href url link links more cursor token expand etag context
+    timestamp time datetime generated updated xmlns base type num rows results returned out meta metadata"""
+)
+WRAPPERS = names("node source attributes properties fields data metadata spec status content snippet info")
+
+IDENTITIES = names("id uuid guid key number sha slug sku 품번")
+LABELS = (
+    *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "label"),
+    *(
+        "plaintext",
+        "text",
+        "ref",
+        "value",
+        "totalcount",
+        "count",
+        "total",
+        "key",
+        "code",
+        "email",
+        "type",
+        "id",
+    ),
+)
+
+# How much a word says that its field is worth showing. A name's last word counts most.
+WORTH = {
+    word: worth
+    for worth, text in {
+        10: "name nm title subject summary headline 명 이름 제목 품명",
+        9: "id key number status state phase 상태 품번",
+        7: """text message description desc amount amt price total balance quantity qty stock severity priority level
+            login username email code cd no sku symbol value result place city addr address date sequence hash
+            수량 금액 가격 단가 재고 코드 번호 일자 날짜 납기 주소""",
+        6: """type kind category language currency unit created updated modified edited time timestamp at dt due
+            count duration score rank rating version region zone country namespace service env environment host
+            author owner assignee user customer creator sender label labels role query method path size
+            measure mag magnitude location latitude longitude lat lon lng coordinates 단위 구분 일시""",
+        5: """body comments comment reason active enabled archived closed merged deleted cancelled canceled paid
+            private public draft up ref branch tags members rate ratio percent weight cost start end phone tel""",
+    }.items()
+    for word in text.split()
+}
+# Words of fields that serve a screen or a protocol.
+PLUMBING = names(
+    """url urls uri href link links self avatar gravatar icon thumbnail image images img logo color colour etag
+    html raw expand typename metadata normalized internal legacy checksum fingerprint paging xmlns css style
+    prev previous permissions viewer can allow"""
+)

@@ -1,0 +1,1 @@
+"""From a response to text. Nothing here does I/O, but for a store that the caller hands in."""

@@ -1,0 +1,73 @@
+"""CSV and TSV, as spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from shaper.failures.failure import Failed
+from shaper.values.plain import LazyList, distinct
+
+_SEPARATORS = "\t;,|"
+_SAMPLE_ROWS = 30
+
+
+def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
+    """The rows, by header. A header is matched to a `wanted` key whatever its case and spacing."""
+    spelling = {_folded(key): key for key in wanted}
+    if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda each: _regularity(text[:100_000], each))
+    try:
+        lines = list(_lines(text, separator, strict=True))
+    except csv.Error as error:
+        raise _broken(str(error)) from None
+    if not lines:
+        raise Failed("undecodable", "empty_body")
+    start = _header_index(lines[:_SAMPLE_ROWS], spelling)
+    header, rows = lines[start], lines[start + 1 :]
+    exact = {name.strip() for name in header} & set(spelling.values())
+    names = distinct(
+        name.strip() if name.strip() in exact else spelling.get(_folded(name), name.strip() or f"col{index}")
+        for index, name in enumerate(header)
+    )
+    for number, row in enumerate(rows, 1):
+        if len(row) > len(names) and any(row[len(names) :]):
+            raise _broken(f"row {number} has {len(row)} cells under {len(names)} headers")
+    return LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
+
+
+def _broken(cause: str) -> Failed:
+    return Failed("undecodable", "broken", kind="CSV", cause=cause)
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", "", name).casefold()
+
+
+def _lines(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
+    # TSV from a program has no quoting, so a cell may begin with a quote and go on after it.
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict and separator != "\t")
+    return (line for line in reader if any(map(str.strip, line)))
+
+
+def _regularity(sample: str, separator: str) -> tuple[bool, int, int]:
+    """Best where the separator gives several columns, as many in each line."""
+    try:
+        widths = Counter(map(len, islice(_lines(sample, separator, strict=False), _SAMPLE_ROWS)))
+    except csv.Error:
+        return False, 0, 0
+    width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    return width > 1, count, width
+
+
+def _header_index(lines: list[list[str]], spelling: dict[str, str]) -> int:
+    """Skips the title and notes that stand above the header."""
+    matches = [sum(_folded(cell) in spelling for cell in line) for line in lines]
+    if max(matches):
+        return matches.index(max(matches))
+    filled = [sum(1 for cell in line if cell.strip()) for line in lines]
+    return next(index for index, count in enumerate(filled) if count > max(filled) * 0.6)

@@ -1,0 +1,85 @@
+"""Reading the chosen fields from the rows that may be shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shaper.failures.failure import Failed
+from shaper.inference.choose import choose_fields
+from shaper.inference.layout import Layout
+from shaper.pipeline.cells import inline
+from shaper.pipeline.page import Page
+from shaper.pipeline.rows import keys_of
+from shaper.profile.columns import Column
+from shaper.profile.paths import compile_path
+from shaper.profile.plan import Plan
+from shaper.values.escape import escape
+from shaper.values.numbers import is_blank
+from shaper.values.plain import LazyList, plain, shallow
+from shaper.values.redact import mask_structure
+
+_FIELDS_NAMED = 6
+_OTHERS_NAMED = 4
+
+
+def window(page: Page, plan: Plan) -> list[Any]:
+    """The rows under the cap. No more can be shown than there are bytes in the budget."""
+    uncapped = page.is_small and "max_rows" not in plan.profile.model_fields_set
+    count = page.received if uncapped else plan.profile.max_rows
+    return page.rows[page.skip : page.skip + min(count, plan.max_bytes)]
+
+
+def read_fields(page: Page, columns: Sequence[Column], plan: Plan) -> None:
+    rows = window(page, plan)
+    if rows and type(rows[0]) is not dict and all(column.path for column in columns):
+        rows = list(map(shallow, rows))  # once, not once a column; a callable gets the row as it came
+    page.columns = columns
+    page.values = [column.read(rows) for column in columns]
+
+
+def drop_absent_fields(page: Page, plan: Plan) -> None:
+    """A key that no row has was renamed or misspelt. A blank column would pass that off as "no value"."""
+    absent = [
+        column
+        for column, values in zip(page.columns, page.values, strict=True)
+        if values and type(values[0]) is not str and _is_absent(column, values, page)
+    ]
+    if not absent:
+        return
+    if all(column in absent for column in page.columns if column.path):
+        names = plan.words.listing([column.path_text for column in absent], _FIELDS_NAMED)
+        raise Failed("changed_shape", "no_fields", names=names, keys=keys_of(page.rows, plan))
+    page.values = [values for column, values in zip(page.columns, page.values, strict=True) if column not in absent]
+    page.columns = [column for column in page.columns if column not in absent]
+    if expected := [column.name for column in absent if not column.optional]:
+        page.note(plan.words("missing", names=plan.words.listing(expected, 20)))
+
+
+def _is_absent(column: Column, values: list[Any], page: Page) -> bool:
+    return all(map(is_blank, values)) and column.path is not None and not any(map(column.path.exists, page.rows))
+
+
+def read_chosen_fields(page: Page, plan: Plan) -> None:
+    """For a profile with no whitelist."""
+    sample = window(page, plan)
+    choice = choose_fields(sample, is_record=page.is_record, keep_all=page.is_small)
+    page.is_automatic = True
+    read_fields(page, choice.columns, plan)
+    if choice.left_out:
+        page.fields_left_out = True
+        page.note(plan.words("left_out", names=plan.words.listing(choice.left_out, _FIELDS_NAMED)))
+
+
+def note_others(page: Page, layout: Layout, data: Any, plan: Plan) -> None:
+    """Shows or names what the response holds outside its rows."""
+    found = {path: shallow(compile_path(path).get(data)) for path in layout.others}
+    shown = list(found) if page.is_small else layout.context
+    if shown:
+        values = mask_structure({path: plain(found[path]) for path in shown})
+        page.note(plan.words("beside", values=escape(inline(values))))
+    page.others = {path: value for path, value in found.items() if path not in shown and not is_blank(value)}
+    if page.others:
+        sizes = {path: len(value) if isinstance(value, list | LazyList) else 0 for path, value in page.others.items()}
+        names = [
+            f"{path} ({size})" if size else path for path, size in sorted(sizes.items(), key=lambda pair: -pair[1])
+        ]
+        page.note(plan.words("also", names=plan.words.listing(names, _OTHERS_NAMED)))

@@ -1,0 +1,50 @@
+"""What `shape` returns."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Literal
+
+from shaper.failures.failure import Failure
+from shaper.profile.columns import Column
+from shaper.tokens import Savings
+
+Status = Literal["ok", "empty", "error"]
+
+
+class Result:
+    """The text for the model, and what the application may want to know about it."""
+
+    shown: int = 0
+    """Rows in the text."""
+    received: int = 0
+    """Rows in the response."""
+    total: int | None = None
+    """The source's own total, where it gives one."""
+    cut: bool = False
+    """Whether rows, fields or parts of values that were received and wanted are not in the text."""
+    partial: bool = False
+    """Whether the source sent an error beside its data. `failure` is that error."""
+    failure: Failure | None = None
+
+    _columns: Sequence[Column] = ()
+
+    def __init__(self, text: str, status: Status, count: Callable[[str], Savings]) -> None:
+        self.text = text
+        self.status = status
+        self._count = count
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """Each shown column's name, and its path."""
+        return {column.name: column.path_text for column in self._columns}
+
+    @cached_property
+    def savings(self) -> Savings:
+        """Counted on first use, from the response as it is then, since counting costs far more than shaping."""
+        return self._count(self.text)
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"<Result {self.status}: {self.shown} of {self.received} rows, {len(self.text)} characters>"
