@@ -1,0 +1,1 @@
+"""A profile with a [request], as a whole tool."""

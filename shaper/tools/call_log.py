@@ -1,0 +1,74 @@
+"""The opt-in log of calls. It holds names and counts, never arguments or data."""
+
+import atexit
+import os
+import queue
+import threading
+import time
+from functools import cache
+from typing import Any
+
+import orjson
+
+from shaper.failures.exceptions import log_exception
+from shaper.pipeline.result import Result
+
+FORMAT_VERSION = 1
+# Each result that waits to be counted keeps its response in memory. Past this many, calls go uncounted.
+_WAITING_RESULTS = 200
+
+
+class CallLog:
+    def __init__(self, path: str) -> None:
+        # Opened now, so that a wrong path is the developer's error and not a lost log.
+        self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+        self._start()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._start)
+        atexit.register(self.flush)
+
+    def add(self, tool: str, profile: str | None, has_fields: bool, result: Result) -> None:
+        entry = {
+            "v": FORMAT_VERSION,
+            "time": round(time.time(), 3),
+            "tool": tool,
+            "profile": profile,
+            "automatic": not has_fields,
+            "status": result.status,
+            "cut": result.cut,
+            "shown": result.shown,
+            "received": result.received,
+            "layer": result.failure.layer if result.failure else None,
+        }
+        self._queue.put((entry, result if self._room.acquire(blocking=False) else None))
+
+    def flush(self) -> None:
+        """Waits until every call so far is in the file."""
+        self._queue.join()
+
+    def _start(self) -> None:
+        self._queue: queue.Queue[tuple[dict[str, Any], Result | None]] = queue.Queue()
+        self._room = threading.Semaphore(_WAITING_RESULTS)
+        threading.Thread(target=self._drain, name="shaper-log", daemon=True).start()
+
+    def _drain(self) -> None:
+        while True:
+            try:
+                self._write(*self._queue.get())
+            except Exception as error:
+                log_exception(error, "the call log", ())
+            finally:
+                self._queue.task_done()
+
+    def _write(self, entry: dict[str, Any], result: Result | None) -> None:
+        try:
+            if result is not None:
+                self._room.release()
+                savings = result.savings
+                entry |= {key: getattr(savings, key) for key in ("before", "after", "exact", "tokenizer")}
+        finally:
+            # One write to a file opened for appending: lines from several processes do not interleave.
+            self._file.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
+
+
+log_at = cache(CallLog)

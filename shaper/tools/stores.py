@@ -1,0 +1,87 @@
+"""Places to hold results and confirmations."""
+
+import threading
+import time
+from collections import OrderedDict
+from typing import Any
+
+_ENTRY_OVERHEAD = 300
+
+
+class MemoryStore:
+    """Holds up to `max_bytes` for `max_age` seconds, dropping the oldest first. Safe across threads."""
+
+    def __init__(self, max_bytes: int = 128 * 1024 * 1024, max_age: float = 1800) -> None:
+        self._max_bytes, self._max_age = max_bytes, max_age
+        self._entries: OrderedDict[str, tuple[float, bytes]] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def put(self, key: str, value: bytes, /) -> bool:
+        if len(value) + _ENTRY_OVERHEAD > self._max_bytes:
+            return False
+        with self._lock:
+            self._remove(key)
+            self._entries[key] = time.monotonic() + self._max_age, value
+            self._bytes += len(value) + _ENTRY_OVERHEAD
+            self._evict()
+        return True
+
+    def get(self, key: str, /) -> bytes | None:
+        with self._lock:
+            self._evict()
+            return self._entries[key][1] if key in self._entries else None
+
+    def take(self, key: str, /) -> bytes | None:
+        with self._lock:
+            self._evict()
+            return self._remove(key)
+
+    def _remove(self, key: str) -> bytes | None:
+        if key not in self._entries:
+            return None
+        _, value = self._entries.pop(key)
+        self._bytes -= len(value) + _ENTRY_OVERHEAD
+        return value
+
+    def _evict(self) -> None:
+        while self._entries:
+            key, (expiry, _) = next(iter(self._entries.items()))
+            if self._bytes <= self._max_bytes and expiry > time.monotonic():
+                return
+            self._remove(key)
+
+
+class RedisStore:
+    """Holds JSON in Redis 6.2 or later for `max_age` seconds, for several workers. Needs the `redis` extra.
+
+    `redis` is a URL or a client of your own.
+    """
+
+    def __init__(self, redis: Any, max_age: float = 1800, prefix: str = "shaper:") -> None:
+        self._client = _connect(redis) if isinstance(redis, str) else redis
+        self._milliseconds, self._prefix = max(int(max_age * 1000), 1), prefix
+
+    def put(self, key: str, value: bytes, /) -> bool:
+        return bool(self._client.set(self._prefix + key, value, px=self._milliseconds))
+
+    def get(self, key: str, /) -> bytes | None:
+        return _as_bytes(self._client.get(self._prefix + key))
+
+    def take(self, key: str, /) -> bytes | None:
+        return _as_bytes(self._client.getdel(self._prefix + key))
+
+
+def _as_bytes(value: bytes | str | None) -> bytes | None:
+    return value.encode() if isinstance(value, str) else value
+
+
+def _connect(url: str) -> Any:
+    try:
+        from redis import Redis
+        from redis.backoff import NoBackoff
+        from redis.retry import Retry
+    except ImportError:
+        raise ImportError("RedisStore needs the redis extra: pip install redis") from None
+    # A store that is down must cost a call little, since the text goes out without it.
+    return Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1, retry=Retry(NoBackoff(), 1))
