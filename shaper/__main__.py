@@ -1,0 +1,3 @@
+from shaper.cli import main
+
+raise SystemExit(main())

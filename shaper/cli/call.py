@@ -1,0 +1,49 @@
+import logging
+import os
+import time
+from pathlib import Path
+
+from shaper.cli.common import JsonOption, key_values, print_result
+from shaper.tools.api.confirm import MINUTES
+from shaper.tools.api.tool import ApiTool
+
+
+class _Confirmations:
+    """On disk, since a preview and its confirmation are two runs of the command."""
+
+    def __init__(self) -> None:
+        self._folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "shaper"
+
+    def put(self, key: str, value: bytes, /) -> bool:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for old in self._folder.glob("confirm-*"):
+            if old.stat().st_mtime < time.time() - MINUTES * 60:
+                old.unlink(missing_ok=True)
+        return (self._folder / key).write_bytes(value) > 0
+
+    def get(self, key: str, /) -> bytes | None:
+        file = self._folder / key
+        return file.read_bytes() if file.exists() else None
+
+    def take(self, key: str, /) -> bytes | None:
+        try:
+            value = self.get(key)
+            (self._folder / key).unlink()  # of two runs that read it, only one can remove it
+        except FileNotFoundError:
+            return None
+        return value
+
+
+def run(profile: str, /, *arguments: str, as_json: JsonOption = False) -> int:
+    """Call a profile's API and print the shaped text.
+
+    Parameters
+    ----------
+    profile
+        The name or path of a profile that has a request table.
+    arguments
+        Each as name=value. A write prints a preview; run it again with its confirm=CODE.
+    """
+    logging.getLogger("shaper").addHandler(logging.NullHandler())  # the text says what failed
+    tool = ApiTool(profile, confirmations=_Confirmations())
+    return print_result(tool.call(key_values(arguments)), as_json=as_json)

@@ -1,0 +1,57 @@
+"""What several commands read or print alike."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import orjson
+from cyclopts import Parameter
+
+from shaper.cli import UsageError
+from shaper.measure.samples import Sample
+from shaper.pipeline.decode import MAX_BODY
+from shaper.pipeline.result import Result
+from shaper.tokens import HOW_TO_COUNT_EXACTLY
+
+ProfileOption = Annotated[str | None, Parameter(name=["--profile", "-p"], help="A profile's name or path.")]
+JsonOption = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON.")]
+
+
+def read_sample(file: Path) -> Sample:
+    return Sample(Path("stdin"), sys.stdin.buffer.read(MAX_BODY + 1)) if str(file) == "-" else Sample.read(file)
+
+
+def key_values(pairs: Iterable[str]) -> dict[str, Any]:
+    found = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals or not key:
+            raise UsageError(f"{pair!r} is not of the form name=value")
+        found[key] = value
+    return found
+
+
+def print_json(value: Any) -> None:
+    print(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
+
+
+def print_result(result: Result, *, as_json: bool) -> int:
+    """The text on stdout and the savings on stderr, or both as JSON. Returns the exit status."""
+    if as_json:
+        keys = ("text", "status", "shown", "received", "total", "fields", "cut", "partial")
+        failure = result.failure and {key: getattr(result.failure, key) for key in ("layer", "reason", "retry", "wait")}
+        print_json(
+            {key: getattr(result, key) for key in keys} | {"failure": failure, "savings": asdict(result.savings)}
+        )
+    else:
+        print(result.text, flush=True)
+        if result.status != "error":
+            print(
+                result.savings,
+                *([] if result.savings.exact else [HOW_TO_COUNT_EXACTLY]),
+                sep="\n",
+                file=sys.stderr,
+            )
+    return int(result.status == "error")

@@ -1,0 +1,1 @@
+"""Measuring and checking: bench, check, drafts, eval and stats."""

@@ -1,0 +1,162 @@
+"""Where a response's tokens go: what each step saves, what each format costs, and which fields cost most."""
+
+import copy
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from shaper.measure.samples import Sample
+from shaper.pipeline.call import Call
+from shaper.pipeline.compose import compose
+from shaper.pipeline.page import Page
+from shaper.pipeline.respond import baseline
+from shaper.pipeline.shape import finish
+from shaper.profile.paths import Trail, Wildcard, path_text
+from shaper.profile.plan import Plan
+from shaper.tokens import Tokenizer, get_tokenizer
+from shaper.values.plain import dump_json, plain
+
+FORMATS = ("markdown", "tsv", "csv", "records", "json", "plain", "grid")
+_COSTLIEST = 8
+
+
+@dataclass
+class FieldCost:
+    path: str
+    tokens: int
+    used: bool
+
+
+@dataclass
+class Measurement:
+    """`steps` are the tokens that each step saves, so they add up to `before - after`."""
+
+    name: str
+    profile: str | None
+    status: str
+    before: int
+    after: int
+    exact: bool
+    tokenizer: str
+    baseline: str
+    shown: int
+    received: int
+    attributes_present: int = 0
+    attributes_used: int = 0
+    steps: dict[str, int] = field(default_factory=dict)
+    formats: dict[str, int] = field(default_factory=dict)
+    costliest: list[FieldCost] = field(default_factory=list)
+    raw: str = ""
+    text: str = ""
+
+
+def measure(sample: Sample, plan: Plan) -> Measurement:
+    plan = plan.labelled(sample.path.stem)
+    page, call = sample.prepare(plan)
+    result = finish(page, plan, call)
+    savings, tokenizer = result.savings, get_tokenizer(plan.profile.tokenizer)
+    found = Measurement(
+        sample.path.name,
+        plan.profile.name,
+        result.status,
+        savings.before,
+        savings.after,
+        savings.exact,
+        savings.tokenizer,
+        savings.baseline,
+        result.shown,
+        result.received,
+        raw=baseline(plan, call)[0] or "",
+        text=result.text,
+    )
+    if isinstance(page, Page) and result.shown and not page.is_text:
+        whole, _ = sample.prepare(_unpruned(plan))
+        assert isinstance(whole, Page)
+        _break_down(found, page, plain(whole.rows[: result.shown]), plan, tokenizer)
+    return found
+
+
+def _unpruned(plan: Plan) -> Plan:
+    plan = copy.copy(plan)
+    plan.derived = {"skimmer": None}
+    return plan
+
+
+def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tokenizer: Tokenizer) -> None:
+    names, cells = (
+        [column.name for column in page.columns],
+        [plain(values[: len(rows)]) for values in page.values],
+    )
+    chosen = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
+    capped, whitelisted = tokenizer.count(dump_json(rows)), tokenizer.count(dump_json(chosen))
+    if found.baseline != "minified JSON":  # as JSON, rows of CSV or XML would seem to grow or shrink for nothing
+        capped = found.before * len(rows) // max(found.received, 1)
+    table = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=True))
+    unclipped = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=False))
+    found.steps = {
+        "row cap": found.before - capped,
+        "whitelist": capped - whitelisted,
+        "clipping": unclipped - table,
+        "format": whitelisted - unclipped,
+        "label and notices": table - found.after,
+    }
+    found.formats = {name: tokenizer.count(_table_alone(page, len(rows), plan, name, clip=True)) for name in FORMATS}
+
+    costs = field_costs(rows, tokenizer)
+    read = [_keys(trail) for column in page.columns for trail in column.reads]
+    used = {trail for trail in costs if any(_keys(trail)[: len(keys)] == keys for keys in read)}
+    found.attributes_present, found.attributes_used = len(costs), len(used)
+    found.costliest = [
+        FieldCost(path_text(trail), tokens, trail in used) for trail, tokens in costs.most_common(_COSTLIEST)
+    ]
+
+
+def _table_alone(page: Page, rows: int, plan: Plan, format: str, *, clip: bool) -> str:
+    """The same cells with no label, notices or budget."""
+    bare = Page(page.rows[:rows])
+    bare.columns, bare.values = (
+        [copy.copy(column) for column in page.columns],
+        [values[:rows] for values in page.values],
+    )
+    bare.is_record, bare.is_automatic, bare.is_small = page.is_record, page.is_automatic, page.is_small
+    changes: dict[str, Any] = {
+        "format": format,
+        "template": plan.profile.template if format == "sentence" else None,
+    }
+    changes |= {"label": False, "done": None, "max_bytes": 10**9, "max_tokens": None}
+    if not clip:
+        changes["max_chars"] = 10**9
+        for column in bare.columns:
+            column.max_chars = column.max_items = None
+    unbounded = Plan(plan.profile.model_copy(update=changes))
+    unbounded.writes = False
+    return compose(bare, unbounded, Call()).text
+
+
+def field_costs(rows: list[Any], tokenizer: Tokenizer) -> Counter[Trail]:
+    """The tokens of each leaf of plain rows, with its key, as minified JSON."""
+    texts: dict[Trail, list[str]] = {}
+
+    def walk(value: Any, trail: Trail) -> None:
+        if type(value) is dict and value:
+            for key, item in value.items():
+                walk(item, (*trail, key))
+        elif type(value) is list and value and (not trail or type(value[0]) is dict):
+            for index, item in enumerate(value):
+                walk(item, (*trail, Wildcard.ITEMS if trail else index))
+        else:
+            key = trail[-1] if trail else None
+            texts.setdefault(trail, []).append(
+                dump_json({key: value})[1:-1] if isinstance(key, str) else dump_json(value)
+            )
+
+    for row in rows:
+        walk(row, ())
+    return Counter({trail: tokenizer.count(",".join(each)) for trail, each in texts.items()})
+
+
+def _keys(trail: Trail) -> Trail:
+    """Without the steps into lists, except that a row's own cells are told apart by position."""
+    return tuple(
+        step for index, step in enumerate(trail) if isinstance(step, str) or (index == 0 and isinstance(step, int))
+    )

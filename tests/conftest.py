@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.vocabulary import use_exact_counts
+
+use_exact_counts()
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+CORPUS = Path(__file__).parent.parent.parent / "shared" / "corpus"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real responses, which are other people's data and so are not in this repository."""
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of real responses is not beside this checkout")
+    return CORPUS
+
+
+@pytest.fixture(scope="session")
+def manifest(corpus):
+    return json.loads((corpus / "manifest.json").read_text(encoding="utf-8"))
