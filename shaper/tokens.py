@@ -19,6 +19,7 @@ HOW_TO_COUNT_EXACTLY = (
 
 _LOAD_SECONDS = 10.0
 _CHUNK = 20_000
+_SAMPLES, _SAMPLE_CHARS = 200, 2000  # a long text is estimated from evenly spaced pieces
 _SAFE_CUT = re.compile(r'[A-Za-z](?=[ ",\n])|[0-9](?=[ ",\n])')
 
 
@@ -93,25 +94,26 @@ def _chunks(text: str) -> Iterator[str]:
 
 
 # Each pattern with the tokens that one match adds, under o200k_base and under the older vocabularies.
-# The weights are a least-squares fit; docs/benchmarks.md gives the error.
+# The weights are a least-squares fit to API responses and to prose in six languages; docs/benchmarks.md gives the error.
 _FEATURES = [
-    (re.compile(r"[A-Z]*[a-z]+|[A-Z]+"), 1.0, 1.0),
-    (re.compile(r"[A-Za-z]{8}"), 1.0, 1.0),
-    (re.compile(r"[A-Z]{2}"), 1.0, 1.0),
-    (re.compile(r"[b-df-hj-np-tv-xz]{3}"), 1.0, 1.0),
-    (re.compile(r"[0-9]{1,3}"), 1.0, 1.0),
-    (re.compile(r"[!-/:-@\[-`{-~]{2,}|[!-/:-@\[-`{-~](?![A-Za-z])|(?<= )[!-/:-@\[-`{-~]"), 1.0, 1.0),
-    (re.compile(r"[!-/:-@\[-`{-~]{4}"), 1.0, 1.0),
-    (re.compile(r"(?<! )[!-/:-@\[-`{-~][A-Za-z]"), 1.0, 1.0),
-    (re.compile(r"\s{2,64}|\s(?=[0-9])|(?<=\w)[\t\n]"), 1.0, 1.0),
-    (re.compile(r"[가-힣]"), 1.0, 1.0),
-    (re.compile(r"[가-힣]+"), 1.0, 1.0),
-    (re.compile(r"[\u0080-\u07ff]"), 1.0, 1.0),
-    (re.compile(r"[^\x00-\u07ff가-힣]"), 1.0, 1.0),
+    (re.compile(r"[A-Z]*[a-z]+|[A-Z]+"), 1.07, 1.06),
+    (re.compile(r"[A-Za-z]{8}"), 0.2, 0.49),
+    (re.compile(r"[A-Z]{2}"), 0.44, 0.44),
+    (re.compile(r"[b-df-hj-np-tv-xz]{3}"), 1.0, 1.17),
+    (re.compile(r"[0-9]{1,3}"), 1.08, 1.03),
+    (re.compile(r"[!-/:-@\[-`{-~]{2,}|[!-/:-@\[-`{-~](?![A-Za-z])|(?<= )[!-/:-@\[-`{-~]"), 0.94, 0.91),
+    (re.compile(r"[!-/:-@\[-`{-~]{4}"), 0.43, 0.01),
+    (re.compile(r"\s{2,64}|\s(?=[0-9])|(?<=\w)[\t\n]"), 0.93, 1.02),
+    (re.compile(r"[가-힣]"), 0.73, 1.18),
+    (re.compile(r"[\u0080-\u07ff]"), 0.27, 0.45),
+    (re.compile(r"[^\x00-\u07ff가-힣]"), 0.71, 1.0),
 ]
 
 
 def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
+    sample = text
+    if len(text) > _SAMPLES * _SAMPLE_CHARS:
+        sample = "".join(text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), len(text) // _SAMPLES))
     newer = tokenizer.startswith("o200k")
-    total = sum(pattern.subn("", text)[1] * (new if newer else old) for pattern, new, old in _FEATURES)
-    return max(round(total), bool(text))
+    total = sum(pattern.subn("", sample)[1] * (new if newer else old) for pattern, new, old in _FEATURES)
+    return max(round(total * len(text) / max(len(sample), 1)), bool(text))

@@ -1,6 +1,7 @@
 """Choosing the columns that identify and describe a row."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -13,113 +14,124 @@ from shaper.values.redact import MASK, words_of
 
 _SAMPLE_ROWS = 20
 # Characters of a row that the chosen columns may fill: more where there are few rows to pay for.
-_ROW_CHARS = 190
-_TABLE_CHARS = 900
-_MAX_COLUMNS = 16
-_RECORD_CHARS = 1200
-_FOLDED_CHARS = 300
+_ROW_CHARS = 220
+_TABLE_CHARS = 600
+_MAX_COLUMNS = 20
+_RECORD_CHARS = 1400
+_FOLDED_CHARS = 360
 _LEAST_WORTH = 1.0
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|/Date\(")
-_OPAQUE = re.compile(r"[\w+/=:.-]{20,}", re.ASCII)
+_OPAQUE = re.compile(r"(?=\D*\d)[\w+/=:.-]{20,}", re.ASCII)
 
 
 class Choice(NamedTuple):
     columns: list[Column]
-    left_out: list[str]  # the most promising first
+    left_out: list[str]  # paths, the most promising first
 
 
-class Rated(NamedTuple):
+class _Rated(NamedTuple):
     leaf: Leaf
     worth: float
-    chars: float  # a row's share of the cost
-    is_constant: bool
+    chars: float = 0  # a row's share of the cost
+    is_constant: bool = False
 
 
 def choose_fields(rows: list[Any], *, is_record: bool = False, keep_all: bool = False) -> Choice:
     if not rows:
         return Choice([], [])
+    passed_over: list[Trail] = []
+    sample = rows if keep_all else rows[:_SAMPLE_ROWS]
+    leaves = list(find_leaves(sample, thorough=keep_all, passed_over=passed_over))
     if keep_all:
-        return Choice(columns_for(tuple(leaf.trail for leaf in find_leaves(rows, thorough=True))), [])
-    leaves = list(find_leaves(rows[:_SAMPLE_ROWS], thorough=False))
-    rated = sorted(filter(None, map(rate, leaves)), key=lambda each: -each.worth)
-    chosen = _pick(rated, min(len(rows), _SAMPLE_ROWS), is_record) or {leaf.trail for leaf in leaves[:1]}
-    left_out = [each.leaf.trail for each in rated if each.leaf.trail not in chosen]
-    trails = sorted((leaf.trail for leaf in leaves if leaf.trail in chosen), key=_place)
-    return Choice(columns_for(tuple(trails)), list(_names(tuple(left_out))))
+        return Choice(_columns(tuple(leaf.trail for leaf in leaves)), list(map(_path, passed_over)))
+    rated = _ranked([each for place, leaf in enumerate(leaves) if (each := _rate(leaf, place / len(leaves)))])
+    chosen = _pick(rated, len(sample), is_record) or {each.leaf.trail for each in rated[:3]}
+    left_out = [each.leaf.trail for each in rated if each.leaf.trail not in chosen] + passed_over
+    trails = sorted((leaf.trail for leaf in leaves if leaf.trail in chosen or not rated), key=_place)
+    return Choice(_columns(tuple(trails)), list(map(_path, left_out)))
+
+
+_path = lru_cache(maxsize=8192)(path_text)
 
 
 @lru_cache(maxsize=256)
-def columns_for(trails: tuple[Trail, ...]) -> list[Column]:
-    columns = [Column(name, path_text(trail)) for name, trail in zip(_names(trails), trails, strict=True)]
+def _columns(trails: tuple[Trail, ...]) -> list[Column]:
+    columns = [Column(name, path_text(trail)) for name, trail in zip(column_names(trails), trails, strict=True)]
     return columns or [Column("value", f"to_string('{MASK}')")]  # the rows hold only credentials
 
 
-@lru_cache(maxsize=256)
-def _names(trails: tuple[Trail, ...]) -> list[str]:
-    return column_names(trails)
-
-
+@lru_cache(maxsize=8192)
 def _place(trail: Trail) -> int:
     """What identifies a row comes first; the rest keep the source's order."""
     own = [squashed(step) for step in trail if isinstance(step, str) and squashed(step) not in known.WRAPPERS]
     return 0 if len(own) == 1 and own[0] in known.IDENTITIES else 1 if own in (["name"], ["title"]) else 2
 
 
-def _pick(rated: list[Rated], rows: int, is_record: bool) -> set[Trail]:
-    room: float = _RECORD_CHARS if is_record else _ROW_CHARS + _TABLE_CHARS / rows
+def _ranked(rated: list[_Rated]) -> list[_Rated]:
+    """By worth, where each further field of one kind is worth less: a fifth id adds less than a first date."""
+    seen: Counter[tuple[str, bool]] = Counter()
+    ranked = []
+    for each in sorted(rated, key=lambda each: -each.worth):
+        kind = _name_worth(each.leaf.trail, each.leaf.is_label)[1], each.is_constant
+        ranked.append((min(seen[kind], 6) * 0.4 - each.worth, len(ranked), each))
+        seen[kind] += 1
+    return [each for _, _, each in sorted(ranked)]
+
+
+def _pick(rated: list[_Rated], rows: int, is_record: bool) -> set[Trail]:
+    room: float = _RECORD_CHARS if is_record or rows == 1 else _ROW_CHARS + _TABLE_CHARS / rows
     folded_room: float = _FOLDED_CHARS
-    columns = 0
-    chosen: list[Leaf] = []
-    for each in rated:
-        leaf = each.leaf
-        if each.worth < _LEAST_WORTH or (rows > 1 and not each.is_constant and _repeats(leaf, chosen)):
+    chosen: set[Trail] = set()
+    columns: dict[str, list[list[Any]]] = {}  # by first value, to find repeats quickly
+    count = 0
+    for leaf, worth, chars, is_constant in rated:
+        named_cost = chars + len(str(leaf.trail[-1:]))
+        if worth < _LEAST_WORTH:
             continue
-        name_chars = len(str(leaf.trail[-1:]))
-        if each.is_constant or rows == 1:
-            cost = each.chars + name_chars
-            if rows == 1 and (cost <= room or each.worth >= 7):
-                room -= cost
-            elif rows > 1 and cost <= folded_room:
-                folded_room -= cost
-            else:
+        if rows == 1:
+            if named_cost > room and worth < 7:
                 continue
-        elif (each.chars <= room and columns < _MAX_COLUMNS) or columns < 3:
-            room, columns = room - each.chars - 3, columns + 1
-        else:
+            room -= named_cost
+        elif is_constant:
+            if named_cost > folded_room:
+                continue
+            folded_room -= named_cost
+        elif ((chars > room or count >= _MAX_COLUMNS) and count >= 3) or _repeats(leaf, columns):
             continue
-        chosen.append(leaf)
-    return {leaf.trail for leaf in chosen}
+        else:
+            room, count = room - chars - 3, count + 1
+        chosen.add(leaf.trail)
+    return chosen
 
 
-def _repeats(leaf: Leaf, chosen: list[Leaf]) -> bool:
-    """Whether a chosen column has the same values. Small counts and flags agree by chance."""
-    if type(leaf.first) is not str and not (type(leaf.first) is int and leaf.first > 10**6):
+def _repeats(leaf: Leaf, columns: dict[str, list[list[Any]]]) -> bool:
+    """Whether a chosen column has the same values; if not, notes this one. Small counts agree by chance."""
+    if type(leaf.first) is not str and not (type(leaf.first) is int and 10**6 < leaf.first < 10**100):
         return False
-    text = str(leaf.first)
-    return any(
-        type(other.first) in (str, int)
-        and str(other.first) == text
-        and list(map(str, other.values)) == list(map(str, leaf.values))
-        for other in chosen
-    )
+    alike = columns.setdefault(str(leaf.first), [])
+    if any(list(map(str, values)) == list(map(str, leaf.values)) for values in alike):
+        return True
+    alike.append(leaf.values)
+    return False
 
 
 @lru_cache(maxsize=8192)
-def _name_worth(trail: Trail, is_label: bool) -> float:
+def _name_worth(trail: Trail, is_label: bool) -> tuple[float, str]:
+    """What a field's name says that it is worth, and the word that says what kind of field it is."""
     keys = [step for step in trail if isinstance(step, str) and step != "#text"]
     if is_label and len(keys) > 1:
         keys = keys[:-1]
-    words = words_of(keys[-1].rpartition(":")[2]) if keys else ()
+    words = [word for word in words_of(keys[-1].rpartition(":")[2]) if not word.isdigit()] if keys else []
     if not words:
-        return 4
-    if not known.PLUMBING.isdisjoint(words) or keys[-1].startswith(("@", "__")):
-        return 0.5
-    worths = [known.WORTH.get(word) or _korean_worth(word) for word in words if not word.isdigit()] or [0]
-    worth: float = worths[-1] or 4
+        return 4, ""
+    if not known.PLUMBING.isdisjoint(words) or keys[-1].startswith(("@xml", "@type", "@odata", "@m:", "__")):
+        return 0.5, ""
+    worths = [known.WORTH.get(word) or _korean_worth(word) for word in words]
+    worth: float = worths[-1] or 4.5
     if len(worths) > 1:
         # A qualifier makes a name less central: "name", then "account_name".
         worth = min(worth, 7) - 0.4 * (len(worths) - 1) + (0.7 if max(worths[:-1]) else 0)
-    return worth + (1 if is_label and worth < 6 else 0)
+    return worth + (1 if is_label and worth < 6 else 0), words[-1]
 
 
 def _korean_worth(word: str) -> int:
@@ -127,39 +139,38 @@ def _korean_worth(word: str) -> int:
     return 0 if word.isascii() else known.WORTH.get(word[-2:]) or known.WORTH.get(word[-1:], 0)
 
 
-def rate(leaf: Leaf) -> Rated | None:
-    """None for a field that holds nothing."""
-    values, first = leaf.values, leaf.first
-    if first is None:
+def _rate(leaf: Leaf, place: float) -> _Rated | None:
+    """None for a field that holds nothing. `place` is how far along the row it stands, from 0 to 1."""
+    values = leaf.values
+    if leaf.first is None:
         return None
-    worth = _name_worth(leaf.trail, leaf.is_label) - 1.5 * leaf.depth
-    if worth < _LEAST_WORTH:
-        return Rated(leaf, worth, 0, False)
+    # Sources tend to put first what matters most.
+    worth = _name_worth(leaf.trail, leaf.is_label)[0] - 1.5 * leaf.depth + 0.5 * (1 - place)
+    if worth < _LEAST_WORTH + 0.5:
+        return _Rated(leaf, 0)
     try:
-        distinct = set(values)
-        present = [value for value in values if value is not None and value != ""]
-        chars = sum(map(len, map(str, present))) / len(values)
+        variety = len(set(values))
     except TypeError:
-        distinct, present = set(map(repr, values)), [value for value in values if _is_filled(value)]
-        chars = sum(min(len(str(value)) * 0.8, 200) for value in present) / len(values)
-        worth -= 1 if leaf.is_label else 2
+        values = [repr(value) if type(value) in (list, dict) and value else None for value in map(_filled, values)]
+        variety, worth = len(set(values)), worth - (0.5 if leaf.is_label else 1)
+    present = values[:1] if variety == 1 else values
+    present = [value for value in present if value is not None and value != ""]
     if not present:
         return None
-    first, filled = present[0], len(present) / len(values)
-    is_constant = len(distinct) == 1 and len(values) > 1
-    worth -= 3 * (1 - filled) ** 2
-    if type(first) is str:
+    first, is_constant = present[0], variety == 1 and len(values) > 1
+    chars = min(sum(map(len, map(str, present))) / (1 if variety == 1 else len(values)), 200)
+    if type(first) is str and len(first) > 12:
         if first.startswith(("http://", "https://", "/api/")) and "/" in first[8:]:
             worth = min(worth - 3, 0.9 if "{" in first else 4)
-        elif _OPAQUE.fullmatch(first) and not _MOMENT.match(first) and worth < 8:
+        elif worth < 8 and _OPAQUE.fullmatch(first) and not _MOMENT.match(first):
             worth -= 1
     if is_constant:
         worth -= 2 if first in (False, 0) else 0.5
     elif len(values) > 1:
-        worth += 1
-    chars = min(chars, 200)
-    return Rated(leaf, worth - chars / 50, chars, is_constant)
+        worth += 0.5 + 0.8 * variety / len(values) - 3 * (1 - len(present) / len(values)) ** 2
+    return _Rated(leaf, worth - chars / 60, chars, is_constant)
 
 
-def _is_filled(value: Any) -> bool:
-    return value is not None and (not isinstance(value, str | list | dict) or bool(value))
+def _filled(value: Any) -> Any:
+    """A container, or a scalar wrapped as one, so that a mixed column is costed alike throughout."""
+    return value if value is None or type(value) in (list, dict) else [value]

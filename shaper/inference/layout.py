@@ -32,8 +32,9 @@ class Layout:
     total: Path | None = None
     next: Path | None = None
     is_small: bool = False
-    others: list[str] = field(default_factory=list)
-    context: list[str] = field(default_factory=list)  # those of `others` that are short and say something
+    others: list[str] = field(default_factory=list)  # the path of everything outside the rows
+    notable: list[str] = field(default_factory=list)  # of those, all but the envelope's own bookkeeping
+    context: list[str] = field(default_factory=list)  # of those, the short facts about the subject
 
 
 class _Candidate(NamedTuple):
@@ -89,7 +90,7 @@ def _sized(value: Any) -> Any:
     )
 
 
-def _survey(value: Any, trail: Trail, plan: Plan) -> tuple[list[_Candidate], int]:
+def _survey(value: Any, trail: Trail, plan: Plan, *, may_be_record: bool = True) -> tuple[list[_Candidate], int]:
     """Every list under `value` that could be the rows, and the size of `value`."""
     value = shallow(value)
     if isinstance(value, list | LazyList):
@@ -111,7 +112,7 @@ def _survey(value: Any, trail: Trail, plan: Plan) -> tuple[list[_Candidate], int
         inner, inner_size = _survey(item, (*trail, key), plan) if type(key) is str else ([], 5)
         found += inner
         size += len(str(key)) + 4 + inner_size
-    return (found if plan.columns or not _is_record(value, trail, found, size) else []), size
+    return (found if plan.columns or not may_be_record or not _is_record(value, trail, found, size) else []), size
 
 
 def _has_rows_key(value: dict[str, Any]) -> bool:
@@ -132,7 +133,7 @@ def _survey_list(items: list[Any] | LazyList, trail: Trail, plan: Plan) -> tuple
         if inner := [each for each in inner if type(each.first) is dict or not each.length]:
             return inner, size
     if type(first) is dict and len(first) < 12 and len(trail) < _MAX_DEPTH and _only_wraps(first):
-        inner, first_size = _survey(first, (*trail, 0 if count == 1 else Wildcard.ITEMS), plan)
+        inner, first_size = _survey(first, (*trail, 0 if count == 1 else Wildcard.ITEMS), plan, may_be_record=False)
         best = max(inner, key=lambda each: each.merit, default=None)
         if best and type(best.first) is dict and best.size > 0.7 * first_size and not best.is_map:
             named_as_rows = squashed(str(best.trail[-1])) in known.COLLECTIONS and not _subject_keys(first)
@@ -205,22 +206,21 @@ def _is_record(value: dict[Any, Any], trail: Trail, inside: list[_Candidate], si
     best = max(inside, key=lambda each: each.merit)
     keys = {squashed(key) for key in value if type(key) is str}
     is_direct = len(best.trail) == len(trail) + 1
-    last = squashed(str(best.trail[-1]))
-    if (is_direct and not known.PAGING.isdisjoint(keys)) or last in known.LONE_ROWS:
+    way = [squashed(step) for step in best.trail[len(trail) :] if isinstance(step, str)]
+    named_as_rows = way[-1] in known.COLLECTIONS or (Wildcard.VALUES in best.trail and way[0] in known.COLLECTIONS)
+    if (is_direct and not known.PAGING.isdisjoint(keys)) or way[-1] in known.LONE_ROWS:
         return False
     share = best.size / size
     if share > 0.8 and best.length >= 10 and size > SMALL_BYTES:
         return False
     subject = _subject_keys(value)
     identified = any(words_of(key)[-1] in ("name", "title", *known.IDENTITIES) for key in subject if words_of(key))
-    if identified and (len(subject) >= 2 or size <= SMALL_BYTES or (not is_direct and last not in known.COLLECTIONS)):
+    if identified and (len(subject) >= 2 or size <= SMALL_BYTES or (not is_direct and not named_as_rows)):
         return True
-    if len(subject) >= 6 or (
-        subject and type(best.first) not in (dict, list) and share < 0.5 and last not in known.COLLECTIONS
-    ):
+    if len(subject) >= 6 or (subject and type(best.first) not in (dict, list) and share < 0.5 and not named_as_rows):
         return True
     # No one list stands out, as in a configuration, or a resource whose parts each have lists.
-    return not trail and not is_direct and share < 0.4 and best.length > 0 and last not in known.COLLECTIONS
+    return not trail and not is_direct and share < 0.4 and best.length > 0 and not named_as_rows
 
 
 def _choose(data: Any, candidates: list[_Candidate], plan: Plan) -> _Candidate | None:
@@ -272,6 +272,12 @@ def _find_names(data: Any, trail: Trail, width: int) -> Path | None:
     return None
 
 
+def _is_about_the_response(key: str) -> bool:
+    name = squashed(key)
+    is_known = name in known.PAGING_HOLDERS or not known.ENVELOPE_WORDS.isdisjoint(words_of(key))
+    return (is_known or key.startswith(("@", "_"))) and name not in ("message", "msg")
+
+
 def _list_others(layout: Layout, holders: list[tuple[Trail, Any]], trail: Trail) -> None:
     used = [read for path in (layout.total, layout.next, layout.column_names) if path for read in path.reads]
     room = 200
@@ -289,8 +295,8 @@ def _list_others(layout: Layout, holders: list[tuple[Trail, Any]], trail: Trail)
                 or (type(key) is int) != (type(holder) is list)
             ):
                 continue
-            if not layout.is_small and any(read[: len(here)] == here for read in used) and type(item) is list:
-                continue
             layout.others.append(path_text(here))
+            if type(item) is list or (type(key) is str and not _is_about_the_response(key)):
+                layout.notable.append(path_text(here))
             if key in subject and (room := room - len(key) - len(str(item))) > 0:
                 layout.context.append(path_text(here))

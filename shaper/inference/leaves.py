@@ -12,7 +12,9 @@ from shaper.values.redact import could_be_secret, is_credential_name, words_of
 
 _MAX_DEPTH = 6
 _MAX_KEYS = 2000
-_NATIVE = (str, int, bool, float, list)
+_NATIVE = frozenset({str, int, bool, float, list})
+_OBJECTS = frozenset({dict, type(None)})
+_LABEL_RANKS = {name: rank for rank, name in enumerate(known.LABELS)}
 
 
 class Leaf(NamedTuple):
@@ -23,16 +25,22 @@ class Leaf(NamedTuple):
     is_label: bool = False  # names the object that holds it, as `login` does a user
 
 
-def find_leaves(rows: list[Any], *, thorough: bool) -> Iterator[Leaf]:
-    """Credentials are never among them. Unless `thorough`, a nested thing is reduced to its label."""
+def find_leaves(rows: list[Any], *, thorough: bool, passed_over: list[Trail] | None = None) -> Iterator[Leaf]:
+    """Credentials are never among them. Unless `thorough`, a nested thing is reduced to its label.
+
+    Whatever no leaf covers is added to `passed_over`.
+    """
     rows = list(map(shallow, rows))
     kinds = set(map(type, rows)) - {type(None)}
     if kinds == {list} and all(type(cell) not in (dict, list) for cell in rows[0] or ()):
-        for index in range(min(max(len(row or ()) for row in rows), _MAX_KEYS)):
-            values = [row[index] if row and index < len(row) else None for row in rows]
-            yield Leaf((index,), values, _first(values), 0)
-    elif kinds == {dict} and any(rows) and all(type(key) is str for key in rows[0] or ()):
-        yield from _within(rows, (), 0, thorough)
+        width = max(len(row or ()) for row in rows)
+        if 0 < width <= _MAX_KEYS:
+            for index in range(width):
+                values = [row[index] if row and index < len(row) else None for row in rows]
+                yield Leaf((index,), values, _first(values), 0)
+            return
+    if kinds == {dict} and (keys := _keys(rows)):
+        yield from _Walk(thorough, [] if passed_over is None else passed_over).within(rows, keys, (), 0)
     else:
         yield Leaf((), rows, _first(rows), 0)
 
@@ -45,83 +53,78 @@ def _first(values: list[Any]) -> Any:
 
 
 def _keys(objects: list[Any]) -> list[str]:
-    keys = dict.fromkeys(chain.from_iterable(item for item in objects if type(item) is dict))
-    return [key for key in islice(keys, _MAX_KEYS) if type(key) is str]
+    """Empty where the objects cannot be split into columns, and so must be shown whole."""
+    keys = list(islice(dict.fromkeys(chain.from_iterable(filter(None, objects))), _MAX_KEYS + 1))
+    return keys if len(keys) <= _MAX_KEYS and set(map(type, keys)) == {str} else []
 
 
-def _within(objects: list[Any], trail: Trail, depth: int, thorough: bool) -> Iterator[Leaf]:
-    keys = _keys(objects)
-    labelled_secret = _holds_named_secret(objects, keys)
-    for key in keys:
-        here, values = (*trail, key), children(objects, key)
-        first = values[0] if type(values[0]) in _NATIVE else _first(values)
-        if (is_credential_name(key) or (labelled_secret and key.lower() == "value")) and _looks_secret(key, values):
-            continue
-        if type(first) is dict and first and len(here) < _MAX_DEPTH:
-            values = list(map(shallow, values))
-            if all(type(value) is dict or value is None for value in values) and all(type(key) is str for key in first):
-                yield from _nested(values, here, depth, thorough)
-                continue
-        if not thorough and type(first) is list and (label := _list_label(values)):
-            yield Leaf(
-                (*here, Wildcard.ITEMS, label),
-                [_labels(items, label) for items in values],
-                first,
-                depth,
-                True,
-            )
+class _Walk(NamedTuple):
+    thorough: bool
+    passed_over: list[Trail]
+
+    def within(self, objects: list[Any], keys: list[str], trail: Trail, depth: int) -> Iterator[Leaf]:
+        holds_named_secret = ("value" in keys or "Value" in keys) and _names_a_secret(objects, keys)
+        for key in keys:
+            here, values = (*trail, key), children(objects, key)
+            first = values[0] if type(values[0]) in _NATIVE else _first(values)
+            is_secret = is_credential_name(key) or (holds_named_secret and key.lower() == "value")
+            if is_secret and any(map(could_be_secret, map(shallow, values))):
+                self.passed_over.append(here)
+            elif type(first) is dict and first and len(here) < _MAX_DEPTH:
+                yield from self._nested(values, first, here, depth, len(keys))
+            elif type(first) is list and not self.thorough and (label := _list_label(values)):
+                self.passed_over.append((*here, Wildcard.ITEMS, Wildcard.VALUES))
+                labels = [children(items, label) if type(items) is list else None for items in values]
+                yield Leaf((*here, Wildcard.ITEMS, label), labels, first, depth, True)
+            else:
+                yield Leaf(here, values, first, depth)
+
+    def _nested(self, values: list[Any], first: Any, trail: Trail, depth: int, siblings: int) -> Iterator[Leaf]:
+        objects = values if set(map(type, values)) <= _OBJECTS else list(map(shallow, values))
+        is_wrapper = depth == 0 and _is_wrapper(trail, first, siblings)
+        is_remote = depth >= 2 or not known.PLUMBING.isdisjoint(words_of(str(trail[-1])))
+        if objects is not values and not set(map(type, objects)) <= _OBJECTS:
+            yield Leaf(trail, values, first, depth)
+        elif not self.thorough and not is_wrapper and is_remote:
+            yield Leaf(trail, objects, first, depth + 2)
+        elif not self.thorough and not is_wrapper and (label := label_key(first)):
+            if len(first) > 1 and label != "#text":
+                self.passed_over.append((*trail, Wildcard.VALUES))
+            labels = children(objects, label)
+            yield Leaf((*trail, label), labels, _first(labels), depth, label != "#text")
+        elif keys := _keys(objects):
+            yield from self.within(objects, keys, trail, depth + (not is_wrapper))
         else:
-            yield Leaf(here, values, first, depth)
+            yield Leaf(trail, objects, first, depth)
 
 
-def _looks_secret(key: str, values: list[Any]) -> bool:
-    return any(map(could_be_secret, map(shallow, values)))
-
-
-def _holds_named_secret(objects: list[Any], keys: list[str]) -> bool:
+def _names_a_secret(objects: list[Any], keys: list[str]) -> bool:
     """Rows such as {"name": "DB_PASSWORD", "value": ...}."""
-    if "value" not in keys and "Value" not in keys:
-        return False
     names = chain.from_iterable(children(objects, key) for key in keys if key.lower() in ("name", "key"))
     return any(type(name) is str and is_credential_name(name) for name in names)
 
 
-def _nested(objects: list[Any], trail: Trail, depth: int, thorough: bool) -> Iterator[Leaf]:
-    key, first = str(trail[-1]), _first(objects)
-    if "#text" in first and not thorough:
-        texts = children(objects, "#text")
-        yield Leaf((*trail, "#text"), texts, _first(texts), depth)
-    elif depth == 0 and _is_wrapper(trail, first):
-        yield from _within(objects, trail, 0, thorough)
-    elif thorough:
-        yield from _within(objects, trail, depth + 1, thorough)
-    elif not known.PLUMBING.isdisjoint(words_of(key)) or depth >= 2:
-        yield Leaf(trail, objects, first, depth + 2)
-    elif label := label_key(first):
-        labels = children(objects, label)
-        yield Leaf((*trail, label), labels, _first(labels), depth, True)
-    else:
-        yield from _within(objects, trail, depth + 1, thorough)
-
-
-def _is_wrapper(trail: Trail, value: dict[str, Any]) -> bool:
-    """Whether the row keeps its own facts one level down."""
-    name = squashed(str(trail[-1]))
-    if name in known.WRAPPERS and not str(trail[-1]).startswith("__"):
-        return name not in ("status", "content") or label_key(value) is None
-    return False
+def _is_wrapper(trail: Trail, value: dict[str, Any], siblings: int) -> bool:
+    """Whether the row keeps its own facts in this object: by its name, or since the rest is so little."""
+    key = str(trail[-1])
+    if key.startswith("__") or "#text" in value:
+        return False
+    if squashed(key) in known.WRAPPERS:
+        return squashed(key) not in ("status", "content") or label_key(value) is None
+    return len(trail) == 1 and len(value) >= 2 * siblings and len(value) >= 6
 
 
 def label_key(value: dict[Any, Any]) -> str | None:
     """The key that names an object."""
-    scalars = {squashed(key): key for key, item in value.items() if type(key) is str and type(item) in (str, int)}
-    return next((scalars[name] for name in known.LABELS if name in scalars), None)
+    if "#text" in value:
+        return "#text"
+    best, best_rank = None, len(_LABEL_RANKS)
+    for key, item in value.items():
+        if type(item) in (str, int) and type(key) is str and (rank := _LABEL_RANKS.get(squashed(key), 99)) < best_rank:
+            best, best_rank = (key, rank) if key != "@type" else (best, best_rank)
+    return best
 
 
 def _list_label(values: list[Any]) -> str | None:
     item = next((shallow(items[0]) for items in values if type(items) is list and items), None)
     return label_key(item) if type(item) is dict else None
-
-
-def _labels(items: Any, key: str) -> list[Any] | None:
-    return children(items, key) if type(items) is list else None

@@ -36,7 +36,7 @@ TOTALS = (
     *("totalcnt", "totcnt", "totalrecordcount", "listtotalcount", "numfound", "nbhits", "odatacount"),
     *("numbermatched", "recordstotal", "issuecount", "total", "전체건수", "총건수"),
 )
-MORE_FLAGS = names("hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated moreavailable")
+MORE_FLAGS = names("hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated truncated moreavailable")
 LAST_FLAGS = names("islast islastpage last isend")
 CURSORS = (
     *("nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "nextcontinuationtoken", "nextmarker"),
@@ -61,21 +61,8 @@ WRAPPERS = names("node source attributes properties fields data metadata spec st
 
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
 LABELS = (
-    *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "label"),
-    *(
-        "plaintext",
-        "text",
-        "ref",
-        "value",
-        "totalcount",
-        "count",
-        "total",
-        "key",
-        "code",
-        "email",
-        "type",
-        "id",
-    ),
+    *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "ref", "label"),
+    *("plaintext", "text", "value", "totalcount", "count", "total", "key", "code", "email", "type", "id"),
 )
 
 # How much a word says that its field is worth showing. A name's last word counts most.
@@ -85,14 +72,14 @@ WORTH = {
         10: "name nm title subject summary headline 명 이름 제목 품명",
         9: "id key number status state phase 상태 품번",
         7: """text message description desc amount amt price total balance quantity qty stock severity priority level
-            login username email code cd no sku symbol value result place city addr address date sequence hash
+            login username email code cd no num sku symbol value result place city addr address date sequence hash
             수량 금액 가격 단가 재고 코드 번호 일자 날짜 납기 주소""",
         6: """type kind category language currency unit created updated modified edited time timestamp at dt due
             count duration score rank rating version region zone country namespace service env environment host
             author owner assignee user customer creator sender label labels role query method path size
             measure mag magnitude location latitude longitude lat lon lng coordinates 단위 구분 일시""",
         5: """body comments comment reason active enabled archived closed merged deleted cancelled canceled paid
-            private public draft up ref branch tags members rate ratio percent weight cost start end phone tel""",
+            private public draft up ref branch tags members vendor brand model rate ratio percent weight cost start end phone tel""",
     }.items()
     for word in text.split()
 }

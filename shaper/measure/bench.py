@@ -89,8 +89,10 @@ def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tok
     )
     chosen = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
     capped, whitelisted = tokenizer.count(dump_json(rows)), tokenizer.count(dump_json(chosen))
-    if found.baseline != "minified JSON":  # as JSON, rows of CSV or XML would seem to grow or shrink for nothing
-        capped = found.before * len(rows) // max(found.received, 1)
+    if found.baseline != "minified JSON":
+        # XML and CSV cannot be cut down as they came, so they take the shares that JSON shows.
+        in_source = found.before * len(rows) // max(found.received, 1)
+        capped, whitelisted = in_source, in_source * whitelisted // max(capped, 1)
     table = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=True))
     unclipped = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=False))
     found.steps = {

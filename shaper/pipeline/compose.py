@@ -87,7 +87,7 @@ def _write(
     notes = list(page.notes)
     if dropped := len(page.columns) - width:
         notes.append(words("columns_cut", count=dropped))
-    fields_cut = bool(cells.shortened or dropped or page.fields_left_out or page.others)
+    fields_cut = bool(cells.shortened or dropped or page.fields_left_out)
     if page.reader and fields_cut and (hint := _reading_hint(page, cells, width, rows)):
         notes.append(words("read_whole", call=hint))
     limit = NO_LIMIT if spares_identifiers else max(squeeze, _READABLE_CHARS)

@@ -17,7 +17,7 @@ from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, plain, shallow
 from shaper.values.redact import mask_structure
 
-_FIELDS_NAMED = 6
+_FIELDS_NAMED = 4
 _OTHERS_NAMED = 4
 
 
@@ -46,7 +46,7 @@ def drop_absent_fields(page: Page, plan: Plan) -> None:
     if not absent:
         return
     if all(column in absent for column in page.columns if column.path):
-        names = plan.words.listing([column.path_text for column in absent], _FIELDS_NAMED)
+        names = plan.words.listing([column.path_text for column in absent], 10)
         raise Failed("changed_shape", "no_fields", names=names, keys=keys_of(page.rows, plan))
     page.values = [values for column, values in zip(page.columns, page.values, strict=True) if column not in absent]
     page.columns = [column for column in page.columns if column not in absent]
@@ -77,9 +77,14 @@ def note_others(page: Page, layout: Layout, data: Any, plan: Plan) -> None:
         values = mask_structure({path: plain(found[path]) for path in shown})
         page.note(plan.words("beside", values=escape(inline(values))))
     page.others = {path: value for path, value in found.items() if path not in shown and not is_blank(value)}
-    if page.others:
-        sizes = {path: len(value) if isinstance(value, list | LazyList) else 0 for path, value in page.others.items()}
+    sizes = {path: _length(page.others[path]) for path in layout.notable if path in page.others}
+    if sizes:
+        page.fields_left_out = True
         names = [
             f"{path} ({size})" if size else path for path, size in sorted(sizes.items(), key=lambda pair: -pair[1])
         ]
         page.note(plan.words("also", names=plan.words.listing(names, _OTHERS_NAMED)))
+
+
+def _length(value: Any) -> int:
+    return len(value) if isinstance(value, list | LazyList) else 0
