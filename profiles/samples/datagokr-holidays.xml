@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="utf-8"?>
+<response>
+  <header>
+    <resultCode>00</resultCode>
+    <resultMsg>NORMAL SERVICE.</resultMsg>
+  </header>
+  <body>
+    <items>
+      <item>
+        <dateKind>02</dateKind>
+        <dateName>식목일</dateName>
+        <isHoliday>N</isHoliday>
+        <locdate>20270405</locdate>
+        <seq>1</seq>
+      </item>
+      <item>
+        <dateKind>01</dateKind>
+        <dateName>어린이날</dateName>
+        <isHoliday>Y</isHoliday>
+        <locdate>20270505</locdate>
+        <seq>1</seq>
+      </item>
+      <item>
+        <dateKind>02</dateKind>
+        <dateName>어버이날</dateName>
+        <isHoliday>N</isHoliday>
+        <locdate>20270508</locdate>
+        <seq>1</seq>
+      </item>
+    </items>
+    <numOfRows>3</numOfRows>
+    <pageNo>1</pageNo>
+    <totalCount>3</totalCount>
+  </body>
+</response>
