@@ -1,0 +1,31 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from shaper.cli import UsageError
+from shaper.cli.common import read_sample
+from shaper.measure.draft.run import UnusableSample, draft_profile
+from shaper.measure.samples import response_files
+
+
+def run(*samples: Annotated[Path, Parameter(allow_leading_hyphen=True)], encoding: str | None = None) -> int:
+    """Draft a profile from sample responses of one tool, on stdout.
+
+    Parameters
+    ----------
+    samples
+        Responses, or folders of them; - is stdin.
+    encoding
+        The samples' charset, where it is not UTF-8.
+    """
+    files = response_files(samples)
+    if not files:
+        raise UsageError("no samples; give a response, or a folder of .json, .xml or .csv files")
+    try:
+        print(draft_profile([read_sample(file) for file in files], encoding), end="")
+    except UnusableSample as error:
+        print(f"shaper: {error}", file=sys.stderr)
+        return 1
+    return 0

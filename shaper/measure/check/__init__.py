@@ -1,0 +1,1 @@
+"""`shaper check`: what can be wrong with a profile that loads."""

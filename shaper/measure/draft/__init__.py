@@ -1,0 +1,1 @@
+"""`shaper init`: a first profile, from samples."""

@@ -1,0 +1,64 @@
+"""The profiles that can be loaded by name, and the schema that they follow."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from shaper.errors import ProfileError
+from shaper.profile.files import profile_files, search_folders
+from shaper.profile.model import Profile
+
+
+class Entry(NamedTuple):
+    file: Path
+    profile: Profile | None = None
+    mistake: str | None = None
+    shadowed_by: Path | None = None
+
+
+def entries() -> list[Entry]:
+    """In the order that a name is searched for."""
+    folders: dict[Path, Path] = {}
+    for folder in search_folders():
+        folders.setdefault(folder.resolve(), folder)
+    first: dict[str, Path] = {}
+    return [
+        _load(file) if first.setdefault(file.stem, file) == file else Entry(file, shadowed_by=first[file.stem])
+        for folder in folders.values()
+        for file in profile_files(folder)
+    ]
+
+
+def _load(file: Path) -> Entry:
+    try:
+        return Entry(file, Profile.load(file))
+    except ProfileError as error:
+        return Entry(file, mistake=str(error).removeprefix(f"{file}: "))
+
+
+class _ForToml(GenerateJsonSchema):
+    """The schema of a file rather than of the model."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])  # TOML has no null
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        found = super().default_schema(schema)
+        return {key: value for key, value in found.items() if (key, value) != ("default", None)}
+
+    def field_is_required(self, field: Any, total: bool) -> bool:
+        return False  # any key may come from the profile that this one extends
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def profile_schema() -> dict[str, Any]:
+    """The JSON Schema of a profile file, for editors."""
+    schema = Profile.model_json_schema(schema_generator=_ForToml)
+    # Any case loads, and a method is the one value that is usually written in capitals.
+    methods = schema["$defs"]["Request"]["properties"]["method"]["enum"]
+    methods += [method.upper() for method in methods]
+    return {"$schema": _ForToml.schema_dialect, **schema, "description": "How shaper shapes one tool's responses."}
