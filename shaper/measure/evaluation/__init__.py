@@ -1,0 +1,1 @@
+"""Asking a model the same questions over a raw and a shaped response."""

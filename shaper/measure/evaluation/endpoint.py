@@ -1,0 +1,99 @@
+"""An OpenAI-compatible chat endpoint."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx2
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+
+from shaper.values.escape import escape
+from shaper.values.redact import mask_message
+
+# A small model needs the way out, or it has to invent a value; put last, the way out becomes its usual answer.
+_INSTRUCTION = (
+    "Answer the question from the tool response alone, or say that it is missing. "
+    "Reply with the value only, and no other words."
+)
+_DEFAULTS = {"temperature": 0, "max_tokens": 64}
+# Servers share no code for an overflow, only a few ways of saying it.
+_OVERFLOW = re.compile(
+    r"context[ _-](?:length|size|window)|(?:prompt|input) is too long|too many (?:input )?tokens"
+    r"|maximum (?:model length|number of tokens)",
+    re.IGNORECASE,
+)
+_ATTEMPTS = 4
+
+
+class EndpointError(Exception):
+    """The endpoint gave no reply. The message holds no credentials."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str | None
+    """None where the prompt did not fit in the model's context."""
+    prompt_tokens: int | None = None
+
+
+@dataclass
+class Endpoint:
+    url: str
+    """The base, such as http://localhost:8000/v1."""
+    model: str
+    key: str = field(default="", repr=False)
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """More keys for each request. None takes a default out."""
+    timeout: float = 600
+    first_wait: float = 1
+
+    def request(self, response: str, question: str) -> dict[str, Any]:
+        """The question comes last, so that a server's prompt cache can reuse all that is before it."""
+        messages = [
+            {"role": "system", "content": _INSTRUCTION},
+            {"role": "user", "content": f"Tool response:\n{response}\n\nQuestion: {question}"},
+        ]
+        options = {name: value for name, value in {**_DEFAULTS, **self.options}.items() if value is not None}
+        return {"model": self.model, "messages": messages, **options}
+
+    def ask(self, client: httpx2.Client, request: dict[str, Any]) -> Reply:
+        retrying = Retrying(
+            retry=retry_if_exception(_may_pass),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=wait_exponential(self.first_wait),
+            reraise=True,
+        )
+        try:
+            return retrying(self._post, client, request)
+        except httpx2.HTTPStatusError as error:
+            raise self._error(f"answered {error.response.status_code}: {error.response.text}") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            raise self._error(f"could not be reached: {type(error).__name__}: {error}") from None
+
+    def _post(self, client: httpx2.Client, request: dict[str, Any]) -> Reply:
+        base = httpx2.URL(self.url)
+        response = client.post(
+            base.copy_with(path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"),
+            json=request,
+            headers={"Authorization": f"Bearer {self.key}"} if self.key else {},
+            timeout=self.timeout,
+        )
+        if response.is_error and response.status_code != 429 and _OVERFLOW.search(response.text):
+            return Reply(None)
+        response.raise_for_status()
+        try:
+            body = response.json()
+            text = (body["choices"][0]["message"]["content"] or "").strip()
+            return Reply(text, (body.get("usage") or {}).get("prompt_tokens"))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._error(f"sent no chat completion: {response.text}") from None
+
+    def _error(self, what: str) -> EndpointError:
+        return EndpointError(escape(mask_message(f"the endpoint {what}", [self.key])[:400]))
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, httpx2.HTTPStatusError):
+        return error.response.status_code == 429 or error.response.is_server_error
+    return isinstance(error, httpx2.NetworkError | httpx2.RemoteProtocolError)

@@ -1,0 +1,149 @@
+"""Questions made from the data, with answers computed from it."""
+
+import random
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, cycle, islice, zip_longest
+from typing import Any
+
+from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
+from shaper.measure.evaluation.scene import Cell, Scene
+from shaper.pipeline.cells import scalar_text
+from shaper.profile.columns import Column
+from shaper.values.dates import format_moment
+from shaper.values.numbers import to_number
+from shaper.values.redact import MASK, words_of
+
+# "cut" comes twice running: its questions are in pairs, a yes and a no, so that neither word alone can score.
+_MIX = ("look-up", "look-alike", "empty", "cut", "cut", "count") + ("look-up", "look-alike") * 2 + ("empty", "count")
+KINDS = tuple(dict.fromkeys(_MIX))
+_LONGEST_VALUE = 60
+
+
+def generate(scenes: Sequence[Scene], count: int, seed: int) -> list[Question]:
+    """`count` different questions, or all that there are, spread over the kinds and the responses."""
+    chance = random.Random(seed)
+    groups: dict[str, list[list[Question]]] = {kind: [] for kind in KINDS}
+    for scene in chance.sample(scenes, len(scenes)):
+        possible = list({(question.scene, question.text): question for question in _all_about(scene)}.values())
+        chance.shuffle(possible)
+        for kind in KINDS:
+            groups[kind].append([question for question in possible if question.kind == kind])
+    pools = {
+        kind: deque(chain(*lists) if kind == "cut" else filter(None, chain(*zip_longest(*lists))))
+        for kind, lists in groups.items()
+    }
+    drawn = (pools[kind].popleft() for kind in cycle(_MIX) if pools[kind])
+    return list(islice(drawn, min(count, sum(map(len, pools.values())))))
+
+
+def _all_about(scene: Scene) -> Iterator[Question]:
+    if not scene.rows:
+        for column in scene.page.columns:
+            yield Question(scene, "empty", f"What is the {_name(column)} of the first row?", NOTHING)
+        return
+    for question in _look_ups(scene):
+        yield question
+        # Where the field is a flag, "no" could be a guess as well as "no rows".
+        if scene.emptied and not names_any("yes no", question.answers):
+            yield replace(question, scene=scene.emptied, kind="empty", answers=NOTHING, rivals=question.answers)
+    if not scene.page.is_record:
+        yield from _counts(scene)
+        yield from _cuts(scene)
+
+
+def _name(column: Column) -> str:
+    """The shaped text has the column's name and the raw one has its path, so a question gives both."""
+    return f'"{column.name}"' + ("" if column.name == column.path_text else f" ({column.path_text})")
+
+
+def _is_askable(cell: Cell, scene: Scene) -> bool:
+    """Whether every text holds the value whole: not clipped, masked, escaped or put together from parts."""
+    if not 0 < len(cell.shaped) <= _LONGEST_VALUE or MASK in cell.shaped:
+        return False
+    return all(any(spelling in text for spelling in cell.spellings) for text in scene.texts.values())
+
+
+def _key_column(scene: Scene) -> Column | None:
+    """A column that tells the rows apart, and that both texts spell alike."""
+    keys = [
+        column
+        for column, cells in scene.columns.items()
+        if len(set(cells)) == len(cells) and all(cell.raw == cell.shaped and _is_askable(cell, scene) for cell in cells)
+    ]
+    return min(keys, key=lambda column: not column.identifies, default=None)
+
+
+def _look_ups(scene: Scene) -> Iterator[Question]:
+    key = None if scene.page.is_record else _key_column(scene)
+    for column, cells in scene.columns.items():
+        in_column = [spelling for cell in cells for spelling in cell.spellings]
+        for index, cell in enumerate(cells):
+            text = f"What is the {_name(column)}{_which_row(scene, key, index)}?"
+            if _is_askable(cell, scene) and not names_any(text, cell.spellings):
+                alike = _look_alikes(column, cell, scene.rows[index])
+                rivals = absent_from(text, [*in_column, *alike])
+                yield Question(scene, "look-alike" if alike else "look-up", text, cell.spellings, rivals)
+
+
+def _which_row(scene: Scene, key: Column | None, index: int) -> str:
+    if key:
+        return f" of the row whose {_name(key)} is {scene.columns[key][index].raw}"
+    return "" if scene.page.is_record else f" of row number {index + 1}"
+
+
+def _look_alikes(column: Column, cell: Cell, row: Any) -> list[str]:
+    """The row's other dates, for a date; else its values of the same sort under a key that shares a word."""
+    sort, words = _sort_of(cell.raw), set(words_of(column.path_text.rpartition(".")[2]))
+    return [
+        value
+        for key, value in _leaves(row)
+        if value and value != cell.raw and _sort_of(value) == sort and (sort == "date" or words & set(words_of(key)))
+    ]
+
+
+def _sort_of(value: str) -> str:
+    if format_moment(value, None, date_only=False):
+        return "date"
+    return "text" if to_number(value) is None else "number"
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    if type(value) is dict:
+        for name, item in value.items():
+            yield from _leaves(item, name)
+    elif type(value) is list:
+        for item in value:
+            yield from _leaves(item, key)
+    else:
+        yield key, scalar_text(value)
+
+
+def _counts(scene: Scene) -> Iterator[Question]:
+    listed, total = len(scene.rows), scene.page.total
+    numbers = list(map(str, [*range(listed + 2), total or 0]))
+
+    def asking(text: str, answer: int) -> Question:
+        return Question(scene, "count", text, (str(answer),), absent_from(text, numbers))
+
+    yield asking("How many rows are listed here?", listed)
+    if total is not None:
+        yield asking("How many rows are there in total, including any not listed here?", total)
+    for column, cells in scene.columns.items():
+        cell, count = Counter(cells).most_common(1)[0]
+        text = f"How many of the rows listed here have {_name(column)} equal to {cell.raw}?"
+        if 1 < count < listed and cell.raw == cell.shaped and _is_askable(cell, scene):
+            yield asking(text, count)
+
+
+def _cuts(scene: Scene) -> Iterator[Question]:
+    page = scene.page
+    if page.total is None and page.has_more is None:
+        return
+    for text, is_so in (
+        ("Are there more rows than the ones listed here?", page.source_has_more),
+        ("Are the rows listed here all the rows that there are?", not page.source_has_more),
+    ):
+        right, wrong = ("yes", "no") if is_so else ("no", "yes")
+        yield Question(scene, "cut", f"{text} Answer yes or no.", (right,), (wrong,))
