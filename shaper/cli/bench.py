@@ -1,16 +1,20 @@
 from dataclasses import asdict
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Annotated
 
+from cyclopts import Parameter
 from rich.bar import Bar
-from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, print_json, read_sample
+from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.bench import Measurement, measure
+from shaper.measure.figures import BASELINES, STEP_NOTES, saved_share, token_count
+from shaper.measure.report import html_report, masked_body
 from shaper.measure.samples import response_files, samples_of
 from shaper.profile.files import BUNDLED, profile_files
 from shaper.profile.plan import ProfileLike, plan_for
@@ -18,15 +22,27 @@ from shaper.tokens import HOW_TO_COUNT_EXACTLY
 from shaper.values.escape import escape
 
 _SYNTHETIC = "The bundled samples are synthetic. Run `shaper bench FILE` on responses of your own."
+_HOW_TO_SEE_DETAILS = "For each response's steps and costliest fields, add --details or --html FILE."
+_FEW = 3
 
 
-def run(*paths: Path, profile: ProfileOption = None, as_json: JsonOption = False) -> int:
+def run(
+    *paths: Path,
+    profile: ProfileOption = None,
+    details: Annotated[bool, Parameter(negative="")] = False,
+    html: Path | None = None,
+    as_json: JsonOption = False,
+) -> int:
     """Show where the tokens go, before and after shaping.
 
     Parameters
     ----------
     paths
         Responses, or folders of them. The bundled samples by default.
+    details
+        Break down every response, however many there are.
+    html
+        Also write a self-contained page, with charts and both texts.
     """
     jobs: list[tuple[Path, ProfileLike]] = [(file, profile) for file in response_files(paths)]
     if not paths:
@@ -34,63 +50,63 @@ def run(*paths: Path, profile: ProfileOption = None, as_json: JsonOption = False
         jobs = [(sample, file) for file in bundled for sample in samples_of(file) if sample.stem == file.stem]
     if not jobs:
         raise UsageError("no responses to measure; give a file, or a folder of .json, .xml or .csv files")
-    progress = Console(stderr=True)
-    found = [
-        measure(read_sample(file), plan_for(its_profile))
-        for file, its_profile in track(
-            jobs, "Measuring", console=progress, transient=True, disable=not progress.is_terminal
-        )
-    ]
+    progress, found, bodies = plain_console(stderr=True), [], []
+    for file, its_profile in track(
+        jobs, "Measuring", console=progress, transient=True, disable=not progress.is_terminal
+    ):
+        sample, plan = read_sample(file), plan_for(its_profile)
+        found.append(measure(sample, plan))
+        bodies += [masked_body(sample, plan)] if html else []
     share = geometric_mean([each.after / max(each.before, 1) for each in found if each.status != "error"] or [1])
+    notes = _notes(found, share, synthetic=not paths)
+    if html:
+        html.write_text(html_report(list(zip(found, bodies, strict=True)), notes), encoding="utf-8")
     if as_json:
         responses = [
             {key: value for key, value in asdict(each).items() if key not in ("raw", "text")} for each in found
         ]
         print_json({"synthetic": not paths, "share_of_tokens": share, "responses": responses})
     else:
-        _print(found, share, synthetic=not paths)
+        _print(found, notes, details=details or len(found) <= _FEW)
     return int(any(each.status == "error" for each in found))
 
 
-def _print(found: list[Measurement], share: float, *, synthetic: bool) -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
+def _notes(found: list[Measurement], share: float, *, synthetic: bool) -> list[str]:
+    tokenizers = ", ".join(sorted({each.tokenizer for each in found}))
+    overall = f"Shaped text takes {share:.3f} of the tokens (geometric mean). " * any(
+        each.status != "error" for each in found
+    )
+    notes = [f"{overall}Tokenizer: {tokenizers}. Before: {BASELINES}."]
+    return notes + [_SYNTHETIC] * synthetic + [HOW_TO_COUNT_EXACTLY] * (not all(each.exact for each in found))
+
+
+def _print(found: list[Measurement], notes: list[str], *, details: bool) -> None:
+    console = plain_console()
     for each in found:
-        console.rule(Text(escape(each.name), style="bold"), align="left")
-        if each.steps:
-            console.print(_details(each))
-        else:
-            console.print(
-                each.text
-                if each.status == "error"
-                else f"{each.before:,} -> {each.after:,} tokens; no rows to break down."
-            )
-    summary = Table("response", box=None, header_style="bold")
-    for title in ("rows", "attributes", "before", "after", "saved"):
-        summary.add_column(title, justify="right", no_wrap=True)
-    summary.add_column("", min_width=10)
-    mark = "" if found[0].exact else "~"
+        if details or each.status == "error":
+            console.rule(Text(escape(each.name), style="bold"), align="left")
+            console.print(_details(each) if each.steps else _without_rows(each), "")
+    console.print(_summary(found), "")
+    for note in notes + [_HOW_TO_SEE_DETAILS] * (not details):
+        console.print(note)
+
+
+def _summary(found: list[Measurement]) -> Table:
+    table = figures_table("response", "rows", "attributes", "before", "after", "saved")
     for each in found:
-        saved = 1 - each.after / max(each.before, 1)
-        figures = [
+        table.add_row(
+            escape(Path(each.name).stem),
             f"{each.shown}/{each.received}",
             f"{each.attributes_used}/{each.attributes_present}",
-            f"{mark}{each.before:,}",
-            f"{mark}{each.after:,}",
-        ]
-        summary.add_row(
-            escape(Path(each.name).stem),
-            *figures,
-            "failed" if each.status == "error" else f"{saved:.0%}",
-            Bar(1, 0, 0 if each.status == "error" else saved, width=10, color="green"),
+            token_count(each.before, each.exact),
+            token_count(each.after, each.exact),
+            "failed" if each.status == "error" else saved_share(each.before, each.after),
         )
-    console.rule(Text("all", style="bold"), align="left")
-    console.print(summary)
-    console.print(
-        f"\nShaped text takes {share:.3f} of the tokens (geometric mean). Tokenizer: {found[0].tokenizer}. "
-        "Before: minified JSON, or XML, CSV and text as they came."
-    )
-    for note in [_SYNTHETIC] * synthetic + [HOW_TO_COUNT_EXACTLY] * (not found[0].exact):
-        console.print(note)
+    return table
+
+
+def _without_rows(found: Measurement) -> str:
+    return found.text if found.status == "error" else "No rows to break down."
 
 
 def _details(found: Measurement) -> Table:
@@ -99,14 +115,13 @@ def _details(found: Measurement) -> Table:
     table.add_column(justify="right")
     table.add_column()
     table.add_column(style="dim")
-    notes = {
-        "row cap": "data dropped",
-        "whitelist": "data dropped",
-        "clipping": "data dropped",
-        "format": "same data",
-    }
     left = found.before
-    table.add_row("before", f"{left:,}", Bar(found.before, 0, left, width=24), f"{found.attributes_present} attributes")
+    table.add_row(
+        "before",
+        token_count(left, found.exact),
+        Bar(found.before, 0, left, width=24),
+        f"{found.attributes_present} attributes",
+    )
     for step, saved in found.steps.items():
         if saved:
             left -= saved
@@ -114,9 +129,9 @@ def _details(found: Measurement) -> Table:
                 f"  {step}",
                 f"{-saved:+,}",
                 Bar(found.before, 0, left, width=24, color="green"),
-                notes.get(step, ""),
+                STEP_NOTES.get(step, ""),
             )
-    table.add_row("after", f"{found.after:,}", "", f"{found.attributes_used} attributes")
+    table.add_row("after", token_count(found.after, found.exact), "", f"{found.attributes_used} attributes")
     whole = Table.grid()
     whole.add_row(table)
     whole.add_row("formats, same cells: " + ", ".join(f"{name} {tokens:,}" for name, tokens in found.formats.items()))
