@@ -99,7 +99,7 @@ def read(tmp_path, erp, content):
 
 def test_a_file_of_questions_as_windows_saves_it(tmp_path, erp):
     lines = [
-        '{"question": "A002의 납기는?", "answer": "2027-01-13", "wrong": 20240316}',
+        '{"question": "A002의 납기는?", "answer": "13 Jan 2027", "wrong": 20240316}',
         "",
         '{"question": "Is it in stock?", "answer": true, "kind": "flag"}',
         '{"question": "How many Z999?", "answer": null, "response": "erp-stock.json"}',
@@ -118,6 +118,7 @@ def test_a_file_of_questions_as_windows_saves_it(tmp_path, erp):
         ('{"question": "q"}', "line 1: answer: Field required"),
         ('{"question": "q", "answer": " "}', "line 1: answer"),
         ('{"question": "q", "answer": 1, "response": "erp-stok.json"}', "did you mean 'erp-stock.json'"),
+        ('{"question": "q", "answer": "01/02/2027"}', "write it as YYYY-MM-DD"),
         ("question,answer", "line 1: not one JSON object"),
         ('{"question": "납기", "answer": 1}'.encode("cp949"), "line 1: not UTF-8"),
     ],

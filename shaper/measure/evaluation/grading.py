@@ -51,6 +51,10 @@ def names_any(text: str, values: Iterable[str]) -> bool:
     return bool(_named(text, _normal_set(values)))
 
 
+def shares_a_value(first: Iterable[str], second: Iterable[str]) -> bool:
+    return not _normal_set(first).isdisjoint(_normal_set(second))
+
+
 def absent_from(question: str, values: Sequence[str]) -> tuple[str, ...]:
     """The values that can be rivals: a reply may repeat what its question said."""
     said = _named(question, _normal_set(values))

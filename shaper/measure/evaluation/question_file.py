@@ -1,6 +1,7 @@
 """Questions that someone wrote, one JSON object a line."""
 
 import json
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
@@ -9,12 +10,13 @@ from typing import Annotated
 from pydantic import Field, ValidationError
 
 from shaper.errors import suggest
-from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
-from shaper.measure.evaluation.scene import Scene
+from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any, shares_a_value
+from shaper.measure.evaluation.scene import RAW, Scene
 from shaper.measure.json_lines import UnusableInput, numbered_lines
 from shaper.pipeline.cells import scalar_text
 from shaper.profile.base import OneOrMany, Table
 
+_YEAR_LAST = re.compile(r"\d\d?[./-]\d\d?[./-]\d{4}")
 _Text = Annotated[str, Field(pattern=r"\S")]
 _Values = Annotated[list[_Text | bool | int | Decimal], OneOrMany]
 
@@ -56,12 +58,15 @@ def _question(line: _Line, scenes: Sequence[Scene]) -> Question:
     if scene is None:
         raise ValueError(f"response: name the file that this asks about{suggest(line.response or '', by_name)}")
     answers = NOTHING if line.answer is None else tuple(map(scalar_text, line.answer))
+    for answer in answers:
+        if _YEAR_LAST.fullmatch(answer) and answer not in scene.texts[RAW]:
+            raise ValueError(f"answer: {answer!r} could be day first or month first; write it as YYYY-MM-DD")
     rivals = list(map(scalar_text, line.wrong))
     if names_any("yes no", answers):
         rivals += ["yes", "no"]
     # A value from the table is right in either text's spelling, and its column holds the wrong answers.
     for cells in scene.columns.values():
-        if same := [cell for cell in cells if not set(cell.spellings).isdisjoint(answers)]:
+        if same := [cell for cell in cells if shares_a_value(cell.spellings, answers)]:
             answers += same[0].spellings
             rivals += absent_from(line.question, [spelling for cell in cells for spelling in cell.spellings])
     return Question(scene, line.kind, line.question, answers, tuple(rivals))
