@@ -1,9 +1,11 @@
 import json
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.server import Server
 from tests.vocabulary import use_exact_counts
 
 use_exact_counts()
@@ -26,3 +28,10 @@ def corpus():
 @pytest.fixture(scope="session")
 def manifest(corpus):
     return json.loads((corpus / "manifest.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture
+def serve():
+    """Starts a loopback server that answers as the given function does."""
+    with ExitStack() as servers:
+        yield lambda answer: servers.enter_context(Server(answer))

@@ -70,7 +70,7 @@ def _place(trail: Trail) -> int:
 def _ranked(rated: list[_Rated]) -> list[_Rated]:
     """By worth, where each further field of one kind is worth less: a fifth id adds less than a first date."""
     seen: Counter[tuple[str, bool]] = Counter()
-    ranked = []
+    ranked: list[tuple[float, int, _Rated]] = []
     for each in sorted(rated, key=lambda each: -each.worth):
         kind = _name_worth(each.leaf.trail, each.leaf.is_label)[1], each.is_constant
         ranked.append((min(seen[kind], 6) * 0.4 - each.worth, len(ranked), each))

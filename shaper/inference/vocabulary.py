@@ -79,7 +79,8 @@ WORTH = {
             author owner assignee user customer creator sender label labels role query method path size
             measure mag magnitude location latitude longitude lat lon lng coordinates 단위 구분 일시""",
         5: """body comments comment reason active enabled archived closed merged deleted cancelled canceled paid
-            private public draft up ref branch tags members vendor brand model rate ratio percent weight cost start end phone tel""",
+            private public draft up ref branch tags members
+            vendor brand model rate ratio percent weight cost start end phone tel""",
     }.items()
     for word in text.split()
 }

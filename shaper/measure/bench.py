@@ -17,7 +17,6 @@ from shaper.tokens import Tokenizer, get_tokenizer
 from shaper.values.plain import dump_json, plain
 
 FORMATS = ("markdown", "tsv", "csv", "records", "json", "plain", "grid")
-_COSTLIEST = 8
 
 
 @dataclass
@@ -93,6 +92,8 @@ def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tok
         # XML and CSV cannot be cut down as they came, so they take the shares that JSON shows.
         in_source = found.before * len(rows) // max(found.received, 1)
         capped, whitelisted = in_source, in_source * whitelisted // max(capped, 1)
+    if found.shown == found.received:  # no row was cut: what stood around the rows is the whitelist's doing
+        capped = found.before
     table = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=True))
     unclipped = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=False))
     found.steps = {
@@ -108,9 +109,7 @@ def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tok
     read = [_keys(trail) for column in page.columns for trail in column.reads]
     used = {trail for trail in costs if any(_keys(trail)[: len(keys)] == keys for keys in read)}
     found.attributes_present, found.attributes_used = len(costs), len(used)
-    found.costliest = [
-        FieldCost(path_text(trail), tokens, trail in used) for trail, tokens in costs.most_common(_COSTLIEST)
-    ]
+    found.costliest = [FieldCost(path_text(trail), tokens, trail in used) for trail, tokens in costs.most_common()]
 
 
 def _table_alone(page: Page, rows: int, plan: Plan, format: str, *, clip: bool) -> str:

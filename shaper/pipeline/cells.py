@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from shaper.profile.columns import Column, Nested
@@ -19,6 +20,8 @@ NO_LIMIT = sys.maxsize
 _HARMLESS = bytes(code for code in range(32, 127) if chr(code) not in "\\|=@")
 _NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
 _SCALARS = _NUMBERS | {str}
+_INTEGERS = frozenset({int})
+_LISTS = frozenset({list, type(None)})
 _WORDS = {None: "", True: "true", False: "false"}
 _AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 _LINK = re.compile(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
@@ -34,7 +37,7 @@ def scalar_text(value: Any) -> str:
 def inline(value: Any) -> str:
     """Plain data on one line. It quotes only what could be misread, which JSON cannot afford to do."""
     if type(value) is list:
-        return _separator(value).join(map(_item, value))
+        return _separator(value).join(map(_item, value)) if value else ""
     if type(value) is dict:
         return ", ".join(f"{_inner(key)}: {_inner(item)}" for key, item in value.items())
     return scalar_text(value)
@@ -76,20 +79,22 @@ class Cells:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
         texts = values
         try:
-            joined = " ".join(texts)
+            joined = " ".join(texts) if type(texts[0]) is str else None
         except TypeError:
+            joined = None
+        if joined is None:
             kinds = set(map(type, values))
             if kinds <= _NUMBERS and self.spares_identifiers:
                 return _number_texts(values, kinds)
-            if not kinds <= _SCALARS:
+            if not (kinds <= _SCALARS or (kinds <= _LISTS and not column.max_items and _holds_scalars(values))):
                 return self._escape_all(self.texts(column, values))
-            texts = list(map(scalar_text, values))
+            texts = [value if type(value) is str else inline(value) for value in values]
             joined = " ".join(texts)
         limit = column.max_chars or self._max_chars
         if self.squeeze < limit:
             limit = self.squeeze
         if (len(joined) <= limit or max(map(len, texts)) <= limit) and not self.secrets:
-            unusual = joined.encode(errors="surrogatepass").translate(None, _HARMLESS)
+            unusual = joined.encode("utf-8", "surrogatepass").translate(None, _HARMLESS)
             if not unusual and not self.is_automatic:
                 return texts
             if self._mask(joined) == joined:
@@ -161,9 +166,16 @@ class Cells:
         return joined
 
 
+def _holds_scalars(lists: list[Any]) -> bool:
+    return _SCALARS.issuperset(map(type, chain.from_iterable(filter(None, lists))))
+
+
 def _number_texts(values: list[Any], kinds: set[type]) -> list[str]:
-    if len(kinds) == 1 and int in kinds and min(values) > -(10**100) and max(values) < 10**100:
-        return list(map(repr, values))
+    if kinds == _INTEGERS:
+        try:
+            return list(map(repr, values))
+        except ValueError:  # past Python's limit on digits
+            pass
     return list(map(scalar_text, values))
 
 

@@ -24,7 +24,10 @@ def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
     try:
         lines = list(_lines(text, separator, strict=True))
     except csv.Error as error:
-        raise _broken(str(error)) from None
+        if separator != "\t":
+            raise _broken(str(error)) from None
+        # TSV from a program has no quoting, so a cell may begin with a quote and go on after it.
+        lines = [line.rstrip("\r").split("\t") for line in text.split("\n") if line.strip()]
     if not lines:
         raise Failed("undecodable", "empty_body")
     start = _header_index(lines[:_SAMPLE_ROWS], spelling)
@@ -49,8 +52,7 @@ def _folded(name: str) -> str:
 
 
 def _lines(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    # TSV from a program has no quoting, so a cell may begin with a quote and go on after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict and separator != "\t")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
     return (line for line in reader if any(map(str.strip, line)))
 
 

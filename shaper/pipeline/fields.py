@@ -1,20 +1,21 @@
 """Reading the chosen fields from the rows that may be shown."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from shaper.failures.failure import Failed
 from shaper.inference.choose import choose_fields
 from shaper.inference.layout import Layout
 from shaper.pipeline.cells import inline
-from shaper.pipeline.page import Page
+from shaper.pipeline.page import Page, Rows
 from shaper.pipeline.rows import keys_of
 from shaper.profile.columns import Column
 from shaper.profile.paths import compile_path
 from shaper.profile.plan import Plan
 from shaper.values.escape import escape
 from shaper.values.numbers import is_blank
-from shaper.values.plain import LazyList, plain, shallow
+from shaper.values.plain import LazyList, as_list, plain, shallow
 from shaper.values.redact import mask_structure
 
 _FIELDS_NAMED = 4
@@ -38,24 +39,36 @@ def read_fields(page: Page, columns: Sequence[Column], plan: Plan) -> None:
 
 def drop_absent_fields(page: Page, plan: Plan) -> None:
     """A key that no row has was renamed or misspelt. A blank column would pass that off as "no value"."""
-    absent = [
-        column
-        for column, values in zip(page.columns, page.values, strict=True)
-        if values and type(values[0]) is not str and _is_absent(column, values, page)
-    ]
-    if not absent:
-        return
-    if all(column in absent for column in page.columns if column.path):
+    absent, missing = [], []
+    for column, values in zip(page.columns, page.values, strict=True):
+        if not values or type(values[0]) is str:
+            continue
+        if _is_absent(column, values, page.rows):
+            absent.append(column)
+            missing += [] if column.optional else [column.name]
+        elif column.inner:
+            missing += _absent_inside(column, values, page.rows)
+    if absent and all(column in absent for column in page.columns if column.path):
         names = plan.words.listing([column.path_text for column in absent], 10)
         raise Failed("changed_shape", "no_fields", names=names, keys=keys_of(page.rows, plan))
-    page.values = [values for column, values in zip(page.columns, page.values, strict=True) if column not in absent]
-    page.columns = [column for column in page.columns if column not in absent]
-    if expected := [column.name for column in absent if not column.optional]:
-        page.note(plan.words("missing", names=plan.words.listing(expected, 20)))
+    if absent:
+        page.values = [cells for column, cells in zip(page.columns, page.values, strict=True) if column not in absent]
+        page.columns = [column for column in page.columns if column not in absent]
+    if missing:
+        page.note(plan.words("missing", names=plan.words.listing(missing, 20)))
 
 
-def _is_absent(column: Column, values: list[Any], page: Page) -> bool:
-    return all(map(is_blank, values)) and column.path is not None and not any(map(column.path.exists, page.rows))
+def _is_absent(column: Column, values: list[Any], rows: Rows) -> bool:
+    return all(map(is_blank, values)) and column.path is not None and not any(map(column.path.exists, rows))
+
+
+def _absent_inside(column: Column, lists: list[Any], rows: Rows) -> list[str]:
+    lines = list(chain.from_iterable(lists))
+    blank = [each for each in column.inner if not each.optional and all(line[each.name] is None for line in lines)]
+    if not blank or not lines or not column.path:
+        return []
+    items = [item for found in map(column.path.get, rows) for item in as_list(found) or [found]]
+    return [f"{column.name}.{each.name}" for each in blank if _is_absent(each, [], items)]
 
 
 def read_chosen_fields(page: Page, plan: Plan) -> None:
@@ -72,9 +85,11 @@ def read_chosen_fields(page: Page, plan: Plan) -> None:
 def note_others(page: Page, layout: Layout, data: Any, plan: Plan) -> None:
     """Shows or names what the response holds outside its rows."""
     found = {path: shallow(compile_path(path).get(data)) for path in layout.others}
-    shown = list(found) if page.is_small else layout.context
+    shown = layout.context
+    if page.is_small:  # nothing is lost, though the envelope's bookkeeping is of no use beside named or no rows
+        shown = layout.notable if plan.rows or not page.received else layout.others
     if shown:
-        values = mask_structure({path: plain(found[path]) for path in shown})
+        values = mask_structure({path.replace('"', ""): plain(found[path]) for path in shown})
         page.note(plan.words("beside", values=escape(inline(values))))
     page.others = {path: value for path, value in found.items() if path not in shown and not is_blank(value)}
     sizes = {path: _length(page.others[path]) for path in layout.notable if path in page.others}

@@ -72,6 +72,7 @@ def _snapshot(page: Page, plan: Plan, call: Call) -> dict[str, Any]:
                 "has_more",
                 "finished",
                 "position",
+                "is_later_page",
                 "next_call",
                 "is_record",
                 "is_automatic",

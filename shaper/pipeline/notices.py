@@ -54,7 +54,7 @@ def done_line(plan: Plan, call: Call) -> str:
 
 def empty_line(page: Page, plan: Plan, call: Call, limit: int) -> str:
     words = plan.words
-    if page.source_has_more or page.position or page.skip or (page.total or 0) > page.received:
+    if page.skip or not page.is_whole:
         return " ".join(
             filter(None, [words("empty_page"), *_source_facts(page, plan), _onward(page, plan, call, limit)])
         )
@@ -82,10 +82,8 @@ def more_line(page: Page, shown: int, plan: Plan, call: Call, limit: int = NO_LI
     elif total is not None:
         count = words("of_total", shown=shown, total=total)
     else:
-        count = (
-            words("of_received", shown=shown, received=matched) if shown < matched else words("of_unknown", shown=shown)
-        )
-        facts = _source_facts(page, plan)
+        phrase = "of_received" if shown < matched else "one_of_unknown" if shown == 1 else "of_unknown"
+        count, facts = words(phrase, shown=shown, received=matched), _source_facts(page, plan)
     remaining = _remaining(page, reached)
     if remaining and (page.skip or page.position):
         facts.append(words("remaining", remaining=remaining))

@@ -25,6 +25,7 @@ class Page:
 
     skip = 0  # rows of this page that an earlier call has shown
     position: int | None = None  # rows before this page, where that is known
+    is_later_page = False
     next_call: str | None = None
     resume_call: Callable[[int], str] | None = None  # the call that skips so many rows of this page
     reader: Mapping[str, Any] | None = None  # read_result's arguments, once the rows are held
@@ -62,4 +63,4 @@ class Page:
     @property
     def is_whole(self) -> bool:
         """Whether these are all the rows that there are."""
-        return not (self.source_has_more or self.position or (self.total or 0) > self.received)
+        return not (self.source_has_more or self.is_later_page or (self.total or 0) > self.received)

@@ -8,7 +8,7 @@ from pydantic import Field as Key
 from pydantic.json_schema import SkipJsonSchema
 
 from shaper.profile.base import AnyCase, Code, PathText, Table
-from shaper.profile.paths import Trail, column_names, compile_path
+from shaper.profile.paths import Trail, column_names, compile_path, path_text
 
 
 def _by_name(fields: Any) -> Any:
@@ -17,8 +17,7 @@ def _by_name(fields: Any) -> Any:
         specs = [_spec(field) for field in fields]
         return dict(zip(column_names([_trail(spec) for spec in specs]), specs, strict=True))
     if isinstance(fields, dict):
-        # `name = false` takes out a field that was inherited.
-        return {name: {"path": name} | _spec(field) for name, field in fields.items() if field is not False}
+        return {name: {"path": path_text([name])} | _spec(field) for name, field in fields.items()}
     return fields
 
 

@@ -21,16 +21,15 @@ def profile_files(folder: Path) -> list[Path]:
     return sorted(file for file in folder.glob("*") if file.suffix.lower() == ".toml")
 
 
-def find(name: str | os.PathLike[str], beside: Path | None = None) -> Path:
-    """The file that a name or path means. `beside` is the file that asks, which never finds itself."""
-    path = Path(name)
+def find(name: str | os.PathLike[str], askers: tuple[Path, ...] = ()) -> Path:
+    """The file that a name or path means. A name never means one of the `askers`, which extend it."""
+    path, beside = Path(name), [file.parent for file in askers[-1:]]
     if not isinstance(name, str) or path.suffix.lower() == ".toml" or len(path.parts) > 1:
-        return beside.parent / path if beside else path
-    folders = [beside.parent, *search_folders()] if beside else search_folders()
-    for folder in folders:
-        file = folder / f"{name}.toml"
-        if file.is_file() and not (beside and file.samefile(beside)):
-            return file
+        return Path(*beside, path)
+    folders = [*beside, *search_folders()]
+    found = [file for folder in folders if (file := folder / f"{name}.toml").is_file()]
+    if found:
+        return next((file for file in found if file.resolve() not in askers), found[0])
     known = sorted({file.stem for folder in folders for file in profile_files(folder)})
     raise ProfileError(f"no profile named {name!r}{suggest(name, known)}")
 
@@ -50,7 +49,7 @@ def read_keys(file: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
-    """`keys` laid over those of the profile that they extend. Tables merge; all else is replaced."""
+    """`keys` laid over those of the profile that they extend. Tables merge, and `false` takes a key out."""
     own = dict(keys)
     parent = own.pop("extends", None)
     if parent is None:
@@ -58,7 +57,7 @@ def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ..
     try:
         if not isinstance(parent, str | os.PathLike):
             raise ProfileError("must be the name or path of one profile")
-        return _merge(read_keys(find(parent, file), seen), own)
+        return _merge(read_keys(find(parent, seen), seen), own)
     except ProfileError as error:
         raise ProfileError(f"{file or 'profile'}: extends: {error}") from None
 
@@ -66,6 +65,9 @@ def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ..
 def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for key, value in own.items():
-        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merge(base[key], value) if both_tables else value
+        if value is False and key != "label" and isinstance(base.get(key), str | dict | list):
+            del merged[key]
+        else:
+            both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+            merged[key] = _merge(base[key], value) if both_tables else value
     return merged

@@ -18,6 +18,7 @@ LINES = {
         "조건에 맞는 {matched}건 중 {shown}건을 표시했습니다.",
     ),
     "of_unknown": ("Showing {shown} rows.", "이번에 {shown}건을 표시했습니다."),
+    "one_of_unknown": ("Showing 1 row.", "이번에 1건을 표시했습니다."),
     "empty": ("No results.", "결과가 없습니다."),
     "empty_for": ("No results for {args}.", "결과가 없습니다({args})."),
     "empty_page": ("No rows on this page.", "이 페이지에는 행이 없습니다."),
@@ -29,7 +30,7 @@ LINES = {
         "Sorted within the {received} rows received only.",
         "정렬은 받은 {received}건 안에서만 했습니다.",
     ),
-    "summary": ("Summary of all {count} rows: {parts}", "요약(전체 {count}건): {parts}"),
+    "summary": ("Summary of all {count} rows received: {parts}", "요약(받은 {count}건 전체): {parts}"),
     "summary_page": (
         "Summary of {count} rows received only, not of all: {parts}",
         "요약(전체가 아니라 받은 {count}건만): {parts}",

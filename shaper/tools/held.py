@@ -204,12 +204,19 @@ def _columns(page: Page, names: str, known: dict[str, Column], plan: Plan) -> Se
         known = {column.name: column for column in every} | known
     elif names == "*":
         return list(known.values())
-    return [known.get(name) or _by_path(name, page, known, plan) for name in dict.fromkeys(_split(names, known))]
+    return [column for name in dict.fromkeys(_split(names, known)) for column in _named(name, page, known, plan)]
 
 
-def _by_path(name: str, page: Page, known: dict[str, Column], plan: Plan) -> Column:
-    if page.is_automatic and (column := Column(name, name)).path and any(map(column.path.exists, page.rows)):
-        return column
+def _named(name: str, page: Page, known: dict[str, Column], plan: Plan) -> list[Column]:
+    if name in known:
+        return [known[name]]
+    if page.is_automatic:
+        inside = [column for column in known.values() if column.path_text.startswith(name.removesuffix("*"))]
+        if name.endswith(".*") and inside:
+            return list({column.path_text: column for column in inside}.values())
+        column = Column(name, name.removesuffix(".*").removesuffix("[]"))
+        if column.path and any(map(column.path.exists, page.rows)):
+            return [column]
     close = nearest(name, known)
     names = [close, *(each for each in known if each != close)] if close else list(known)
     raise Failed("bad_arguments", "field_unknown", name=name, known=plan.words.listing(names, 30))

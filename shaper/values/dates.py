@@ -22,6 +22,8 @@ _COMPACT = re.compile(
 )
 # Shorter numbers are far more often ids, zeros and broken calendar dates than instants of the early 1970s.
 _EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+))?|(\d{9,10})(\d{3})(?:\.(\d+))?", re.ASCII)
+# 2026010517 is an hour of a day in 2026, and also a second in 2034.
+_DAY_AND_HOUR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])", re.ASCII)
 _DOTNET = re.compile(r"\\?/Date\((-?\d{1,15})([-+]\d{4})?\)\\?/", re.ASCII)
 _MAIL = re.compile(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?", re.ASCII)
 _UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
@@ -65,6 +67,8 @@ def _write(moment: _Moment, zone: tzinfo | None, date_only: bool) -> str:
 def _parse(text: str) -> _Moment | None:
     if match := _SEPARATED.fullmatch(text) or _COMPACT.fullmatch(text):
         return _calendar(match.groupdict())
+    if _DAY_AND_HOUR.fullmatch(text):
+        return None
     if match := _EPOCH.fullmatch(text):
         fraction = "".join(match.groups("")[1:2] + match.groups("")[3:])
         return _Moment(_UNIX_START + timedelta(seconds=int(match[1] or match[3])), fraction, is_epoch=True)

@@ -21,7 +21,7 @@ _STATEMENTS = frozenset({"has", "is", "use", "uses", "require", "requires", "all
 _URL_ONLY_NAMES = frozenset({"key", "sig", "signature", "appid", "pass", "hmac"})
 
 # Every repetition is bounded or anchored, so that hostile text costs linear time.
-_USER_INFO = re.compile(r"(?<=://)[^\s/?#\"<>]{1,512}(?=@)")
+_USER_INFO = re.compile(r'(?<=://)(?:[^\s/?#"<>]{1,512}|[\w.%-]{0,64}:(?!\d+[/?#])[^\s"<>@]{1,512})(?=@)')
 _QUERY_VALUE = re.compile(r"([?&;#][\w.%$\[\]-]{1,64}=)([^\s&;#\"'<>]+)")
 _WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]+")
 _KNOWN_TOKEN = re.compile(
@@ -30,6 +30,7 @@ _KNOWN_TOKEN = re.compile(
     r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z))"
 )
+_SHORTEST_TOKEN = 14
 _TOKEN_HINTS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "k_live_", "k_test_", "whsec_"),
     *("sk-", "xox", "AKIA", "ASIA", "AIza", "ya29.", ".eyJ", "PRIVATE KEY", "hooks", "org/bot"),
@@ -108,6 +109,8 @@ def mask_secrets(text: str, secrets: Iterable[str]) -> str:
 def mask_data(text: str) -> str:
     """Text from data that nobody has vetted, without anything that has a credential's form."""
     text = mask_urls(text)
+    if len(text) < _SHORTEST_TOKEN:
+        return _mask_assignments(text, quoted_only=True) if "=" in text else text
     if any(map(text.__contains__, _TOKEN_HINTS)):
         text = _WEBHOOK.sub(rf"\1{MASK}", _KNOWN_TOKEN.sub(MASK, text))
     if "Bearer " in text or "Basic " in text:

@@ -13,7 +13,7 @@ import tenacity
 
 from shaper.failures.failure import Failure
 from shaper.pipeline.budget import fit
-from shaper.pipeline.call import Call
+from shaper.pipeline.call import Call, Store
 from shaper.pipeline.cells import NO_LIMIT
 from shaper.pipeline.notices import label
 from shaper.pipeline.page import Page
@@ -32,13 +32,14 @@ from shaper.values.redact import MASK, is_credential_name, mask_data, mask_secre
 
 _TRIES = 3
 _REDIRECTS = 5
-_BACKOFF = tenacity.wait_exponential_jitter(0.25, max=8, jitter=0.25)
+_BACKOFF = tenacity.wait_exponential(multiplier=0.25) + tenacity.wait_random(0, 0.25)
 
 
 class Send(NamedTuple):
-    """Answered with a Reply, or with the exception that the exchange raised."""
+    """Answered with a Reply."""
 
     request: Outgoing | httpx2.Request
+    hidden: list[str]
 
 
 class Sleep(NamedTuple):
@@ -56,7 +57,7 @@ Steps = Generator[Send | Sleep | Approve, Any, T]
 
 
 class Flow:
-    def __init__(self, runner: Runner, confirmations: Any = None) -> None:
+    def __init__(self, runner: Runner, confirmations: Store | None = None) -> None:
         self.runner, self._plan = runner, runner.plan
         profile = runner.plan.profile
         assert profile.request
@@ -72,7 +73,8 @@ class Flow:
             added |= {paging.param: f"{{{paging.argument}}}"} if paging.param and paging.style != "link" else {}
         self._template = RequestTemplate(profile.request, added)
 
-    def run(self, given: dict[str, Any], call: Call) -> Steps[Result]:
+    def run(self, given: dict[str, Any]) -> Steps[Result]:
+        call = self.runner.begin(None)
         outcome: Page | Failure | Result
         try:
             outcome = yield from self._outcome(given, call)
@@ -193,13 +195,13 @@ class Flow:
         request: Outgoing | httpx2.Request = outgoing
         call.response, call.status, call.method = None, None, outgoing.method
         for _ in range(_REDIRECTS + 1):
-            reply: Reply | Exception = yield Send(request)
-            if isinstance(reply, Exception):
-                failure = failure_of(reply, plan, call)
+            reply: Reply = yield Send(request, [*call.secrets, *call.private])
+            response, call.private = reply.outcome, [*call.private, *reply.credentials]
+            if isinstance(response, Exception):
+                failure = failure_of(response, plan, call)
                 if plan.writes and failure.layer == "decoding":
                     failure.retry = "unknown"
                 return failure
-            response = reply.response
             call.status, call.headers = response.status_code, response.headers
             following = response.next_request
             if following is None:

@@ -36,6 +36,7 @@ class Pager:
     def locate(self, page: Page) -> bool:
         """Sets the page's position. Returns False if only a look at the next page can tell whether it is the last."""
         style = self._paging.style
+        page.is_later_page = self.start not in (None, self._first)
         if style in ("cursor", "link"):
             page.position = 0 if self.start is None else None
             page.has_more = bool(page.has_more)

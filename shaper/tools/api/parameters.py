@@ -29,14 +29,19 @@ _TAKES = {"date": "date (YYYY-MM-DD)", "array": "array of strings"}
 
 
 def tool_name(profile: Profile) -> str:
-    return re.sub(r"\W", "_", profile.name or "tool")
+    return _as_identifier(profile.name or "tool")
+
+
+def _as_identifier(name: str) -> str:
+    return re.sub(r"\W", "_", name)
 
 
 def describe_tool(profile: Profile) -> str:
     """The description that a model routes by."""
     words, tool = words_for(profile.language), profile.tool
     lines = [tool.description, tool.use_when and words("use_when", text=tool.use_when)]
-    lines += [words("not_for", case=case, tool=other) for other, case in tool.not_for.items()]
+    spell = _as_identifier if profile.request else str  # a proxied tool keeps the name that its server gave it
+    lines += [words("not_for", case=case, tool=spell(other)) for other, case in tool.not_for.items()]
     if profile.request and profile.writes and tool.preview:
         lines.append(words("previews"))
     return "\n".join(filter(None, lines))

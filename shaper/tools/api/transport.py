@@ -3,23 +3,26 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import aclosing, closing
 from contextvars import ContextVar
 from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx2
 
 from shaper.pipeline.decode import MAX_BODY, too_large
-from shaper.values.redact import mask_message
+from shaper.tools.api.request import Outgoing
+from shaper.values.redact import is_credential_parameter, mask_message
 
-hidden_values: ContextVar[Sequence[str] | None] = ContextVar("hidden_values", default=None)
+_hidden_values: ContextVar[Sequence[str] | None] = ContextVar("hidden_values", default=None)
 
 
 class Reply(NamedTuple):
-    response: httpx2.Response
-    body: bytes
+    outcome: httpx2.Response | Exception
+    body: bytes = b""
+    credentials: Sequence[str] = ()  # those that a caller's own client added, of which the profile knows nothing
 
 
 class _Body:
@@ -38,26 +41,59 @@ class _Body:
         self.chunks.append(chunk)
 
 
-def exchange(client: httpx2.Client, request: httpx2.Request, seconds: float) -> Reply:
-    body = _Body(seconds)
-    response = client.send(request, stream=True, follow_redirects=False)
-    try:
-        for chunk in response.iter_bytes():
-            body.add(chunk)
-    finally:
-        response.close()
-    return Reply(response, b"".join(body.chunks))
+class Transport:
+    """`client` is the caller's own, or None for the shared pool. `hidden` is kept out of the client's logs."""
 
+    def __init__(self, client: Any, seconds: float) -> None:
+        self._client, self._seconds = client, seconds
+        self._timeout = httpx2.Timeout(seconds)
 
-async def exchange_async(client: httpx2.AsyncClient, request: httpx2.Request, seconds: float) -> Reply:
-    body = _Body(seconds)
-    response = await client.send(request, stream=True, follow_redirects=False)
-    try:
-        async for chunk in response.aiter_bytes():
-            body.add(chunk)
-    finally:
-        await response.aclose()
-    return Reply(response, b"".join(body.chunks))
+    def exchange(self, outgoing: Outgoing | httpx2.Request, hidden: Sequence[str]) -> Reply:
+        client, body, token = self._client or _shared_client(), _Body(self._seconds), _hidden_values.set(hidden)
+        try:
+            response = client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
+            with closing(response):
+                for chunk in response.iter_bytes():
+                    body.add(chunk)
+            return self._reply(response, body)
+        except Exception as error:
+            return Reply(error)
+        finally:
+            _hidden_values.reset(token)
+
+    async def exchange_async(self, outgoing: Outgoing | httpx2.Request, hidden: Sequence[str]) -> Reply:
+        client = self._client or await _shared_async_client()
+        body, token = _Body(self._seconds), _hidden_values.set(hidden)
+        try:
+            response = await client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
+            async with aclosing(response):
+                async for chunk in response.aiter_bytes():
+                    body.add(chunk)
+            return self._reply(response, body)
+        except Exception as error:
+            return Reply(error)
+        finally:
+            _hidden_values.reset(token)
+
+    def _request(
+        self, client: httpx2.Client | httpx2.AsyncClient, outgoing: Outgoing | httpx2.Request
+    ) -> httpx2.Request:
+        if not isinstance(outgoing, Outgoing):
+            return outgoing
+        request = client.build_request(
+            outgoing.method, outgoing.url, headers=outgoing.headers, content=outgoing.body, timeout=self._timeout
+        )
+        if client.params and outgoing.query:  # the client's parameters have replaced the query
+            request.url = httpx2.URL(f"{outgoing.url}&{client.params}")
+        return request
+
+    def _reply(self, response: httpx2.Response, body: _Body) -> Reply:
+        credentials = []
+        if self._client:
+            sent = [*response.request.headers.items(), *response.request.url.params.multi_items()]
+            credentials = [value.rpartition(" ")[2] for name, value in sent if is_credential_parameter(name)]
+            credentials += self._client.params.values()
+        return Reply(response, b"".join(body.chunks), credentials)
 
 
 def _no_cookies() -> CookieJar:
@@ -66,26 +102,35 @@ def _no_cookies() -> CookieJar:
 
 
 @cache
-def shared_client() -> httpx2.Client:
+def _shared_client() -> httpx2.Client:
     return httpx2.Client(cookies=_no_cookies())
 
 
-_async_clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
+_async_pools: dict[asyncio.AbstractEventLoop, tuple[httpx2.AsyncClient, AsyncIterator[httpx2.AsyncClient]]] = {}
 
 
-def shared_async_client() -> httpx2.AsyncClient:
+async def _shared_async_client() -> httpx2.AsyncClient:
     """A connection belongs to the event loop that opened it, so each loop has its own pool."""
     loop = asyncio.get_running_loop()
-    if loop not in _async_clients:
-        for closed in [each for each in list(_async_clients) if each.is_closed()]:
-            _async_clients.pop(closed, None)
-        _async_clients[loop] = httpx2.AsyncClient(cookies=_no_cookies())
-    return _async_clients[loop]
+    if loop not in _async_pools:
+        lifetime = _until_the_loop_ends(loop)
+        _async_pools[loop] = await anext(lifetime), lifetime
+    return _async_pools[loop][0]
+
+
+async def _until_the_loop_ends(loop: asyncio.AbstractEventLoop) -> AsyncIterator[httpx2.AsyncClient]:
+    """A loop that shuts down closes its async generators, which is the only hook that it offers."""
+    client = httpx2.AsyncClient(cookies=_no_cookies())
+    try:
+        yield client
+    finally:
+        del _async_pools[loop]
+        await client.aclose()
 
 
 def _mask_record(record: logging.LogRecord) -> bool:
     """httpx2 logs each URL, query and all, and httpcore2 logs headers."""
-    if (hidden := hidden_values.get()) is not None:
+    if (hidden := _hidden_values.get()) is not None:
         record.msg, record.args = mask_message(record.getMessage(), hidden), None
     return True
 

@@ -1,0 +1,53 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+import tiktoken
+
+from shaper import Profile, shape
+from shaper.profile.files import BUNDLED
+from shaper.tokens import get_tokenizer
+
+ROWS = [{"id": n, "name": "브래킷 <|endoftext|>", "unused": None} for n in range(50)]
+
+
+def tokens(text, name="o200k_base"):
+    return len(tiktoken.get_encoding(name).encode_ordinary(text))
+
+
+@pytest.mark.parametrize("name", ["o200k_base", "cl100k_base"])
+def test_before_is_the_whole_response_as_minified_utf8_json(name):
+    result = shape(json.dumps(ROWS, indent=4).encode(), Profile(rows="@", fields=["id"], tokenizer=name))
+    savings = result.savings
+    assert savings.before == tokens(json.dumps(ROWS, separators=(",", ":"), ensure_ascii=False), name)
+    assert (savings.after, savings.exact) == (tokens(result.text, name), True)
+    assert str(savings).endswith(f"fewer ({name}, against minified JSON)")
+
+
+def test_before_is_the_body_as_it_came_where_that_is_not_json():
+    body = "<r>\n  <item><id>1</id></item>\n</r>"
+    assert shape(body).savings.before == tokens(body)
+
+
+def test_counting_in_chunks_is_exact_and_survives_long_runs():
+    text = json.dumps(ROWS * 60, ensure_ascii=False)
+    assert get_tokenizer("o200k_base").count(text) == tokens(text)
+    assert get_tokenizer("o200k_base").count(" " * 1_000_000) > 0
+
+
+def test_without_the_vocabulary_counts_are_marked_and_the_budget_holds(tmp_path, serve):
+    sample = BUNDLED / "samples" / "erp-stock.json"
+    script = f"""
+import json, shaper
+result = shaper.shape(open({str(sample)!r}, "rb"), shaper.Profile.load("erp-stock").replace(max_tokens=400))
+print(json.dumps([result.text, result.shown, result.savings.exact, result.savings.before, str(result.savings)]))
+"""
+    refusing_proxy = serve(None).url
+    environment = os.environ | {"TIKTOKEN_CACHE_DIR": str(tmp_path), "https_proxy": refusing_proxy, "no_proxy": ""}
+    output = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True).stdout
+    text, shown, exact, before, report = json.loads(output)
+    assert (exact, shown > 0, tokens(text) <= 400) == (False, True, True)
+    assert before == pytest.approx(shape(sample.read_bytes()).savings.before, rel=0.15)
+    assert report.startswith("~")

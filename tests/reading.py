@@ -1,0 +1,59 @@
+"""Reads shaped text back, as a careful reader would, without any of shaper's code."""
+
+import csv
+import json
+import re
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from shaper import Profile, shape
+
+NOW = datetime(2027, 1, 2, 9, 30, tzinfo=UTC)
+
+
+def shaped_text(data, args=None, **keys):
+    """The text without its label, for a whitelist over top-level rows unless the keys say otherwise."""
+    return shape(data, Profile(**{"rows": "@", "label": False} | keys), args=args).text
+
+
+def unescape(cell):
+    def character(match):
+        code = match[1]
+        return chr(int(code[1:], 16)) if len(code) > 1 else {"n": "\n", "r": "\r", "t": "\t"}.get(code, code)
+
+    return re.sub(r"\\(u[0-9a-f]{4}|U[0-9a-f]{8}|.)", character, cell)
+
+
+def markdown_cells(line):
+    return [unescape(cell) for cell in re.findall(r" ((?:\\.|[^|\\])*) \|", line[1:])]
+
+
+def table(text):
+    """The rows of the Markdown table in `text`, as dicts."""
+    lines = [line for line in text.split("\n") if line.startswith("| ")]
+    return [dict(zip(markdown_cells(lines[0]), markdown_cells(line), strict=True)) for line in lines[2:]]
+
+
+def grid(text, format, rows):
+    """The header and the first `rows` rows of a text that begins with its table."""
+    lines = text.split("\n")
+    if format == "markdown":
+        return [markdown_cells(line) for line in [lines[0], *lines[2 : rows + 2]]]
+    if format == "json":
+        objects = json.loads("\n".join(lines[:rows]), parse_float=Decimal)
+        return [list(objects[0]), *(list(each.values()) for each in objects)]
+    cells = csv.reader(lines[: rows + 1]) if format == "csv" else (line.split("\t") for line in lines[: rows + 1])
+    return [[unescape(cell) for cell in line] for line in cells]
+
+
+def suggested_call(text, after="For more, call "):
+    """The name and arguments of the call that a text tells the model to make, or None."""
+    match = re.search(rf"^.*{after}(\w+)\((.*)\)$", text, re.MULTILINE)
+    if not match:
+        return None
+    arguments, rest = {}, match[2]
+    while rest:
+        name, _, rest = rest.partition("=")
+        arguments[name], end = json.JSONDecoder().raw_decode(rest)
+        rest = rest[end:].removeprefix(", ")
+    return match[1], arguments
