@@ -8,7 +8,7 @@ from shaper.measure.samples import Sample
 from shaper.pipeline.decode import decode, open_strings
 from shaper.pipeline.rows import read_page
 from shaper.profile.plan import Plan
-from shaper.values.plain import shallow
+from shaper.values.plain import LazyList, shallow
 
 
 class Contents(NamedTuple):
@@ -24,7 +24,7 @@ def read_contents(sample: Sample, plan: Plan) -> Contents | None:
     try:
         document = decode(sample.body, plan, sample.prepare(plan)[1])
         data = shallow(document.data)
-        if not isinstance(data, dict | list):
+        if not isinstance(data, dict | list | LazyList):
             return Contents(data, document.kind)
         opened = open_strings(data)
         layout = infer_layout(opened, plan)

@@ -61,4 +61,17 @@ def profile_schema() -> dict[str, Any]:
     # Any case loads, and a method is the one value that is usually written in capitals.
     methods = schema["$defs"]["Request"]["properties"]["method"]["enum"]
     methods += [method.upper() for method in methods]
+    for table in (schema, *schema["$defs"].values()):
+        table["properties"] = {key: _removable(value) for key, value in table["properties"].items()}
     return {"$schema": _ForToml.schema_dialect, **schema, "description": "How shaper shapes one tool's responses."}
+
+
+def _removable(schema: dict[str, Any]) -> dict[str, Any]:
+    """`false` takes out an inherited text, list or table, or an entry of such a table."""
+    if not schema or schema.get("type") in ("boolean", "integer", "number"):
+        return schema
+    notes = {key: value for key, value in schema.items() if key in ("description", "default")}
+    rule = {key: value for key, value in schema.items() if key not in notes}
+    if isinstance(entry := rule.get("additionalProperties"), dict):
+        rule["additionalProperties"] = _removable(entry)
+    return notes | {"anyOf": [*rule.get("anyOf", [rule]), {"const": False}]}

@@ -16,7 +16,7 @@ _KEYS_NAMED = 12
 _ITEMS_SEARCHED = 50
 _DEPTH_SEARCHED = 10
 # High enough that prev_cursor and @odata.context are not taken for next_cursor and @odata.nextLink.
-_SLIP = 0.85
+_SLIP = 0.8
 
 
 class Gap(NamedTuple):

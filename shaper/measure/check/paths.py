@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from shaper.measure.check.finding import Finding
-from shaper.measure.check.matching import advice, find_gap, slip_of
+from shaper.measure.check.matching import Gap, advice, find_gap, slip_of
 from shaper.measure.check.whitelist import DeclaredField, declared_fields
 from shaper.measure.contents import Contents
 from shaper.profile.columns import compile_columns
@@ -93,8 +93,13 @@ def _trails(place: str, alternatives: list[Trail], subjects: list[Any], need: Ne
     if not gap.holders:
         empty = path_text(gap.trail[: gap.depth])
         yield Finding(place, f"{text!r} is untested, since {empty!r} is empty in every sample", "note")
-    elif need == "required" or (need == "conditional" and slip_of(gap)):
+    elif need == "required" or (need == "conditional" and (slip_of(gap) or _is_in_last_row(gap))):
         yield Finding(place, f"{text!r} matches nothing in the samples{advice(gap, subjects)}")
     else:
         hint = f"; did you mean {real!r}?" if (real := slip_of(gap)) else ""
         yield Finding(place, f"{text!r} is untested, since no sample has it{hint}", "note")
+
+
+def _is_in_last_row(gap: Gap) -> bool:
+    """A cursor such as data[-1].id is a key of the rows, which the last page has too."""
+    return -1 in gap.trail[: gap.depth]

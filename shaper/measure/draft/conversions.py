@@ -30,7 +30,7 @@ def conversion_for(trail: Trail, values: list[Any]) -> str | None:
         return "text"
     if not all(format_moment(value, None, date_only=False) for value in present):
         return None
-    texts = list(map(str, present))
+    texts = [str(value).strip() for value in present]
     if all(map(_SPELT_OUT.fullmatch, texts)):
         return "datetime"
     if not _names_a_moment(trail) or all(map(_HOUR.fullmatch, texts)):

@@ -1,0 +1,93 @@
+import json
+import tomllib
+
+import pytest
+from jsonschema import Draft202012Validator
+
+from shaper import Profile, shape
+from shaper.measure.library import profile_schema
+from shaper.profile.files import BUNDLED, profile_files
+
+SCHEMA = json.loads((BUNDLED / "profile.schema.json").read_text(encoding="utf-8"))
+
+
+def test_the_library_passes_its_check_with_nothing_untested(shaper):
+    count = len(profile_files(BUNDLED))
+    assert count >= 15
+    assert shaper("check", BUNDLED)[:2] == (0, f"{count} passed, 0 failed\n")
+
+
+def test_every_profile_says_when_to_use_it():
+    assert all(Profile.load(file).tool.use_when for file in profile_files(BUNDLED))
+
+
+def test_the_erp_sample_has_34_attributes_a_row():
+    rows = json.loads((BUNDLED / "samples" / "erp-stock.json").read_bytes())["data"]["items"]
+    assert list(map(len, rows)) == [34] * 20
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("jira-issues", {"startAt": 34}),
+        ("datadog-monitors", {"metadata": {"total_count": 24, "page_count": 8, "page": 7}}),
+        ("stripe-invoices", {"has_more": False}),
+        ("slack-channels", {"response_metadata": {"next_cursor": ""}}),
+        ("notion-blocks", {"has_more": False, "next_cursor": None}),
+        ("kubernetes-pods", {"metadata": {}}),
+    ],
+)
+def test_a_last_page_offers_no_more(name, changes):
+    body = json.loads((BUNDLED / "samples" / f"{name}.json").read_bytes())
+    assert "Showing" in shape(body, name).text
+    last = shape(body | changes, name).text
+    assert "last page" in last or "Showing" not in last
+
+
+def test_the_published_schema_is_current():
+    assert profile_schema() == SCHEMA, "run: shaper profiles --schema > profiles/profile.schema.json"
+
+
+def test_the_schema_is_printed(shaper):
+    assert json.loads(shaper("profiles", "--schema").out) == profile_schema()
+
+
+def test_the_schema_accepts_the_library():
+    Draft202012Validator.check_schema(SCHEMA)
+    validator = Draft202012Validator(SCHEMA)
+    for file in profile_files(BUNDLED):
+        assert list(validator.iter_errors(tomllib.loads(file.read_text(encoding="utf-8")))) == [], file.name
+
+
+@pytest.mark.parametrize(
+    ("text", "is_valid"),
+    [
+        ('fields = ["a", { path = "b", as = "date" }]\nsort = "a"\nlabel = false', True),
+        ('extends = "github-issues"\nfields.kind = false\nrequest.method = "GET"', True),
+        ('[error]\ncode = "code"\nsuccess = [0, "OK"]', True),
+        ('extends = "jira-issues"\ntotal = false\ntool.not_for.jira_projects = false', True),
+        ("total = true", False),
+        ("max_row = 3", False),
+        ('max_rows = "many"', False),
+        ('fields.a = { pth = "a" }', False),
+        ('fields.a = { as = "dat" }', False),
+        ('tool.use_wen = "a"', False),
+    ],
+)
+def test_the_schema_catches_mistakes(text, is_valid):
+    assert Draft202012Validator(SCHEMA).is_valid(tomllib.loads(text)) is is_valid
+
+
+def test_the_listing_follows_the_search_order(shaper, write, monkeypatch):
+    first = write("team/erp-stock.toml", 'source = "Our own stock"')
+    write("profiles/erp-stock.toml", "")
+    write("profiles/broken.toml", "max_row = 3")
+    monkeypatch.setenv("SHAPER_PROFILES", "team")
+    status, out, _ = shaper("profiles")
+    assert status == 0
+    assert [line for line in out.splitlines() if line[0] != " "] == ["team", "profiles", f"{BUNDLED} (bundled)"]
+    assert [line.split(maxsplit=1)[1] for line in out.splitlines() if line.startswith("  erp-stock")] == [
+        "Our own stock",
+        *[f"(shadowed by {first})"] * 2,
+    ]
+    assert "(does not load: unknown key 'max_row'" in out
