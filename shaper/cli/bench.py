@@ -21,7 +21,7 @@ from shaper.profile.plan import ProfileLike, plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
 from shaper.values.escape import escape
 
-_SYNTHETIC = "The bundled samples are synthetic. Run `shaper bench FILE` on responses of your own."
+_SYNTHETIC = "The bundled samples are synthetic, and most are tiny. Try `shaper bench FILE`."
 _HOW_TO_SEE_DETAILS = "For each response's steps and costliest fields, add --details or --html FILE."
 _FEW = 3
 
