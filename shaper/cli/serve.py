@@ -1,0 +1,35 @@
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from shaper.cli import UsageError
+from shaper.cli.proxy import LogOption, RedisOption, open_store
+
+Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
+
+
+def run(*profiles: str, http: Port = None, redis: RedisOption = None, log: LogOption = None) -> int:
+    """Serve profiles that have a request as MCP tools, with read_result.
+
+    Parameters
+    ----------
+    profiles
+        Names or paths of profiles, or folders of them.
+    http
+        Serve streamable HTTP on this port of 127.0.0.1, in place of stdio. 0 takes a free port.
+    """
+    try:
+        from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
+    except ModuleNotFoundError as error:
+        raise UsageError(f"serve needs the mcp extra ({error}): pip install mcp") from None
+    server = build_server(profiles, open_store(redis), log)
+    with suppress(KeyboardInterrupt):
+        if http is None:
+            serve_stdio(server)
+        else:
+            listener = listen(http)
+            print(f"Serving on http://{HOST}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
+            serve_http(server, listener)
+    return 0

@@ -1,0 +1,1 @@
+"""`shaper proxy`: a relay in front of a stdio MCP server."""

@@ -1,0 +1,96 @@
+"""`shaper serve`: profiles that have a request, as an MCP server. Needs the `mcp` extra."""
+
+import socket
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import anyio
+import uvicorn
+from mcp import MCPError
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, Tool, ToolAnnotations
+
+from shaper.errors import ProfileError, suggest
+from shaper.integrations import reader
+from shaper.integrations.content import text_reply
+from shaper.pipeline.call import Store
+from shaper.profile.files import profile_files
+from shaper.profile.model import Profile
+from shaper.tools.api.tool import ApiTool
+from shaper.tools.held import Reader
+from shaper.tools.runner import conversation
+
+# The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
+HOST = "127.0.0.1"
+
+
+def build_server(sources: Iterable[str], store: Store, log: str | None = None) -> Server[Any]:
+    """`sources` are profiles' names or paths, and folders, of which those with a request are taken."""
+    tools: dict[str, ApiTool] = {}
+    for profile in _profiles(sources):
+        tool = ApiTool(profile, store=store, log=log)
+        if tool.name in (*tools, reader.NAME):
+            raise ProfileError(f"{profile.name}: name: there is a tool named {tool.name!r} already")
+        tools[tool.name] = tool
+    if not tools:
+        raise ProfileError("no profile with a [request] to serve")
+    held = Reader(store, log=log)
+    listing = [*map(_listed, tools.values()), Tool.model_validate(reader.MCP_TOOL)]
+
+    async def list_tools(_context: object, _params: object) -> ListToolsResult:
+        return ListToolsResult(tools=listing)
+
+    async def call_tool(context: ServerRequestContext[Any], params: CallToolRequestParams) -> CallToolResult:
+        name, arguments = params.name, params.arguments or {}
+        # Over stdio there is one conversation, and from 2026-07-28 the protocol identifies none over HTTP.
+        with conversation(None if context.request is None else context.request.headers.get("mcp-session-id")):
+            if name in tools:
+                result = await tools[name].call_async(arguments)
+            elif name == reader.NAME:
+                result = await anyio.to_thread.run_sync(held.read, arguments)
+            else:
+                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader.NAME])}")
+        return CallToolResult.model_validate(text_reply(result))
+
+    return Server("shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+def listen(port: int) -> socket.socket:
+    listener = socket.create_server((HOST, port))
+    # asyncio does this only for sockets of its own making; without it each reply waits for a delayed ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def serve_http(server: Server[Any], listener: socket.socket) -> None:
+    """Streamable HTTP at /mcp. Given a loopback host, the SDK refuses requests with another Host or Origin."""
+    config = uvicorn.Config(server.streamable_http_app(host=HOST), log_level="warning", timeout_graceful_shutdown=2)
+    uvicorn.Server(config).run([listener])
+
+
+def _profiles(sources: Iterable[str]) -> Iterator[Profile]:
+    for source in sources:
+        if Path(source).is_dir():
+            yield from (profile for profile in map(Profile.load, profile_files(Path(source))) if profile.request)
+        else:
+            yield Profile.load(source)
+
+
+def _listed(tool: ApiTool) -> Tool:
+    return Tool(
+        name=tool.name,
+        description=tool.description or None,
+        input_schema=tool.schema,
+        annotations=ToolAnnotations(read_only_hint=not tool.writes),
+    )
