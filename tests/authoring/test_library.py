@@ -1,12 +1,14 @@
 import json
 import tomllib
+from urllib.parse import urlsplit
 
 import pytest
 from jsonschema import Draft202012Validator
 
-from shaper import Profile, shape
+from shaper import Profile, api_tool, shape
 from shaper.measure.library import profile_schema
 from shaper.profile.files import BUNDLED, profile_files
+from tests.server import Server
 
 SCHEMA = json.loads((BUNDLED / "profile.schema.json").read_text(encoding="utf-8"))
 
@@ -91,3 +93,25 @@ def test_the_listing_follows_the_search_order(shaper, write, monkeypatch):
         *[f"(shadowed by {first})"] * 2,
     ]
     assert "(does not load: unknown key 'max_row'" in out
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "target"),
+    [
+        ("github-issues", {"owner": "o", "repo": "r"}, "/repos/o/r/issues?state=open&per_page=20"),
+        ("github-pulls", {"owner": "o", "repo": "r", "base": "b"}, "/repos/o/r/pulls?state=open&base=b&per_page=20"),
+        ("github-pull", {"owner": "o", "repo": "r", "number": 58}, "/repos/o/r/pulls/58"),
+        ("github-repositories", {"query": "a b"}, "/search/repositories?q=a%20b&per_page=20"),
+        ("slack-channels", {}, "/api/conversations.list?types=public_channel&exclude_archived=false&limit=20"),
+        ("stripe-invoices", {"cursor": "in_1"}, "/v1/invoices?starting_after=in_1&limit=20"),
+    ],
+)
+def test_a_request_is_sent_as_its_api_takes_it(monkeypatch, name, arguments, target):
+    for variable in ("GITHUB_TOKEN", "SLACK_TOKEN", "STRIPE_API_KEY"):
+        monkeypatch.setenv(variable, "not-a-real-key")
+    profile, body = Profile.load(name), (BUNDLED / "samples" / f"{name}.json").read_bytes()
+    with Server(lambda _: body) as server:
+        url = server.url + urlsplit(profile.request.url).path
+        text = api_tool(profile.replace(request=profile.request.model_copy(update={"url": url})))(**arguments)
+    assert (server.seen[0].target, server.seen[0].headers["authorization"]) == (target, "Bearer not-a-real-key")
+    assert text.splitlines()[1:4] == shape(body, profile).text.splitlines()[1:4]

@@ -23,7 +23,7 @@ def profile_text(keys: Mapping[str, Any], fields: DraftFields | None) -> str:
 
 def _fields_lines(fields: DraftFields | None) -> Iterator[str]:
     if not fields:
-        yield "# The samples have no rows, so there is no whitelist: fields are chosen from each response."
+        yield "# The samples have no rows, so there is no whitelist."
         return
     yield "# Beside each field: its tokens a row in the response, and an example."
     yield "[fields]" if fields.chosen else "# [fields]"
