@@ -103,7 +103,7 @@ def test_the_listing_follows_the_search_order(shaper, write, monkeypatch):
         ("github-pull", {"owner": "o", "repo": "r", "number": 58}, "/repos/o/r/pulls/58"),
         ("github-repositories", {"query": "a b"}, "/search/repositories?q=a%20b&per_page=20"),
         ("slack-channels", {}, "/api/conversations.list?types=public_channel&exclude_archived=false&limit=20"),
-        ("stripe-invoices", {"cursor": "in_1"}, "/v1/invoices?starting_after=in_1&limit=20"),
+        ("stripe-invoices", {"cursor": "in_1"}, "/v1/invoices?limit=20&starting_after=in_1"),
     ],
 )
 def test_a_request_is_sent_as_its_api_takes_it(monkeypatch, name, arguments, target):
