@@ -20,7 +20,9 @@ def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda each: _regularity(text[:100_000], each))
+        sample = text[:50_000]
+        present = [each for each in _SEPARATORS if each in sample] or [","]
+        separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
     try:
         lines = list(_lines(text, separator, strict=True))
     except csv.Error as error:
@@ -48,7 +50,7 @@ def _broken(cause: str) -> Failed:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_]+", "", name).casefold()
+    return name.replace(" ", "").replace("_", "").strip().casefold()
 
 
 def _lines(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
@@ -68,8 +70,13 @@ def _regularity(sample: str, separator: str) -> tuple[bool, int, int]:
 
 def _header_index(lines: list[list[str]], spelling: dict[str, str]) -> int:
     """Skips the title and notes that stand above the header."""
-    matches = [sum(_folded(cell) in spelling for cell in line) for line in lines]
-    if max(matches):
-        return matches.index(max(matches))
+    best, most = 0, 0
+    for index, line in enumerate(lines):
+        if most * 2 >= len(spelling):
+            break
+        if (count := sum(_folded(cell) in spelling for cell in line)) > most:
+            best, most = index, count
+    if most:
+        return best
     filled = [sum(1 for cell in line if cell.strip()) for line in lines]
     return next(index for index, count in enumerate(filled) if count > max(filled) * 0.6)

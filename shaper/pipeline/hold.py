@@ -48,7 +48,7 @@ def _snapshot(page: Page, plan: Plan, call: Call) -> dict[str, Any]:
     rows = list(page.rows)
     if page.is_automatic:
         fields = {column.name: column.path_text for column in page.columns}
-        rows = mask_structure(plain(rows))
+        rows = mask_structure(rows if isinstance(call.response, bytes | str) else plain(rows))
     else:
         columns = [*page.columns, *plan.extra_columns]
         fields = {column.name: dump_json(column.name) for column in columns}
@@ -84,6 +84,8 @@ def _snapshot(page: Page, plan: Plan, call: Call) -> dict[str, Any]:
 def _held_value(value: Any, plan: Plan) -> Any:
     if type(value) is str:
         return mask_urls(value)
+    if value is None or type(value) is int:
+        return value
     unsent = [plan.words("more_items", count=value.unsent)] if type(value) is Nested and value.unsent else []
     value = plain(value)
     return mask_structure(value + unsent if unsent else value) if type(value) in (list, dict) else value
@@ -93,7 +95,7 @@ def _without(value: Any, call: Call) -> Any:
     """Plain data without the call's own secrets, should the source have echoed them."""
     if not call.secrets:
         return value
-    if type(value) is dict:
+    if isinstance(value, dict):
         return {key: _without(item, call) for key, item in value.items()}
     if type(value) is list:
         return [_without(item, call) for item in value]

@@ -171,7 +171,10 @@ def _skim(body: bytes | str, plan: Plan, call: Call) -> Page | None:
         page = _page(data, plan, plan, call)
     except (Failed, ValueError):
         return None
-    return page if isinstance(page, Page) and page.received else None
+    if not isinstance(page, Page) or not page.received:
+        return None
+    skimmer.saw(page.received if call.store is None else 0)
+    return page
 
 
 def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:

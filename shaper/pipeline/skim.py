@@ -1,5 +1,6 @@
 """Decoding only the parts of a JSON body that a profile reads, which is several times faster."""
 
+import math
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, TypedDict
@@ -11,7 +12,8 @@ from shaper.profile.paths import Trail, Wildcard, compile_path
 from shaper.profile.plan import Plan
 from shaper.values.plain import LazyList
 
-# Below this, decoding every row's few fields beats scanning the shown rows twice.
+# Deferring rows scans the shown ones twice, which pays only where most rows are never shown: in a body this
+# large, or from a source whose last response had many rows. The data is the same either way.
 _LAZY_FROM = 1_000_000
 
 # The keys to decode under a value; None is the whole value.
@@ -28,6 +30,8 @@ class Skimmer:
         self._whole = _decoder(_root_type(inside + outside))
         self._keys = keys = plan.rows.keys
         self._lazy = None
+        self._many = math.inf if plan.query or plan.profile.require else 3 * plan.profile.max_rows
+        self._expects_many = False
         if keys is not None and not to_row and not any(_overlap(keys, trail) for trail in outside):
             self._rows = _decoder(list[_type(_tree(in_row))])  # type: ignore[misc]
             self._lazy = _decoder(_root_type([keys, *outside], raw=keys))
@@ -35,11 +39,14 @@ class Skimmer:
     def decode(self, body: bytes | str) -> Any:
         """The pruned data, or None where the body must be decoded in full."""
         try:
-            if self._lazy and len(body) > _LAZY_FROM:
+            if self._lazy and (self._expects_many or len(body) > _LAZY_FROM):
                 return self._defer(self._lazy.decode(body), self._keys or ())
             return self._whole.decode(body)
         except (ValueError, ArithmeticError, LookupError, TypeError):
             return None
+
+    def saw(self, rows: int) -> None:
+        self._expects_many = rows > self._many
 
     def _defer(self, data: Any, keys: tuple[str, ...]) -> Any:
         if keys:

@@ -202,7 +202,7 @@ class Flow:
                 if plan.writes and failure.layer == "decoding":
                     failure.retry = "unknown"
                 return failure
-            call.status, call.headers = response.status_code, response.headers
+            call.status, call.headers = response.status_code, dict(response.headers.items())
             following = response.next_request
             if following is None:
                 return prepare(reply.body, plan, call)

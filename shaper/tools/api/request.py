@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote, unquote, urlencode
+from urllib.parse import quote, unquote
 from xml.sax.saxutils import escape as escape_xml
 
 from shaper.failures.failure import Failed
@@ -108,7 +108,7 @@ class _Filler:
             }
         if isinstance(value, list):
             return [filled for item in value if (filled := self.structure(item, variable)) is not None]
-        if not isinstance(value, str):
+        if not isinstance(value, str) or "{" not in value:
             return value
         whole = PLACEHOLDER.fullmatch(value)
         return self._arguments[whole[2]] if whole and whole[2] else self.text(value, str, variable)
@@ -117,18 +117,17 @@ class _Filler:
         pairs = []
         for key, value in self.structure(table, _decoded_once).items():
             try:
-                pairs.append(
-                    encode_pairs(
-                        [(key, item) for item in value] if isinstance(value, list) else [(key, value)],
-                        self._codec,
-                    )
-                )
+                for item in value if isinstance(value, list) else (value,):
+                    pairs.append(f"{self._encoded(key)}={self._encoded(_as_text(item))}")
             except UnicodeError:
                 names = [match[2] for match in PLACEHOLDER.finditer(str(table[key])) if match[2]]
                 raise Failed(
                     "bad_arguments", "argument_wrong", name=", ".join(names), takes=f"text in {self._codec}"
                 ) from None
-        return "&".join(filter(None, pairs))
+        return "&".join(pairs)
+
+    def _encoded(self, text: str) -> str:
+        return text if text.isascii() and text.isalnum() else quote(text, safe="*", encoding=self._codec)
 
     def url(self, template: str) -> str:
         def segment(text: str) -> str:
@@ -143,11 +142,9 @@ class _Filler:
         return self.text(template, _for_header).strip()
 
 
-def encode_pairs(pairs: Iterable[tuple[str, Any]], codec: str) -> str:
-    return urlencode([(key, _as_text(value)) for key, value in pairs], safe="*", encoding=codec, quote_via=quote)
-
-
 def _as_text(value: Any) -> str:
+    if type(value) is str or type(value) is int:
+        return str(value)
     if isinstance(value, list):
         return ",".join(map(_as_text, value))
     return "" if value is None else dump_json(plain(value)) if isinstance(value, dict) else code_text(plain(value))

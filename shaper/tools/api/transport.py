@@ -16,6 +16,7 @@ from shaper.pipeline.decode import MAX_BODY, too_large
 from shaper.tools.api.request import Outgoing
 from shaper.values.redact import is_credential_parameter, mask_message
 
+_HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
 _hidden_values: ContextVar[Sequence[str] | None] = ContextVar("hidden_values", default=None)
 
 
@@ -47,6 +48,7 @@ class Transport:
     def __init__(self, client: Any, seconds: float) -> None:
         self._client, self._seconds = client, seconds
         self._timeout = httpx2.Timeout(seconds)
+        self._extensions = {"timeout": self._timeout.as_dict()}
 
     def exchange(self, outgoing: Outgoing | httpx2.Request, hidden: Sequence[str]) -> Reply:
         client, body, token = self._client or _shared_client(), _Body(self._seconds), _hidden_values.set(hidden)
@@ -80,6 +82,12 @@ class Transport:
     ) -> httpx2.Request:
         if not isinstance(outgoing, Outgoing):
             return outgoing
+        if self._client is None:
+            # The shared client has no settings to merge, and merging takes a tenth of a quick call.
+            headers = _HEADERS | {name.lower(): value for name, value in outgoing.headers.items()}
+            return httpx2.Request(
+                outgoing.method, outgoing.url, headers=headers, content=outgoing.body, extensions=self._extensions
+            )
         request = client.build_request(
             outgoing.method, outgoing.url, headers=outgoing.headers, content=outgoing.body, timeout=self._timeout
         )
