@@ -69,9 +69,9 @@ def _load(name: str) -> "Encoding | None":
     loaded: list[Encoding] = []
 
     def load() -> None:
-        import tiktoken
-
         try:
+            import tiktoken
+
             loaded.append(tiktoken.get_encoding(name))
         except Exception:
             return

@@ -5,7 +5,7 @@ import os
 import queue
 import threading
 import time
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import orjson
@@ -26,6 +26,12 @@ class CallLog:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._start)
         atexit.register(self.flush)
+        # A forked worker of multiprocessing leaves without running atexit, but runs that module's finalizers.
+        from multiprocessing import util
+
+        finalize = partial(util.Finalize, None, self.flush, exitpriority=0)
+        util.register_after_fork(self, lambda _: finalize())
+        finalize()
 
     def add(self, tool: str, profile: str | None, has_fields: bool, result: Result) -> None:
         entry = {

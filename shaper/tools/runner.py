@@ -15,6 +15,7 @@ from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import finish, prepare
 from shaper.profile.plan import ProfileLike, plan_for
+from shaper.tokens import get_tokenizer
 from shaper.tools.call_log import log_at
 
 _CONVERSATIONS_REMEMBERED = 1000
@@ -66,6 +67,8 @@ class Runner:
         self.store = options.get("store")
         self._on_result, self._on_error = options.get("on_result"), options.get("on_error")
         self._log = log_at(os.path.abspath(path)) if (path := options.get("log")) else None
+        if self._log:  # now, since the log's last lines are counted at exit, when nothing can be loaded
+            get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
         self._lock = threading.Lock()
 

@@ -32,6 +32,7 @@ _KNOWN_TOKEN = re.compile(
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z))"
 )
 _CONTAINERS = (dict, list)
+_NO_SECRETS = frozenset({"true", "false", "null", "none"})
 _SHORTEST_TOKEN = 14
 _TOKEN_HINTS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "k_live_", "k_test_", "whsec_"),
@@ -136,14 +137,16 @@ def _mask_assignments(text: str, *, quoted_only: bool) -> str:
         if match.start() < position or (prose and quoted_only) or not is_credential_name(match[1]):
             continue
         value = _ASSIGNED.match(text, match.end())
-        # "Invalid token: expired" is a sentence; nobody's token is a dictionary word, but a password may be.
-        if value and not (
-            prose and value[0].rstrip(".").isalpha() and len(value[0]) < 12 and "pass" not in match[1].lower()
-        ):
+        if value and could_be_secret(value[0].strip("\\\"'")) and not (prose and _is_a_word(match[1], value[0])):
             mark = value[0][-1] if value[0][-1] in "\"'" else ""
             parts += [text[position : match.end()], mark, MASK, mark]
             position = value.end()
     return "".join(parts) + text[position:]
+
+
+def _is_a_word(name: str, value: str) -> bool:
+    """As in "Invalid token: expired". Nobody's token is a short word, but a password may be."""
+    return value.rstrip(".").isalpha() and len(value) < 12 and "pass" not in name.lower()
 
 
 def mask_structure(value: Any) -> Any:
@@ -191,4 +194,4 @@ def _masked(value: Any) -> Any:
 
 
 def could_be_secret(value: Any) -> bool:
-    return type(value) is not bool and bool(value)
+    return bool(value) and value is not True and not (type(value) is str and value.lower() in _NO_SECRETS)

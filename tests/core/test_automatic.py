@@ -127,6 +127,11 @@ def test_credentials_are_dropped_by_name_and_by_form(row):
         assert "hunter2" not in result.text
 
 
+def test_a_flag_with_a_credentials_name_is_not_one():
+    row = {"auth": "false", "body": "{'Access-Control-Allow-Credentials': 'true'}"}
+    assert table(shape([row]).text) == [row]
+
+
 def test_plain_text_passes_through_within_the_budget():
     text = "[INFO] started\r\n\tC:\\temp | 가나다\n"
     assert shape(text).text == text
