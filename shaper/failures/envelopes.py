@@ -1,48 +1,33 @@
 """Errors that a response reports in its body, whatever its HTTP status."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
-from shaper.profile.columns import code_text
+from shaper.failures.report import (
+    CODE_KEYS,
+    ERROR_KEYS,
+    LIST_KEYS,
+    MESSAGE_KEYS,
+    RESULT_HOLDERS,
+    Report,
+    describe,
+    first_text,
+    soap_fault,
+    text_at,
+    text_of,
+)
 from shaper.profile.evaluate import child, is_true
 from shaper.profile.paths import Trail, compile_path
 from shaper.profile.sections import Errors
 from shaper.values.numbers import is_blank, to_count, to_flag
-from shaper.values.plain import as_list, plain, shallow
+from shaper.values.plain import as_list, shallow
 from shaper.values.redact import words_of
 
-_ERROR_KEYS = ("error", "Error", "odata.error", "m:error", "ErrorResponse", "fault", "Fault")
-_LIST_KEYS = ("errors", "Errors", "errorMessages")
 _FLAG_KEYS = ("ok", "success", "Success", "isSuccess")
-_MESSAGE_KEYS = (
-    *(
-        "message",
-        "Message",
-        "m:message",
-        "msg",
-        "error_description",
-        "errorMessage",
-        "error_message",
-        "errmsg",
-    ),
-    *("resultMsg", "returnAuthMsg", "errMsg", "faultstring", "detail", "title", "reason", "description"),
-)
-_CODE_KEYS = (
-    *("resultCode", "returnReasonCode", "faultcode", "errorCode", "error_code", "errcode", "code", "Code"),
-    *("m:code", "type", "__type"),
-)
-_PLAIN_MESSAGE_KEYS = _MESSAGE_KEYS[:8]
-# Where Korean public APIs put their result code, under the key that begins the way there.
-_RESULT_HOLDERS = {
-    "response": ("response", "header"),
-    "header": ("header",),
-    "OpenAPI_ServiceResponse": ("OpenAPI_ServiceResponse", "cmmMsgHeader"),
-    "resultCode": (),
-}
+_PLAIN_MESSAGE_KEYS = MESSAGE_KEYS[:8]
 _UNFINISHED_KEYS = ("timed_out", "incomplete_results")
 _SIGNS = (
-    *_ERROR_KEYS,
-    *_LIST_KEYS,
+    *ERROR_KEYS,
+    *LIST_KEYS,
     *_FLAG_KEYS,
     *_UNFINISHED_KEYS,
     "status",
@@ -50,10 +35,10 @@ _SIGNS = (
     "__type",
     "documentation_url",
 )
-_GATE = frozenset({*_SIGNS, *_RESULT_HOLDERS})
+_GATE = frozenset({*_SIGNS, *RESULT_HOLDERS})
 _VOCABULARY = _GATE | {
-    *_MESSAGE_KEYS,
-    *_CODE_KEYS,
+    *MESSAGE_KEYS,
+    *CODE_KEYS,
     "data",
     "result",
     "instance",
@@ -75,28 +60,14 @@ _PORTAL_REASONS = {
 # All that `find_report` needs in order to suspect an error, for a decoder that skips the rest.
 SIGN_TRAILS: list[Trail] = [
     *((key,) for key in (*_SIGNS, *_PLAIN_MESSAGE_KEYS, "title", "type", "detail")),
-    *((*holder, key) for holder in _RESULT_HOLDERS.values() for key in _CODE_KEYS[:2]),
+    *((*holder, key) for holder in RESULT_HOLDERS.values() for key in CODE_KEYS[:2]),
 ]
-
-
-@dataclass
-class Report:
-    """What the body says went wrong. `certain` means that no ordinary record looks like this."""
-
-    message: str = ""
-    code: str | None = None
-    details: list[str] = field(default_factory=list)
-    status: int | None = None
-    reason: str | None = None
-    certain: bool = False
-    nothing_found: bool = False
-    unfinished: bool = False
 
 
 def find_report(body: Any, declared: Errors, *, xml: bool = False) -> Report | None:
     """The error that `body` reports, by the profile's [error] table or else by a common envelope."""
     if declared.when or declared.success or declared.empty:
-        code = _at(declared.code, body)
+        code = text_at(declared.code, body)
         if code is not None and code in declared.empty:
             return Report(nothing_found=True)
         if (declared.when and is_true(compile_path(declared.when).get(body))) or (
@@ -108,24 +79,9 @@ def find_report(body: Any, declared: Errors, *, xml: bool = False) -> Report | N
             return None
     if type(body) is not dict:
         return None
-    if xml and (fault := _soap_fault(body)):
+    if xml and (fault := soap_fault(body)):
         return fault
     return None if _GATE.isdisjoint(body) else _common(body, [key for key in body if key in _GATE], declared)
-
-
-def describe(body: Any, declared: Errors, *, certain: bool = False) -> Report:
-    """The message, code and field-level details of a body that is taken to be an error."""
-    report = Report(certain=certain)
-    body = plain(body)
-    _gather(body, report)
-    if type(body) is dict:
-        report = _soap_fault(body) or report
-    report.message = _at(declared.message, body) or report.message
-    report.code = _at(declared.code, body) or report.code
-    if not report.message and report.details:
-        report.message = report.details.pop(0)
-    report.details = [text for text in dict.fromkeys(report.details) if text != report.message]
-    return report
 
 
 def is_record(body: dict[str, Any], wanted: list[Any]) -> bool:
@@ -142,15 +98,11 @@ def is_record(body: dict[str, Any], wanted: list[Any]) -> bool:
     return identified or len(own) > 5
 
 
-def _at(path: str | None, body: Any) -> str | None:
-    return _text(plain(compile_path(path).get(body))) or None if path else None
-
-
 def _common(body: dict[str, Any], signs: list[str], declared: Errors) -> Report | None:
     unfinished = False
     for key in signs:
-        if key in _RESULT_HOLDERS:
-            if report := _result_code(body, _RESULT_HOLDERS[key], declared):
+        if key in RESULT_HOLDERS:
+            if report := _result_code(body, RESULT_HOLDERS[key], declared):
                 return report
         elif key in _UNFINISHED_KEYS:
             unfinished = unfinished or body[key] is True
@@ -163,7 +115,7 @@ def _common(body: dict[str, Any], signs: list[str], declared: Errors) -> Report 
 def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> Report | None:
     for key in holder:
         header = child(header, key)
-    code = _text(child(header, "resultCode") or child(header, "returnReasonCode"))
+    code = text_of(child(header, "resultCode") or child(header, "returnReasonCode"))
     if _is_success(code):
         return None
     report = describe(header, declared, certain=bool(holder))
@@ -174,9 +126,9 @@ def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> Repo
 def _signals_error(key: str, value: Any, body: dict[str, Any]) -> bool:
     if key in _FLAG_KEYS:
         return to_flag(value) is False
-    if key in _ERROR_KEYS or key in _LIST_KEYS:
+    if key in ERROR_KEYS or key in LIST_KEYS:
         return _is_error(value)
-    text = _text(value).lower()
+    text = text_of(value).lower()
     failing = text.isdecimal() and len(text) == 3 and text[0] in "45"
     if failing and key == "status" and "title" in body and ("type" in body or "detail" in body):
         return True  # RFC 9457
@@ -192,86 +144,7 @@ def _is_error(value: Any) -> bool:
     """Whether what stands under "error" is one: sources also send `{"code": 0}`, "none" and a count."""
     value = shallow(value)
     if type(value) is dict:
-        code = _first(value, _CODE_KEYS[:-2])
+        code = first_text(value, CODE_KEYS[:-2])
         return not _is_success(code) if code else not all(map(is_blank, value.values()))
     items = as_list(value)
-    return not _is_success(_text(value)) if items is None else bool(items)
-
-
-def _soap_fault(body: dict[str, Any]) -> Report | None:
-    fault = _local(_local(_local(body, "Envelope"), "Body"), "Fault")
-    if type(fault) is not dict:
-        return None
-    code = _text(fault.get("faultcode") or _local(_local(fault, "Code"), "Value"))
-    message = _text(fault.get("faultstring") or _local(_local(fault, "Reason"), "Text"))
-    return Report(message, code or None, certain=True)
-
-
-def _local(element: Any, name: str) -> Any:
-    keys = element if isinstance(element, dict) else ()
-    found = next((element[key] for key in keys if key.rpartition(":")[2] == name), None)
-    return shallow(found)
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, dict):  # OData's {"lang": ..., "value": ...}, or an XML element with attributes
-        value = value.get("value") or value.get("#text")
-    return "" if value is None or isinstance(value, dict | list) else code_text(value).strip()
-
-
-def _first(holder: dict[str, Any], keys: tuple[str, ...]) -> str:
-    return next(filter(None, (_text(holder.get(key)) for key in keys)), "")
-
-
-def _gather(body: Any, report: Report) -> None:
-    """Fills `report` from the known keys alone: the rest of an error body is outside the whitelist."""
-    if type(body) is not dict:
-        report.details += _details(body)
-        return
-    for key in (*_ERROR_KEYS, *_RESULT_HOLDERS, "cmmMsgHeader"):
-        if type(body.get(key)) is dict:
-            _gather(body[key], report)
-    said = _first(body, _ERROR_KEYS[:2])
-    said = "" if said.lower() in ("true", "false") else said
-    message = _first(body, _MESSAGE_KEYS)
-    report.message = report.message or message or said
-    named_status = _text(body.get("status"))
-    code = _first(body, _CODE_KEYS) or (said if message and len(said) < 60 else "")
-    for number in (to_count(named_status), to_count(code)):
-        report.status = report.status or (number if number and 400 <= number < 600 else None)
-    code = named_status if named_status.isupper() and to_count(code) else code
-    report.code = report.code or (code if code and "/" not in code and code != "about:blank" else None)
-    for key in (
-        *_LIST_KEYS,
-        "details",
-        "detail",
-        "invalid-params",
-        "invalid_params",
-        "fieldErrors",
-        "extras",
-    ):
-        if type(body.get(key)) in (list, dict):
-            report.details += _details(body[key], by_field=key in _LIST_KEYS)
-    if (errors := as_list(body.get("errors"))) and type(errors[0]) is dict:
-        report.code = (
-            report.code or _first(errors[0], ("type",)) or _text(child(errors[0].get("extensions"), "code")) or None
-        )
-    report.details += _details(child(body.get("response_metadata"), "messages"))
-    if parameter := _text(body.get("param") or body.get("target")):
-        report.details.append(f"param: {parameter}")
-
-
-def _details(value: Any, *, by_field: bool = False) -> list[str]:
-    if type(value) is list:
-        return [text for item in value[:50] for text in _details(item)]
-    if type(value) is not dict:
-        return [value] if type(value) is str and value else []
-    if "fieldViolations" in value or "Error" in value:
-        return _details(value.get("fieldViolations") or value.get("Error"))
-    place = _first(value, ("field", "invalid_field", "param", "name", "target", "pointer"))
-    place = (
-        place or _text(child(value.get("source"), "pointer")) or ".".join(map(_text, as_list(value.get("loc")) or ()))
-    )
-    if said := _first(value, _MESSAGE_KEYS) or (place and _first(value, _CODE_KEYS)):
-        return [f"{place}: {said}" if place else said]
-    return [f"{key}: {text}" for key, item in value.items() for text in _details(item)] if by_field else []
+    return not _is_success(text_of(value)) if items is None else bool(items)

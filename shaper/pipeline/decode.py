@@ -1,5 +1,6 @@
 """A body, as bytes or text, turned into data."""
 
+import io
 import json
 import re
 from collections.abc import Iterable
@@ -41,6 +42,7 @@ class Document(NamedTuple):
     data: Any
     kind: str = "json"
     text: str | None = None  # the body as it came, where it is not JSON
+    has_total_row: bool = False
 
 
 def too_deep() -> Failed:
@@ -83,7 +85,8 @@ def decode(body: bytes | str, plan: Plan, call: Call) -> Document:
     if kind == "xml":
         return Document(read_xml(text), kind, text)
     if kind == "csv":
-        return Document(read_delimited(text, _wanted_keys(plan)), kind, text)
+        rows, has_total_row = read_delimited(text, _wanted_keys(plan))
+        return Document(rows, kind, text, has_total_row)
     data = _read_lines(text) if kind == "ndjson" else _read_json(text)
     if isinstance(data, str) and _STARTS_JSON.match(text):
         return decode(data, plan, call)
@@ -122,7 +125,7 @@ def _kind(text: str, plan: Plan, call: Call) -> str:
     if is_html(text):
         raise Failed("undecodable", "html_page", title=page_title(text))
     if _STARTS_JSON.match(text):
-        return "ndjson" if declared == "ndjson" else "json"
+        return "ndjson" if declared == "ndjson" and not re.match(r"\s*\[\s*\{", text) else "json"
     if re.match(r"\s*<[?!\w]", text) and (declared or plan.columns or text.rstrip().endswith(">")):
         return "xml"
     return declared or ("json" if plan.columns or plan.rows or text.strip() == "null" else "text")
@@ -155,7 +158,7 @@ def _read_json(text: str) -> Any:
 
 def _read_lines(text: str) -> list[Any]:
     rows = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             rows += [parse_json(line)] if line.strip() else []
         except (ValueError, ArithmeticError):

@@ -12,10 +12,14 @@ from shaper.values.plain import LazyList, distinct
 
 _SEPARATORS = "\t;,|"
 _SAMPLE_ROWS = 30
+_TOTAL_ROWS = frozenset({"total", "total:", "totals", "grandtotal", "합계", "총계", "총합계"})
 
 
-def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
-    """The rows, by header. A header is matched to a `wanted` key whatever its case and spacing."""
+def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
+    """The rows by header, and whether a total row followed them, which sums would count twice.
+
+    A header is matched to a `wanted` key whatever its case and spacing.
+    """
     spelling = {_folded(key): key for key in wanted}
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
@@ -34,6 +38,8 @@ def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
         raise Failed("undecodable", "empty_body")
     start = _header_index(lines[:_SAMPLE_ROWS], spelling)
     header, rows = lines[start], lines[start + 1 :]
+    has_total_row = len(rows) > 1 and _folded(next(filter(str.strip, rows[-1]))) in _TOTAL_ROWS
+    rows = rows[:-1] if has_total_row else rows
     exact = {name.strip() for name in header} & set(spelling.values())
     names = distinct(
         name.strip() if name.strip() in exact else spelling.get(_folded(name), name.strip() or f"col{index}")
@@ -42,7 +48,7 @@ def read_delimited(text: str, wanted: Iterable[str]) -> LazyList:
     for number, row in enumerate(rows, 1):
         if len(row) > len(names) and any(row[len(names) :]):
             raise _broken(f"row {number} has {len(row)} cells under {len(names)} headers")
-    return LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
+    return LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]]), has_total_row
 
 
 def _broken(cause: str) -> Failed:
@@ -54,7 +60,9 @@ def _folded(name: str) -> str:
 
 
 def _lines(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict)
+    first_line = text[:10_000].partition("\n")[0]
+    is_spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=is_spaced)
     return (line for line in reader if any(map(str.strip, line)))
 
 

@@ -134,6 +134,8 @@ class Profile(Table):
 
     def _check_columns(self) -> None:
         shown, extra = self.fields or {}, self.extra_fields or {}
+        if shown and self.input == "text":
+            raise ValueError("fields: plain text has none to choose from")
         if extra and not shown:
             raise ValueError("extra_fields: needs fields")
         if both := shown.keys() & extra.keys():

@@ -118,7 +118,7 @@ def mask_data(text: str) -> str:
         text = _WEBHOOK.sub(rf"\1{MASK}", _KNOWN_TOKEN.sub(MASK, text))
     if "Bearer " in text or "Basic " in text:
         text = _SCHEME.sub(lambda m: m[1] + MASK if len(m[0]) > 20 and not m[0][7:].isalpha() else m[0], text)
-    return _mask_assignments(text, quoted_only=True) if "=" in text or '":' in text else text
+    return _mask_assignments(text, quoted_only=True) if "=" in text or '":' in text or "':" in text else text
 
 
 def mask_message(text: str, secrets: Iterable[str] = ()) -> str:

@@ -117,6 +117,7 @@ def test_a_small_response_loses_nothing_but_credentials():
         {"id": 1, "env": ["DB_PASSWORD=hunter2"]},
         {"id": 1, "note": "use sk_live_hunter2hunter2 here"},
         {"id": 1, "db": "mysql://root:hunter2@db/x"},
+        {"id": 1, "note": "sent {'password': 'hunter2'}"},
         {"비밀번호": "hunter2"},
     ],
 )

@@ -165,6 +165,8 @@ def test_charsets():
         "id,name\n1,가\n2,\n",
         "\ufeffid;name\r\n1;가\r\n;\r\n\r\n2;\r\n".encode(),
         "id\tname\r\n1\t가\r\n2\t\r\n".encode("utf-16"),
+        "id, name\n1, 가\n2, \n",
+        "id,name\n1,가\n2,\n합계,\n",
         "sep=;\nid;name\n1;가\n2\n",
         'Stock report, January\n\n ID , Name \n"1","가"\n2,\n',
     ],

@@ -189,7 +189,7 @@ def no_unexpected_errors(caplog):
     status=st.sampled_from([None, None, None, 204, 404, 500]),
 )
 def test_no_input_raises(body, kind, fields, status):
-    result = shape(body, Profile(input=kind, fields=fields), status=status)
+    result = shape(body, Profile(input=kind, fields=None if kind == "text" else fields), status=status)
     assert result.text.encode()
     assert result.savings.after > 0
     assert (result.status == "error") == ("\nFailed: " in result.text)

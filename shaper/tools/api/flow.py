@@ -15,11 +15,12 @@ from shaper.failures.failure import Failure
 from shaper.pipeline.budget import fit
 from shaper.pipeline.call import Call, Store
 from shaper.pipeline.cells import NO_LIMIT
+from shaper.pipeline.faults import failure_of
 from shaper.pipeline.notices import label
 from shaper.pipeline.page import Page
 from shaper.pipeline.respond import text_result
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import failure_of, prepare
+from shaper.pipeline.shape import prepare
 from shaper.tools.api import confirm
 from shaper.tools.api.paging import Links, Pager
 from shaper.tools.api.parameters import check_arguments, parameters_of

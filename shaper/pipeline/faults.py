@@ -1,0 +1,117 @@
+"""What an exception, an error status or an error in the body means for a call."""
+
+import io
+import re
+from typing import Any
+
+from shaper.errors import ToolError
+from shaper.failures.envelopes import is_record
+from shaper.failures.exceptions import failure_from, is_control_flow, log_exception, never_connected
+from shaper.failures.failure import Failed, Failure
+from shaper.failures.http import is_response, method_of, upstream_failure
+from shaper.failures.report import Report, describe
+from shaper.inference.layout import Layout
+from shaper.pipeline.call import Call
+from shaper.pipeline.decode import (
+    MAX_BODY,
+    check_limits,
+    decode,
+    too_deep,
+)
+from shaper.pipeline.page import Page
+from shaper.profile.plan import Plan
+from shaper.values.numbers import is_blank
+from shaper.values.plain import shallow
+
+_SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
+
+
+def failure_of(error: Exception, plan: Plan, call: Call) -> Failure:
+    if isinstance(error, RecursionError) and call.response is not None:
+        error = too_deep()
+    if isinstance(error, Failed):
+        return Failure(error.reason, plan.words(error.phrase, **error.values).strip())
+    if is_control_flow(error) or (call.reraises and not isinstance(error, ToolError)):
+        raise error
+    if not isinstance(error, ToolError):
+        log_exception(error, call.tool or plan.source, call.hidden())
+    if is_response(response := getattr(error, "response", None)):
+        call.response = body_of(response, call)
+        return refusal(call.response, plan, call)
+    failure = failure_from(error)
+    call.method = call.method or method_of(error)
+    if failure.layer == "transport" and _may_write(plan, call) and not never_connected(error):
+        failure.retry = "unknown"
+    return failure
+
+
+def _may_write(plan: Plan, call: Call) -> bool:
+    return plan.writes or (plan.profile.tool.writes is None and call.method not in _SAFE_METHODS)
+
+
+def was_a_write(plan: Plan, call: Call) -> bool:
+    """For a profile that does not say. Old systems search by POST, so that counts only with a write's status."""
+    return _may_write(plan, call) and (call.method != "POST" or call.status in (201, 202, 204))
+
+
+def body_of(data: Any, call: Call) -> Any:
+    if isinstance(data, io.BufferedIOBase | io.RawIOBase | io.TextIOBase):
+        return data.read(MAX_BODY + 1)
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+    if not is_response(data):
+        return shallow(data) if isinstance(data, str) else data
+    call.status, call.method = data.status_code, method_of(data)
+    call.headers = {name.lower(): value for name, value in data.headers.items()}
+    try:
+        return data.content
+    except RuntimeError:  # a streamed response that nobody has read
+        if data.status_code < 300:
+            raise
+        return b""
+
+
+def refusal(data: Any, plan: Plan, call: Call) -> Failure:
+    """The failure behind an error status, in the source's own words where it has any."""
+    try:
+        if isinstance(data, bytes | str):
+            check_limits(data)
+            data = decode(data, plan.for_error_body, call).data
+        report = (
+            Report(data.strip().partition("\n")[0]) if isinstance(data, str) else describe(data, plan.profile.error)
+        )
+    except Failed as error:
+        report = Report(str(error.values.get("title", "")))
+    except RecursionError:
+        report = Report()
+    failure = upstream_failure(report, call.status, call.headers, plan.profile.error, call.now)
+    # A 503 or 429 says that the request was turned away; after other server errors nobody knows.
+    if failure.reason == "unavailable" and (call.status or 0) >= 500 and call.status != 503 and _may_write(plan, call):
+        failure.retry = "unknown"
+    return failure
+
+
+def is_error_part(layout: Layout | Plan) -> bool:
+    """Whether what was taken for rows is the error's own list or object."""
+    return layout.rows is not None and re.search(r"(?i)error|fault|detail|message|meta", layout.rows.text) is not None
+
+
+def reported(report: Report, outcome: Page | Failure | None, data: Any, plan: Plan, call: Call) -> Page | Failure:
+    """What an error in the body means, given the rows, if any, that came with it."""
+    if report.nothing_found:
+        return Page([])
+    page = outcome if isinstance(outcome, Page) else None
+    if report.unfinished:
+        report = Report(plan.words("incomplete"), reason="unavailable")
+        if outcome is not None and page is None:
+            return outcome
+    failure = upstream_failure(report, call.status, call.headers, plan.profile.error, call.now)
+    if page is None or not page.received:
+        return failure
+    if page.is_record and page.rows[:1][0] is data:
+        wanted = [trail[0] for column in plan.columns for trail in column.reads if trail]
+        return page if not report.certain and is_record(data, wanted) else failure
+    if all(is_blank(value) for values in page.values for value in values):
+        return failure
+    page.partial = failure
+    return page
