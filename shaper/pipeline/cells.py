@@ -68,12 +68,11 @@ class Cells:
     spares_identifiers = True
     is_automatic = False
     secrets: Sequence[str] = ()
-    shortened: tuple[tuple[Column, int], ...] = ()
 
-    def __init__(self, words: Words, max_chars: int, *, pipes: bool) -> None:
-        self._words = words
-        self._max_chars = max_chars
-        self._pipes = pipes
+    def __init__(self, words: Words, max_chars: int, wholes: dict[tuple[Column, int], Any], *, pipes: bool) -> None:
+        """`wholes` keeps the costly half of each cell's work, for the next attempt to fit the budget."""
+        self._words, self._max_chars, self._wholes, self._pipes = words, max_chars, wholes, pipes
+        self.shortened: list[tuple[Column, int]] = []
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
@@ -136,17 +135,26 @@ class Cells:
 
     def _cell(self, column: Column, row: int, value: Any) -> str:
         limit = min(column.max_chars or self._max_chars, self.squeeze)
-        if type(value) is not str:
-            unsent, value = value.unsent if type(value) is Nested else 0, plain(value)
-            if type(value) is list:
-                return self._list(column, row, value, limit, unsent)
-            if type(value) in _NUMBERS and self.spares_identifiers:
-                return scalar_text(value)
+        if (column, row) not in self._wholes:
+            self._wholes[column, row] = self._whole(value)
+        whole = self._wholes[column, row]
+        if type(whole) is list:
+            return self._list(column, row, whole, limit, value.unsent if type(value) is Nested else 0)
+        if type(whole) is not str and self.spares_identifiers:
+            return scalar_text(whole)
+        return self._clipped(column, row, scalar_text(whole), limit)
+
+    def _whole(self, value: Any) -> Any:
+        """A list, a number, or the masked text of anything else."""
+        value = plain(value)
+        if type(value) is dict:
             value = inline(mask_structure(value))
-        text = self._mask(value)
+        return self._mask(value) if type(value) is str else value
+
+    def _clipped(self, column: Column, row: int, text: str, limit: int) -> str:
         if len(text) <= limit or (self.spares_identifiers and _is_identifier(text, column)):
             return text
-        self.shortened += ((column, row),)
+        self.shortened.append((column, row))
         return self._words.clip(text, limit)
 
     def _list(self, column: Column, row: int, items: list[Any], limit: int, unsent: int) -> str:
@@ -158,10 +166,10 @@ class Cells:
             room -= len(text) + 2
             if room < 0 and texts:
                 break
-            texts.append(text if room >= 0 else self._cell(column, row, text))
+            texts.append(self._clipped(column, row, text, limit))
         joined = _separator(items).join(texts)
         if rest := len(items) - len(texts) + unsent:
-            self.shortened += ((column, row),)
+            self.shortened.append((column, row))
             return f"{joined} {self._words('more_items', count=rest)}".lstrip()
         return joined
 

@@ -79,7 +79,7 @@ def _write(
     if width < len(columns) or rows < len(values[0]):
         columns, values = columns[:width], [cells[:rows] for cells in values[:width]]
     max_chars = plan.max_bytes if page.is_record or page.is_small else profile.max_chars
-    cells = Cells(words, max_chars, pipes=not page.is_record and profile.format not in ("tsv", "csv"))
+    cells = Cells(words, max_chars, page.wholes, pipes=not page.is_record and profile.format not in ("tsv", "csv"))
     cells.squeeze, cells.spares_identifiers = squeeze, spares_identifiers
     cells.is_automatic, cells.secrets = page.is_automatic, call.secrets
     table = _table(page, columns, values, cells, plan)
@@ -158,7 +158,7 @@ def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells
 def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> str:
     """A record has room to show its nested list as a table of its own."""
     rows = nested[: min(column.max_items or plan.profile.max_rows, max(cells.squeeze // 20, 1))]
-    inner = Cells(plan.words, plan.profile.max_chars, pipes=True)
+    inner = Cells(plan.words, plan.profile.max_chars, {}, pipes=True)
     inner.squeeze, inner.spares_identifiers, inner.secrets = (
         cells.squeeze,
         cells.spares_identifiers,
@@ -168,7 +168,7 @@ def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> s
     table = "\n" + lay_out("markdown", inner.escape_names(column.inner), texts)
     rest = len(nested) - len(rows) + nested.unsent
     if rest or inner.shortened:
-        cells.shortened += ((column, 0),)
+        cells.shortened.append((column, 0))
     return f"{table}\n{plan.words('more_items', count=rest)}" if rest else table
 
 

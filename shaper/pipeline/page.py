@@ -43,6 +43,7 @@ class Page:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
         self.received = len(rows)
+        self.wholes: dict[tuple[Column, int], Any] = {}
 
     @classmethod
     def of_text(cls, text: str, name: str, *, is_automatic: bool) -> "Page":
