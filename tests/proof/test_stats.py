@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import subprocess
 import sys
 from pathlib import Path
@@ -129,3 +130,32 @@ def test_several_processes_share_a_log(cli, tmp_path):
     assert [worker.wait() for worker in workers] == [0, 0, 0]
     found = json.loads(cli("stats", "calls.jsonl", "--json")[1])
     assert (found["overall"]["calls"], found["unreadable"]) == (1500, 0)
+
+
+SHORT_SCRIPT = """
+import multiprocessing, sys
+from shaper import shaped
+
+@shaped(log="calls.jsonl")
+def tool():
+    return [{"id": 1}]
+
+def work():
+    for _ in range(50):
+        tool()
+
+if __name__ == "__main__" and sys.argv[1] == "no worker":
+    work()
+elif __name__ == "__main__":
+    worker = multiprocessing.get_context(sys.argv[1]).Process(target=work)
+    worker.start()
+    worker.join()
+"""
+
+
+@pytest.mark.parametrize("start", ["no worker", *multiprocessing.get_all_start_methods()])
+def test_calls_made_just_before_exit_are_logged_and_counted_exactly(cli, start):
+    Path("script.py").write_text(SHORT_SCRIPT)
+    ran = subprocess.run([sys.executable, "script.py", start], capture_output=True, check=True, text=True)
+    overall = json.loads(cli("stats", "calls.jsonl", "--json")[1])["overall"]
+    assert ("Traceback" in ran.stderr, overall["counted"], overall["exact"]) == (False, 50, True)
