@@ -94,7 +94,7 @@ def _chunks(text: str) -> Iterator[str]:
 
 
 # Each pattern with the tokens that one match adds, under o200k_base and under the older vocabularies.
-# The weights are a least-squares fit to API responses and to prose in six languages; docs/benchmarks.md gives the error.
+# The weights are a least-squares fit to API responses and to prose in six languages.
 _FEATURES = [
     (re.compile(r"[A-Z]*[a-z]+|[A-Z]+"), 1.07, 1.06),
     (re.compile(r"[A-Za-z]{8}"), 0.2, 0.49),

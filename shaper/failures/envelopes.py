@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shaper.failures.outcome import is_success_code, says_nothing_found, says_success
 from shaper.failures.report import (
     CODE_KEYS,
     ERROR_KEYS,
@@ -18,18 +19,20 @@ from shaper.failures.report import (
 from shaper.profile.evaluate import child, is_true
 from shaper.profile.paths import Trail, compile_path
 from shaper.profile.sections import Errors
-from shaper.values.numbers import is_blank, to_count, to_flag
+from shaper.values.credentials import words_of
+from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import as_list, shallow
-from shaper.values.redact import words_of
 
 _FLAG_KEYS = ("ok", "success", "Success", "isSuccess")
 _PLAIN_MESSAGE_KEYS = MESSAGE_KEYS[:8]
+_ERROR_CODE_KEYS = ("errorCode", "error_code", "errcode")
 _UNFINISHED_KEYS = ("timed_out", "incomplete_results")
 _SIGNS = (
     *ERROR_KEYS,
     *LIST_KEYS,
     *_FLAG_KEYS,
     *_UNFINISHED_KEYS,
+    *_ERROR_CODE_KEYS,
     "status",
     "code",
     "__type",
@@ -46,8 +49,6 @@ _VOCABULARY = _GATE | {
     "timestamp",
     "details",
 }
-_SUCCESS_CODES = frozenset({"", "0", "200", "ok", "success", "s", "none", "null", "false", "n", "info-000"})
-_NOTHING_FOUND = "03"
 # The published codes of data.go.kr.
 _PORTAL_REASONS = {
     **dict.fromkeys(("01", "02", "04", "05"), "unavailable"),
@@ -60,7 +61,7 @@ _PORTAL_REASONS = {
 # All that `find_report` needs in order to suspect an error, for a decoder that skips the rest.
 SIGN_TRAILS: list[Trail] = [
     *((key,) for key in (*_SIGNS, *_PLAIN_MESSAGE_KEYS, "title", "type", "detail")),
-    *((*holder, key) for holder in RESULT_HOLDERS.values() for key in CODE_KEYS[:2]),
+    *((*holder, key) for holder in RESULT_HOLDERS.values() for key in (*CODE_KEYS[:2], "resultMsg")),
 ]
 
 
@@ -107,8 +108,11 @@ def _common(body: dict[str, Any], signs: list[str], declared: Errors) -> Report 
         elif key in _UNFINISHED_KEYS:
             unfinished = unfinished or body[key] is True
         elif _signals_error(key, shallow(body[key]), body):
-            problem = "title" in body and key == "status" and to_count(body[key]) is not None
-            return describe(body, declared, certain=problem or "jsonrpc" in body or "documentation_url" in body)
+            report = describe(body, declared)
+            is_problem = key == "status" and "title" in body and ("detail" in body or ":" in text_of(body.get("type")))
+            report.certain = is_problem or "jsonrpc" in body or "documentation_url" in body
+            report.flag = key if key in _FLAG_KEYS else None
+            return report
     return Report(unfinished=True) if unfinished else None
 
 
@@ -116,35 +120,39 @@ def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> Repo
     for key in holder:
         header = child(header, key)
     code = text_of(child(header, "resultCode") or child(header, "returnReasonCode"))
-    if _is_success(code):
+    if is_success_code(code):
         return None
     report = describe(header, declared, certain=bool(holder))
-    report.reason, report.nothing_found = _PORTAL_REASONS.get(code), code == _NOTHING_FOUND
+    if says_success(report.message):
+        return None
+    if holder:  # elsewhere, these numbers may mean anything
+        report.reason, report.nothing_found = _PORTAL_REASONS.get(code), code == "03"
+    report.nothing_found = report.nothing_found or says_nothing_found(report.message)
     return report
 
 
 def _signals_error(key: str, value: Any, body: dict[str, Any]) -> bool:
     if key in _FLAG_KEYS:
         return to_flag(value) is False
+    has_message = any(map(body.get, _PLAIN_MESSAGE_KEYS))
     if key in ERROR_KEYS or key in LIST_KEYS:
-        return _is_error(value)
+        # A bare number is a count or a margin of error, unless there is a message or nothing else.
+        return _is_error(value) and (to_number(value) is None or has_message or len(body) == 1)
     text = text_of(value).lower()
+    if key in _ERROR_CODE_KEYS:
+        return has_message and not is_success_code(text)
     failing = text.isdecimal() and len(text) == 3 and text[0] in "45"
     if failing and key == "status" and "title" in body and ("type" in body or "detail" in body):
         return True  # RFC 9457
     failing = failing or key == "documentation_url" or text.endswith("exception")
-    return (failing or text in ("error", "fail", "failure")) and any(map(body.get, _PLAIN_MESSAGE_KEYS))
-
-
-def _is_success(code: str) -> bool:
-    return code.lower() in _SUCCESS_CODES or not code.strip("0")
+    return has_message and (failing or text in ("error", "fail", "failure"))
 
 
 def _is_error(value: Any) -> bool:
-    """Whether what stands under "error" is one: sources also send `{"code": 0}`, "none" and a count."""
+    """Whether what stands under "error" is one: sources also send `{"code": 0}` and "none"."""
     value = shallow(value)
     if type(value) is dict:
         code = first_text(value, CODE_KEYS[:-2])
-        return not _is_success(code) if code else not all(map(is_blank, value.values()))
+        return not is_success_code(code) if code else not all(map(is_blank, value.values()))
     items = as_list(value)
-    return not _is_success(text_of(value)) if items is None else bool(items)
+    return not is_success_code(text_of(value)) if items is None else bool(items)

@@ -87,6 +87,12 @@ def never_connected(error: BaseException) -> bool:
     return any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
 
 
+def status_of(error: Exception) -> int | None:
+    """The HTTP status of an error from urllib, aiohttp or an API's own SDK."""
+    codes = (getattr(error, name, None) for name in ("status_code", "status", "http_status"))
+    return next((code for code in codes if isinstance(code, int) and 400 <= code < 600), None)
+
+
 def failure_from(error: Exception) -> Failure:
     if isinstance(error, ToolError):
         reason = {"fix": "bad_arguments", "later": "unavailable"}.get(error.retry, "tool_error")
@@ -99,7 +105,7 @@ def failure_from(error: Exception) -> Failure:
         return Failure("timeout", name)
     if names & (_BROKEN_CONNECTIONS | _NEVER_CONNECTED):
         # The outermost message repeats the URL inside layers of reprs; the innermost says what happened.
-        return Failure("connection", f"{name}: {_said(list(_chain(error))[-1]) or _said(error)}".rstrip(": "))
+        return Failure("connection", f"{name}: {said_by(list(_chain(error))[-1]) or said_by(error)}".rstrip(": "))
     if "ValidationError" in names and hasattr(error, "errors"):  # pydantic's message would echo the input
         details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
         return Failure("tool_error", name, details)
@@ -112,10 +118,10 @@ def failure_from(error: Exception) -> Failure:
         reason = "not_found"
     elif isinstance(error, ValueError):
         reason = "bad_arguments"
-    return Failure(reason, f"{name}: {_said(error)}".rstrip(": "))
+    return Failure(reason, f"{name}: {said_by(error)}".rstrip(": "))
 
 
-def _said(error: BaseException) -> str:
+def said_by(error: BaseException) -> str:
     try:
         # Later lines are SQL, parameters or a remote traceback.
         return str(error).strip().partition("\n")[0]

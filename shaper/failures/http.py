@@ -45,7 +45,7 @@ def wait_from(headers: Mapping[str, str], now: datetime | None) -> float | None:
     reset = to_count(headers.get("x-ratelimit-reset")) if headers.get("x-ratelimit-remaining") == "0" else None
     try:
         if reset is not None and not after:
-            until = reset if reset > 10**9 else None
+            until = reset // 1000 if reset > 10**12 else reset if reset > 10**9 else None
         else:
             until = int(parsedate_to_datetime(after or "").timestamp())
     except (ValueError, OverflowError):

@@ -23,7 +23,7 @@ MESSAGE_KEYS = (
         "error_message",
         "errmsg",
     ),
-    *("resultMsg", "returnAuthMsg", "errMsg", "faultstring", "detail", "title", "reason", "description"),
+    *("resultMsg", "returnAuthMsg", "errMsg", "msg1", "faultstring", "detail", "title", "reason", "description"),
 )
 CODE_KEYS = (
     *("resultCode", "returnReasonCode", "faultcode", "errorCode", "error_code", "errcode", "code", "Code"),
@@ -50,6 +50,7 @@ class Report:
     certain: bool = False
     nothing_found: bool = False
     unfinished: bool = False
+    flag: str | None = None  # the key, such as "ok", whose false value gave the report
 
 
 def describe(body: Any, declared: Errors, *, certain: bool = False) -> Report:
@@ -61,10 +62,16 @@ def describe(body: Any, declared: Errors, *, certain: bool = False) -> Report:
         report = soap_fault(body) or report
     report.message = text_at(declared.message, body) or report.message
     report.code = text_at(declared.code, body) or report.code
+    if not report.message and not report.details and type(body) is dict:  # {"email": ["is required"]}
+        report.details = _details({key: item for key, item in body.items() if _is_texts(item)}, by_field=True)
     if not report.message and report.details:
         report.message = report.details.pop(0)
     report.details = [text for text in dict.fromkeys(report.details) if text != report.message]
     return report
+
+
+def _is_texts(value: Any) -> bool:
+    return type(value) is list and all(type(item) is str and " " in item for item in value)
 
 
 def text_at(path: str | None, body: Any) -> str | None:
@@ -116,6 +123,7 @@ def _gather(body: Any, report: Report) -> None:
     report.code = report.code or (code if code and "/" not in code and code != "about:blank" else None)
     for key in (
         *LIST_KEYS,
+        *(key for key in ERROR_KEYS if type(body.get(key)) is list),
         "details",
         "detail",
         "invalid-params",

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shaper.inference import vocabulary as known
 from shaper.inference.leaves import Leaf, find_leaves
+from shaper.inference.survey import size_of
 from shaper.inference.vocabulary import squashed
 from shaper.profile.columns import Column
 from shaper.profile.paths import Trail, column_names, path_text
-from shaper.values.redact import MASK, words_of
+from shaper.values.credentials import is_credential_name, words_of
+from shaper.values.redact import MASK
 
 _SAMPLE_ROWS = 20
 # Characters of a row that the chosen columns may fill: more where there are few rows to pay for.
@@ -48,7 +51,27 @@ def choose_fields(rows: list[Any], *, is_record: bool = False, keep_all: bool = 
     chosen = _pick(rated, len(sample), is_record) or {each.leaf.trail for each in rated[:3]}
     left_out = [each.leaf.trail for each in rated if each.leaf.trail not in chosen] + passed_over
     trails = sorted((leaf.trail for leaf in leaves if leaf.trail in chosen or not rated), key=_place)
+    for whole in _main_lists(rows[0]) if is_record else ():
+        trails = [*(trail for trail in trails if trail[: len(whole)] != whole), whole]
+        left_out = [trail for trail in left_out if trail[: len(whole)] != whole]
     return Choice(_columns(tuple(trails)), list(map(_path, left_out)))
+
+
+def _main_lists(record: Any) -> list[Trail]:
+    """Where lists make up most of a record, as its lines do an order, they are what was asked for."""
+    sizes = dict(_list_sizes(record, ()))
+    total = size_of(record) if sizes else 0
+    large = [trail for trail, size in sizes.items() if size > total / 10]
+    return large if sum(map(sizes.__getitem__, large)) > total / 2 else []
+
+
+def _list_sizes(value: Any, trail: Trail) -> Iterator[tuple[Trail, int]]:
+    if type(value) is list and value:
+        yield trail, size_of(value)
+    elif isinstance(value, dict) and len(trail) < 3:
+        for key, item in value.items():
+            if type(key) is str and squashed(key) not in known.ASIDES and not is_credential_name(key):
+                yield from _list_sizes(item, (*trail, key))
 
 
 _path = lru_cache(maxsize=8192)(path_text)
@@ -162,6 +185,8 @@ def _rate(leaf: Leaf, place: float) -> _Rated | None:
     if type(first) is str and len(first) > 12:
         if first.startswith(("http://", "https://", "/api/")) and "/" in first[8:]:
             worth = min(worth - 3, 0.9 if "{" in first else 4)
+        elif first.endswith((".jpg", ".png", ".gif", ".webp", ".svg")):
+            worth -= 3
         elif worth < 8 and _OPAQUE.fullmatch(first) and not _MOMENT.match(first):
             worth -= 1
     if is_constant:

@@ -19,8 +19,8 @@ from shaper.inference.survey import (
 from shaper.inference.vocabulary import squashed
 from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
 from shaper.profile.plan import Plan
+from shaper.values.credentials import is_credential_name, words_of
 from shaper.values.plain import shallow
-from shaper.values.redact import is_credential_name, words_of
 
 
 @dataclass
@@ -114,31 +114,38 @@ def _find_names(data: Any, trail: Trail, width: int) -> Path | None:
     return None
 
 
-def _is_about_the_response(key: str) -> bool:
-    name = squashed(key)
-    is_known = name in known.PAGING_HOLDERS or not known.ENVELOPE_WORDS.isdisjoint(words_of(key))
-    return (is_known or key.startswith(("@", "_"))) and name not in ("message", "msg")
+def _is_notable(key: str, value: Any, *, nested: bool) -> bool:
+    """All but the envelope's bookkeeping. A cursor that was not understood is named, since it may mean more."""
+    words = words_of(key)
+    if squashed(key) in ("message", "msg") or (type(value) is str and not known.CURSOR_WORDS.isdisjoint(words)):
+        return True
+    is_known = squashed(key) in known.PAGING_HOLDERS or not known.ENVELOPE_WORDS.isdisjoint(words)
+    return not (nested or is_known or key.startswith(("@", "_")) or key.isdigit())
 
 
 def _list_others(layout: Layout, holders: list[tuple[Trail, Any]], trail: Trail) -> None:
     used = [read for path in (layout.total, layout.next, layout.column_names) if path for read in path.reads]
     room = 200
     for place, holder in holders:
-        step = trail[len(place)]
-        if isinstance(step, Wildcard):
+        if isinstance(trail[len(place)], Wildcard):
             continue
-        subject = subject_keys(holder) if type(holder) is dict and Wildcard.ITEMS not in place else []
-        for key, item in islice(holder.items() if type(holder) is dict else enumerate(holder), MAX_KEYS):
-            here = (*place, key)
-            if (
-                key == step
-                or here in used
-                or type(key) not in (str, int)
-                or (type(key) is int) != (type(holder) is list)
-            ):
-                continue
+        for here, item, is_subject in _beside(place, holder, trail, used):
             layout.others.append(path_text(here))
-            if type(item) is list or (type(key) is str and not _is_about_the_response(key)):
+            if type(item) is list or _is_notable(str(here[-1]), item, nested=len(here) > len(place) + 1):
                 layout.notable.append(path_text(here))
-            if key in subject and (room := room - len(key) - len(str(item))) > 0:
+            if is_subject and (room := room - len(str(here[-1])) - len(str(item))) > 0:
                 layout.context.append(path_text(here))
+
+
+def _beside(place: Trail, holder: Any, rows: Trail, used: list[Trail]) -> Iterator[tuple[Trail, Any, bool]]:
+    """What a container holds besides the rows, the total and the cursor, which have their own lines."""
+    is_object = type(holder) is dict
+    subject = subject_keys(holder) if is_object and Wildcard.ITEMS not in place and rows[: len(place)] == place else []
+    for key, item in islice(holder.items() if is_object else enumerate(holder), MAX_KEYS):
+        here = (*place, key)
+        if here == rows[: len(here)] or here in used or (is_object and type(key) is not str):
+            continue
+        if not any(read[: len(here)] == here for read in used):
+            yield here, item, key in subject
+        elif isinstance(item, dict):
+            yield from _beside(here, shallow(item), rows, used)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from shaper.inference import vocabulary as known
 from shaper.inference.vocabulary import squashed
 from shaper.profile.paths import Trail, Wildcard, children
+from shaper.values.credentials import LABELLED_VALUES, is_credential, is_credential_name, label_of, words_of
 from shaper.values.plain import shallow
-from shaper.values.redact import could_be_secret, is_credential_name, words_of
 
 _MAX_DEPTH = 6
 _MAX_KEYS = 2000
@@ -63,12 +63,10 @@ class _Walk(NamedTuple):
     passed_over: list[Trail]
 
     def within(self, objects: list[Any], keys: list[str], trail: Trail, depth: int) -> Iterator[Leaf]:
-        holds_named_secret = ("value" in keys or "Value" in keys) and _names_a_secret(objects, keys)
         for key in keys:
             here, values = (*trail, key), children(objects, key)
             first = values[0] if type(values[0]) in _NATIVE else _first(values)
-            is_secret = is_credential_name(key) or (holds_named_secret and key.lower() == "value")
-            if is_secret and any(map(could_be_secret, map(shallow, values))):
+            if (is_credential_name(key) or key in LABELLED_VALUES) and _holds_credentials(key, objects, values):
                 self.passed_over.append(here)
             elif type(first) is dict and first and len(here) < _MAX_DEPTH:
                 yield from self._nested(values, first, here, depth, len(keys))
@@ -98,10 +96,9 @@ class _Walk(NamedTuple):
             yield Leaf(trail, objects, first, depth)
 
 
-def _names_a_secret(objects: list[Any], keys: list[str]) -> bool:
-    """Rows such as {"name": "DB_PASSWORD", "value": ...}."""
-    names = chain.from_iterable(children(objects, key) for key in keys if key.lower() in ("name", "key"))
-    return any(type(name) is str and is_credential_name(name) for name in names)
+def _holds_credentials(key: str, objects: list[Any], values: list[Any]) -> bool:
+    names = [label_of(item or {}) for item in objects] if key in LABELLED_VALUES else [key] * len(values)
+    return any(map(is_credential, names, map(shallow, values)))
 
 
 def _is_wrapper(trail: Trail, value: dict[str, Any], siblings: int) -> bool:
@@ -111,13 +108,15 @@ def _is_wrapper(trail: Trail, value: dict[str, Any], siblings: int) -> bool:
         return False
     if squashed(key) in known.WRAPPERS:
         return squashed(key) not in ("status", "content") or label_key(value) is None
-    return len(trail) == 1 and len(value) >= 2 * siblings and len(value) >= 6
+    return len(trail) == 1 and len(value) > 1 and (siblings <= 2 or len(value) >= max(2 * siblings, 6))
 
 
 def label_key(value: dict[Any, Any]) -> str | None:
     """The key that names an object."""
     if "#text" in value:
         return "#text"
+    if len(value) == 1 and type(key := next(iter(value))) is str and len(key) <= 4 and key.isupper():
+        return key  # a tag for the value's type, as in {"S": "text"}
     best, best_rank = None, len(_LABEL_RANKS)
     for key, item in value.items():
         if type(item) in (str, int) and type(key) is str and (rank := _LABEL_RANKS.get(squashed(key), 99)) < best_rank:

@@ -12,6 +12,7 @@ from shaper.values.plain import shallow
 # An object that may hold paging facts: its squashed keys, each with its trail and value.
 Holder = dict[str, tuple[Trail, Any]]
 
+_LARGEST_PAGE = 10_000
 _MONEY = known.names("currency subtotal tax amount discount shipping")
 
 
@@ -50,8 +51,9 @@ def find_total(holders: list[Holder], received: int) -> Path | None:
                 if type(value) in (int, str) and "." not in str(value) and to_count(value) is not None:
                     return compile_path(path_text(trail))
     # "count" is as often the size of the page, so it is trusted only where it cannot be that.
-    for holder in holders[:1]:
-        if "count" in holder and (to_count(holder["count"][1]) or 0) > received and "limit" not in holder:
+    for place, holder in enumerate(holders):
+        count = to_count(holder["count"][1]) or 0 if "count" in holder else 0
+        if count > max(received, _LARGEST_PAGE if place or "limit" in holder else 0):
             return compile_path(path_text(holder["count"][0]))
     return None
 
@@ -94,6 +96,9 @@ def _cursor(holders: list[Holder], names: tuple[str, ...]) -> str | None:
                 return path_text(trail)
             blank = blank or path_text(trail)
     for holder in holders:
+        trail, offset = holder.get("offset") or ((), None)
+        if type(offset) is str and offset and to_count(offset) is None:  # opaque, so not this page's own place
+            return path_text(trail)
         trail, links = holder.get("link") or holder.get("links") or ((), None)
         for link in links if type(links) is list else ():
             for prefix in ("", "@"):

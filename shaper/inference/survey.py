@@ -10,9 +10,9 @@ from shaper.inference import vocabulary as known
 from shaper.inference.vocabulary import squashed
 from shaper.profile.paths import Trail, Wildcard
 from shaper.profile.plan import Plan
+from shaper.values.credentials import is_credential_name, words_of
 from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, shallow
-from shaper.values.redact import words_of
 
 SMALL_BYTES = 2000
 MAX_DEPTH = 8
@@ -29,7 +29,7 @@ class Candidate(NamedTuple):
     is_map: bool = False
 
 
-def _size_of(value: Any) -> int:
+def size_of(value: Any) -> int:
     """Roughly the bytes of `value` as JSON, without reading any iterator in it."""
     try:
         return len(orjson.dumps(value, default=_sized, option=orjson.OPT_NON_STR_KEYS))
@@ -55,17 +55,19 @@ def survey(value: Any, trail: Trail, plan: Plan, *, may_be_record: bool = True) 
         if isinstance(value, Iterator):
             return [Candidate(trail, 2, _UNKNOWN_SIZE, _UNKNOWN_SIZE)], _UNKNOWN_SIZE
         size = len(value) + 2 if type(value) is str else 5
-        is_empty_rows = is_blank(value) and trail and squashed(str(trail[-1])) in known.COLLECTIONS
+        is_empty_rows = value == "" and trail and squashed(str(trail[-1])) in known.COLLECTIONS
         return [Candidate(trail, 0, size, 1)] if is_empty_rows else [], size
     if len(trail) >= MAX_DEPTH:
-        return [], _size_of(value)
+        return [], size_of(value)
     if trail and squashed(str(trail[-1])) in known.LONE_ROWS and len(value) > 1 and not _has_rows_key(value):
-        return [_weighed(trail, 1, size := _size_of(value), value, plan)], size
+        return [_weighed(trail, 1, size := size_of(value), value, plan)], size
     if len(value) > 2 and (as_map := _survey_map(value, trail, plan)):
         return [as_map], as_map.size
     found, size = [], 2
     for key, item in islice(value.items(), MAX_KEYS):
-        inner, inner_size = survey(item, (*trail, key), plan) if type(key) is str else ([], 5)
+        inner, inner_size = (
+            survey(item, (*trail, key), plan) if type(key) is str and not is_credential_name(key) else ([], 5)
+        )
         found += inner
         size += len(str(key)) + 4 + inner_size
     return (found if plan.columns or not may_be_record or not _is_record(value, trail, found, size) else []), size
@@ -78,13 +80,14 @@ def _has_rows_key(value: dict[str, Any]) -> bool:
 def _survey_list(items: list[Any] | LazyList, trail: Trail, plan: Plan) -> tuple[list[Candidate], int]:
     count = len(items)
     if not count:
-        return [_weighed(trail, 0, 2, None, plan)], 2
+        is_aside = bool(trail) and squashed(str(trail[-1])) in known.ASIDES
+        return [] if is_aside else [_weighed(trail, 0, 2, None, plan)], 2
     first = shallow(items[:1][0])
-    size = _size_of(first) * count
+    size = size_of(first) * count
     if size <= 4 * SMALL_BYTES or count <= 3:  # near the line between small and large, measure it all
-        size = _size_of(items[:SMALL_BYTES])
+        size = size_of(items[:SMALL_BYTES])
     # An envelope may be an array, as in [paging, [rows]], or each item may only wrap the real rows.
-    if count <= 3 and len(trail) < MAX_DEPTH and not all(type(shallow(item)) is type(first) for item in items):
+    if count <= 3 and len(trail) < MAX_DEPTH and _are_parts(list(map(shallow, items))):
         inner = [each for index, item in enumerate(items) for each in survey(item, (*trail, index), plan)[0]]
         if inner := [each for each in inner if type(each.first) is dict or not each.length]:
             return inner, size
@@ -96,6 +99,13 @@ def _survey_list(items: list[Any] | LazyList, trail: Trail, plan: Plan) -> tuple
             if named_as_rows or len(best.first) >= 3 * len(first):
                 return [best._replace(size=best.size * count, merit=best.merit * count)], size
     return [_weighed(trail, count, size, first, plan)], size
+
+
+def _are_parts(items: list[Any]) -> bool:
+    """Whether a few items are unlike parts of one whole, such as [{"head": ...}, {"row": ...}]."""
+    if all(type(item) is dict and len(item) == 1 for item in items):
+        return len(items) > 1 and len({key for item in items for key in item}) == len(items)
+    return len(set(map(type, items))) > 1
 
 
 def _only_wraps(item: dict[str, Any]) -> bool:
@@ -114,11 +124,11 @@ def _survey_map(value: dict[Any, Any], trail: Trail, plan: Plan) -> Candidate | 
         for item in items:
             for key, inner in item.items():
                 if type(inner) is list and inner and type(inner[0]) is dict and type(key) is str:
-                    return _weighed((*trail, Wildcard.VALUES, key), len(inner), _size_of(items), inner[0], plan)
+                    return _weighed((*trail, Wildcard.VALUES, key), len(inner), size_of(items), inner[0], plan)
     shared = set(items[0]).intersection(*items[1:20])
     if not shared or len(shared) < 0.6 * max(map(len, items[:20])):
         return None
-    size = _size_of(items[:20]) * len(value) // len(items[:20]) + sum(len(str(key)) + 3 for key in islice(value, 200))
+    size = size_of(items[:20]) * len(value) // len(items[:20]) + sum(len(str(key)) + 3 for key in islice(value, 200))
     return _weighed(trail, len(value), size, items[0], plan)._replace(is_map=True)
 
 
@@ -175,5 +185,7 @@ def _is_record(value: dict[Any, Any], trail: Trail, inside: list[Candidate], siz
         return True
     if len(subject) >= 6 or (subject and type(best.first) not in (dict, list) and share < 0.5 and not named_as_rows):
         return True
+    if best.length and type(best.first) not in (dict, list) and share < 0.6 and size > SMALL_BYTES:
+        return True  # one of several series, which mean something only together
     # No one list stands out, as in a configuration, or a resource whose parts each have lists.
     return not trail and not is_direct and share < 0.4 and best.length > 0 and not named_as_rows

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from shaper.values.redact import words_of
+from shaper.values.credentials import words_of
 
 
 def names(text: str) -> frozenset[str]:
@@ -44,7 +44,8 @@ CURSORS = (
     *("nexturl", "nexturi", "nextpageurl", "nextpageuri", "nextpagelink", "nextrecordsurl", "nextresults"),
 )
 # These stand on the last page too, so they count only beside a flag.
-FLAGGED_CURSORS = ("endcursor", "cursor", "continuationtoken", "marker")
+FLAGGED_CURSORS = ("endcursor", "cursor")
+CURSOR_WORDS = names("bookmark marker continuation cursor scroll")
 PAGING = {
     *TOTALS[:-3],
     *MORE_FLAGS,
@@ -52,7 +53,7 @@ PAGING = {
     *names("page pageno perpage pagesize offset limit startat pageinfo"),
 }
 # A key with one of these words speaks of the response, not of its subject.
-ENVELOPE_WORDS = names(
+ENVELOPE_WORDS = CURSOR_WORDS | names(
     """ok success status code message msg kind object version api request took elapsed total count size limit
     offset page pages start max next prev previous self href url link links more cursor token expand etag context
     timestamp time datetime generated updated xmlns base type num rows results returned out meta metadata"""
@@ -71,7 +72,8 @@ WORTH = {
     for worth, text in {
         10: "name nm title subject summary headline 명 이름 제목 품명",
         9: "id key number status state phase 상태 품번",
-        7: """text message description desc amount amt price total balance quantity qty stock severity priority level
+        7: """text message description desc overview abstract excerpt
+            amount amt price total balance quantity qty stock severity priority level
             login username email code cd no num sku symbol value result place city addr address date sequence hash
             수량 금액 가격 단가 재고 코드 번호 일자 날짜 납기 주소""",
         6: """type kind category language currency unit created updated modified edited time timestamp at dt due

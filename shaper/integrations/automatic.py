@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from shaper.pipeline.decode import parse_json
-from shaper.values.redact import words_of
+from shaper.values.credentials import words_of
 
 LARGE = 2000
 """Characters. Below this, a label and notices would eat most of the saving."""

@@ -5,8 +5,9 @@ from typing import Any
 
 from shaper.profile.columns import Column
 from shaper.profile.paths import Trail, compile_path, path_text
+from shaper.values.credentials import is_credential_name
 from shaper.values.plain import plain
-from shaper.values.redact import is_credential_name, mask_structure
+from shaper.values.redact import mask_structure
 
 
 class Exposure:

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from shaper.failures.failure import Failure
+from shaper.values.credentials import credentials_in
 from shaper.values.escape import escape_json
 from shaper.values.plain import dump_json, plain
-from shaper.values.redact import MASK, is_credential_name, mask_secrets, mask_structure
+from shaper.values.redact import MASK, mask_secrets, mask_structure
 
 # Anything else may be a client, a session or a framework's context, which is not the model's to read.
 _ECHOED = (str, int, float, Decimal, date, Enum, UUID)
@@ -53,8 +54,8 @@ class Call:
 
     def hidden(self) -> list[str]:
         """Every value that failure text and logs must not hold."""
-        named = [value for name, value in self.arguments().items() if is_credential_name(str(name))]
-        return [*self.secrets, *self.private, *(value for value in named if isinstance(value, str))]
+        given = {name: value for name, value in self.arguments().items() if _is_data(value, 5)}
+        return [*self.secrets, *self.private, *credentials_in(given)]
 
     def echo(self) -> dict[str, Any]:
         """The arguments that may be repeated to the model."""

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from shaper.profile.columns import Column, Nested
@@ -85,7 +85,7 @@ class Cells:
             kinds = set(map(type, values))
             if kinds <= _NUMBERS and self.spares_identifiers:
                 return _number_texts(values, kinds)
-            if not (kinds <= _SCALARS or (kinds <= _LISTS and not column.max_items and _holds_scalars(values))):
+            if not (kinds <= _SCALARS or (kinds <= _LISTS and not column.max_items and _are_short_and_flat(values))):
                 return self._escape_all(self.texts(column, values))
             texts = [value if type(value) is str else inline(value) for value in values]
             joined = " ".join(texts)
@@ -174,8 +174,9 @@ class Cells:
         return joined
 
 
-def _holds_scalars(lists: list[Any]) -> bool:
-    return _SCALARS.issuperset(map(type, chain.from_iterable(filter(None, lists))))
+def _are_short_and_flat(lists: list[Any]) -> bool:
+    items = list(islice(chain.from_iterable(filter(None, lists)), 50 * len(lists)))
+    return len(items) < 50 * len(lists) and _SCALARS.issuperset(map(type, items))
 
 
 def _number_texts(values: list[Any], kinds: set[type]) -> list[str]:

@@ -30,9 +30,11 @@ def compose(page: Page, plan: Plan, call: Call) -> Composed:
     """Drops whole rows, down to one; then clips prose; then identifiers; then drops fields."""
     head = [label(plan, call, page.as_of)] if plan.label else []
     if plan.writes:
-        head.insert(0, done_line(plan, call))
+        head.insert(0, plan.words("partly_done") if page.partial else done_line(plan, call))
     if page.partial:
         head.append(partial_line(page.partial, plan.words))
+    if call.secrets:
+        head, page.notes = ([mask_secrets(line, call.secrets) for line in lines] for lines in (head, page.notes))
     if page.is_text:
         return _prose(page, head, plan, call)
     rows, width = len(page.values[0]) if page.values else 0, len(page.columns)

@@ -21,11 +21,18 @@ from shaper.values.plain import MAX_DEPTH
 MAX_BODY = 64 * 1024 * 1024
 
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
+# Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
 _STARTS_JSON = re.compile(
-    r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[\[{"\]]|$|(?:-?[\d.eE+-]+|true|false|null)\s*(?:,|\]\s*$))|"[\[{<])'
+    r"""\s* (?:\[\s*){0,4} (?:
+        \{\s* (?:["}]|$)
+      | \[\s* (?: " | $ | (?:\[\s*){4} | (?:[-+.\deE]+|true|false|null)? \s* (?: , | \]\s*(?:$|[,\]]) ) )
+    ) | \s*"[\[{<]""",
+    re.VERBOSE,
 )
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
+# Two syllables of EUC-KR, or an accented letter of UTF-8.
+_MISREAD_AS_LATIN = re.compile(r"(?:[°-È][¡-þ]){2}|[Â-Å][\xa0-\xbf]")
 _CLOSING_RUN = re.compile(rb"[\]}]{3}")
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', re.DOTALL)
 _KINDS = {
@@ -83,7 +90,15 @@ def decode(body: bytes | str, plan: Plan, call: Call) -> Document:
     if kind == "text":
         return Document(text, kind, text)
     if kind == "xml":
-        return Document(read_xml(text), kind, text)
+        try:
+            return Document(read_xml(text), kind, text)
+        except Failed:
+            is_expected = (
+                plan.columns or plan.rows or plan.profile.input or "xml" in call.headers.get("content-type", "")
+            )
+            if is_expected or text.lstrip().startswith(("<?", "<!")):
+                raise
+            return Document(text, "text", text)  # prose that opens with a tag
     if kind == "csv":
         rows, has_total_row = read_delimited(text, _wanted_keys(plan))
         return Document(rows, kind, text, has_total_row)
@@ -109,7 +124,7 @@ def _to_text(body: bytes, charset: str | None) -> str:
 
 def _is_misread(body: bytes, text: str) -> bool:
     """A legacy charset accepts almost any bytes, so a wrong one shows only in what comes out."""
-    if re.search(r"[\xa1-\xff]{4}|[Â-Å][\xa0-\xbf]", text):
+    if _MISREAD_AS_LATIN.search(text):
         return True
     as_utf8 = body.decode(errors="replace")
     return "\ufffd" not in as_utf8 and max(as_utf8) >= "\u0800"

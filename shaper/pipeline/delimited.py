@@ -21,6 +21,7 @@ def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
     A header is matched to a `wanted` key whatever its case and spacing.
     """
     spelling = {_folded(key): key for key in wanted}
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
         separator, text = hint[1], text[hint.end() :]
     else:
@@ -38,6 +39,8 @@ def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
         raise Failed("undecodable", "empty_body")
     start = _header_index(lines[:_SAMPLE_ROWS], spelling)
     header, rows = lines[start], lines[start + 1 :]
+    if spelling and not rows and not any(_folded(name) in spelling for name in header):
+        raise _broken(f"no header, only {separator.join(header)[:100]!r}")
     has_total_row = len(rows) > 1 and _folded(next(filter(str.strip, rows[-1]))) in _TOTAL_ROWS
     rows = rows[:-1] if has_total_row else rows
     exact = {name.strip() for name in header} & set(spelling.values())
@@ -86,5 +89,6 @@ def _header_index(lines: list[list[str]], spelling: dict[str, str]) -> int:
             best, most = index, count
     if most:
         return best
-    filled = [sum(1 for cell in line if cell.strip()) for line in lines]
-    return next(index for index, count in enumerate(filled) if count > max(filled) * 0.6)
+    width = max(map(len, lines))
+    is_title = (len(line) * 2 <= width or (width > 1 and not any(map(str.strip, line[1:]))) for line in lines)
+    return next((index for index, title in enumerate(is_title) if not title), 0)

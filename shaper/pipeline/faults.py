@@ -2,13 +2,15 @@
 
 import io
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from shaper.errors import ToolError
 from shaper.failures.envelopes import is_record
-from shaper.failures.exceptions import failure_from, is_control_flow, log_exception, never_connected
+from shaper.failures.exceptions import failure_from, is_control_flow, log_exception, never_connected, said_by, status_of
 from shaper.failures.failure import Failed, Failure
 from shaper.failures.http import is_response, method_of, upstream_failure
+from shaper.failures.outcome import reads_as_refusal, stated_outcome
 from shaper.failures.report import Report, describe
 from shaper.inference.layout import Layout
 from shaper.pipeline.call import Call
@@ -38,20 +40,42 @@ def failure_of(error: Exception, plan: Plan, call: Call) -> Failure:
     if is_response(response := getattr(error, "response", None)):
         call.response = body_of(response, call)
         return refusal(call.response, plan, call)
+    if status := status_of(error):
+        call.status = status
+        return refusal(said_by(error), plan, call)
     failure = failure_from(error)
     call.method = call.method or method_of(error)
-    if failure.layer == "transport" and _may_write(plan, call) and not never_connected(error):
-        failure.retry = "unknown"
+    if plan.writes and call.response is not None and not isinstance(call.response, Iterator):
+        failure.layer = "shape"  # the tool had returned, so the fault is in shaping its reply
+    elif _may_write(plan, call) and not isinstance(error, ToolError) and not never_connected(error):
+        failure.retry = "unknown"  # it may have been raised after the write
     return failure
+
+
+def was_written(failure: Failure, plan: Plan, call: Call) -> bool:
+    """Whether a write succeeded although its reply cannot be shown. In doubt, the model is told to check."""
+    if not plan.writes or call.response is None:
+        return False
+    if call.status == 201:
+        return True
+    if failure.layer not in ("decoding", "shape", "validation"):
+        return False
+    reply = call.response[:300] if isinstance(call.response, bytes | str) else ""
+    reply = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
+    if failure.layer == "decoding" and (plan.profile.error.success or reads_as_refusal(reply.partition("{")[0])):
+        failure.retry = "unknown"
+        return False
+    return True
 
 
 def _may_write(plan: Plan, call: Call) -> bool:
     return plan.writes or (plan.profile.tool.writes is None and call.method not in _SAFE_METHODS)
 
 
-def was_a_write(plan: Plan, call: Call) -> bool:
-    """For a profile that does not say. Old systems search by POST, so that counts only with a write's status."""
-    return _may_write(plan, call) and (call.method != "POST" or call.status in (201, 202, 204))
+def plan_in_effect(plan: Plan, call: Call) -> Plan:
+    """For a profile that does not say if it writes. Old systems search by POST, so that needs a write's status."""
+    is_write = _may_write(plan, call) and (call.method != "POST" or call.status in (201, 202, 204))
+    return plan.as_write if is_write and not plan.writes else plan
 
 
 def body_of(data: Any, call: Call) -> Any:
@@ -96,22 +120,42 @@ def is_error_part(layout: Layout | Plan) -> bool:
     return layout.rows is not None and re.search(r"(?i)error|fault|detail|message|meta", layout.rows.text) is not None
 
 
+def unannounced(data: Any, outcome: Page | Failure | None, plan: Plan) -> Report | None:
+    """An error in no known envelope, looked for only where there are no rows or nothing else."""
+    has_rows = isinstance(outcome, Page) and outcome.received > 0
+    if has_rows and not (plan.writes or (isinstance(outcome, Page) and outcome.is_small)):
+        return None
+    return stated_outcome(data, alone=has_rows)
+
+
 def reported(report: Report, outcome: Page | Failure | None, data: Any, plan: Plan, call: Call) -> Page | Failure:
     """What an error in the body means, given the rows, if any, that came with it."""
+    page = outcome if isinstance(outcome, Page) and outcome.received else None
+    if page and not report.unfinished and _is_a_column(report, page, data, plan):
+        return page
     if report.nothing_found:
         return Page([])
-    page = outcome if isinstance(outcome, Page) else None
     if report.unfinished:
         report = Report(plan.words("incomplete"), reason="unavailable")
-        if outcome is not None and page is None:
+        if isinstance(outcome, Failure):
             return outcome
     failure = upstream_failure(report, call.status, call.headers, plan.profile.error, call.now)
-    if page is None or not page.received:
+    if failure.retry == "later" and failure.reason != "rate_limit" and _may_write(plan, call):
+        failure.retry = "unknown"
+    if page is None or all(is_blank(value) for values in page.values for value in values):
         return failure
-    if page.is_record and page.rows[:1][0] is data:
-        wanted = [trail[0] for column in plan.columns for trail in column.reads if trail]
-        return page if not report.certain and is_record(data, wanted) else failure
-    if all(is_blank(value) for values in page.values for value in values):
+    is_refusal = report.certain and (plan.writes or page.is_small)
+    if is_refusal or (page.is_record and (page.rows[:1][0] is data or report.flag)):
         return failure
     page.partial = failure
     return page
+
+
+def _is_a_column(report: Report, page: Page, data: Any, plan: Plan) -> bool:
+    """Whether the response is one record, and what looked like an error is only one of its fields."""
+    if report.certain or not page.is_record or page.rows[:1][0] is not data:
+        return False
+    wanted = [trail[0] for column in plan.columns for trail in column.reads if trail]
+    if report.flag and report.flag not in wanted and (report.message or plan.writes):
+        return False
+    return is_record(data, wanted) and not (plan.writes and report.message)

@@ -86,8 +86,10 @@ def note_others(page: Page, layout: Layout, data: Any, plan: Plan) -> None:
     """Shows or names what the response holds outside its rows."""
     found = {path: shallow(compile_path(path).get(data)) for path in layout.others}
     shown = layout.context
-    if page.is_small:  # nothing is lost, though the envelope's bookkeeping is of no use beside named or no rows
-        shown = layout.notable if plan.rows or not page.received else layout.others
+    # A small response loses nothing. But a cursor in it must not show beside cut rows, and a profile that names
+    # its rows has no use for the envelope's bookkeeping.
+    if page.is_small and len(page.rows) <= page.skip + len(window(page, plan)):
+        shown = layout.notable if plan.rows else layout.others
     if shown:
         values = mask_structure({path.replace('"', ""): plain(found[path]) for path in shown})
         page.note(plan.words("beside", values=escape(inline(values))))

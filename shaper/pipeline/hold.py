@@ -57,7 +57,7 @@ def _snapshot(page: Page, plan: Plan, call: Call) -> dict[str, Any]:
     others = mask_structure(plain(page.others or {}))
     return {
         "settings": settings,
-        "label": label(plan, call, page.as_of),
+        "label": mask_secrets(label(plan, call, page.as_of), call.secrets),
         "fields": fields,
         "shown": {column.name: [column.max_chars, column.max_items] for column in page.columns},
         "rows": _without(rows, call),

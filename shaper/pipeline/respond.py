@@ -8,6 +8,7 @@ from shaper.pipeline.budget import fit
 from shaper.pipeline.call import Call
 from shaper.pipeline.compose import compose
 from shaper.pipeline.decode import MAX_BODY, decode
+from shaper.pipeline.faults import was_written
 from shaper.pipeline.hold import hold
 from shaper.pipeline.notices import done_line, label
 from shaper.pipeline.page import Page
@@ -15,9 +16,6 @@ from shaper.pipeline.result import Result, Status
 from shaper.profile.plan import Plan
 from shaper.tokens import Savings, get_tokenizer
 from shaper.values.plain import dump_json, plain
-
-# These come only after the source has accepted the call.
-_AFTER_ACCEPTANCE = ("decoding", "shape", "validation")
 
 
 def page_result(page: Page, plan: Plan, call: Call) -> Result:
@@ -41,16 +39,16 @@ def failure_result(failure: Failure, plan: Plan, call: Call) -> Result:
     remove_credentials(failure, call.hidden())
     words, head = plan.words, [label(plan, call)] if plan.label else []
     # Worded as a failure, a write whose reply cannot be shown would be repeated.
-    was_written = plan.writes and call.response is not None and failure.layer in _AFTER_ACCEPTANCE
-    repeats = call.count_repeats(failure) if call.count_repeats and not was_written else 1
+    succeeded = was_written(failure, plan, call)
+    repeats = call.count_repeats(failure) if call.count_repeats and not succeeded else 1
 
     def write(limit: int) -> str:
-        if not was_written:
+        if not succeeded:
             return "\n".join([*head, *advice_lines(failure, words, repeats, limit)])
         why = words.listing([failure.message], 1, limit)
         return "\n".join([done_line(plan, call), *head, words("unreadable_reply", why=why)])
 
-    result = text_result(fit(write, MESSAGE_CHARS, plan), "ok" if was_written else "error", plan, call)
+    result = text_result(fit(write, MESSAGE_CHARS, plan), "ok" if succeeded else "error", plan, call)
     result.failure = failure
     return result
 

@@ -8,11 +8,12 @@ from shaper.failures.failure import Failed
 from shaper.inference.layout import Layout
 from shaper.pipeline.page import Page, Rows
 from shaper.profile.columns import code_text
-from shaper.profile.evaluate import child, is_true
+from shaper.profile.evaluate import XmlElement, child, is_true
 from shaper.profile.paths import Path, follow
 from shaper.profile.plan import Plan
 from shaper.values.numbers import is_blank, to_count, to_flag
 from shaper.values.plain import LazyList, as_list, distinct, dump_json, key_text, plain, shallow
+from shaper.values.redact import mask_structure
 
 # How far an iterator is read when a sort, summary, filter or store wants more than the rows shown.
 SCAN_LIMIT = 10_000
@@ -107,6 +108,8 @@ def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: P
 
 
 def _is_empty_container(value: Any) -> bool:
+    if type(value) is XmlElement:  # one with nothing but attributes
+        return all(key.startswith("@") for key in value)
     return type(value) in (str, list) and not value
 
 
@@ -132,7 +135,9 @@ def _read_next(page: Page, path: Path, data: Any) -> None:
     if flag is not None and not (flag and value is not True and str(value) == "1" and not _FLAG_NAME.search(path.text)):
         page.has_more = flag
     elif is_blank(value):
-        page.has_more = False
+        # A key that is absent may have been renamed, so it does not outrank a total.
+        is_absent = (page.total or 0) > page.received and not path.exists(data)
+        page.has_more = None if is_absent else False
     else:
         page.has_more = True
-        page.cursor = dump_json(plain(value)) if type(value) in (dict, list) else code_text(value)
+        page.cursor = dump_json(mask_structure(plain(value))) if type(value) in (dict, list) else code_text(value)

@@ -13,8 +13,10 @@ from shaper.profile.paths import Trail, follow, path_text
 from shaper.profile.plan import Plan
 from shaper.profile.query import Aggregate, Query
 from shaper.profile.wording import Words
+from shaper.values.dates import sortable
 from shaper.values.numbers import Number, exact_sum, is_blank, number_text, to_quantity
 from shaper.values.plain import plain
+from shaper.values.redact import mask_structure
 
 _GROUPS = 10
 
@@ -57,7 +59,7 @@ def sort_by(rows: list[Any], values: list[Any], *, descending: bool) -> list[Any
         elif quantity := to_quantity(value):
             numbers.append((quantity[::-1], row))
         else:
-            texts.append((inline(value), row))
+            texts.append((sortable(inline(value)), row))
     numbers.sort(key=lambda pair: pair[0], reverse=descending)
     texts.sort(key=lambda pair: pair[0], reverse=descending)
     return [row for _, row in numbers] + [row for _, row in texts] + blanks
@@ -66,7 +68,8 @@ def sort_by(rows: list[Any], values: list[Any], *, descending: bool) -> list[Any
 def aggregate(wanted: Aggregate, rows: list[Any], words: Words) -> str:
     if wanted.column is None:
         return str(len(rows))
-    values = [value for value in map(plain, wanted.column.read(rows)) if not is_blank(value)]
+    values = [value for value in plain(wanted.column.read(rows)) if not is_blank(value)]
+    values = [mask_structure(value) if type(value) in (dict, list) else value for value in values]
     if wanted.function == "count":
         counts = Counter(map(inline, values)).most_common()
         listed = ", ".join(f"{words.clip(value, 60)}: {count}" for value, count in counts[:_GROUPS])
@@ -75,7 +78,7 @@ def aggregate(wanted: Aggregate, rows: list[Any], words: Words) -> str:
     for quantity in filter(None, map(to_quantity, values)):
         by_unit[quantity[1]].append(quantity[0])
     if not by_unit and values and wanted.function != "sum":
-        return words.clip((min if wanted.function == "min" else max)(map(inline, values)), 60)
+        return words.clip((min if wanted.function == "min" else max)(map(inline, values), key=sortable), 60)
     combine: Any = {"sum": exact_sum, "min": min, "max": max}[wanted.function]
     text = ", ".join(f"{number_text(combine(numbers))} {unit}".rstrip() for unit, numbers in by_unit.items())
     skipped = len(values) - sum(map(len, by_unit.values()))

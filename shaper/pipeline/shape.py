@@ -7,6 +7,7 @@ from typing import Any
 from shaper.failures.envelopes import find_report
 from shaper.failures.failure import Failed, Failure
 from shaper.failures.http import next_link
+from shaper.failures.outcome import reads_as_refusal
 from shaper.failures.rules import broken_rule
 from shaper.inference.layout import Layout, infer_layout
 from shaper.pipeline.call import Call, Store
@@ -18,7 +19,7 @@ from shaper.pipeline.decode import (
     decode,
     open_strings,
 )
-from shaper.pipeline.faults import body_of, failure_of, is_error_part, refusal, reported, was_a_write
+from shaper.pipeline.faults import body_of, failure_of, is_error_part, plan_in_effect, refusal, reported, unannounced
 from shaper.pipeline.fields import drop_absent_fields, note_others, read_chosen_fields, read_fields
 from shaper.pipeline.page import Page
 from shaper.pipeline.respond import failure_result, page_result
@@ -63,6 +64,7 @@ def prepare(data: Any, plan: Plan, call: Call) -> Page | Failure:
             if isinstance(data, Exception):
                 return failure_of(data, plan, call)
             data = body_of(data, call)
+            plan = plan_in_effect(plan, call)
         call.response = data
         if call.status and call.status >= 300:
             return refusal(data, plan, call)
@@ -77,8 +79,7 @@ def prepare(data: Any, plan: Plan, call: Call) -> Page | Failure:
 
 
 def finish(outcome: Page | Failure, plan: Plan, call: Call) -> Result:
-    if call.method and not plan.writes and was_a_write(plan, call):
-        plan = plan.as_write
+    plan = plan_in_effect(plan, call) if call.method else plan
     if isinstance(outcome, Page):
         try:
             return page_result(outcome, plan, call)
@@ -90,7 +91,7 @@ def finish(outcome: Page | Failure, plan: Plan, call: Call) -> Result:
 def _skim(body: bytes | str, plan: Plan, call: Call) -> Page | None:
     """The page, from a pruned decoding. Anything but a plain success is left to the full one to explain."""
     skimmer = skimmer_for(plan)
-    if skimmer is None or (declared_charset(plan, call) or "utf-8").lower() != "utf-8":
+    if skimmer is None or plan.writes or (declared_charset(plan, call) or "utf-8").lower() != "utf-8":
         return None
     data = skimmer.decode(body)
     if not data or type(data) is str or find_report(data, plan.profile.error):
@@ -110,6 +111,8 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
     if type(data) is not dict and not is_blank(data) and not isinstance(data, list | LazyList | Iterator):
         if plan.columns:
             raise Failed("changed_shape", "not_rows", path="@")
+        if plan.writes and reads_as_refusal(scalar_text(data)):
+            raise Failed("undecodable", "as_sent", text=scalar_text(data))
         return Page.of_text(scalar_text(data), "text", is_automatic=True)
     report = find_report(data, plan.profile.error, xml=document.kind == "xml")
     may_hide_rows = not plan.rows and not plan.columns and not report and type(data) is dict and len(data) < 5
@@ -123,11 +126,12 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
         if document.has_total_row and isinstance(outcome, Page):
             outcome.note(plan.words("total_row"))
     except Failed:
-        if report and not report.unfinished:
+        if (report := report or unannounced(data, None, plan)) and not report.unfinished:
             return reported(report, None, data, plan, call)
         if (opened := open_strings(data)) is data:
             raise
         return _read(Document(opened), plan, call)
+    report = report or unannounced(data, outcome, plan)
     return reported(report, outcome, data, plan, call) if report else outcome
 
 

@@ -7,11 +7,11 @@ from typing import Any
 from shaper.profile.evaluate import Getter
 from shaper.profile.fields import Field
 from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
+from shaper.values.credentials import words_of
 from shaper.values.dates import format_moment
 from shaper.values.money import DECIMALS, format_money
 from shaper.values.numbers import is_blank, number_text, to_count, to_number
 from shaper.values.plain import as_list, plain, shallow
-from shaper.values.redact import words_of
 from shaper.values.richtext import to_text
 
 # Takes a plain value and its row; None means that the value will not convert.

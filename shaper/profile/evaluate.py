@@ -13,6 +13,7 @@ from jmespath import functions
 from jmespath.exceptions import JMESPathError
 
 from shaper.errors import suggest
+from shaper.values.dates import sortable
 from shaper.values.numbers import is_blank, to_flag, to_number, to_quantity
 from shaper.values.plain import as_list, dump_json, plain, shallow
 
@@ -55,7 +56,7 @@ def order(test: Callable[[Any, Any], Any], left: Any, right: Any) -> bool | None
     left, right = shallow(left), shallow(right)
     if pair := _as_numbers(left, right):
         return bool(test(*pair))
-    return bool(test(left, right)) if type(left) is type(right) is str and left and right else None
+    return bool(test(sortable(left), sortable(right))) if type(left) is type(right) is str and left and right else None
 
 
 def _as_numbers(left: Any, right: Any) -> tuple[Any, Any] | None:

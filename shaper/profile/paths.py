@@ -142,7 +142,7 @@ def column_names(trails: Sequence[Trail]) -> list[str]:
 
 
 def _needs_parent(keys: list[str]) -> bool:
-    vague = keys[-1].lower().replace("_", "") in _VAGUE_KEYS
+    vague = keys[-1].lower().replace("_", "") in _VAGUE_KEYS or keys[-1] in ("S", "N", "BOOL")
     return vague and len(keys) > 1 and keys[-2] not in _WRAPPERS
 
 

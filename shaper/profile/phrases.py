@@ -48,6 +48,14 @@ LINES = {
         "Done: the write succeeded. Do not repeat it.",
         "완료: 요청이 처리되었습니다. 다시 보내지 마세요.",
     ),
+    "partly_done": (
+        "Partly done: the source reported errors. Check what was written before repeating any of it.",
+        "일부만 처리됨: 원본이 오류를 알렸습니다. 다시 보내기 전에 처리된 내용을 확인하세요.",
+    ),
+    "searched": (
+        "The search matched {count} of the {received} rows received.",
+        "검색어와 맞는 행은 받은 {received}건 중 {count}건입니다.",
+    ),
     "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
     "failed": ("Failed: {what}.", "실패: {what}."),
     "why": ("Why: {why}", "원인: {why}"),
@@ -100,6 +108,7 @@ PARTS = {
         "Do not retry this handle. Repeat the call to {tool}.",
         "이 핸들로 재시도하지 말고 {tool} 을(를) 다시 호출하세요.",
     ),
+    "same_value": ("<as before>", "<앞과 같은 값>"),
     "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
     "confirm_argument": ("The code from this call's preview.", "이 호출의 미리보기에 나온 코드."),
@@ -124,6 +133,11 @@ PARTS = {
     "expired": ("the held result is gone", "보관된 결과가 만료됨"),
     "not_sent": ("nothing was sent", "요청을 보내지 않음"),
     # Why, where shaper itself found the fault.
+    "as_sent": ("{text}", "{text}"),
+    "where_syntax": (
+        "Write conditions as: qty > 5 && state == 'open' || !flag",
+        "조건은 이렇게 씁니다: qty > 5 && state == 'open' || !flag",
+    ),
     "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
     "html_page": (
         "An HTML page came instead of data. {title}",

@@ -10,6 +10,7 @@ from shaper.values.redact import mask_data
 
 COUNTS = frozenset({"shown", "received", "total", "remaining", "next"})
 
+_UNSEEN = r"(?:[^\S\n]|[\u061c\u115f\u1160\u200c-\u200f\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef])"
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 
@@ -77,4 +78,4 @@ def opening_pattern(templates: Iterable[str]) -> re.Pattern[str]:
             opening = rf"{re.escape(first)}[^\n]{{0,80}}?{re.escape(second[:3])}"
         if len(first + second) > 2:
             openings.add(opening)
-    return re.compile(rf"\n(?={'|'.join(sorted(openings))})(.)")
+    return re.compile(rf"\n(?={_UNSEEN}*+(?:{'|'.join(sorted(openings))}))(.)")

@@ -38,17 +38,16 @@ def answer(snapshot: dict[str, Any], asked: dict[str, Any], plan: Plan, call: Ca
             apply_query(page, query, plan)
         if words := asked.get("search", "").casefold().split():
             page.rows = [row for row in page.rows if all(map(_searchable(row).__contains__, words))]
+            page.note(plan.words("searched", count=len(page.rows), received=page.received))
         if aggregates:
             page = _summary_page(page, aggregates, groups, sort, plan)
             return _paged(page, page.columns, asked, plan)
         page.skip = asked.get("offset", 0)
         page = _paged(page, _columns(page, asked.get("fields", ""), known, plan), asked, plan)
         return _piece(page, asked) if "char" in asked and page.values and page.values[0] else page
-    except ValueError as error:
-        return Failure("bad_arguments", str(error))
-    except Failed as error:
-        failure = failure_of(error, plan, call)
-        return Failure("bad_arguments", failure.message)
+    except (ValueError, Failed) as error:
+        why = failure_of(error, plan, call).message if isinstance(error, Failed) else str(error)
+        return Failure("bad_arguments", why, next_step=plan.words("where_syntax") if "where" in asked else None)
     except Exception as error:
         return failure_of(error, plan, call)
 

@@ -48,6 +48,12 @@ def format_moment(value: Any, zone: tzinfo | None, *, date_only: bool) -> str | 
         return None
 
 
+def sortable(text: str) -> str:
+    """`text`, or for an instant with a zone its time in UTC, so that comparing texts compares instants."""
+    has_zone = len(text) > 16 and text[10] in "T " and (text[-1] == "Z" or "+" in text[-6:] or "-" in text[-6:])
+    return (format_moment(text, UTC, date_only=False) or text).removesuffix("Z") if has_zone else text
+
+
 def iso(when: datetime, timespec: str) -> str:
     return when.isoformat(timespec=timespec).replace("+00:00", "Z")
 

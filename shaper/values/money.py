@@ -28,6 +28,9 @@ def format_money(value: Any, currency: Any) -> str | None:
     if number is None or code not in DECIMALS:
         return None
     minor = Decimal(number)
-    if minor.adjusted() > 100 or minor != minor.to_integral_value():
+    is_major = (
+        type(value) is not float and type(value) is not int and "." in str(value)
+    )  # "85.00" is not in cents; a frame's 8500.0 is
+    if is_major or minor.adjusted() > 100 or minor != minor.to_integral_value():
         return None
     return f"{minor.to_integral_value().scaleb(-DECIMALS[code], EXACT):f} {code}"

@@ -1,25 +1,21 @@
-"""Recognising credentials, by name and by form, and removing them."""
+"""Removing credentials from text and data, by name and by form."""
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
+from shaper.values.credentials import (
+    LABELLED_VALUES,
+    is_credential,
+    is_credential_name,
+    is_credential_parameter,
+    label_of,
+)
+
 MASK = "***"
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
-_CREDENTIAL_ENDING = re.compile(
-    r"(?:password|passwd|passphrase|passcode|secret|credentials?|authorization|cookies?|token|jwt|bearer"
-    r"|(?:api|access|secret|private|service|auth|app|license|signing|encryption|master|account|subscription"
-    r"|crtfc|client|consumer|session|shared|cert|confm)key|sessionid|connectionstring|connstr"
-    r"|비밀번호|패스워드|암호|인증키|비밀키|토큰)(?:hash|value|string|data|id)?$"
-)
-_CREDENTIAL_WORDS = frozenset({"pw", "pwd", "pswd", "auth", "otp", "dsn", "cvv", "cvc"})
-_PAGING = re.compile(r"page|paging|pagination|next|prev|continu|cursor|skip|sync|delta|scroll|resum|start")
-_STATEMENTS = frozenset({"has", "is", "use", "uses", "require", "requires", "allow", "num", "max", "total"})
-_URL_ONLY_NAMES = frozenset({"key", "sig", "signature", "appid", "pass", "hmac"})
 
 # Every repetition is bounded or anchored, so that hostile text costs linear time.
 _USER_INFO = re.compile(r'(?<=://)(?:[^\s/?#"<>]{1,512}|[\w.%-]{0,64}:(?!\d+[/?#])[^\s"<>@]{1,512})(?=@)')
@@ -27,47 +23,25 @@ _QUERY_VALUE = re.compile(r"([?&;#][\w.%$\[\]-]{1,64}=)([^\s&;#\"'<>]+)")
 _WEBHOOK = re.compile(r"(hooks\.slack\.com/services/|/api/webhooks/|api\.telegram\.org/bot)[\w/:-]+")
 _KNOWN_TOKEN = re.compile(
     r"(?<![\w-])(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|[sr]k_(?:live|test)_\w{8,}"
-    r"|whsec_\w{16,}|sk-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}"
+    r"|whsec_\w{16,}|sk-(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{20,}|xox[abeprs]-[\w-]{10,}"
+    r"|A[KS]IA[0-9A-Z]{16}\b|AIza[\w-]{30,}|ya29\.[\w-]{20,}"
     r"|eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]{0,20}PRIVATE KEY-----|\Z))"
 )
 _CONTAINERS = (dict, list)
-_NO_SECRETS = frozenset({"true", "false", "null", "none"})
 _SHORTEST_TOKEN = 14
 _TOKEN_HINTS = (
     *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "k_live_", "k_test_", "whsec_"),
     *("sk-", "xox", "AKIA", "ASIA", "AIza", "ya29.", ".eyJ", "PRIVATE KEY", "hooks", "org/bot"),
 )
 _SCHEME = re.compile(r"\b((?:[Bb]earer|Basic|Token) )(?![a-z]+\b(?![-._=+/]\w))[\w.~+/=-]{4,}")
+_SCHEME_IN_DATA = re.compile(r"\b(Authorization: \w+ |(?:Bearer|Basic) (?=[\w.+/]{16})(?![A-Za-z][a-z]*\b))[\w.~+/=-]+")
+_SETTING = re.compile(r"\b(([A-Z][A-Z_]{3,64}): )(\S+)")
 _ASSIGNMENT = re.compile(r"(?<![\w-])([\w-]{2,64})(\\?[\"']?(?: ?= ?|: ?|>))")
 _ASSIGNED = re.compile(
     r"b?\"[^\"\n]*\"|b?'[^'\n]*'|\\\"[^\"\n]*\"|\{[^}\n]{0,200}\}|(?:(?:Bearer|Basic|Token|Digest) )?[^\s,;&<\"']+"
 )
 _HEADER_LINE = re.compile(r"(?i)\b((?:authorization|cookie): )[^\r\n'\"]+")
-
-
-@lru_cache(maxsize=8192)
-def words_of(name: str) -> tuple[str, ...]:
-    """The lower-case words of a name in any case style: "nextPageToken" is next, page, token."""
-    return tuple(word.lower() for word in _WORD.findall(name[:200]))
-
-
-@lru_cache(maxsize=8192)
-def is_credential_name(name: str) -> bool:
-    """Whether a value under this name is a credential. A paging token is not."""
-    words = tuple(word for word in words_of(name) if not word.isdigit())
-    if not words or (len(words) > 1 and words[0] in _STATEMENTS):
-        return False
-    joined = "".join(words)
-    if joined.endswith("tokenid") or (joined.endswith(("token", "토큰")) and _PAGING.search(joined)):
-        return False
-    return words[-1] in _CREDENTIAL_WORDS or _CREDENTIAL_ENDING.search(joined) is not None
-
-
-def is_credential_parameter(name: str) -> bool:
-    """The same for a URL's parameters, where a bare `key` or `sig` is one too."""
-    words = words_of(name)
-    return is_credential_name(name) or name.lower() in _URL_ONLY_NAMES or words[-1:] == ("signature",)
 
 
 def mask_urls(text: str, *, strict: bool = False) -> str:
@@ -117,7 +91,9 @@ def mask_data(text: str) -> str:
     if any(map(text.__contains__, _TOKEN_HINTS)):
         text = _WEBHOOK.sub(rf"\1{MASK}", _KNOWN_TOKEN.sub(MASK, text))
     if "Bearer " in text or "Basic " in text:
-        text = _SCHEME.sub(lambda m: m[1] + MASK if len(m[0]) > 20 and not m[0][7:].isalpha() else m[0], text)
+        text = _SCHEME_IN_DATA.sub(rf"\1{MASK}", text)
+    if "PASS" in text or "SECRET" in text or "_KEY" in text or "_TOKEN" in text:
+        text = _SETTING.sub(lambda match: match[1] + MASK if is_credential(match[2], match[3]) else match[0], text)
     return _mask_assignments(text, quoted_only=True) if "=" in text or '":' in text or "':" in text else text
 
 
@@ -137,7 +113,11 @@ def _mask_assignments(text: str, *, quoted_only: bool) -> str:
         if match.start() < position or (prose and quoted_only) or not is_credential_name(match[1]):
             continue
         value = _ASSIGNED.match(text, match.end())
-        if value and could_be_secret(value[0].strip("\\\"'")) and not (prose and _is_a_word(match[1], value[0])):
+        if (
+            value
+            and is_credential(match[1], value[0].strip("\\\"'"))
+            and not (prose and _is_a_word(match[1], value[0]))
+        ):
             mark = value[0][-1] if value[0][-1] in "\"'" else ""
             parts += [text[position : match.end()], mark, MASK, mark]
             position = value.end()
@@ -162,18 +142,12 @@ def _may_hold_credentials(value: Any) -> bool:
         inside: list[Any] = [each for each in level if isinstance(each, _CONTAINERS)]
         objects = [each for each in inside if type(each) is not list]
         names = set(chain.from_iterable(objects))
-        if "value" in names or "Value" in names:
-            names.update(map(_label, objects))
+        if not LABELLED_VALUES.isdisjoint(names):
+            names.update(map(label_of, objects))
         if any(map(is_credential_name, names)) or mask_data(texts) != texts:
             return True
         level = list(chain.from_iterable(each if type(each) is list else each.values() for each in inside))
     return False
-
-
-def _label(value: dict[str, Any]) -> str:
-    """Environment variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
-    label = value.get("name") or value.get("Name") or value.get("key") or value.get("Key")
-    return label if type(label) is str else ""
 
 
 def _masked(value: Any) -> Any:
@@ -184,14 +158,8 @@ def _masked(value: Any) -> Any:
         return [_masked(item) for item in value]
     if not isinstance(value, dict):
         return value
-    labelled = is_credential_name(_label(value))
+    label = "" if LABELLED_VALUES.isdisjoint(value) else label_of(value)
     return {
-        key: MASK
-        if (is_credential_name(key) or (labelled and key in ("value", "Value"))) and could_be_secret(item)
-        else _masked(item)
+        key: MASK if is_credential(label if key in LABELLED_VALUES else key, item) else _masked(item)
         for key, item in value.items()
     }
-
-
-def could_be_secret(value: Any) -> bool:
-    return bool(value) and value is not True and not (type(value) is str and value.lower() in _NO_SECRETS)

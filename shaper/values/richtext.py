@@ -17,6 +17,8 @@ _OTHER_TAGS = frozenset(
     samp small span strike strong sub summary sup table tbody td tfoot th thead time tt u ul wbr""".split()  # noqa: SIM905
 )
 _TAGS = _BLOCK_TAGS | _UNREAD_TAGS | _OTHER_TAGS
+# Without a mark, <del>100</del>80 would read 10080, and 10<sup>3</sup> 103.
+_MARKS = {"del": "~~", "s": "~~", "strike": "~~", "sup": "^", "sub": "_"}
 _INLINE_NODES = frozenset({"text", "mention", "emoji", "status", "date", "inlineCard"})
 
 
@@ -28,13 +30,15 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unread = tag in _UNREAD_TAGS
-        if tag in _TAGS:
+        if tag in _TAGS and not (len(tag) == 1 and attrs and all(value is None for _, value in attrs)):
             self._separate(tag)
-        else:  # List<String> and <ops@example.com> are text
+            self.parts.append(_MARKS.get(tag, ""))
+        else:  # List<String>, <ops@example.com> and a<b and c>d are text
             self.parts.append(self.get_starttag_text() or "")
 
     def handle_endtag(self, tag: str) -> None:
         self._unread = False
+        self.parts.append("~~" if _MARKS.get(tag) == "~~" else "")
         self._separate(tag)
 
     def handle_data(self, data: str) -> None:

@@ -40,6 +40,7 @@ LAYOUTS = {
     "hits": {"took": 1, "hits": {"hits": [{"_index": "i", "_source": row} for row in people()]}},
     "attributes": {"data": [{"type": "t", "attributes": row} for row in people()], "included": people(60)},
     "groups": {"Groups": [{"GroupId": f"g{n}", "Members": [row]} for n, row in enumerate(people())]},
+    "unlike parts": {"list": [{"head": [{"list_total_count": 30}]}, {"row": people()}]},
     "a map by id": {"stock": {f"k{row['id']}": row for row in people()}},
     "arrays with names": {"columns": list(people()[0]), "rows": [list(row.values()) for row in people()]},
 }
@@ -86,6 +87,9 @@ def test_a_record_that_holds_lists_stays_a_record():
         ({"has_more": True, "next_cursor": None}, None, "The source has more. Narrow the search to see others."),
         ({"total": {"value": 10000, "relation": "gte"}}, None, "The source has more. Narrow the search to see others."),
         ({"pageInfo": {"hasNextPage": False, "endCursor": "c5"}}, None, None),
+        ({"offset": "itr1/rec9"}, None, "Next cursor: itr1/rec9"),
+        ({"IsTruncated": "true", "Marker": "a.txt"}, None, "The source has more. Narrow the search to see others."),
+        ({"meta": {"count": 250000}}, 250000, "Narrow the search to see others."),
         ({"total": 5990, "currency": "usd"}, None, None),
         ({"search_metadata": {"count": 100}}, None, None),
     ],
@@ -118,6 +122,10 @@ def test_a_small_response_loses_nothing_but_credentials():
         {"id": 1, "note": "use sk_live_hunter2hunter2 here"},
         {"id": 1, "db": "mysql://root:hunter2@db/x"},
         {"id": 1, "note": "sent {'password': 'hunter2'}"},
+        {"id": 1, "USERPW": "hunter2", "password_confirmation": "hunter2", "api_keys": ["hunter2"]},
+        {"ParameterKey": "DBPassword", "ParameterValue": "hunter2"},
+        {"password": ["hunter2", "x"]},
+        {"id": 1, "log": "Authorization: Basic hunter2 DB_PASSWORD: hunter2"},
         {"비밀번호": "hunter2"},
     ],
 )
@@ -128,14 +136,16 @@ def test_credentials_are_dropped_by_name_and_by_form(row):
         assert "hunter2" not in result.text
 
 
-def test_a_flag_with_a_credentials_name_is_not_one():
-    row = {"auth": "false", "body": "{'Access-Control-Allow-Credentials': 'true'}"}
+def test_what_only_looks_like_a_credential_is_kept():
+    row = {"auth": "false", "body": "{'Access-Control-Allow-Credentials': 'true'}", "token": "USDT"}
+    row |= {"slug": "sk-hynix-semiconductor-2024-report", "plan": "Basic Plan-2024-Enterprise"}
     assert table(shape([row]).text) == [row]
 
 
 def test_plain_text_passes_through_within_the_budget():
     text = "[INFO] started\r\n\tC:\\temp | 가나다\n"
-    assert shape(text).text == text
+    for each in (text, "[ ] buy milk\n[x] eggs", "[[Home]] is here", "<b>Hello</b> world <i>x</i>"):
+        assert shape(each).text == each
     assert shape(42).text == "42"
     assert shape("word " * 100, Profile(max_bytes=200)).text.endswith(" chars]")
 
@@ -159,3 +169,20 @@ def test_a_profile_may_leave_out_either_rows_or_fields():
 )
 def test_empty(body):
     assert shape(body).status == "empty"
+
+
+def test_no_cursor_shows_beside_cut_rows():
+    small = {"items": [{"id": n} for n in range(30)], "paging": {"next_cursor": "CUR"}}
+    assert "CUR" not in shape(small, Profile(max_rows=5)).text
+    text = shape({"items": people(), "bookmark": "CUR"}).text
+    assert ("CUR" in text, "not shown: bookmark" in text) == (False, True)
+
+
+def test_the_lists_that_make_up_a_record_are_shown():
+    answer = {"id": "c1", "model": "m", "choices": [{"index": 0, "message": {"content": "word " * 600 + "END"}}]}
+    assert "END" in shape(answer).text
+    series = {
+        "lat": 37.5,
+        "hourly": {"time": [f"2027-01-02T{n}" for n in range(168)], "temp": [n / 7 for n in range(168)]},
+    }
+    assert all(part in shape(series).text for part in ("2027-01-02T167", str(167 / 7)))

@@ -44,6 +44,8 @@ def test_dates(value, kind, zone, expected):
         (8500, {"as": "money"}, {"currency": "points"}, "8500"),
         (85.5, {"as": "money", "unit": "usd"}, {}, "85.5"),
         ("6,972,049,500.10", {"as": "number"}, {}, "6972049500.10"),
+        ("85.00", {"as": "money", "unit": "usd"}, {}, "85.00"),
+        ("<del>100</del>80, 10<sup>3</sup>, a<b and c>d", {"as": "text"}, {}, "~~100~~80, 10^3, a<b and c>d"),
         ("1,5", {"as": "number"}, {}, "1,5"),
         (12, {"unit": "kg"}, {}, "12 kg"),
         ([1, 2, 3], {"as": "count"}, {}, "3"),

@@ -1,5 +1,8 @@
 """Errors in responses, as advice."""
 
+import json
+import urllib.request
+
 import httpx
 import httpx2
 import pytest
@@ -234,3 +237,86 @@ def test_a_write_is_known_by_its_response(serve):
     server = serve(lambda request: (204, b"") if request.method == "DELETE" else {"items": []})
     assert shape(httpx2.delete(server.url), LIST).text.startswith("Done: ")
     assert shape(httpx2.post(server.url), LIST).status == "empty"
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ({"error_message": "The key is invalid.", "items": [], "status": "REQUEST_DENIED"}, "The key is invalid."),
+        ({"status": "FAILED", "message": "db down", "items": []}, "db down"),
+        ({"errorCode": "E500", "errorMessage": "db down", "items": []}, "db down"),
+        ({"code": -1, "message": "db down", "items": None}, "db down"),
+        ({"rt_cd": "1", "msg1": "잔고 부족", "items": []}, "잔고 부족"),
+        ({"errorType": "MissingParameter", "message": "query required"}, "query required"),
+        ({"status": "010", "message": "등록되지 않은 키입니다."}, "등록되지 않은 키"),
+        ({"RESULT": {"CODE": "ERROR-500", "MESSAGE": "서버 오류입니다."}}, "서버 오류"),
+        ([{"message": "Session expired", "errorCode": "INVALID_SESSION_ID"}], "Session expired"),
+        ({"error": ["EQuery:Unknown asset pair"]}, "Unknown asset pair"),
+        ({"ok": False, "error": "channel_not_found", "channel_id": "C1"}, "channel_not_found"),
+    ],
+)
+def test_a_code_beside_a_message_is_a_failure_in_any_keys(body, said):
+    for profile in (LIST, None):
+        result = shape(json.dumps(body), profile)
+        assert (result.status, said in result.text) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ({"RESULT": {"CODE": "INFO-200", "MESSAGE": "해당하는 데이터가 없습니다."}}, "empty"),
+        ({"resultCode": "1", "resultMsg": "정상", "items": []}, "empty"),
+        ({"resultCode": "1", "resultMsg": "정상", "items": [{"id": 1}]}, "ok"),
+        ({"passed": 120, "failed": 2, "errors": 3}, "ok"),
+        ([{"status": 500, "message": "one row of a log"}], "ok"),
+        ({"estimate": 3.2, "error": 0.05}, "ok"),
+        ({"id": "1", "title": "Fix login", "status": 404, "type": "page"}, "ok"),
+        ({"status": "running", "message": "3 of 9", "result": None}, "ok"),
+        ({"status": "healthy", "warnings": []}, "ok"),
+    ],
+)
+def test_what_only_looks_like_a_failure(body, status):
+    result = shape(body)
+    assert (result.status, result.failure) == (status, None)
+
+
+def test_field_errors_and_statuses_of_other_clients(serve):
+    assert "Why: email: This field is required." in shape({"email": ["This field is required."]}, status=400).text
+    with pytest.raises(urllib.error.HTTPError) as raised:
+        urllib.request.urlopen(serve(lambda request: (401, b"")).url)
+    with raised.value:
+        assert shape(raised.value).failure.reason == "credentials"
+
+
+ORDER = Profile(rows="@", fields=["orderId"], done="Order placed.")
+
+
+@pytest.mark.parametrize(
+    ("data", "keys", "retry"),
+    [
+        ({"success": False, "message": "Balance too low", "orderId": "A1"}, {}, "never"),
+        ({"errorCode": "E1", "errorMessage": "Out of stock"}, {}, "never"),
+        ({"rc": "1", "o": {"orderId": "0"}}, {"rows": "o", "error": {"code": "rc", "success": "0"}}, "never"),
+        (b"<html><title>Sign in</title></html>", {}, "unknown"),
+        (b"ERROR: out of stock", {}, "unknown"),
+        (b"ERROR: out of stock", {"rows": None, "fields": None}, "unknown"),
+        ({"error": "timed out waiting for the ledger"}, {}, "unknown"),
+        (ValueError("raised after the POST, perhaps"), {}, "unknown"),
+    ],
+)
+def test_a_refused_or_doubtful_write_is_never_done(data, keys, retry):
+    result = shape(data, ORDER.replace(**keys))
+    assert (result.status, result.failure.retry) == ("error", retry)
+    assert "Order placed" not in result.text
+
+
+def test_a_write_stays_done_whatever_goes_wrong_after_it():
+    assert shape({"errors": ["mail not sent"]}, ORDER, status=201).text.startswith("Order placed.")
+    assert shape({"a": 0}, ORDER.replace(fields={"x": lambda row: 1 / row["a"]})).text.startswith("Order placed.")
+    some = {"items": [{"orderId": 1}], "errors": ["line 2 refused"]}
+    assert shape(some, ORDER.replace(rows="items")).text.startswith("Partly done: ")
+
+
+def test_credentials_nested_in_arguments_are_known():
+    arguments = {"login": {"password": "hunter2"}, "pw": 918273}
+    assert "*** and ***" in shape(RuntimeError("hunter2 and 918273"), args=arguments).text

@@ -179,3 +179,20 @@ def test_csv_that_would_be_misread_is_refused():
     assert "row 1 has 3 cells under 2 headers" in shaped_text("id,name\n1,a,b\n2,c\n", input="csv", fields=["id"])
     assert "Not valid CSV" in shaped_text('id,name\n1,"a\n2,c\n', input="csv", fields=["id"])
     assert table(shaped_text('id\tname\n1\t"big" one\n', input="csv", fields=["name"])) == [{"name": '"big" one'}]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [",2024\nSeoul,1\nBusan,3", "id,name,,,\n1,a,x,y,z\n2,b,x,y,z", f"a,b\n1,{'x' * 200_000}\n2,y"],
+    ids=range(3),
+)
+def test_no_csv_row_is_taken_for_the_header(body):
+    assert shape(body, Profile(input="csv")).received == 2
+
+
+def test_an_error_line_is_not_an_empty_csv():
+    assert "Invalid API key" in shaped_text("Invalid API key", input="csv", fields=["id"])
+
+
+def test_an_element_with_only_attributes_is_empty():
+    assert shape('<orders xmlns="urn:x"/>', Profile(rows="orders.order", fields=["id"])).status == "empty"

@@ -295,3 +295,22 @@ def test_the_input_is_not_mutated():
     before = copy.deepcopy(rows)
     shaped_text(rows, fields=["id", "gone"], sort="id")
     assert rows == before
+
+
+def test_instants_are_ordered_as_instants():
+    rows = [{"at": "2024-01-01T01:00:00Z"}, {"at": "2024-01-01T09:00:00+09:00"}]
+    assert table(shaped_text(rows, fields=["at"], sort="at")) == rows[::-1]
+    assert shaped_text(rows, fields=["at"], summary="max(at)").endswith("max(at) = 2024-01-01T01:00:00Z")
+
+
+def test_an_absent_cursor_does_not_outrank_the_total():
+    assert "last page" not in more({"items": numbered(2), "t": 9, "renamed": "c2"}, total="t", next="c")
+
+
+def test_summaries_and_cursors_hold_no_credentials():
+    data = {"r": [{"o": {"password": "hunter2"}}], "c": {"apiKey": "hunter2", "at": 2}}
+    assert "hunter2" not in shaped_text(data, rows="r", next="c", fields=["o"], summary="count(o)")
+
+
+def test_invisible_characters_do_not_hide_a_false_notice():
+    assert shaped_text([{"a": " \u200eNo results."}], fields=["a"], format="tsv") == "a\n\\ \u200eNo results."

@@ -307,3 +307,12 @@ def test_a_write_with_an_idempotency_key_is_retried_under_that_key(serve, make):
     order(1)
     first, retried, second = (request.headers["idempotency-key"] for request in server.seen)
     assert first == retried != second
+
+
+def test_a_key_is_masked_wherever_the_source_echoes_it(serve, monkeypatch):
+    monkeypatch.setenv("OC", "s3cr3t-oc")
+    server = serve(lambda request: {"request": request.query, "items": [{"id": request.query["OC"]}, {"id": 2}]})
+    text = api_tool(
+        Profile(request={"url": server.url, "query": {"OC": "${OC}"}}, summary="count(id)", timestamp="request.OC")
+    )()
+    assert (text.count("***"), "s3cr3t" in text) == (4, False)

@@ -95,3 +95,26 @@ def test_a_link_cursor_cannot_be_pointed_elsewhere(serve, monkeypatch):
     arguments = suggested_call(search("볼트 &"))[1]
     assert "cursor takes" in search(**arguments | {"cursor": arguments["cursor"].replace("/v2/items", "/admin")})
     assert len(server.seen) == 1
+
+
+def test_a_position_that_is_called_token_is_kept(serve):
+    def answer(request):
+        start = int(request.query.get("token", 0))
+        return 200, [{"id": start}], {"Link": f"</?token={start + 1}>; rel=next"}
+
+    search = api_tool(Profile(name="search", request={"url": serve(answer).url}, paging={"style": "link"}))
+    assert table(search(**suggested_call(search())[1])) == [{"id": "1"}]
+
+
+def test_the_sources_flag_outranks_an_empty_page_and_a_secret_is_not_repeated(serve):
+    request = {"url": serve(lambda request: {"items": [], "more": True}).url, "query": {"pin": "{pin}"}}
+    keys = {
+        "rows": "items",
+        "next": "more",
+        "params": {"pin": {"secret": True}},
+        "paging": {"style": "page", "param": "p"},
+    }
+    search = api_tool(Profile(name="search", request=request, **keys))
+    arguments = suggested_call(search("s3cr3t", page=2))[1]
+    assert arguments == {"pin": "<as before>", "page": 3}
+    assert "pin takes string" in search(**arguments)

@@ -5,9 +5,9 @@ from typing import Any
 
 from shaper.inference.vocabulary import names
 from shaper.profile.paths import Trail
+from shaper.values.credentials import words_of
 from shaper.values.dates import format_moment
 from shaper.values.numbers import is_blank
-from shaper.values.redact import words_of
 from shaper.values.richtext import to_text
 
 # Not "ts", which Slack uses as a message's id.

@@ -12,6 +12,7 @@ import httpx2
 import tenacity
 
 from shaper.failures.failure import Failure
+from shaper.failures.outcome import reads_as_refusal
 from shaper.pipeline.budget import fit
 from shaper.pipeline.call import Call, Store
 from shaper.pipeline.cells import NO_LIMIT
@@ -28,8 +29,9 @@ from shaper.tools.api.request import Outgoing, RequestTemplate
 from shaper.tools.api.transport import Reply
 from shaper.tools.runner import Runner
 from shaper.tools.stores import MemoryStore
+from shaper.values.credentials import is_credential
 from shaper.values.escape import escape
-from shaper.values.redact import MASK, is_credential_name, mask_data, mask_secrets, mask_urls
+from shaper.values.redact import MASK, mask_data, mask_secrets, mask_urls
 
 _TRIES = 3
 _REDIRECTS = 5
@@ -64,9 +66,6 @@ class Flow:
         assert profile.request
         self._request, self._paging = profile.request, profile.paging
         self.parameters = parameters_of(profile)
-        self._secret_parameters = [
-            name for name, each in self.parameters.items() if each.secret or is_credential_name(name)
-        ]
         self._confirmations = confirmations or runner.store or MemoryStore(max_bytes=4_000_000)
         added = {}
         if paging := profile.paging:
@@ -85,14 +84,16 @@ class Flow:
 
     def _outcome(self, given: dict[str, Any], call: Call) -> Steps[Page | Failure | Result]:
         plan = self._plan
-        secrets = call.secrets = [str(given[name]) for name in self._secret_parameters if given.get(name)]
+        call.secrets = list(self._secrets_among(given).values())
         arguments = check_arguments(given, self.parameters, plan.words)
         if isinstance(arguments, Failure):
             return arguments
         code = arguments.pop("confirm", None)
         environment = self._template.environment()
-        secrets += [environment[name] for name in self._template.secret_variables]
-        secrets += [str(arguments[name]) for name in self._secret_parameters if arguments[name] and not given.get(name)]
+        call.secrets = [
+            *self._secrets_among(arguments).values(),
+            *map(environment.__getitem__, self._template.secret_variables),
+        ]
         call.args, call.private = arguments, list(environment.values())
         values = arguments | {"max_rows": plan.profile.max_rows}
         if self._paging:
@@ -102,13 +103,20 @@ class Flow:
             return stop
         return (yield from self._fetch(outgoing, call))
 
+    def _secrets_among(self, arguments: dict[str, Any]) -> dict[str, str]:
+        return {
+            name: str(value)
+            for name, each in self.parameters.items()
+            if (value := arguments.get(name)) and (each.secret or is_credential(name, value))
+        }
+
     def _gate(
         self, outgoing: Outgoing, values: dict[str, Any], code: str | None, call: Call
     ) -> Steps[Failure | Result | None]:
         """What stands between a write and the wire."""
         plan, words = self._plan, self._plan.words
         masked = self._template.build(
-            values | dict.fromkeys(self._secret_parameters, MASK),
+            values | dict.fromkeys(self._secrets_among(values), MASK),
             dict.fromkeys(self._template.variables, MASK),
         )
         body = (masked.body or b"").decode("utf-8" if self._request.format == "json" else self._template.codec)
@@ -161,7 +169,7 @@ class Flow:
                 )
             else:
                 page.has_more = following.layer != "arguments"
-        pager.word(page, call, self.parameters, reordered=plan.query is not None)
+        pager.word(page, call, self.parameters, plan)
         return page
 
     def _fetch(self, outgoing: Outgoing, call: Call) -> Steps[Page | Failure]:
@@ -207,7 +215,9 @@ class Flow:
             following = response.next_request
             if following is None:
                 return prepare(reply.body, plan, call)
-            if plan.writes and response.status_code == 303:  # "done; see this other page"
+            if (
+                plan.writes and response.status_code == 303 and not reads_as_refusal(following.url.path)
+            ):  # "done; see this other page"
                 return Page([])
             if not _same_origin(response.request.url, following.url) or (plan.writes and response.status_code < 307):
                 break

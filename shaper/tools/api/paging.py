@@ -11,9 +11,11 @@ from shaper.failures.failure import Failed
 from shaper.failures.http import next_link
 from shaper.pipeline.call import Call, arguments_text
 from shaper.pipeline.page import Page
+from shaper.profile.plan import Plan
 from shaper.profile.sections import Paging, Param
 from shaper.tools.api.request import Outgoing
-from shaper.values.redact import is_credential_parameter
+from shaper.values.credentials import is_credential_name
+from shaper.values.plain import plain
 
 
 class Pager:
@@ -39,7 +41,7 @@ class Pager:
         page.is_later_page = self.start not in (None, self._first)
         if style in ("cursor", "link"):
             page.position = 0 if self.start is None else None
-            page.has_more = bool(page.has_more)
+            page.has_more = None if page.has_more is None and page.total and self.start is None else bool(page.has_more)
             return True
         if style == "offset":
             page.position = self.start - self._first
@@ -50,7 +52,7 @@ class Pager:
             page.position = (self.start - self._first) * self._per_page
             if page.has_more is None and page.total is None and page.received < self._per_page:
                 page.has_more = False
-        if not page.received:
+        if not page.received and not page.has_more:
             page.has_more = False
         return page.has_more is not None or page.total is not None
 
@@ -62,31 +64,31 @@ class Pager:
             return {"page": self.start + 1, "per_page": self._real_size()}
         return {"cursor": page.cursor}
 
-    def word(self, page: Page, call: Call, parameters: Mapping[str, Param], *, reordered: bool) -> None:
+    def word(self, page: Page, call: Call, parameters: Mapping[str, Param], plan: Plan) -> None:
         """Gives the page its two ways on: within itself, and to the next."""
-        echoed = call.echo()
+        given, echoed = plain(call.arguments()), call.echo()
         own = {
-            name: echoed[name]
+            name: given[name] if echoed[name] == given[name] else plan.words("same_value")
             for name, param in parameters.items()
-            if name not in self._paging.arguments and name in echoed and call.arguments()[name] != param.default
+            if name not in self._paging.arguments and given[name] != param.default
         }
 
         def call_text(paging: Mapping[str, Any]) -> str:
-            given = {name: value for name, value in (own | dict(paging)).items() if value is not None}
-            return f"{call.tool}({arguments_text(given)})"
+            named = {name: value for name, value in (own | dict(paging)).items() if value is not None}
+            return f"{call.tool}({arguments_text(named)})"
 
         def resume(reached: int) -> str:
-            if self._paging.style == "offset" and not reordered:
+            if self._paging.style == "offset" and not plan.query:
                 return call_text({"offset": self.start + reached})
             return call_text({self._paging.argument: self.start, "per_page": self._real_size(), "skip": reached})
 
         page.resume_call = resume
         following = self.following(page)
-        # A source that hands back the cursor it was given has nothing more.
-        if following[self._paging.argument] == self.start:
-            page.has_more = False
-        if page.source_has_more and following[self._paging.argument] is not None:
+        # A call that names this same page would go round for ever.
+        if page.source_has_more and following[self._paging.argument] not in (None, self.start):
             page.next_call = call_text(following)
+        elif not page.received:
+            page.has_more = False
         page.cursor = None
 
     def _real_size(self) -> int | None:
@@ -131,7 +133,11 @@ class Links:
 
     def _is_secret(self, pair: str, call: Call) -> bool:
         key, _, value = map(unquote, pair.partition("="))
-        return key in self._secret_keys or is_credential_parameter(key) or value in call.secrets
+        # A bare `token` or `key` that this tool never sent is the source's own way to say where the page starts.
+        is_named = is_credential_name(key) and key.lower() != "token"
+        return (
+            is_named or key in self._secret_keys or value in call.secrets or (len(value) > 7 and value in call.private)
+        )
 
     def _signature(self, text: str) -> str:
         return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()[:16]

@@ -16,6 +16,7 @@ from shaper.profile.sections import Param
 from shaper.profile.wording import Words, words_for
 from shaper.values.dates import format_moment
 from shaper.values.numbers import to_flag, to_number
+from shaper.values.redact import MASK
 
 _PYTHON_TYPES: dict[str, Any] = {
     "string": str,
@@ -114,7 +115,7 @@ def check_arguments(
         sent = given.get(name)
         if sent is None or (sent == "" and param.type != "string"):
             sent = param.default
-        values[name] = _converted(sent, param)
+        values[name] = None if sent in (MASK, words("same_value")) else _converted(sent, param)
         if values[name] is None and (sent is not None or param.required):
             mistakes.append(
                 words("argument_missing" if sent is None else "argument_wrong", name=name, takes=takes(param))

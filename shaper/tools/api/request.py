@@ -12,11 +12,15 @@ from shaper.failures.failure import Failed
 from shaper.profile.base import codec_for
 from shaper.profile.columns import code_text
 from shaper.profile.sections import PLACEHOLDER, Request
+from shaper.values.credentials import is_credential_parameter, words_of
 from shaper.values.plain import dump_json, plain
-from shaper.values.redact import is_credential_parameter, words_of
 
 _CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
-_SECRET_WORDS = frozenset({"key", "token", "secret", "pass", "pat", "auth", "sig"})
+# A variable whose name ends so holds a setting, which data may rightly repeat. Any other is a credential.
+_PUBLIC_WORDS = frozenset(
+    {"url", "uri", "base", "host", "domain", "port", "endpoint", "region", "zone", "env", "version", "lang", "locale"}
+    | {"id", "name", "user", "username", "email", "org", "owner", "repo", "project", "tenant", "company", "site"}
+)
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.?(?:$|[/\\;])")
 
 
@@ -39,17 +43,10 @@ class RequestTemplate:
         self._query = {**request.query, **added_query}
         self.codec = codec_for(request.encoding)
         self.variables = sorted({match[1] for match in request.placeholders() if match[1]})
-        tables = [self._query, request.headers, request.body if isinstance(request.body, dict) else {}]
-        under_secret_keys = str(
-            [value for table in tables for key, value in table.items() if is_credential_parameter(key)]
-        )
-        self.secret_variables = [
-            name
-            for name in self.variables
-            if f"${{{name}}}" in under_secret_keys
-            or is_credential_parameter(name)
-            or not _SECRET_WORDS.isdisjoint(words_of(name))
-        ]
+        self.secret_variables = [name for name in self.variables if _PUBLIC_WORDS.isdisjoint(words_of(name)[-1:])]
+        for table in (self._query, request.headers, request.body if isinstance(request.body, dict) else {}):
+            named = str([value for key, value in table.items() if is_credential_parameter(key)])
+            self.secret_variables += [name for name in self.variables if f"${{{name}}}" in named]
         self.secret_query_keys = {
             key for key, value in self._query.items() if "${" in str(value) or is_credential_parameter(key)
         }

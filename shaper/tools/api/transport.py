@@ -14,7 +14,8 @@ import httpx2
 
 from shaper.pipeline.decode import MAX_BODY, too_large
 from shaper.tools.api.request import Outgoing
-from shaper.values.redact import is_credential_parameter, mask_message
+from shaper.values.credentials import is_credential_parameter
+from shaper.values.redact import mask_message
 
 _HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
 _hidden_values: ContextVar[Sequence[str] | None] = ContextVar("hidden_values", default=None)
