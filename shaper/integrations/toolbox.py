@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from shaper.errors import ProfileError
-from shaper.failures.envelopes import Report, describe
 from shaper.failures.exceptions import is_framework_result
 from shaper.failures.http import upstream_failure
+from shaper.failures.report import Report, describe
 from shaper.integrations.automatic import LARGE, is_worthwhile, json_data, reads_a_file, wraps_a_document
 from shaper.pipeline.call import Call
 from shaper.pipeline.result import Result
@@ -42,9 +42,9 @@ class Toolbox:
     """Each tool's runner. A method that returns None means: leave the result as it came."""
 
     def __init__(self, profiles: Profiles, **options: Unpack[Options]) -> None:
-        if "on_error" in options:
-            raise TypeError("unexpected option 'on_error': a hook flags failures itself")
-        self.options = options
+        # A hook flags failures itself. The rest is checked here, since a runner may be made only on a late call.
+        if unknown := options.keys() - (Options.__annotations__.keys() - {"on_error"}):
+            raise TypeError(f"unexpected option {min(unknown)!r}")
         self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(None, tool, **options))
         self._profiled: dict[str, Runner] = {}
         for tool, profile in _named(profiles):

@@ -18,11 +18,11 @@ _SECONDS_TO_DRAIN = 10
 
 def run_proxy(command: Sequence[str], tools: ProxiedTools) -> int:
     """Relays until the server exits, the client leaves or a signal arrives. Returns the server's exit status."""
+    child = Child(command)
     # Each event is the number of seconds that the server then has to exit by itself.
     events: SimpleQueue[float] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: events.put(0))
-    child = Child(command)
     relay = Relay(tools, Ends(_sender(_own(sys.stdout, "wb")), _sender(child.stdin), _sender(_own(sys.stderr, "wb"))))
 
     def requests() -> None:

@@ -1,0 +1,241 @@
+"""The proxy's rules, line by line."""
+
+import json
+
+import pytest
+
+from shaper import MemoryStore, Profile
+from shaper.integrations import reader
+from shaper.integrations.proxy.relay import Ends, Relay
+from shaper.integrations.proxy.samples import SampleFolder
+from shaper.integrations.proxy.tools import ProxiedTools
+from tests.integrations.data import SECRET, handle_in, rows
+
+STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, empty="Nothing for {query}.", label=False)
+DATA = {"items": rows(100)}
+JSON = json.dumps(DATA, indent=1)
+IMAGE = {"type": "image", "data": "AA==", "mimeType": "image/png"}
+
+
+def line(message):
+    return message if isinstance(message, bytes) else json.dumps(message).encode() + b"\n"
+
+
+def text(*texts):
+    return {"content": [{"type": "text", "text": each} for each in texts]}
+
+
+def call(key, name, **arguments):
+    return {"jsonrpc": "2.0", "id": key, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+
+
+class Wire:
+    def __init__(self, samples=None):
+        self.to_client, self.to_server, self.stderr = [], [], []
+        tools = ProxiedTools({"stock": STOCK}, MemoryStore(), samples=samples)
+        self.relay = Relay(tools, Ends(self.to_client.append, self.to_server.append, self.stderr.append))
+
+    def exchange(self, request, reply):
+        """The line that the client gets."""
+        self.relay.from_client(line(request))
+        self.relay.from_server(line(reply))
+        return self.to_client[-1]
+
+    def result(self, method, result, **params):
+        sent = self.exchange({"id": 1, "method": method, "params": params}, {"id": 1, "result": result})
+        return json.loads(sent)["result"]
+
+    def call(self, tool, result, /, **arguments):
+        return self.result("tools/call", result, name=tool, arguments=arguments)
+
+    def read(self, **arguments):
+        self.relay.from_client(line(call(9, "read_result", **arguments)))
+        return json.loads(self.to_client[-1])["result"]
+
+
+@pytest.fixture
+def wire():
+    return Wire()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "result"),
+    [
+        ("search", {}, text('{"a": 1.10}') | {"structuredContent": {"a": 1.1}}),
+        ("search", {}, text("Prose. " * 1000)),
+        ("search", {}, text("[not JSON] " * 1000)),
+        ("search", {}, text("A summary. " * 1000) | {"structuredContent": DATA}),
+        ("search", {}, text(JSON) | {"isError": True}),
+        ("search", {}, text(json.dumps({"title": "A page", "body": "Prose. " * 1000}))),
+        ("search", {}, text(json.dumps({"error": {"code": 500, "message": "x", "trace": ["frame"] * 500}}))),
+        ("search", {}, text(json.dumps([{"n": "word " * 35 + str(n)} for n in range(15)]))),
+        ("search", {}, {"content": [{"type": "resource", "resource": {"uri": "file:///a", "text": JSON}}]}),
+        ("search", {}, {"content": "not a list"}),
+        ("read_text_file", {"path": "/data/stock"}, text(JSON) | {"structuredContent": {"content": JSON}}),
+        ("show", {"path": "/data/.babelrc"}, text(JSON)),
+        ("show", {"paths": ["a.conf"]}, text(JSON)),
+        ("run", {"command": "cat package.json | head -999"}, text(JSON)),
+    ],
+)
+def test_what_is_not_large_data_passes_byte_for_byte(wire, name, arguments, result):
+    reply = line({"id": 1, "result": result})
+    assert wire.exchange(call(1, name, **arguments), reply) == reply
+    assert wire.to_server == [line(call(1, name, **arguments))]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        text(JSON),
+        text(JSON) | {"structuredContent": DATA},
+        text(JSON) | {"structuredContent": {"result": JSON}},
+        text(*map(json.dumps, DATA["items"])) | {"structuredContent": {"result": DATA["items"]}},
+        text(*map(json.dumps, DATA["items"])),
+        {"content": [], "structuredContent": DATA},
+    ],
+)
+def test_large_data_is_shaped_once_and_can_be_read_on(wire, result):
+    shaped = wire.call("list_files", result, path="/orders/7")
+    [block] = shaped.pop("content")
+    assert shaped == {}
+    assert "| A0099 |" in wire.read(handle=handle_in(block["text"]), offset=99)["content"][0]["text"]
+
+
+def test_automatic_shaping_keeps_the_other_blocks_in_place(wire):
+    before, shaped, image = wire.call("search", {"content": [*text("Found:", JSON)["content"], IMAGE]})["content"]
+    assert (before["text"], image) == ("Found:", IMAGE)
+    assert "Showing 20 of 100" in shaped["text"]
+
+
+@pytest.mark.parametrize(
+    ("result", "is_error"),
+    [
+        (text(JSON) | {"structuredContent": DATA, "toolResult": DATA}, False),
+        (text(f"A summary of {SECRET}") | {"structuredContent": DATA}, False),
+        (text(f"About {SECRET}:", JSON), False),
+        ({"content": [{"type": "resource", "resource": {"uri": "x:", "text": JSON}}]}, False),
+        ({"content": [*text(JSON)["content"], {"type": "resource_link", "uri": "x:", "name": SECRET}]}, False),
+        (text(JSON, JSON), True),
+        (text(JSON[:-9]), True),
+        (text(f"Prose with {SECRET}"), True),
+        (text(json.dumps({"renamed": rows(3)})), True),
+        (text(JSON) | {"isError": True}, True),
+        (text("It broke") | {"isError": True, "structuredContent": DATA}, True),
+        ({"content": JSON}, True),
+        (JSON, True),
+    ],
+)
+def test_the_whitelist_holds_on_every_route(wire, result, is_error):
+    shaped = wire.call("stock", result)
+    assert SECRET not in json.dumps(shaped)
+    assert shaped["isError"] is is_error
+    assert ("| A0002 | 2 |" in shaped["content"][0]["text"]) is not is_error
+
+
+def test_a_profiled_tool_keeps_its_images_its_error_message_and_its_arguments(wire):
+    assert wire.call("stock", {"content": [IMAGE], "structuredContent": DATA})["content"][1] == IMAGE
+    assert wire.call("stock", text('{"items": []}'), query="볼트")["content"][0]["text"] == "Nothing for 볼트."
+    failed = wire.call("stock", text(json.dumps({"message": "Rate limit hit", **DATA})) | {"isError": True})
+    assert "Why: Rate limit hit" in failed["content"][0]["text"]
+
+
+@pytest.mark.parametrize("oddity", [b"NaN", b'"\\ud800"', b'"\xff"', b"[" * 5000 + b"]" * 5000, b"1e" + b"9" * 30])
+def test_json_that_only_some_parsers_read_does_not_get_round_the_whitelist(wire, oddity):
+    reply = b'{"id":1,"result":{"structuredContent":%s,"odd":%s}}\n' % (line(DATA).strip(), oddity)
+    sent = wire.exchange(call(1, "stock"), reply)
+    assert SECRET.encode() not in sent
+    assert json.loads(sent)["id"] == 1
+
+
+def test_a_protocol_error_keeps_its_data_only_where_that_is_safe(wire):
+    def data_of(name, code):
+        sent = wire.exchange(call(1, name), {"id": 1, "error": {"code": code, "message": "No", "data": DATA}})
+        return json.loads(sent)["error"].get("data")
+
+    assert [data_of("stock", -32603), data_of("stock", -32042), data_of("search", -32603)] == [None, DATA, DATA]
+
+
+def test_task_results_are_shaped_in_both_protocols(wire):
+    started = {"task": {"taskId": "old", "status": "working"}}
+    assert wire.call("stock", started) == started
+    assert "| A0002 | 2 |" in wire.result("tasks/result", text(JSON), taskId="old")["content"][0]["text"]
+    wire.call("stock", {"resultType": "task", "taskId": "new", "status": "working"})
+    finished = {"taskId": "new", "status": "completed", "result": text(JSON)}
+    assert "| A0002 | 2 |" in wire.result("tasks/get", finished, taskId="new")["result"]["content"][0]["text"]
+    wire.relay.from_server(line({"method": "notifications/tasks", "params": finished}))
+    unknown = wire.exchange({"id": 1, "method": "tasks/result", "params": {"taskId": "?"}}, {"id": 1, "result": DATA})
+    assert "Repeat the call" in json.loads(unknown)["error"]["message"]
+    assert SECRET.encode() not in b"".join(wire.to_client)
+
+
+def test_a_late_result_of_a_cancelled_call_is_shaped(wire):
+    wire.relay.from_client(line(call(1, "stock")))
+    cancel = line({"method": "notifications/cancelled", "params": {"requestId": 1}})
+    assert SECRET.encode() not in wire.exchange(cancel, {"id": 1, "result": text(JSON)})
+    assert wire.to_server[-1] == cancel
+
+
+def test_the_servers_own_requests_and_requests_for_input_pass(wire):
+    asking = line({"id": 1, "method": "elicitation/create", "params": {}})
+    assert wire.exchange(call(1, "stock"), asking) == asking
+    reply = line({"id": 1, "result": {"resultType": "input_required", "requestState": "x"}})
+    assert wire.exchange({"id": 1, "result": {"action": "accept"}}, reply) == reply
+
+
+def test_numbers_stay_exact_in_rewritten_lines(wire):
+    big, fine = b"123456789012345678901234567890", b"12345678901234567.890"
+    schema = b'{"maximum":%s,"multipleOf":%s,"default":1.0}' % (big, fine)
+    listing = b'{"id":%s,"result":{"tools":[{"name":"read_result","inputSchema":%s}]}}\n' % (big, schema)
+    sent = wire.exchange(b'{"id":%s,"method":"tools/list"}\n' % big, listing)
+    assert sent.startswith(b'{"id":%s,' % big)
+    assert schema in sent
+    request = b'{"id":2,"method":"tools/call","params":{"name":"upstream_read_result","arguments":%s}}\n' % schema
+    wire.relay.from_client(request)
+    assert wire.to_server[-1] == request.replace(b"upstream_", b"")
+    reply = b'{"id":3,"result":{"structuredContent":{"items":[{"code":%s,"qty":%s}]}}}\n' % (big, fine)
+    assert b"| %s | %s |" % (big, fine) in wire.exchange(call(3, "stock"), reply)
+
+
+def test_a_paged_listing_has_one_read_result_and_no_output_schema(wire):
+    first = wire.result("tools/list", {"tools": [{"name": "a", "outputSchema": {}}], "nextCursor": "2"})
+    second = wire.result("tools/list", {"tools": [{"name": "read_result"}]}, cursor="2")
+    assert first == {"tools": [{"name": "a"}, reader.MCP_TOOL], "nextCursor": "2"}
+    assert second == {"tools": [{"name": "upstream_read_result"}]}
+    assert wire.read(handle="gone")["isError"]
+
+
+def test_in_front_of_another_shaper_each_reads_its_own_handles(wire):
+    assert wire.result("tools/list", {"tools": [reader.MCP_TOOL]}) == {"tools": [reader.MCP_TOOL]}
+    handle = handle_in(wire.call("stock", text(JSON))["content"][0]["text"])
+    assert "A0050" in wire.read(handle=handle, offset=50)["content"][0]["text"]
+    assert wire.call("read_result", text(JSON), handle="theirs") == text(JSON)
+
+
+def test_a_batch_gets_one_reply(wire):
+    batch = [call(1, "read_result", handle="gone"), call(2, "stock"), {"id": 3, "method": "ping"}]
+    sent = wire.exchange(batch, [{"id": 3, "result": {}}, {"id": 2, "result": text(JSON)}])
+    assert json.loads(wire.to_server[0]) == batch[1:]
+    assert (len(wire.to_client), sorted(reply["id"] for reply in json.loads(sent))) == (1, [1, 2, 3])
+    assert SECRET.encode() not in sent
+
+
+def test_lines_that_are_not_messages(wire):
+    for stray in (b"Listening...\n", b"\xff\n", b"42\n"):
+        wire.relay.from_server(stray)
+    assert (wire.to_client, len(wire.stderr)) == ([], 3)
+    wire.relay.from_client(b"{broken\n")
+    assert json.loads(wire.to_client[0])["error"]["code"] == -32700
+    odd = [b"[]\n", b"[1,null]\n", b'{"id":{},"method":7}\n', b'{"id":5,"method":"x/y","params":[1e5]}\n']
+    assert [wire.exchange(each, each) for each in odd] == wire.to_server == odd
+
+
+def test_samples_have_safe_names_and_no_credentials(tmp_path):
+    wire = Wire(SampleFolder(tmp_path / "samples"))
+    body = '{"id":123456789012345678901234567890,"api_key":"hunter2hunter2","url":"https://a:hunter2@b/"}'
+    for _ in range(7):
+        wire.call("../a/b", text(body))
+    wire.call("prose", text("Hello"))
+    wire.call("read_file", text(JSON))
+    files = sorted(file for file in tmp_path.rglob("*") if file.is_file())
+    assert files == [tmp_path / "samples" / f"___a_b.{number}.json" for number in range(1, 6)]
+    assert files[0].read_text() == '{"id":123456789012345678901234567890,"api_key":"***","url":"https://***@b/"}\n'

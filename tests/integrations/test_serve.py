@@ -1,0 +1,119 @@
+"""`shaper serve` with the example ERP, behind the official client."""
+
+import json
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import httpx2
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+
+from examples.erp_server import API_KEY, Erp
+from shaper.cli import main
+from tests.integrations.data import COUNTING, handle_in
+
+pytestmark = pytest.mark.anyio
+EXAMPLES = Path(__file__).parent.parent.parent / "examples"
+SERVE = ["-m", "shaper", "serve", str(EXAMPLES / "profiles")]
+
+
+@pytest.fixture(scope="module")
+def erp():
+    with Erp() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def url(erp):
+    command = [sys.executable, *SERVE, "--http", "0"]
+    with subprocess.Popen(command, env=erp.environment, stderr=subprocess.PIPE, text=True) as server:
+        yield server.stderr.readline().split()[-1]
+        server.terminate()
+
+
+async def call(client, tool, *, fails=False, **arguments):
+    result = await client.call_tool(tool, arguments)
+    [block] = result.content
+    assert (result.is_error, result.structured_content) == (fails, None)
+    assert API_KEY not in block.text
+    return block.text
+
+
+async def preview(client, **order):
+    return order | {"confirm": re.search(r'confirm="(\d+)"', await call(client, "place_order", **order))[1]}
+
+
+async def use_every_tool(client, erp):
+    tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
+    assert tools == {"list_vendors": True, "place_order": False, "search_items": True, "read_result": True}
+    assert 'search_items(query="볼트", page=2)' in await call(client, "search_items", query="볼트")
+    assert "qeury: 없는 인자입니다" in await call(client, "search_items", qeury="볼트", fails=True)
+    handle = handle_in(await call(client, "list_vendors"))
+    assert "구미정밀 75공장" in await call(client, "read_result", handle=handle, offset=74)
+    await call(client, "read_result", handle=handle, fields="BANK_ACCT", fails=True)
+    unknown = await preview(client, item="Z999", quantity=1)
+    assert "존재하지 않는 품번" in await call(client, "place_order", **unknown, fails=True)
+    erp.orders.clear()
+    order = await preview(client, item="A001", quantity=40)
+    assert erp.orders == []
+    assert (await call(client, "place_order", **order)).startswith("A001 40개를 발주했습니다.")
+    await call(client, "place_order", **order, fails=True)
+    assert len(erp.orders) == 1
+    with pytest.raises(MCPError, match="did you mean 'search_items'"):
+        await client.call_tool("search_item")
+
+
+async def test_over_stdio(erp, tmp_path):
+    log = tmp_path / "calls.jsonl"
+    server = StdioServerParameters(
+        command=sys.executable, args=[*SERVE, "--log", str(log)], env=erp.environment | COUNTING
+    )
+    async with Client(server) as client:
+        await use_every_tool(client, erp)
+    assert len({json.loads(line)["tool"] for line in log.read_text().splitlines()}) == 4
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_over_http(erp, url, mode):
+    async with Client(url, mode=mode) as client:
+        await use_every_tool(client, erp)
+
+
+async def test_each_session_is_its_own_conversation(url):
+    async with Client(url, mode="legacy") as one, Client(url, mode="legacy") as other:
+        texts = [await call(client, "search_items", fails=True) for client in (one, one, other, one)]
+        assert ["연속 실패" in text for text in texts] == [False, False, False, True]
+        await call(other, "place_order", **await preview(one, item="A001", quantity=1), fails=True)
+
+
+def test_http_is_for_this_machine_only(url):
+    assert url.startswith("http://127.0.0.1:")
+    assert httpx2.post(url, json={}, headers={"Origin": "http://elsewhere.test"}).status_code == 403
+
+
+def test_the_tour_runs():
+    tour = subprocess.run([sys.executable, EXAMPLES / "tour.py"], capture_output=True, encoding="utf-8", timeout=60)
+    assert (tour.returncode, tour.stderr) == (0, "")
+    assert "발주번호: PO-0001" in tour.stdout
+
+
+def test_the_example_profiles_pass_the_check():
+    assert main(["check", str(EXAMPLES / "profiles")]) == 0
+
+
+def test_wrong_usage(tmp_path, capsys, monkeypatch):
+    def refusal(*arguments):
+        assert main(["serve", *map(str, arguments)]) == 2
+        return capsys.readouterr().err
+
+    assert "no profile with a [request]" in refusal(tmp_path)
+    assert "needs a [request]" in refusal("erp-stock")
+    assert "already" in refusal(EXAMPLES / "profiles", EXAMPLES / "profiles" / "place-order.toml")
+    monkeypatch.delitem(sys.modules, "shaper.integrations.server")
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    assert "needs the mcp extra" in refusal(tmp_path)
