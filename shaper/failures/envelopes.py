@@ -89,7 +89,7 @@ def is_record(body: dict[str, Any], wanted: list[Any]) -> bool:
     """Whether an object with an `error` or `status` is a record with such a column, not an envelope."""
     own = [key for key, value in body.items() if isinstance(key, str) and key not in _VOCABULARY and value is not None]
     if wanted:
-        return not set(wanted).isdisjoint(own)
+        return not set(wanted).isdisjoint(own) or (len(wanted) > 1 and all(key in body for key in wanted))
     named = [words_of(key) for key in own]
     identified = any(
         words[-1:] in (("id",), ("uuid",), ("name",), ("key",), ("number",))

@@ -8,7 +8,7 @@ from shaper.profile.evaluate import child
 from shaper.values.numbers import is_blank
 from shaper.values.plain import shallow
 
-_SUCCESS_CODE = re.compile(r"0*|2\d\d0?|[a-z]+-?0+|ok|success|s|y|none|null|false|n", re.IGNORECASE)
+_SUCCESS_CODE = re.compile(r"0*|20[0-4]0*|[a-z]+-?0+|ok|success|s|y|none|null|false|n", re.IGNORECASE)
 _SAYS_SUCCESS = re.compile(r"\W*(?:ok\b|success|normal|done\b|no error|정상|성공)", re.IGNORECASE)
 _SAYS_NOTHING_FOUND = re.compile(
     r"no[ _]?(?:data|results?|records?|rows|matches)|zero.results|(?:데이터|데이타|결과|자료|내역)[가이]? ?없",

@@ -51,7 +51,7 @@ def shape(
     A problem with `data` never raises: it gives status "error" and text that says what to do.
     """
     plan, call = plan_for(profile), Call()
-    call.args, call.now, call.status, call.store = args, now, status, store
+    call.args, call.now, call.status, call.store = args, now, int(status) if status else None, store
     if headers:
         call.headers = {name.lower(): value for name, value in headers.items()}
     return finish(prepare(data, plan, call), plan, call)

@@ -23,6 +23,7 @@ class Wildcard(Enum):
 Step = str | int | Wildcard
 Trail = tuple[Step, ...]
 
+_MOST_SIGNS = 200  # each may cost a level of recursion
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?:\\.|[^`\\])*`"""
 _BARE = re.compile(rf"{_QUOTED}|([=<>]\s*)(-?\d+(?:\.\d+)?|true|false|null)(?![\w.])|(\w+)")
 _WRAPPERS = frozenset({"fields", "attributes", "properties", "metadata", "_source", "node", "data", "spec"})
@@ -43,9 +44,11 @@ class Path:
 
     def __init__(self, text: str, aliases: Callable[[str], Getter | None] | None = None) -> None:
         self.text = text
+        if len(re.findall(r"[^\w\s]", re.sub(_QUOTED, "", text))) > _MOST_SIGNS:
+            raise ValueError(f"a path may have at most {_MOST_SIGNS} dots, brackets and operators")
         try:
             tree: Any = jmespath.compile(_BARE.sub(_quote_bare, text)).parsed
-        except (JMESPathError, RecursionError):
+        except JMESPathError:
             raise ValueError(
                 f"{text!r} is not a JMESPath path; put a key with spaces or signs in double quotes"
             ) from None

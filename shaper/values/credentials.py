@@ -16,7 +16,7 @@ _CREDENTIAL_ENDING = re.compile(
 )
 _CREDENTIAL_WORDS = frozenset({"pw", "pwd", "pswd", "auth", "otp", "dsn", "cvv", "cvc"})
 _PAGING = re.compile(
-    r"page|paging|pagination|next|prev|continu|cursor|skip|sync|delta|scroll|resum|start|after|before|offset|search"
+    r"page|paging|pagination|next|prev|continu|cursor|skip|sync|delta|scroll|resum|start|after|before|offset|search|marker"
 )
 _STATEMENTS = frozenset({"has", "is", "use", "uses", "require", "requires", "allow", "num", "max", "total"})
 _URL_ONLY_NAMES = frozenset({"key", "sig", "signature", "appid", "pass", "hmac"})

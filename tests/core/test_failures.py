@@ -115,6 +115,12 @@ def test_an_error_column_is_not_a_failure(body):
         assert (result.status, result.failure) == ("ok", None)
 
 
+def test_a_whitelist_of_status_and_error_describes_a_record():
+    assert (
+        shape({"status": "failed", "error": "disk full"}, Profile(rows="@", fields=["status", "error"])).status == "ok"
+    )
+
+
 def test_no_data_is_empty_by_its_code():
     assert shape({"response": {"header": {"resultCode": "03", "resultMsg": "NODATA_ERROR"}}}, LIST).status == "empty"
 

@@ -16,6 +16,7 @@ from shaper import Profile, ProfileError, shape
         ({"fields": {"a": "'품번'"}}, "fields.a.path: '품번' is a literal"),
         ({"fields": []}, "fields: "),
         ({"rows": "lenght(a)"}, "did you mean 'length'?"),
+        ({"where": "a" + " && a" * 2000}, "where: a path may have at most"),
         ({"timezone": "Asia/Seol"}, "did you mean 'Asia/Seoul'?"),
         ({"encoding": "euc-kt"}, "did you mean 'euc-kr'?"),
         ({"max_rows": 0}, "max_rows: "),
