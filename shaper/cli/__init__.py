@@ -31,6 +31,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     app = App(
         name="shaper",
         help="Turns tool responses into compact text for a model.",
+        version=_version,
         result_action="return_value",
     )
     for name, summary in _COMMANDS.items():
@@ -42,6 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ProfileError, UsageError, OSError) as error:
         print(f"shaper: {error}", file=sys.stderr)
         return 2
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("tool-shaper")
 
 
 class UsageError(Exception):
