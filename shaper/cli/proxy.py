@@ -1,24 +1,10 @@
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from shaper.cli import UsageError
+from shaper.cli.hosting import LogOption, RedisOption, open_store
 from shaper.integrations.proxy.pipes import run_proxy
 from shaper.integrations.proxy.samples import SampleFolder
 from shaper.integrations.proxy.tools import ProxiedTools
-from shaper.pipeline.call import Store
-from shaper.tools.stores import MemoryStore, RedisStore
-
-RedisOption = Annotated[str | None, Parameter(help="Hold what is cut in the Redis at this URL, not in memory.")]
-LogOption = Annotated[str | None, Parameter(help="Add a line a shaped call to this file, for shaper stats.")]
-
-
-def open_store(redis: str | None) -> Store:
-    try:
-        return RedisStore(redis) if redis else MemoryStore()
-    except (ImportError, ValueError) as error:
-        raise UsageError(f"--redis: {error}") from None
 
 
 def run(

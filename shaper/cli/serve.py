@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.proxy import LogOption, RedisOption, open_store
+from shaper.cli.hosting import LogOption, RedisOption, open_store
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 
