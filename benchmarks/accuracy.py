@@ -19,8 +19,7 @@ from tests.vocabulary import use_exact_counts
 PROFILES = Path(__file__).parent.parent / "profiles"
 ROWS = 5
 # Keeps a run on a CPU short. It leaves out the widest rows, on which raw text has the most to lose.
-LONGEST_RAW = 2000
-ERP_QUESTIONS, CORPUS_QUESTIONS = 36, 144
+LONGEST_RAW = 1500
 
 
 def arguments():
@@ -30,6 +29,7 @@ def arguments():
     parser.add_argument("--model", required=True)
     parser.add_argument("--replies", type=Path, required=True, help="where replies are kept; they quote the corpus")
     parser.add_argument("--formats", nargs="+", default=["markdown", "tsv", "records", "json"])
+    parser.add_argument("--cases", type=int, default=120, help="questions; a fifth are about the ERP sample")
     parser.add_argument("--options", type=json.loads, default={}, help="more keys for each request, as JSON")
     return parser.parse_args()
 
@@ -42,7 +42,8 @@ def main():
     erp = stage(erp_sample, Profile.load(PROFILES / "erp-stock.toml"), args.formats, ROWS)
     scenes = [stage(Sample.read(body.path), body.profile(), args.formats, ROWS) for body in load_corpus(args.corpus)]
     short = [scene for scene in scenes if tokenizer.count(scene.texts[RAW]) <= LONGEST_RAW]
-    about_erp, about_corpus = generate([erp], ERP_QUESTIONS, seed=0), generate(short, CORPUS_QUESTIONS, seed=0)
+    about_erp = generate([erp], args.cases // 5, seed=0)
+    about_corpus = generate(short, args.cases - len(about_erp), seed=0)
 
     endpoint = Endpoint(args.url, args.model, os.environ.get("SHAPER_EVAL_API_KEY", ""), args.options)
     trials = ask_with_progress(about_erp + about_corpus, endpoint, args.replies)
