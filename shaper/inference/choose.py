@@ -11,7 +11,7 @@ from shaper.inference.leaves import Leaf, find_leaves
 from shaper.inference.survey import size_of
 from shaper.inference.vocabulary import squashed
 from shaper.profile.columns import Column
-from shaper.profile.paths import Trail, column_names, path_text
+from shaper.profile.paths import Trail, Wildcard, column_names, path_text
 from shaper.values.credentials import is_credential_name, words_of
 from shaper.values.redact import MASK
 
@@ -54,7 +54,7 @@ def choose_fields(rows: list[Any], *, is_record: bool = False, keep_all: bool = 
     for whole in _main_lists(rows[0]) if is_record else ():
         trails = [*(trail for trail in trails if trail[: len(whole)] != whole), whole]
         left_out = [trail for trail in left_out if trail[: len(whole)] != whole]
-    return Choice(_columns(tuple(trails)), list(map(_path, left_out)))
+    return Choice(_columns(tuple(trails), tuple(left_out)), list(map(_path, left_out)))
 
 
 def _main_lists(record: Any) -> list[Trail]:
@@ -78,8 +78,10 @@ _path = lru_cache(maxsize=8192)(path_text)
 
 
 @lru_cache(maxsize=256)
-def _columns(trails: tuple[Trail, ...]) -> list[Column]:
-    columns = [Column(name, path_text(trail)) for name, trail in zip(column_names(trails), trails, strict=True)]
+def _columns(trails: tuple[Trail, ...], left_out: tuple[Trail, ...] = ()) -> list[Column]:
+    """Named apart from the fields left out too, or `lat` could be the origin's or the destination's."""
+    names = column_names([*trails, *(trail for trail in left_out if Wildcard.VALUES not in trail)])
+    columns = [Column(name, path_text(trail)) for name, trail in zip(names, trails, strict=False)]
     return columns or [Column("value", f"to_string('{MASK}')")]  # the rows hold only credentials
 
 

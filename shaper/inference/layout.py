@@ -20,7 +20,7 @@ from shaper.inference.vocabulary import squashed
 from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
 from shaper.profile.plan import Plan
 from shaper.values.credentials import is_credential_name, words_of
-from shaper.values.plain import shallow
+from shaper.values.plain import LazyList, shallow
 
 
 @dataclass
@@ -59,7 +59,7 @@ def infer_layout(data: Any, plan: Plan) -> Layout:
         searched = paging_holders(holders)
         rows = shallow(layout.rows.get(data))
         if type(rows) is not dict or layout.key or squashed(str(trail[-1])) in known.LONE_ROWS:
-            layout.total = layout.total or find_total(searched, len(rows) if isinstance(rows, list) else 0)
+            layout.total = layout.total or find_total(searched, len(rows) if isinstance(rows, list | LazyList) else 0)
             layout.next = layout.next or find_next(searched, has_total=layout.total is not None)
         _list_others(layout, holders, trail)
     return layout
@@ -105,7 +105,7 @@ def _along(data: Any, trail: Trail) -> Iterator[tuple[Trail, Any]]:
 def _find_names(data: Any, trail: Trail, width: int) -> Path | None:
     for place, holder in _along(data, trail):
         for key, item in holder.items() if type(holder) is dict else ():
-            if type(item) is list and len(item) == width and key != trail[len(place)]:
+            if isinstance(item, list | LazyList) and len(item) == width and key != trail[len(place)]:
                 if all(type(name) is str for name in item):
                     return compile_path(path_text((*place, key)))
                 for name in ("name", "label", "title", "id"):
@@ -131,7 +131,7 @@ def _list_others(layout: Layout, holders: list[tuple[Trail, Any]], trail: Trail)
             continue
         for here, item, is_subject in _beside(place, holder, trail, used):
             layout.others.append(path_text(here))
-            if type(item) is list or _is_notable(str(here[-1]), item, nested=len(here) > len(place) + 1):
+            if isinstance(item, list | LazyList) or _is_notable(str(here[-1]), item, nested=len(here) > len(place) + 1):
                 layout.notable.append(path_text(here))
             if is_subject and (room := room - len(str(here[-1])) - len(str(item))) > 0:
                 layout.context.append(path_text(here))

@@ -7,7 +7,7 @@ from shaper.inference.vocabulary import squashed
 from shaper.profile.evaluate import child
 from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
 from shaper.values.numbers import is_blank, to_count, to_flag
-from shaper.values.plain import shallow
+from shaper.values.plain import LazyList, shallow
 
 # An object that may hold paging facts: its squashed keys, each with its trail and value.
 Holder = dict[str, tuple[Trail, Any]]
@@ -24,7 +24,7 @@ def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:
             continue
         if type(value) is dict:
             _collect(trail, value, found)
-        elif len(value) <= 3 and any(type(item) is list for item in value):
+        elif len(value) <= 3 and any(isinstance(item, list | LazyList) for item in value):
             for index, item in enumerate(value):
                 _collect((*trail, index), item, found)
     return found

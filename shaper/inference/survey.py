@@ -74,7 +74,9 @@ def survey(value: Any, trail: Trail, plan: Plan, *, may_be_record: bool = True) 
 
 
 def _has_rows_key(value: dict[str, Any]) -> bool:
-    return any(type(item) is list and squashed(str(key)) in known.COLLECTIONS for key, item in value.items())
+    return any(
+        isinstance(item, list | LazyList) and squashed(str(key)) in known.COLLECTIONS for key, item in value.items()
+    )
 
 
 def _survey_list(items: list[Any] | LazyList, trail: Trail, plan: Plan) -> tuple[list[Candidate], int]:

@@ -93,16 +93,19 @@ def _skim(body: bytes | str, plan: Plan, call: Call) -> Page | None:
     skimmer = skimmer_for(plan)
     if skimmer is None or plan.writes or (declared_charset(plan, call) or "utf-8").lower() != "utf-8":
         return None
-    data = skimmer.decode(body)
+    data = skimmer.decode(body, defer=call.store is None)  # a store wants every row
     if not data or type(data) is str or find_report(data, plan.profile.error):
         return None
     try:
-        page = _page(data, plan, plan, call)
-    except (Failed, ValueError):
+        layout = _layout(data, plan)
+        if isinstance(layout, Layout) and not _rows_are_deferred(layout, data):
+            return None
+        page = _page(data, layout, plan, call)
+    except (Failed, ValueError, ArithmeticError):
         return None
-    if not isinstance(page, Page) or not page.received:
+    if not isinstance(page, Page) or not page.received or page.is_small:
         return None
-    skimmer.saw(page.received if call.store is None else 0)
+    skimmer.saw(page.received)
     return page
 
 
@@ -119,7 +122,7 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
     if may_hide_rows and (opened := open_strings(data, 2)) is not data:
         return _read(Document(opened), plan, call)
     try:
-        layout = plan if plan.rows and plan.columns else infer_layout(data, plan)
+        layout = _layout(data, plan)
         if report and not plan.rows and not report.unfinished and (report.certain or is_error_part(layout)):
             return reported(report, None, data, plan, call)
         outcome = _page(data, layout, plan, call)
@@ -133,6 +136,15 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
         return _read(Document(opened), plan, call)
     report = report or unannounced(data, outcome, plan)
     return reported(report, outcome, data, plan, call) if report else outcome
+
+
+def _rows_are_deferred(layout: Layout, data: Any) -> bool:
+    """Only then is a page sure to be what full decoding gives: a record's lists must be there to be judged."""
+    return layout.rows is not None and "[]" not in layout.rows.text and isinstance(layout.rows.get(data), LazyList)
+
+
+def _layout(data: Any, plan: Plan) -> Layout | Plan:
+    return plan if plan.rows and plan.columns else infer_layout(data, plan)
 
 
 def _page(data: Any, layout: Layout | Plan, plan: Plan, call: Call) -> Page | Failure:

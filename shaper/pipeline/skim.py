@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, TypedDict
 
@@ -36,10 +37,10 @@ class Skimmer:
             self._rows = _decoder(list[_type(_tree(in_row))])  # type: ignore[misc]
             self._lazy = _decoder(_root_type([keys, *outside], raw=keys))
 
-    def decode(self, body: bytes | str) -> Any:
+    def decode(self, body: bytes | str, *, defer: bool) -> Any:
         """The pruned data, or None where the body must be decoded in full."""
         try:
-            if self._lazy and (self._expects_many or len(body) > _LAZY_FROM):
+            if defer and self._lazy and (self._expects_many or len(body) > _LAZY_FROM):
                 return self._defer(self._lazy.decode(body), self._keys or ())
             return self._whole.decode(body)
         except (ValueError, ArithmeticError, LookupError, TypeError):
@@ -51,15 +52,45 @@ class Skimmer:
     def _defer(self, data: Any, keys: tuple[str, ...]) -> Any:
         if keys:
             return {**data, keys[0]: self._defer(data[keys[0]], keys[1:])}
-        return LazyList(len(data), lambda part: self._rows.decode(b"[%s]" % b",".join(data[part])))
+        return _deferred(data, self._rows)
 
 
-def skimmer_for(plan: Plan) -> Skimmer | None:
+class BlindSkimmer:
+    """With no whitelist nothing can be pruned, but the long lists of a large body can still be deferred."""
+
+    def __init__(self) -> None:
+        self._level, self._whole = _decoder(dict[str, msgspec.Raw] | list[msgspec.Raw]), _decoder(Any)
+
+    def decode(self, body: bytes | str, *, defer: bool) -> Any:
+        try:
+            return self._open(body, depth=6) if defer and len(body) > _LAZY_FROM // 2 else None
+        except (ValueError, ArithmeticError):
+            return None
+
+    def saw(self, rows: int) -> None:
+        pass
+
+    def _open(self, body: Any, depth: int) -> Any:
+        if depth and len(body) > _LAZY_FROM // 10:
+            with suppress(msgspec.ValidationError):  # a long string
+                level = self._level.decode(body)
+                if type(level) is dict:
+                    return {key: self._open(value, depth - 1) for key, value in level.items()}
+                if len(level) <= 3:  # perhaps the parts of an envelope
+                    return [self._open(item, depth - 1) for item in level]
+                return _deferred(level, self._whole)
+        return self._whole.decode(body)
+
+
+def skimmer_for(plan: Plan) -> Skimmer | BlindSkimmer | None:
     if "skimmer" not in plan.derived:
-        usable = plan.rows and plan.columns and plan.profile.input in (None, "json")
-        plan.derived["skimmer"] = Skimmer(plan) if usable else None
-    skimmer: Skimmer | None = plan.derived["skimmer"]
-    return skimmer
+        is_json = plan.profile.input in (None, "json")
+        plan.derived["skimmer"] = is_json and (Skimmer(plan) if plan.rows and plan.columns else BlindSkimmer())
+    return plan.derived["skimmer"] or None
+
+
+def _deferred(items: list[msgspec.Raw], decoder: msgspec.json.Decoder[Any]) -> LazyList:
+    return LazyList(len(items), lambda part: decoder.decode(b"[%s]" % b",".join(items[part])))
 
 
 def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:

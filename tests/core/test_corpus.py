@@ -9,7 +9,7 @@ from benchmarks.values import exact_share
 from shaper import MemoryStore, Profile, result_reader, shape
 from shaper.tokens import estimate
 from shaper.values.plain import dump_json, plain
-from tests.reading import suggested_call, table
+from tests.reading import NOW, suggested_call, table
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,13 @@ def test_with_no_profile_the_rows_are_found_and_nothing_is_taken_for_an_error(bo
     for body in bodies:
         result = shape(body.raw, Profile(input=body.kind))
         assert (result.status, result.failure, result.received) == ("ok", None, body.spec["n_rows"]), body.name
+
+
+def test_deferred_and_full_decoding_agree(bodies, monkeypatch):
+    monkeypatch.setattr("shaper.pipeline.skim._LAZY_FROM", 0)
+    for body in (each for each in bodies if each.kind == "json"):
+        for profile in (None, body.profile()):
+            assert shape(body.raw, profile, now=NOW).text == shape(body.data(), profile, now=NOW).text, body.name
 
 
 def test_estimates_are_within_fifteen_percent(bodies):

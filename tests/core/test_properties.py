@@ -97,8 +97,8 @@ def test_the_budget_holds(body, padding, fields, format, language, max_bytes, ma
 
 @given(
     body=BODIES,
-    rows=st.sampled_from(["@", "items", "items[].a[]", "a.items", "items[0]", "*.a[]"]),
-    fields=st.lists(st.sampled_from(PATHS), min_size=1, max_size=3, unique=True),
+    rows=st.sampled_from([None, "@", "items", "items[].a[]", "a.items", "items[0]", "*.a[]"]),
+    fields=st.none() | st.lists(st.sampled_from(PATHS), min_size=1, max_size=3, unique=True),
     keys=st.fixed_dictionaries(
         {},
         optional={
