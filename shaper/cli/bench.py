@@ -82,8 +82,9 @@ def _notes(found: list[Measurement], share: float, *, synthetic: bool) -> list[s
 
 def _print(found: list[Measurement], notes: list[str], *, details: bool) -> None:
     console = plain_console()
+    largest = max(found, key=lambda each: each.before)
     for each in found:
-        if details or each.status == "error":
+        if details or each is largest or each.status == "error":
             console.rule(Text(escape(each.name), style="bold"), align="left")
             console.print(_details(each) if each.steps else _without_rows(each), "")
     console.print(_summary(found), "")

@@ -10,7 +10,8 @@ from shaper.values.redact import mask_data
 
 COUNTS = frozenset({"shown", "received", "total", "remaining", "next"})
 
-_UNSEEN = r"(?:[^\S\n]|[\u061c\u115f\u1160\u200c-\u200f\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef])"
+# Not a tab: data never holds a bare one, so it is a separator, and a mark before it would fill a blank cell.
+_UNSEEN = r"(?:[^\S\n\t]|[\u061c\u115f\u1160\u200c-\u200f\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef])"
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 

@@ -30,14 +30,18 @@ class Model(pydantic.BaseModel):
     name: str | None
 
 
+SQLITE = sqlite3.connect(":memory:")
+ALCHEMY = sqlalchemy.create_engine("sqlite://", creator=lambda: SQLITE).connect()
+
+
 def sqlite_cursor(row_factory=None):
-    connection = sqlite3.connect(":memory:")
-    connection.row_factory = row_factory
-    return connection.execute(SQL)
+    cursor = SQLITE.cursor()
+    cursor.row_factory = row_factory
+    return cursor.execute(SQL)
 
 
 def alchemy_result():
-    return sqlalchemy.create_engine("sqlite://").connect().execute(sqlalchemy.text(SQL))
+    return ALCHEMY.execute(sqlalchemy.text(SQL))
 
 
 INPUTS = {

@@ -314,3 +314,7 @@ def test_summaries_and_cursors_hold_no_credentials():
 
 def test_invisible_characters_do_not_hide_a_false_notice():
     assert shaped_text([{"a": " \u200eNo results."}], fields=["a"], format="tsv") == "a\n\\ \u200eNo results."
+
+
+def test_a_blank_first_cell_stays_blank():
+    assert shaped_text([{"a": None, "b": "No results."}], fields=["a", "b"], format="tsv") == "a\tb\n\tNo results."
