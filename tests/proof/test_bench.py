@@ -85,7 +85,7 @@ def test_many_responses_give_one_line_each_at_80_columns(cli):
         Path(f"{name}.json").write_text(json.dumps([{"id": row, "n": row * 7} for row in range(30)]))
     _, out, _ = cli("bench", ".", "--html", "out.html")
     assert out.count("costliest fields:") == 1
-    assert [line.split()[0] for line in out.splitlines() if "20/30" in line] == names
+    assert [line.split()[0] for line in out.splitlines() if "30/30" in line] == names
     assert max(map(len, out.splitlines())) <= 80
     assert Report("out.html").tags.count("a") == 16
     assert cli("bench", ".", "--details")[1].count("costliest fields") == 16
