@@ -62,9 +62,7 @@ def run(
     if html:
         html.write_text(html_report(list(zip(found, bodies, strict=True)), notes), encoding="utf-8")
     if as_json:
-        responses = [
-            {key: value for key, value in asdict(each).items() if key not in ("raw", "text")} for each in found
-        ]
+        responses = [{key: value for key, value in asdict(each).items() if key != "text"} for each in found]
         print_json({"synthetic": not paths, "share_of_tokens": share, "responses": responses})
     else:
         _print(found, notes, details=details or len(found) <= _FEW)

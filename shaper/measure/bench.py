@@ -9,7 +9,6 @@ from shaper.measure.samples import Sample
 from shaper.pipeline.call import Call
 from shaper.pipeline.compose import compose
 from shaper.pipeline.page import Page
-from shaper.pipeline.respond import baseline
 from shaper.pipeline.shape import finish
 from shaper.profile.paths import Trail, Wildcard, path_text
 from shaper.profile.plan import Plan
@@ -45,7 +44,6 @@ class Measurement:
     steps: dict[str, int] = field(default_factory=dict)
     formats: dict[str, int] = field(default_factory=dict)
     costliest: list[FieldCost] = field(default_factory=list)
-    raw: str = ""
     text: str = ""
 
 
@@ -65,7 +63,6 @@ def measure(sample: Sample, plan: Plan) -> Measurement:
         savings.baseline,
         result.shown,
         result.received,
-        raw=baseline(plan, call)[0] or "",
         text=result.text,
     )
     if isinstance(page, Page) and result.shown and not page.is_text:
