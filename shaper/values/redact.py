@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -66,21 +67,22 @@ def mask_urls(text: str, *, strict: bool = False) -> str:
 
 def mask_secrets(text: str, secrets: Iterable[str]) -> str:
     """`text` without these values, whether they stand as they are or as a URL spells them."""
-    forms = {
-        form
-        for secret in secrets
-        for decoded in (secret, unquote(secret))
-        for spell in (
-            str,
-            lambda s: quote(s, safe="", errors="replace"),
-            lambda s: quote_plus(s, errors="replace"),
-        )
-        if (form := spell(decoded))
-    }
-    for form in sorted(forms, key=len, reverse=True):
+    for form in _spellings(tuple(secrets)):
         # A short value is masked only where it stands alone, or "80" would be cut out of "18000".
         text = text.replace(form, MASK) if len(form) > 5 else re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", MASK, text)
     return text
+
+
+@lru_cache(maxsize=64)
+def _spellings(secrets: tuple[str, ...]) -> list[str]:
+    """Longest first. Cached, since one call's secrets are looked for in every value that it shows or holds."""
+    forms = {
+        form
+        for secret in secrets
+        for text in (secret, unquote(secret))
+        for form in (text, quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"))
+    }
+    return sorted(filter(None, forms), key=len, reverse=True)
 
 
 def mask_data(text: str) -> str:
