@@ -38,6 +38,11 @@ class Layout:
     context: list[str] = field(default_factory=list)  # of those, the short facts about the subject
 
 
+def layout_for(data: Any, plan: Plan) -> Layout | Plan:
+    """A plan that names its rows and fields is its own layout."""
+    return plan if plan.rows and plan.columns else infer_layout(data, plan)
+
+
 def infer_layout(data: Any, plan: Plan) -> Layout:
     """Whatever the profile declares is kept."""
     candidates, size = survey(data, (), plan)

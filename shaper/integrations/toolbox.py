@@ -1,7 +1,6 @@
 """Shaping the results of tools that cannot be edited, by their names. Every hook and the proxy share this."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +17,7 @@ from shaper.pipeline.shape import finish, prepare
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
 from shaper.profile.plan import ProfileLike
-from shaper.tools.api.parameters import describe_tool
+from shaper.tools.api.parameters import describe_tool, name_key
 from shaper.tools.runner import Options, Runner
 from shaper.values.plain import dump_json, plain
 
@@ -26,11 +25,6 @@ Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
 
 Arguments = Mapping[str, Any]
-
-
-def name_key(tool: str) -> str:
-    """The same for get-stock, get.stock and get_stock, and safe as a file's name."""
-    return re.sub(r"\W", "_", tool)
 
 
 def own_result(output: object, watched: Sequence[Result]) -> Result | None:

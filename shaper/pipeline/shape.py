@@ -9,7 +9,7 @@ from shaper.failures.failure import Failed, Failure
 from shaper.failures.http import next_link
 from shaper.failures.outcome import reads_as_refusal
 from shaper.failures.rules import broken_rule
-from shaper.inference.layout import Layout, infer_layout
+from shaper.inference.layout import Layout, layout_for
 from shaper.pipeline.call import Call, Store
 from shaper.pipeline.cells import scalar_text
 from shaper.pipeline.decode import (
@@ -97,7 +97,7 @@ def _skim(body: bytes | str, plan: Plan, call: Call) -> Page | None:
     if not data or type(data) is str or find_report(data, plan.profile.error):
         return None
     try:
-        layout = _layout(data, plan)
+        layout = layout_for(data, plan)
         if isinstance(layout, Layout) and not _rows_are_deferred(layout, data):
             return None
         page = _page(data, layout, plan, call)
@@ -122,7 +122,7 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
     if may_hide_rows and (opened := open_strings(data, 2)) is not data:
         return _read(Document(opened), plan, call)
     try:
-        layout = _layout(data, plan)
+        layout = layout_for(data, plan)
         if report and not plan.rows and not report.unfinished and (report.certain or is_error_part(layout)):
             return reported(report, None, data, plan, call)
         outcome = _page(data, layout, plan, call)
@@ -141,10 +141,6 @@ def _read(document: Document, plan: Plan, call: Call) -> Page | Failure:
 def _rows_are_deferred(layout: Layout, data: Any) -> bool:
     """Only then is a page sure to be what full decoding gives: a record's lists must be there to be judged."""
     return layout.rows is not None and "[]" not in layout.rows.text and isinstance(layout.rows.get(data), LazyList)
-
-
-def _layout(data: Any, plan: Plan) -> Layout | Plan:
-    return plan if plan.rows and plan.columns else infer_layout(data, plan)
 
 
 def _page(data: Any, layout: Layout | Plan, plan: Plan, call: Call) -> Page | Failure:

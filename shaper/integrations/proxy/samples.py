@@ -5,7 +5,8 @@ from pathlib import Path
 from shaper.failures.exceptions import log_exception
 from shaper.integrations.automatic import reads_a_file
 from shaper.integrations.content import Json, payload
-from shaper.integrations.toolbox import Arguments, name_key
+from shaper.integrations.toolbox import Arguments
+from shaper.tools.api.parameters import name_key
 from shaper.values.plain import dump_json
 from shaper.values.redact import mask_structure
 

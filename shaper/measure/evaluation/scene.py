@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from shaper.failures.failure import Failure
-from shaper.inference.layout import infer_layout
+from shaper.inference.layout import layout_for
 from shaper.measure.evaluation.trim import first_rows
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.rewrite import write_body
@@ -78,7 +78,7 @@ def stage(sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: i
         raise UnusableInput(f"{sample.path}: no rows to ask about: {why}")
     document = decode(sample.body, plan, call)
     data = mask_structure(plain(document.data))
-    layout = plan if plan.rows and plan.columns else infer_layout(data, plan)
+    layout = layout_for(data, plan)
     profile = profile.replace(input=document.kind, encoding=None)
     plans = {
         format: Plan(profile.replace(format=format, template=profile.template if format == "sentence" else None))

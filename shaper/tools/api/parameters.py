@@ -30,10 +30,11 @@ _TAKES = {"date": "date (YYYY-MM-DD)", "array": "array of strings"}
 
 
 def tool_name(profile: Profile) -> str:
-    return _as_identifier(profile.name or "tool")
+    return name_key(profile.name or "tool")
 
 
-def _as_identifier(name: str) -> str:
+def name_key(name: str) -> str:
+    """The same for get-stock, get.stock and get_stock, and safe as a function's or a file's name."""
     return re.sub(r"\W", "_", name)
 
 
@@ -41,7 +42,7 @@ def describe_tool(profile: Profile) -> str:
     """The description that a model routes by."""
     words, tool = words_for(profile.language), profile.tool
     lines = [tool.description, tool.use_when and words("use_when", text=tool.use_when)]
-    spell = _as_identifier if profile.request else str  # a proxied tool keeps the name that its server gave it
+    spell = name_key if profile.request else str  # a proxied tool keeps the name that its server gave it
     lines += [words("not_for", case=case, tool=spell(other)) for other, case in tool.not_for.items()]
     if profile.request and profile.writes and tool.preview:
         lines.append(words("previews"))
