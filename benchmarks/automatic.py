@@ -26,6 +26,16 @@ def is_wrong_about_paging(body, page):
     return wrong_total or wrong_end or (isinstance(onward, str) and page.cursor not in (None, onward))
 
 
+def missed_fields(body):
+    """The manifest's fields that the text does not show, by their own path."""
+    page, _ = Sample(body.path, body.raw).prepare(plan_for(None))
+    result = shape(body.raw, Profile(input=body.kind))
+    if result.status != "ok" or result.received != body.spec["n_rows"]:
+        return body.spec["fields"]
+    found = {keys_of(path, page) for path in result.fields.values()}
+    return [path for path in body.spec["fields"] if keys_of(path, page) not in found]
+
+
 def main():
     bodies = corpus_argument(__doc__)
     use_exact_counts()
@@ -34,10 +44,8 @@ def main():
     for body in bodies:
         page, _ = Sample(body.path, body.raw).prepare(plan_for(None))
         result = shape(body.raw, Profile(input=body.kind))
-        has_rows = result.status == "ok" and result.received == body.spec["n_rows"]
-        found = {keys_of(path, page) for path in result.fields.values()} if has_rows else set()
-        missed = [path for path in body.spec["fields"] if not has_rows or keys_of(path, page) not in found]
-        is_right = has_rows and len(missed) < len(body.spec["fields"])
+        missed = missed_fields(body)
+        is_right = len(missed) < len(body.spec["fields"])
         is_wrong = result.status == "ok" and is_wrong_about_paging(body, page)
         right, wrong_paging = right + is_right, wrong_paging + is_wrong
         wanted, shown = wanted + len(body.spec["fields"]), shown + len(body.spec["fields"]) - len(missed)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from benchmarks.automatic import missed_fields
 from benchmarks.common import load_corpus, mean
 from benchmarks.values import exact_share
 from shaper import MemoryStore, Profile, result_reader, shape
@@ -33,6 +34,11 @@ def test_with_no_profile_the_rows_are_found_and_nothing_is_taken_for_an_error(bo
     for body in bodies:
         result = shape(body.raw, Profile(input=body.kind))
         assert (result.status, result.failure, result.received) == ("ok", None, body.spec["n_rows"]), body.name
+
+
+def test_with_no_profile_95_percent_of_the_wanted_fields_are_shown(bodies):
+    missed = [(body.name, field) for body in bodies for field in missed_fields(body)]
+    assert len(missed) <= 0.05 * sum(len(body.spec["fields"]) for body in bodies), missed
 
 
 def test_deferred_and_full_decoding_agree(bodies, monkeypatch):

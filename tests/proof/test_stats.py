@@ -9,7 +9,7 @@ import pytest
 from shaper import Profile, shaped
 from shaper.tools.call_log import log_at
 
-VERSION_1 = Path(__file__).with_name("calls-v1.jsonl")
+VERSION_1 = Path(__file__).parent.parent / "released" / "calls-1.jsonl"
 LINES = VERSION_1.read_text(encoding="utf-8").splitlines()
 
 
