@@ -7,12 +7,12 @@ from pathlib import Path
 
 from benchmarks.common import load_corpus
 from shaper import Profile
+from shaper.authoring.samples import Sample
 from shaper.cli.eval import ask_with_progress, print_scores
 from shaper.measure.evaluation.endpoint import Endpoint
 from shaper.measure.evaluation.generate import generate
 from shaper.measure.evaluation.scene import RAW, stage
 from shaper.measure.evaluation.scores import compare, score
-from shaper.measure.samples import Sample
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from tests.vocabulary import use_exact_counts
 

@@ -4,8 +4,8 @@ import jmespath
 
 from benchmarks.common import corpus_argument, mean
 from shaper import Profile, shape
-from shaper.measure.samples import Sample
-from shaper.profile.paths import compile_path
+from shaper.authoring.samples import Sample
+from shaper.paths.path import compile_path
 from shaper.profile.plan import plan_for
 from tests.vocabulary import use_exact_counts
 

@@ -2,27 +2,27 @@
 
 from typing import TYPE_CHECKING, Any
 
+from shaper.calls.decorator import shaped
+from shaper.calls.reader import result_reader
+from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, ToolError
 from shaper.failures.failure import Failure
-from shaper.pipeline.call import Store
+from shaper.held.stores import MemoryStore, RedisStore
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import shape
 from shaper.profile.model import Profile
 from shaper.tokens import Savings
-from shaper.tools.decorator import shaped
-from shaper.tools.held import result_reader
-from shaper.tools.runner import conversation
-from shaper.tools.stores import MemoryStore, RedisStore
+from shaper.wording.call import Store
 
 if TYPE_CHECKING:
-    from shaper.tools.api.tool import api_tool, async_api_tool
+    from shaper.api.tool import api_tool, async_api_tool
 else:
 
     def __getattr__(name: str) -> Any:
         # On demand, so that shaping alone loads no HTTP code.
         if name not in ("api_tool", "async_api_tool"):
             raise AttributeError(f"module 'shaper' has no attribute {name!r}")
-        from shaper.tools.api import tool
+        from shaper.api import tool
 
         return getattr(tool, name)
 

@@ -9,13 +9,13 @@ from rich.progress import track
 from rich.table import Table
 from rich.text import Text
 
+from shaper.authoring.samples import response_files, samples_of
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, print_json, read_sample
 from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.bench import Measurement, measure
 from shaper.measure.figures import BASELINES, STEP_NOTES, saved_share, token_count
 from shaper.measure.report import html_report, masked_body
-from shaper.measure.samples import response_files, samples_of
 from shaper.profile.files import BUNDLED, profile_files
 from shaper.profile.plan import ProfileLike, plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY

@@ -3,9 +3,9 @@ import os
 import time
 from pathlib import Path
 
+from shaper.api.confirm import MINUTES
+from shaper.api.tool import ApiTool
 from shaper.cli.common import JsonOption, key_values, print_result
-from shaper.tools.api.confirm import MINUTES
-from shaper.tools.api.tool import ApiTool
 
 
 class _Confirmations:

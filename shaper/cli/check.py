@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from shaper.authoring.check.run import check_folder, check_profile
+from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
-from shaper.measure.check.run import check_folder, check_profile
-from shaper.measure.samples import response_files
 from shaper.profile.files import find
 from shaper.profile.model import Profile
 

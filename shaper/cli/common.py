@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import orjson
 from cyclopts import Parameter
 
+from shaper.authoring.samples import Sample
 from shaper.cli import UsageError
-from shaper.measure.samples import Sample
-from shaper.pipeline.decode import MAX_BODY
+from shaper.decoding.body import MAX_BODY
 from shaper.pipeline.result import Result
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter, validators
 from rich.progress import MofNCompleteColumn, Progress
 
+from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, key_values, print_json
 from shaper.cli.terminal import figures_table, plain_console
@@ -19,7 +20,6 @@ from shaper.measure.evaluation.scores import Score, Tally, score
 from shaper.measure.evaluation.trials import Trial, run_trials
 from shaper.measure.figures import token_count
 from shaper.measure.json_lines import UnusableInput
-from shaper.measure.samples import Sample, response_files, samples_of
 from shaper.profile.files import find
 from shaper.profile.plan import plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY, Tokenizer, get_tokenizer

@@ -5,8 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from shaper.cli import UsageError
-from shaper.pipeline.call import Store
-from shaper.tools.stores import MemoryStore, RedisStore
+from shaper.held.stores import MemoryStore, RedisStore
+from shaper.wording.call import Store
 
 RedisOption = Annotated[str | None, Parameter(help="Hold what is cut in the Redis at this URL, not in memory.")]
 LogOption = Annotated[str | None, Parameter(help="Add a line a shaped call to this file, for shaper stats.")]

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from shaper.authoring.draft.run import UnusableSample, draft_profile
+from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
 from shaper.cli.common import read_sample
-from shaper.measure.draft.run import UnusableSample, draft_profile
-from shaper.measure.samples import response_files
 
 
 def run(*samples: Annotated[Path, Parameter(allow_leading_hyphen=True)], encoding: str | None = None) -> int:

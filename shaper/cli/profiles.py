@@ -3,8 +3,8 @@ from typing import Annotated
 from cyclopts import Parameter
 from tabulate import tabulate
 
+from shaper.authoring.library import Entry, entries, profile_schema
 from shaper.cli.common import print_json
-from shaper.measure.library import Entry, entries, profile_schema
 from shaper.profile.files import BUNDLED
 from shaper.values.escape import escape
 

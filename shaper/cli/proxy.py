@@ -2,9 +2,9 @@ from pathlib import Path
 
 from shaper.cli import UsageError
 from shaper.cli.hosting import LogOption, RedisOption, open_store
-from shaper.integrations.proxy.pipes import run_proxy
-from shaper.integrations.proxy.samples import SampleFolder
-from shaper.integrations.proxy.tools import ProxiedTools
+from shaper.proxy.pipes import run_proxy
+from shaper.proxy.samples import SampleFolder
+from shaper.proxy.tools import ProxiedTools
 
 
 def run(

@@ -1,1 +1,1 @@
-"""Failures: recognising them in responses and exceptions, and wording them as advice."""
+"""Failures in a body, in HTTP and in an exception; the outcome of a write; advice; rules."""

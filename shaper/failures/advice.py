@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable
 
 from shaper.failures.failure import Failure
-from shaper.profile.wording import Words
+from shaper.redaction.forms import mask_message
 from shaper.values.escape import escape
-from shaper.values.redact import mask_message
+from shaper.wording.words import Words
 
 MESSAGE_CHARS = 400
 REPEATS = 3

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from shaper.failures.outcome import is_success_code, says_nothing_found, says_success
-from shaper.failures.report import (
+from shaper.failures.body_error import (
     CODE_KEYS,
     ERROR_KEYS,
     LIST_KEYS,
@@ -16,10 +15,11 @@ from shaper.failures.report import (
     text_at,
     text_of,
 )
-from shaper.profile.evaluate import child, is_true
-from shaper.profile.paths import Trail, compile_path
+from shaper.failures.status_words import is_success_code, says_nothing_found, says_success
+from shaper.paths.evaluate import child, is_true
+from shaper.paths.path import Trail, compile_path
 from shaper.profile.sections import Errors
-from shaper.values.credentials import words_of
+from shaper.redaction.credentials import words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import as_list, shallow
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from shaper.errors import ToolError
 from shaper.failures.failure import Failure
-from shaper.values.redact import mask_message
+from shaper.redaction.forms import mask_message
 
 logger = logging.getLogger("shaper")
 

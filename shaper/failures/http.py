@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from shaper.failures.body_error import Report
 from shaper.failures.failure import Failure, reason_for
-from shaper.failures.report import Report
 from shaper.profile.sections import Errors
 from shaper.values.numbers import to_count, to_number
 

@@ -5,12 +5,12 @@ from datetime import UTC
 from typing import Any
 
 from shaper.failures.failure import Failure
-from shaper.profile.paths import compile_path
+from shaper.paths.path import compile_path
 from shaper.profile.sections import Rule
-from shaper.profile.wording import Words
 from shaper.values.dates import format_moment
 from shaper.values.numbers import exact_sum, is_blank, to_number
 from shaper.values.plain import plain
+from shaper.wording.words import Words
 
 
 def broken_rule(rules: list[Rule], response: Any, rows: Iterable[Any], words: Words) -> Failure | None:

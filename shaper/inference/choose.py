@@ -10,10 +10,10 @@ from shaper.inference import vocabulary as known
 from shaper.inference.leaves import Leaf, find_leaves
 from shaper.inference.survey import size_of
 from shaper.inference.vocabulary import squashed
+from shaper.paths.path import Trail, Wildcard, column_names, path_text
 from shaper.profile.columns import Column
-from shaper.profile.paths import Trail, Wildcard, column_names, path_text
-from shaper.values.credentials import is_credential_name, words_of
-from shaper.values.redact import MASK
+from shaper.redaction.credentials import is_credential_name, words_of
+from shaper.redaction.forms import MASK
 
 _SAMPLE_ROWS = 20
 # Characters of a row that the chosen columns may fill: more where there are few rows to pay for.

@@ -17,9 +17,9 @@ from shaper.inference.survey import (
     survey,
 )
 from shaper.inference.vocabulary import squashed
-from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
+from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
 from shaper.profile.plan import Plan
-from shaper.values.credentials import is_credential_name, words_of
+from shaper.redaction.credentials import is_credential_name, words_of
 from shaper.values.plain import LazyList, shallow
 
 

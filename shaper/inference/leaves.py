@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from shaper.inference import vocabulary as known
 from shaper.inference.vocabulary import squashed
-from shaper.profile.paths import Trail, Wildcard, children
-from shaper.values.credentials import LABELLED_VALUES, is_credential, is_credential_name, label_of, words_of
+from shaper.paths.path import Trail, Wildcard, children
+from shaper.redaction.credentials import LABELLED_VALUES, is_credential, is_credential_name, label_of, words_of
 from shaper.values.plain import shallow
 
 _MAX_DEPTH = 6

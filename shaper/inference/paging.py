@@ -4,8 +4,8 @@ from typing import Any
 
 from shaper.inference import vocabulary as known
 from shaper.inference.vocabulary import squashed
-from shaper.profile.evaluate import child
-from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
+from shaper.paths.evaluate import child
+from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
 from shaper.values.numbers import is_blank, to_count, to_flag
 from shaper.values.plain import LazyList, shallow
 

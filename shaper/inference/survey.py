@@ -8,9 +8,9 @@ import orjson
 
 from shaper.inference import vocabulary as known
 from shaper.inference.vocabulary import squashed
-from shaper.profile.paths import Trail, Wildcard
+from shaper.paths.path import Trail, Wildcard
 from shaper.profile.plan import Plan
-from shaper.values.credentials import is_credential_name, words_of
+from shaper.redaction.credentials import is_credential_name, words_of
 from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, shallow
 

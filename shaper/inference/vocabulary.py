@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from shaper.values.credentials import words_of
+from shaper.redaction.credentials import words_of
 
 
 def names(text: str) -> frozenset[str]:

@@ -9,12 +9,12 @@ from fastmcp.tools import Tool, ToolResult
 from fastmcp.tools.base import InputRequiredToolResult
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsRequest
 
+from shaper.calls.reader import DESCRIPTION
+from shaper.calls.runner import Options, watch_results
+from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.integrations import reader
-from shaper.integrations.content import Json, shaped_reply, text_reply
 from shaper.integrations.mcp import as_json, flag_error
-from shaper.integrations.toolbox import Profiles, Toolbox
-from shaper.tools.held import DESCRIPTION
-from shaper.tools.runner import Options, watch_results
+from shaper.proxy.content import Json, shaped_reply, text_reply
 
 __all__ = ["ShapeTools", "flag_error"]
 

@@ -8,12 +8,12 @@ from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool, ToolException
 from langgraph.types import Command
 
+from shaper.calls.reader import DESCRIPTION
+from shaper.calls.runner import Options, watch_results
+from shaper.calls.toolbox import Profiles, Toolbox, own_result
 from shaper.integrations import reader
-from shaper.integrations.content import shaped_reply
-from shaper.integrations.toolbox import Profiles, Toolbox, own_result
 from shaper.pipeline.result import Result
-from shaper.tools.held import DESCRIPTION
-from shaper.tools.runner import Options, watch_results
+from shaper.proxy.content import shaped_reply
 
 __all__ = ["ShapeTools", "flag_error"]
 

@@ -7,11 +7,11 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, Pa
 from mcp.types import Result as McpResult
 from pydantic import BaseModel
 
+from shaper.calls.runner import Options, watch_results
+from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.integrations import reader
-from shaper.integrations.content import Json, listed, shaped_reply, text_reply
-from shaper.integrations.toolbox import Profiles, Toolbox
 from shaper.pipeline.result import Result
-from shaper.tools.runner import Options, watch_results
+from shaper.proxy.content import Json, listed, shaped_reply, text_reply
 
 __all__ = ["ShapeTools", "flag_error"]
 

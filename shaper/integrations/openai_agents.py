@@ -9,12 +9,12 @@ from agents import FunctionTool, RunContextWrapper, Tool, default_tool_error_fun
 from agents.tool import resolve_function_tool_failure_error_function, set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
 
+from shaper.calls.reader import DESCRIPTION
+from shaper.calls.runner import Options, watch_results
+from shaper.calls.toolbox import Arguments, Profiles, Toolbox
+from shaper.calls.unprofiled import json_data
 from shaper.failures.exceptions import is_control_flow
 from shaper.integrations import reader
-from shaper.integrations.automatic import json_data
-from shaper.integrations.toolbox import Arguments, Profiles, Toolbox
-from shaper.tools.held import DESCRIPTION
-from shaper.tools.runner import Options, watch_results
 
 __all__ = ["shape_tools"]
 

@@ -6,11 +6,11 @@ from typing import Any, NoReturn, Unpack
 from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, ValidatedToolArgs, WrapToolExecuteHandler
 
+from shaper.calls.reader import DESCRIPTION
+from shaper.calls.runner import Options, watch_results
+from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.integrations import reader
-from shaper.integrations.toolbox import Profiles, Toolbox
 from shaper.pipeline.result import Result
-from shaper.tools.held import DESCRIPTION
-from shaper.tools.runner import Options, watch_results
 
 __all__ = ["ShapeTools", "flag_error"]
 

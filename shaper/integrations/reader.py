@@ -2,8 +2,8 @@
 
 from typing import Any, Unpack
 
-from shaper.tools.held import DESCRIPTION, SIGNATURE, Reader
-from shaper.tools.runner import Options
+from shaper.calls.reader import DESCRIPTION, SIGNATURE, Reader
+from shaper.calls.runner import Options
 
 NAME = "read_result"
 

@@ -13,15 +13,15 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, Tool, ToolAnnotations
 
+from shaper.api.tool import ApiTool
+from shaper.calls.reader import Reader
+from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, suggest
 from shaper.integrations import reader
-from shaper.integrations.content import text_reply
-from shaper.pipeline.call import Store
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
-from shaper.tools.api.tool import ApiTool
-from shaper.tools.held import Reader
-from shaper.tools.runner import conversation
+from shaper.proxy.content import text_reply
+from shaper.wording.call import Store
 
 # The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
 HOST = "127.0.0.1"

@@ -1,1 +1,1 @@
-"""Measuring and checking: bench, check, drafts, eval and stats."""
+"""Measuring: bench, stats and eval."""

@@ -5,15 +5,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from shaper.measure.samples import Sample
-from shaper.pipeline.call import Call
-from shaper.pipeline.compose import compose
+from shaper.authoring.samples import Sample
+from shaper.paths.path import Trail, Wildcard, path_text
 from shaper.pipeline.page import Page
 from shaper.pipeline.shape import finish
-from shaper.profile.paths import Trail, Wildcard, path_text
 from shaper.profile.plan import Plan
+from shaper.render.fit import compose
 from shaper.tokens import Tokenizer, get_tokenizer
 from shaper.values.plain import dump_json, plain
+from shaper.wording.call import Call
 
 FORMATS = ("markdown", "tsv", "csv", "records", "json", "plain", "grid")
 

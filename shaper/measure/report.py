@@ -6,16 +6,16 @@ from importlib.resources import files
 from itertools import accumulate
 from operator import sub
 
+from shaper.authoring.samples import Sample
+from shaper.decoding.body import decode
 from shaper.failures.failure import Failed
 from shaper.measure.bench import Measurement
 from shaper.measure.figures import STEP_NOTES, saved_share, token_count
 from shaper.measure.rewrite import write_body
-from shaper.measure.samples import Sample
-from shaper.pipeline.decode import decode
 from shaper.profile.plan import Plan
+from shaper.redaction.forms import mask_data, mask_message, mask_structure
 from shaper.values.escape import escape_prose
 from shaper.values.plain import plain
-from shaper.values.redact import mask_data, mask_message, mask_structure
 
 _RAW_CHARS = 20_000
 _FIELDS_OPEN = 7

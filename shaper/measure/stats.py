@@ -8,9 +8,9 @@ from typing import Annotated
 
 import msgspec
 
+from shaper.calls.call_log import FORMAT_VERSION
 from shaper.measure.json_lines import UnusableInput, numbered_lines
 from shaper.pipeline.result import Status
-from shaper.tools.call_log import FORMAT_VERSION
 
 _Tokens = Annotated[int, msgspec.Meta(ge=0, lt=10**12)]
 _LINES_NAMED = 3

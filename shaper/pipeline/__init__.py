@@ -1,1 +1,1 @@
-"""From a response to text. Nothing here does I/O, but for a store that the caller hands in."""
+"""The stages, and `shape()`, which runs them in order."""

@@ -5,25 +5,25 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.errors import ToolError
-from shaper.failures.envelopes import is_record
-from shaper.failures.exceptions import failure_from, is_control_flow, log_exception, never_connected, said_by, status_of
-from shaper.failures.failure import Failed, Failure
-from shaper.failures.http import is_response, method_of, upstream_failure
-from shaper.failures.outcome import reads_as_refusal, stated_outcome
-from shaper.failures.report import Report, describe
-from shaper.inference.layout import Layout
-from shaper.pipeline.call import Call
-from shaper.pipeline.decode import (
+from shaper.decoding.body import (
     MAX_BODY,
     check_limits,
     decode,
     too_deep,
 )
+from shaper.errors import ToolError
+from shaper.failures.body_error import Report, describe
+from shaper.failures.envelopes import is_record
+from shaper.failures.exceptions import failure_from, is_control_flow, log_exception, never_connected, said_by, status_of
+from shaper.failures.failure import Failed, Failure
+from shaper.failures.http import is_response, method_of, upstream_failure
+from shaper.failures.status_words import reads_as_refusal, stated_outcome
+from shaper.inference.layout import Layout
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.values.numbers import is_blank
 from shaper.values.plain import shallow
+from shaper.wording.call import Call
 
 _SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
 

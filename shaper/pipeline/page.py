@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from shaper.failures.failure import Failure
+from shaper.paths.path import path_text
 from shaper.profile.columns import Column
-from shaper.profile.paths import path_text
 from shaper.values.plain import LazyList
 
 Rows = list[Any] | LazyList

@@ -2,20 +2,20 @@
 
 from functools import partial
 
+from shaper.decoding.body import MAX_BODY, decode
 from shaper.failures.advice import MESSAGE_CHARS, advice_lines, remove_credentials
 from shaper.failures.failure import Failed, Failure
-from shaper.pipeline.budget import fit
-from shaper.pipeline.call import Call
-from shaper.pipeline.compose import compose
-from shaper.pipeline.decode import MAX_BODY, decode
 from shaper.pipeline.faults import was_written
-from shaper.pipeline.hold import hold
-from shaper.pipeline.notices import done_line, label
+from shaper.pipeline.holding import hold
 from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result, Status
 from shaper.profile.plan import Plan
+from shaper.render.budget import fit
+from shaper.render.fit import compose
+from shaper.render.notices import done_line, label
 from shaper.tokens import Savings, get_tokenizer
 from shaper.values.plain import dump_json, plain
+from shaper.wording.call import Call
 
 
 def page_result(page: Page, plan: Plan, call: Call) -> Result:

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from shaper.failures.failure import Failed
-from shaper.pipeline.cells import inline
+from shaper.paths.evaluate import is_true
+from shaper.paths.path import Trail, follow, path_text
+from shaper.pipeline.locate import keys_of
 from shaper.pipeline.page import Page
-from shaper.pipeline.rows import keys_of
-from shaper.profile.evaluate import is_true
-from shaper.profile.paths import Trail, follow, path_text
 from shaper.profile.plan import Plan
 from shaper.profile.query import Aggregate, Query
-from shaper.profile.wording import Words
+from shaper.redaction.forms import mask_structure
+from shaper.render.cells import inline
 from shaper.values.dates import sortable
 from shaper.values.numbers import Number, exact_sum, is_blank, number_text, to_quantity
 from shaper.values.plain import plain
-from shaper.values.redact import mask_structure
+from shaper.wording.words import Words
 
 _GROUPS = 10
 

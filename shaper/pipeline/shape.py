@@ -4,32 +4,32 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from shaper.failures.envelopes import find_report
-from shaper.failures.failure import Failed, Failure
-from shaper.failures.http import next_link
-from shaper.failures.outcome import reads_as_refusal
-from shaper.failures.rules import broken_rule
-from shaper.inference.layout import Layout, layout_for
-from shaper.pipeline.call import Call, Store
-from shaper.pipeline.cells import scalar_text
-from shaper.pipeline.decode import (
+from shaper.decoding.body import (
     Document,
     check_limits,
     declared_charset,
     decode,
     open_strings,
 )
+from shaper.decoding.pruning import skimmer_for
+from shaper.failures.envelopes import find_report
+from shaper.failures.failure import Failed, Failure
+from shaper.failures.http import next_link
+from shaper.failures.rules import broken_rule
+from shaper.failures.status_words import reads_as_refusal
+from shaper.inference.layout import Layout, layout_for
+from shaper.pipeline.choose import drop_absent_fields, note_others, read_chosen_fields, read_fields
 from shaper.pipeline.faults import body_of, failure_of, is_error_part, plan_in_effect, refusal, reported, unannounced
-from shaper.pipeline.fields import drop_absent_fields, note_others, read_chosen_fields, read_fields
+from shaper.pipeline.locate import read_page
 from shaper.pipeline.page import Page
 from shaper.pipeline.respond import failure_result, page_result
 from shaper.pipeline.result import Result
-from shaper.pipeline.rows import read_page
 from shaper.pipeline.select import apply_query
-from shaper.pipeline.skim import skimmer_for
 from shaper.profile.plan import Plan, ProfileLike, plan_for
+from shaper.render.cells import scalar_text
 from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, shallow
+from shaper.wording.call import Call, Store
 
 
 def shape(

@@ -1,1 +1,1 @@
-"""Profiles: the model, its files, its wording, and its compiled form."""
+"""Profiles: the model, its files, and the compiled plan."""

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from shaper.errors import suggest
-from shaper.profile.paths import compile_path
-from shaper.profile.wording import Template
+from shaper.paths.path import compile_path
+from shaper.wording.words import Template
 
 # As in the WHATWG label table: what servers call EUC-KR or Shift_JIS is in practice Microsoft's superset.
 _SUPERSETS = {

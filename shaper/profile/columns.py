@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from datetime import tzinfo
 from typing import Any
 
-from shaper.profile.evaluate import Getter
+from shaper.paths.evaluate import Getter
+from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
 from shaper.profile.fields import Field
-from shaper.profile.paths import Path, Trail, Wildcard, compile_path, path_text
-from shaper.values.credentials import words_of
+from shaper.redaction.credentials import words_of
 from shaper.values.dates import format_moment
 from shaper.values.money import DECIMALS, format_money
 from shaper.values.numbers import is_blank, number_text, to_count, to_number

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, PositiveInt, model_validator
 from pydantic import Field as Key
 from pydantic.json_schema import SkipJsonSchema
 
+from shaper.paths.path import Trail, column_names, compile_path, path_text
 from shaper.profile.base import AnyCase, Code, PathText, Table
-from shaper.profile.paths import Trail, column_names, compile_path, path_text
 
 
 def _by_name(fields: Any) -> Any:

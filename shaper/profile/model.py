@@ -16,8 +16,8 @@ from shaper.profile.columns import compile_columns
 from shaper.profile.fields import Fields
 from shaper.profile.query import Query
 from shaper.profile.sections import Errors, Paging, Param, Request, Rule, Tool
-from shaper.profile.wording import Template, words_for
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
+from shaper.wording.words import Template, words_for
 
 FORMATS = ("markdown", "tsv", "csv", "records", "json", "sentence")
 

@@ -10,12 +10,12 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from shaper.errors import ProfileError
+from shaper.paths.path import Path, compile_path
 from shaper.profile.columns import compile_columns
 from shaper.profile.model import Profile
-from shaper.profile.paths import Path, compile_path
 from shaper.profile.query import Query
-from shaper.profile.wording import Template, opening_pattern, words_for
 from shaper.tokens import get_tokenizer
+from shaper.wording.words import Template, opening_pattern, words_for
 
 ProfileLike = Profile | str | os.PathLike[str] | None
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shaper.errors import suggest
+from shaper.paths.evaluate import Getter
+from shaper.paths.path import Path
 from shaper.profile.columns import Column
-from shaper.profile.evaluate import Getter
-from shaper.profile.paths import Path
 
 _AGGREGATE = re.compile(r"\s*(count|sum|min|max)\s*(?:\(\s*(.*?)\s*\))?\s*", re.IGNORECASE)
 _SORT = re.compile(r"\s*(-?)(.*?)(?:\s+(asc|desc))?\s*", re.IGNORECASE | re.DOTALL)

@@ -1,1 +1,1 @@
-"""Single values: making them plain, reading numbers and dates, and writing them safely."""
+"""Single values: plain data, numbers, dates, money, rich text, escapes, and the words of a name."""

@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shaper import Profile, shape
-from shaper.measure.check.run import check_profile
-from shaper.measure.draft.conversions import conversion_for
-from shaper.measure.draft.names import readable_names
-from shaper.measure.draft.run import UnusableSample, draft_profile
-from shaper.measure.samples import Sample, response_files
+from shaper.authoring.check.run import check_profile
+from shaper.authoring.draft.conversions import conversion_for
+from shaper.authoring.draft.names import readable_names
+from shaper.authoring.draft.run import UnusableSample, draft_profile
+from shaper.authoring.samples import Sample, response_files
+from shaper.paths.path import Wildcard
 from shaper.profile.files import BUNDLED
-from shaper.profile.paths import Wildcard
 from shaper.profile.plan import Plan
 from shaper.values.plain import dump_json
 

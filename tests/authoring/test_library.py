@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from shaper import Profile, api_tool, shape
-from shaper.measure.library import profile_schema
+from shaper.authoring.library import profile_schema
 from shaper.profile.files import BUNDLED, profile_files
 from tests.server import Server
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from shaper import Profile, shape
-from shaper.measure.samples import samples_of
+from shaper.authoring.samples import samples_of
 from shaper.profile.files import BUNDLED
 
 

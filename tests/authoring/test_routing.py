@@ -1,7 +1,7 @@
 import pytest
 
 from shaper import Profile
-from shaper.measure.check.routing import check_routing
+from shaper.authoring.check.routing import check_routing
 
 DESCRIPTION = "Searches the warehouse ledger and gives each match's quantity and location."
 

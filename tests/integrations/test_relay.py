@@ -6,9 +6,9 @@ import pytest
 
 from shaper import MemoryStore, Profile
 from shaper.integrations import reader
-from shaper.integrations.proxy.relay import Ends, Relay
-from shaper.integrations.proxy.samples import SampleFolder
-from shaper.integrations.proxy.tools import ProxiedTools
+from shaper.proxy.relay import Ends, Relay
+from shaper.proxy.samples import SampleFolder
+from shaper.proxy.tools import ProxiedTools
 from tests.integrations.data import SECRET, handle_in, rows
 
 STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, empty="Nothing for {query}.", label=False)

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from shaper import Profile
+from shaper.authoring.samples import Sample
 from shaper.cli import main
 from shaper.measure.evaluation.scene import stage
-from shaper.measure.samples import Sample
 
 ERP_SAMPLE = Path(__file__).parents[2] / "profiles" / "samples" / "erp-stock.json"
 

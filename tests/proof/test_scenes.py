@@ -5,11 +5,11 @@ import pytest
 
 from benchmarks.common import load_corpus
 from shaper import Profile
+from shaper.authoring.samples import Sample
 from shaper.measure.evaluation.generate import generate
 from shaper.measure.evaluation.grading import is_right
 from shaper.measure.evaluation.scene import stage
 from shaper.measure.json_lines import UnusableInput
-from shaper.measure.samples import Sample
 
 ROWS = [{"id": f"r{number}", "n": number, "note": "x"} for number in range(6)]
 

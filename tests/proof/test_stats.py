@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from shaper import Profile, shaped
-from shaper.tools.call_log import log_at
+from shaper.calls.call_log import log_at
 
 VERSION_1 = Path(__file__).parent.parent / "released" / "calls-1.jsonl"
 LINES = VERSION_1.read_text(encoding="utf-8").splitlines()

@@ -8,8 +8,8 @@ from typing import Any
 import httpx2
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
+from shaper.redaction.forms import mask_message
 from shaper.values.escape import escape
-from shaper.values.redact import mask_message
 
 # A small model needs the way out, or it has to invent a value; put last, the way out becomes its usual answer.
 _INSTRUCTION = (

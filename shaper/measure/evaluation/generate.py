@@ -9,12 +9,12 @@ from typing import Any
 
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
 from shaper.measure.evaluation.scene import Cell, Scene
-from shaper.pipeline.cells import scalar_text
 from shaper.profile.columns import Column
-from shaper.values.credentials import words_of
+from shaper.redaction.credentials import words_of
+from shaper.redaction.forms import MASK
+from shaper.render.cells import scalar_text
 from shaper.values.dates import format_moment
 from shaper.values.numbers import to_number
-from shaper.values.redact import MASK
 
 # "cut" comes twice running: its questions are in pairs, a yes and a no, so that neither word alone can score.
 _MIX = ("look-up", "look-alike", "empty", "cut", "cut", "count") + ("look-up", "look-alike") * 2 + ("empty", "count")

@@ -13,8 +13,8 @@ from shaper.errors import suggest
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any, shares_a_value
 from shaper.measure.evaluation.scene import RAW, Scene
 from shaper.measure.json_lines import UnusableInput, numbered_lines
-from shaper.pipeline.cells import scalar_text
 from shaper.profile.base import OneOrMany, Table
+from shaper.render.cells import scalar_text
 
 _YEAR_LAST = re.compile(r"\d\d?[./-]\d\d?[./-]\d{4}")
 _Text = Annotated[str, Field(pattern=r"\S")]

@@ -6,22 +6,22 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from shaper.authoring.samples import Sample
+from shaper.decoding.body import decode
 from shaper.failures.failure import Failure
 from shaper.inference.layout import layout_for
 from shaper.measure.evaluation.trim import first_rows
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.rewrite import write_body
-from shaper.measure.samples import Sample
-from shaper.pipeline.cells import inline
-from shaper.pipeline.decode import decode
 from shaper.pipeline.page import Page
 from shaper.pipeline.shape import finish, prepare
 from shaper.profile.columns import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
+from shaper.redaction.forms import mask_structure
+from shaper.render.cells import inline
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
-from shaper.values.redact import mask_structure
 
 RAW = "raw"
 # The label's time. Were it the clock's, no prompt would repeat, and no run could resume.

@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from shaper.inference.layout import Layout
-from shaper.profile.paths import Path
+from shaper.paths.path import Path
 from shaper.profile.plan import Plan
 
 

@@ -1,0 +1,143 @@
+"""Paging: where a call starts, and the exact call that goes on from where its text ends."""
+
+import hmac
+import uuid
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote, urljoin, urlsplit
+
+from shaper.api.request import Outgoing
+from shaper.failures.failure import Failed
+from shaper.failures.http import next_link
+from shaper.pipeline.page import Page
+from shaper.profile.plan import Plan
+from shaper.profile.sections import Paging, Param
+from shaper.redaction.credentials import is_credential_name
+from shaper.values.plain import plain
+from shaper.wording.call import Call, arguments_text
+
+
+class Pager:
+    """One call's place among the pages."""
+
+    def __init__(self, paging: Paging, arguments: dict[str, Any], size: int) -> None:
+        self._paging, self._size = paging, size
+        self._first = (1 if paging.style == "page" else 0) if paging.first is None else paging.first
+        self.start = arguments[paging.argument]
+        if paging.style in ("page", "offset"):
+            self.start = self._first if self.start is None else self.start
+        elif self.start == "":
+            self.start = None
+        self.skip = arguments["skip"] or 0
+        self._per_page = arguments.get("per_page")
+        for name, least in (("page", self._first), ("offset", self._first), ("skip", 0), ("per_page", 1)):
+            if name in paging.arguments and arguments[name] is not None and arguments[name] < least:
+                raise Failed("bad_arguments", "argument_wrong", name=name, takes=f"integer >= {least}")
+
+    def locate(self, page: Page) -> bool:
+        """Sets the page's position. Returns False if only a look at the next page can tell whether it is the last."""
+        style = self._paging.style
+        page.is_later_page = self.start not in (None, self._first)
+        if style in ("cursor", "link"):
+            page.position = 0 if self.start is None else None
+            page.has_more = None if page.has_more is None and page.total and self.start is None else bool(page.has_more)
+            return True
+        if style == "offset":
+            page.position = self.start - self._first
+        else:
+            # The first page shows what size the server really uses, and later calls are told.
+            is_first = self.start == self._first
+            self._per_page = page.received if is_first else max(self._per_page or self._size, page.received)
+            page.position = (self.start - self._first) * self._per_page
+            if page.has_more is None and page.total is None and page.received < self._per_page:
+                page.has_more = False
+        if not page.received and not page.has_more:
+            page.has_more = False
+        return page.has_more is not None or page.total is not None
+
+    def following(self, page: Page) -> dict[str, Any]:
+        """The paging arguments of the next page."""
+        if self._paging.style == "offset":
+            return {"offset": self.start + page.received}
+        if self._paging.style == "page":
+            return {"page": self.start + 1, "per_page": self._real_size()}
+        return {"cursor": page.cursor}
+
+    def word(self, page: Page, call: Call, parameters: Mapping[str, Param], plan: Plan) -> None:
+        """Gives the page its two ways on: within itself, and to the next."""
+        given, echoed = plain(call.arguments()), call.echo()
+        own = {
+            name: given[name] if echoed[name] == given[name] else plan.words("same_value")
+            for name, param in parameters.items()
+            if name not in self._paging.arguments and given[name] != param.default
+        }
+
+        def call_text(paging: Mapping[str, Any]) -> str:
+            named = {name: value for name, value in (own | dict(paging)).items() if value is not None}
+            return f"{call.tool}({arguments_text(named)})"
+
+        def resume(reached: int) -> str:
+            if self._paging.style == "offset" and not plan.query:
+                return call_text({"offset": self.start + reached})
+            return call_text({self._paging.argument: self.start, "per_page": self._real_size(), "skip": reached})
+
+        page.resume_call = resume
+        following = self.following(page)
+        # A call that names this same page would go round for ever.
+        if page.source_has_more and following[self._paging.argument] not in (None, self.start):
+            page.next_call = call_text(following)
+        elif not page.received:
+            page.has_more = False
+        page.cursor = None
+
+    def _real_size(self) -> int | None:
+        return None if self._per_page == self._size else self._per_page
+
+
+class Links:
+    """A next-page URL as a cursor that holds no credential and that a model cannot point elsewhere."""
+
+    def __init__(self, first: Outgoing, secret_keys: set[str], secrets: list[str]) -> None:
+        self._first, self._secret_keys = first, secret_keys
+        # The same in every process that has the profile and its credentials, and unknown to the model.
+        self._key = repr((first.address, secrets or uuid.getnode())).encode(errors="replace")
+
+    def cursor(self, page: Page, call: Call, current: Outgoing) -> str | None:
+        link = page.cursor or next_link(call.headers)
+        if not link:
+            return None
+        target, here = urlsplit(urljoin(current.url, link)), urlsplit(self._first.address)
+        # Only the path and query are kept, so the next call goes to the profile's host whatever the link says.
+        public = "&".join(pair for pair in target.query.split("&") if pair and not self._is_secret(pair, call))
+        text = f"{'' if target.path == here.path else target.path}?{public}"
+        return f"{text}~{self._signature(text)}"
+
+    def follow(self, cursor: str, call: Call) -> Outgoing:
+        text, _, signature = cursor.rpartition("~")
+        if not hmac.compare_digest(signature.encode(errors="replace"), self._signature(text).encode()):
+            raise Failed(
+                "bad_arguments",
+                "argument_wrong",
+                name="cursor",
+                takes="the value from the last result, unchanged",
+            )
+        path, _, query = text.partition("?")
+        here = urlsplit(self._first.address)
+        secret = [pair for pair in self._first.query.split("&") if pair and self._is_secret(pair, call)]
+        return replace(
+            self._first,
+            address=here._replace(path=path or here.path).geturl(),
+            query="&".join(filter(None, [query, *secret])),
+        )
+
+    def _is_secret(self, pair: str, call: Call) -> bool:
+        key, _, value = map(unquote, pair.partition("="))
+        # A bare `token` or `key` that this tool never sent is the source's own way to say where the page starts.
+        is_named = is_credential_name(key) and key.lower() != "token"
+        return (
+            is_named or key in self._secret_keys or value in call.secrets or (len(value) > 7 and value in call.private)
+        )
+
+    def _signature(self, text: str) -> str:
+        return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()[:16]

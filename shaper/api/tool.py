@@ -1,0 +1,120 @@
+"""API tools as Python functions: the flow, driven with a sync or an async client."""
+
+import inspect
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any, Unpack
+
+import anyio
+import httpx2
+
+from shaper.api.flow import Approve, Flow, Send, Steps
+from shaper.api.parameters import describe_tool, schema_of, signature_of, tool_name
+from shaper.api.transport import Transport
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish
+from shaper.errors import ProfileError
+from shaper.pipeline.result import Result
+from shaper.profile.plan import ProfileLike, plan_for
+from shaper.wording.call import Store
+
+Approval = Callable[[str], Any]
+
+
+class ApiTool:
+    """A profile's API. `call` and `call_async` take the arguments as a model sent them."""
+
+    def __init__(
+        self,
+        profile: ProfileLike,
+        *,
+        client: Any = None,
+        approve: Approval | None = None,
+        confirmations: Store | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        declared = plan_for(profile).profile
+        if declared.request is None:
+            raise ProfileError(f"{declared.name or 'the profile'}: request: an API tool needs a [request]")
+        self.name, self.description, self.writes = tool_name(declared), describe_tool(declared), declared.writes
+        self._runner = Runner(profile, self.name, **options)
+        self._flow = Flow(self._runner, confirmations)
+        self.schema = schema_of(self._flow.parameters)
+        self._transport = Transport(client, declared.request.timeout)
+        self._approve = approve or (lambda _preview: True)
+
+    def call(self, arguments: dict[str, Any]) -> Result:
+        steps = self._flow.run(arguments)
+        answer: Any = None
+        while not isinstance(step := _advance(steps, answer), Result):
+            if isinstance(step, Send):
+                answer = self._transport.exchange(step.request, step.hidden)
+            elif isinstance(step, Approve):
+                answer = self._approve(step.preview)
+            else:
+                time.sleep(step.seconds)
+        return step
+
+    async def call_async(self, arguments: dict[str, Any]) -> Result:
+        steps = self._flow.run(arguments)
+        answer: Any = None
+        while not isinstance(step := _advance(steps, answer), Result):
+            if isinstance(step, Send):
+                answer = await self._transport.exchange_async(step.request, step.hidden)
+            elif isinstance(step, Approve):
+                answer = await given if inspect.isawaitable(given := self._approve(step.preview)) else given
+            else:
+                await anyio.sleep(step.seconds)
+        return step
+
+    def function(self, *, is_async: bool) -> Callable[..., Any]:
+        names, deliver = dict(enumerate(self._flow.parameters)), self._runner.deliver
+
+        def named(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+            return {names.get(index, f"#{index + 1}"): value for index, value in enumerate(args)} | kwargs
+
+        def sync_tool(*args: Any, **kwargs: Any) -> Any:
+            return deliver(self.call(named(args, kwargs)))
+
+        async def async_tool(*args: Any, **kwargs: Any) -> Any:
+            return deliver(await self.call_async(named(args, kwargs)))
+
+        tool: Callable[..., Any] = async_tool if is_async else sync_tool
+        tool.__name__ = tool.__qualname__ = self.name
+        tool.__doc__ = self.description or self.name
+        publish(tool, signature_of(self._flow.parameters))
+        return tool
+
+
+def _advance(steps: Steps[Result], answer: Any) -> Any:
+    """The flow's next step, or its result."""
+    try:
+        return steps.send(answer)
+    except StopIteration as done:
+        return done.value
+
+
+def api_tool(
+    profile: ProfileLike,
+    *,
+    client: httpx2.Client | None = None,
+    approve: Approval | None = None,
+    **options: Unpack[Options],
+) -> Callable[..., str]:
+    """A function, with a real signature and docstring, that calls the profile's API and returns shaped text.
+
+    `client` is your own, for auth or proxies. `approve` gets the preview of each write and must return
+    True for it to be sent. The other options are those of `@shaped`.
+    """
+    return ApiTool(profile, client=client, approve=approve, **options).function(is_async=False)
+
+
+def async_api_tool(
+    profile: ProfileLike,
+    *,
+    client: httpx2.AsyncClient | None = None,
+    approve: Approval | None = None,
+    **options: Unpack[Options],
+) -> Callable[..., Coroutine[Any, Any, str]]:
+    """`api_tool` as a coroutine function. `approve` may be async."""
+    return ApiTool(profile, client=client, approve=approve, **options).function(is_async=True)

@@ -1,0 +1,1 @@
+"""Writing profiles: init, check and the library."""

@@ -1,0 +1,90 @@
+"""Tool descriptions, read as the table that a model routes by."""
+
+import re
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+
+from shaper.api.parameters import tool_name
+from shaper.authoring.check.finding import Finding
+from shaper.errors import suggest
+from shaper.inference.vocabulary import names
+from shaper.profile.model import Profile
+
+_LEAST_TERMS = 4
+_OVERLAP = 0.6
+_FILLER = names(
+    """a about an and any anything are as ask asked asks at be by call can data do does for from get gets has have
+    how i if in info information into is it its like need needed needs of on or question questions return returns
+    some something that the their them there these this to tool use used user users want wants was were what when
+    where whether which who with you your
+    사용자가 사용자의 사용자 사용 사용합니다 사용하세요 때 경우 물을 묻는 물어볼 질문 필요할 필요한 원할 대해 대한 관련
+    도구 도구입니다 정보 정보를 데이터 데이터를 합니다 돌려줍니다 반환합니다 또는 및 이 그 수 있는 할"""
+)
+# Chinese and Japanese have no spaces, so their characters are taken in pairs.
+_TERM = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\W_\u3040-\u30ff\u4e00-\u9fff]+")
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|[sey])$|(?<=[가-힣]{2})[가-힣]+$")
+
+# For each tool, the tools that it sends a case to, and the terms of that case.
+Guards = dict[str, dict[str, frozenset[str]]]
+
+
+def check_routing(profiles: Sequence[Profile]) -> Iterator[tuple[Profile, Finding]]:
+    tools: dict[str, Profile] = {}
+    for profile in profiles:
+        if tools.setdefault(name := tool_name(profile), profile) is not profile:
+            yield profile, Finding("name", f"another profile is also the tool {name!r}")
+    guards: Guards = {
+        name: {_as_tool(other): _terms(case) for other, case in profile.tool.not_for.items()}
+        for name, profile in tools.items()
+    }
+    for name, profile in tools.items():
+        if _is_thin(profile):
+            message = "too thin to route by; say what the tool does, to what, and what it returns"
+            yield profile, Finding("tool.description", message)
+        for other in profile.tool.not_for:
+            if _as_tool(other) not in tools:
+                hint = suggest(other, sorted(tools.keys() - {name}))
+                yield profile, Finding("tool.not_for", f"no tool is named {other!r}{hint}")
+    for first, second in _unguarded_overlaps(tools, guards):
+        message = f"overlaps that of {second}; tell them apart, or give one a not_for that names the other"
+        yield tools[first], Finding("tool.use_when", message)
+    for cycle in _cycles(guards):
+        message = f"the same case is sent round in a cycle, so no tool takes it: {' -> '.join(cycle)}"
+        yield tools[cycle[0]], Finding("tool.not_for", message)
+
+
+def _as_tool(name: str) -> str:
+    return tool_name(Profile(name=name))
+
+
+def _terms(text: str) -> frozenset[str]:
+    """The words that carry meaning, without their endings."""
+    return frozenset(_ENDING.sub("", word) for word in _TERM.findall(text.casefold()) if word not in _FILLER)
+
+
+def _is_thin(profile: Profile) -> bool:
+    """A profile that says nothing of a tool is for a function, which has its docstring."""
+    tool = profile.tool
+    if not (profile.request or tool.use_when or tool.not_for or "description" in tool.model_fields_set):
+        return False
+    said = _terms(f"{tool.description} {tool.use_when}") - _terms(profile.name or "")
+    return not tool.description.strip() or len(said) < _LEAST_TERMS
+
+
+def _unguarded_overlaps(tools: dict[str, Profile], guards: Guards) -> Iterator[tuple[str, str]]:
+    cases = {name: terms for name, profile in tools.items() if (terms := _terms(profile.tool.use_when))}
+    for first, second in combinations(cases, 2):
+        share = len(cases[first] & cases[second]) / min(len(cases[first]), len(cases[second]))
+        if share >= _OVERLAP and second not in guards[first] and first not in guards[second]:
+            yield first, second
+
+
+def _cycles(guards: Guards) -> Iterator[list[str]]:
+    """Two tools may point at each other for different cases; a cycle passes on one and the same."""
+    for case in dict.fromkeys(case for sent in guards.values() for case in sent.values()):
+        edges = {name: [other for other in sent if sent[other] == case] for name, sent in guards.items()}
+        try:
+            TopologicalSorter(edges).prepare()
+        except CycleError as error:
+            yield error.args[1][::-1]

@@ -1,0 +1,36 @@
+"""Column names that a person would have chosen."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from shaper.inference.vocabulary import names, squashed
+from shaper.paths.path import Trail, column_names
+from shaper.values.plain import distinct
+
+_ABBREVIATIONS = {"cd": "code", "nm": "name", "dt": "date", "dtm": "time", "qty": "quantity", "amt": "amount"}
+# What these hold stands for the object that has them: user.login is the user.
+_LABELS = names("name displayname login username value")
+_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
+
+
+def readable_names(chosen: Sequence[Trail], others: Sequence[Trail]) -> list[str]:
+    """A distinct name for each trail. Those of the chosen are not lengthened for the sake of the others."""
+    return distinct([*_names(chosen), *_names([*chosen, *others])[len(chosen) :]])
+
+
+def _names(trails: Sequence[Trail]) -> list[str]:
+    full = column_names(trails)
+    short = [_snake_case(_without_label(name)) for name in full]
+    uses = Counter(short)
+    return [brief if uses[brief] == 1 else _snake_case(name) for brief, name in zip(short, full, strict=True)]
+
+
+def _without_label(name: str) -> str:
+    parent, _, last = name.rpartition(".")
+    return parent if parent and squashed(last) in _LABELS else name
+
+
+def _snake_case(name: str) -> str:
+    words = [word.lower() for word in _BOUNDARY.split(name) if word]
+    return "_".join(_ABBREVIATIONS.get(word, word) for word in words) or "value"

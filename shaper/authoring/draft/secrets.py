@@ -1,0 +1,46 @@
+"""Keeping a sample's credentials out of a draft, which will be committed."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from shaper.redaction.forms import MASK, mask_data, mask_message, mask_secrets, mask_structure
+from shaper.render.cells import inline
+from shaper.values.escape import escape
+from shaper.values.plain import plain
+
+_EXAMPLE_CHARS = 48
+# Shorter than this, a credential that matches a key is a coincidence, as with the password "name".
+_LEAST_IN_KEY = 8
+# Under a neutral name, nothing tells a key from a hash or an id, so only the start of any is shown.
+_OPAQUE = re.compile(r"(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{21,}", re.ASCII)
+
+
+class Secrets:
+    """The credentials in some responses, wherever else they turn up."""
+
+    def __init__(self, responses: list[Any]) -> None:
+        data = plain(responses)
+        self._values = set(_masked_values(data, mask_structure(data)))
+
+    def are_in(self, key_or_path: str) -> bool:
+        known = (value for value in self._values if len(value) >= _LEAST_IN_KEY)
+        return mask_data(key_or_path) != key_or_path or any(value in key_or_path for value in known)
+
+    def example(self, value: Any) -> str:
+        """One short line. It is masked before it is cut, since half a credential has no form to be known by."""
+        text = inline(mask_structure(value))
+        text = mask_message(mask_secrets(text, [secret for secret in self._values if secret in text]))
+        text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
+        return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")
+
+
+def _masked_values(value: Any, masked: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _masked_values(item, MASK if masked == MASK else masked[key])
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _masked_values(item, MASK if masked == MASK else masked[index])
+    elif masked == MASK and len(text := str(value)) > 3 and type(value) in (str, int):
+        yield text

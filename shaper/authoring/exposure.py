@@ -1,0 +1,47 @@
+"""What a column would let through that nobody has vetted: a credential, or a whole object."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from shaper.paths.path import Trail, compile_path, path_text
+from shaper.profile.columns import Column
+from shaper.redaction.credentials import is_credential_name
+from shaper.redaction.forms import mask_structure
+from shaper.values.plain import plain
+
+
+class Exposure:
+    """Judges columns by what they read from a set of rows."""
+
+    def __init__(self, rows: list[Any]) -> None:
+        self.rows: list[Any] = plain(rows)
+        self.masked: list[Any] = mask_structure(self.rows)
+
+    def shows_credential(self, column: Column) -> bool:
+        """By its values, or by its name, since a sample's credential is often blanked out."""
+        values = column.read(self.rows)
+        if values != column.read(self.masked):
+            return True
+        heads = column.path.heads if column.path else []
+        return any(map(names_credential, heads)) and not any(type(value) is bool for value in values)
+
+    def objects(self, column: Column) -> list[dict[str, Any]]:
+        """The source's objects that the column shows whole. One that its path builds names its leaves already."""
+        assert column.path
+        sources = [compile_path(path_text(trail)).column(self.rows) for trail in column.path.reads]
+        is_selection = bool(column.path.heads)
+        return list(_objects_in(column.read(self.rows))) if is_selection or any(_objects_in(sources)) else []
+
+
+def names_credential(trail: Trail) -> bool:
+    keys = [step for step in trail if isinstance(step, str) and step != "#text"]
+    return bool(keys) and is_credential_name(keys[-1])
+
+
+def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _objects_in(item)
+    # An element with nothing but xsi:nil or m:null is how XML spells null.
+    elif isinstance(value, dict) and value and not any(key.endswith((":nil", ":null")) for key in value):
+        yield value

@@ -1,0 +1,73 @@
+"""Responses saved as files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from shaper.decoding.body import MAX_BODY
+from shaper.failures.failure import Failure
+from shaper.pipeline.page import Page
+from shaper.pipeline.result import Result
+from shaper.pipeline.shape import finish, prepare
+from shaper.profile.plan import Plan
+from shaper.wording.call import Call
+
+_CONTENT_TYPES = {
+    ".json": "application/json",
+    ".ndjson": "application/x-ndjson",
+    ".jsonl": "application/x-ndjson",
+    ".xml": "application/xml",
+    ".csv": "text/csv",
+    ".tsv": "text/tab-separated-values",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    body: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Sample":
+        with path.open("rb") as file:
+            return cls(path, file.read(MAX_BODY + 1))
+
+    def prepare(
+        self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None
+    ) -> tuple[Page | Failure, Call]:
+        """The first half of shaping. The profile's example arguments stand in for a real call's."""
+        call = Call()
+        examples = {
+            name: each.default if each.example is None else each.example for name, each in plan.profile.params.items()
+        }
+        call.args, call.now = (
+            {name: value for name, value in examples.items() if value is not None} | (args or {}),
+            now,
+        )
+        call.headers = {"content-type": _CONTENT_TYPES.get(self.path.suffix.lower(), "")}
+        return prepare(self.body, plan, call), call
+
+    def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Result:
+        outcome, call = self.prepare(plan, args, now)
+        return finish(outcome, plan, call)
+
+
+def response_files(paths: Iterable[Path]) -> list[Path]:
+    """The files given, and the responses directly inside the folders given."""
+    found: list[Path] = []
+    for path in paths:
+        found += (
+            sorted(each for each in path.iterdir() if each.suffix.lower() in _CONTENT_TYPES)
+            if path.is_dir()
+            else [path]
+        )
+    return found
+
+
+def samples_of(profile_file: Path) -> list[Path]:
+    """A profile's samples: samples/NAME.json and samples/NAME.CASE.json beside it, in any input format."""
+    folder = profile_file.parent / "samples"
+    files = response_files([folder]) if folder.is_dir() else []
+    return [file for file in files if profile_file.stem in (file.stem, file.stem.rpartition(".")[0])]

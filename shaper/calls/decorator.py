@@ -1,0 +1,132 @@
+"""@shaped."""
+
+import functools
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from typing import Any, ParamSpec, Protocol, Unpack, overload
+
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish, resolved_signature
+from shaper.failures.exceptions import is_framework_result
+from shaper.pipeline.locate import Collector
+from shaper.pipeline.shape import prepare
+from shaper.profile.plan import ProfileLike
+from shaper.wording.call import Call
+
+P = ParamSpec("P")
+AsyncText = Coroutine[Any, Any, str]
+
+_PLAIN_DATA = frozenset({dict, list, bytes, str})
+
+
+class Decorator(Protocol):
+    @overload
+    def __call__(self, function: Callable[P, Coroutine[Any, Any, Any]], /) -> Callable[P, AsyncText]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, function: Callable[P, AsyncIterator[Any]], /) -> Callable[P, AsyncText]: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, function: Callable[P, object], /) -> Callable[P, str]: ...
+
+
+@overload
+def shaped(profile: Callable[P, Coroutine[Any, Any, Any]], /) -> Callable[P, AsyncText]: ...  # type: ignore[overload-overlap]
+@overload
+def shaped(profile: Callable[P, AsyncIterator[Any]], /) -> Callable[P, AsyncText]: ...  # type: ignore[overload-overlap]
+@overload
+def shaped(profile: Callable[P, object], /) -> Callable[P, str]: ...
+@overload
+def shaped(profile: ProfileLike = None, *, reraise: bool = False, **options: Unpack[Options]) -> Decorator: ...
+def shaped(profile: Any = None, *, reraise: bool = False, **options: Unpack[Options]) -> Any:
+    """Makes a function, method or generator, sync or async, return shaped text.
+
+    An exception becomes advice for the model, and its traceback goes to the "shaper" logger; with
+    `reraise` it is raised instead. Put this innermost, under a framework's own tool decorator.
+
+        @shaped("erp-stock", on_result=lambda result: print(result.savings))
+        def search_stock(query: str) -> dict: ...
+    """
+    if callable(profile):
+        return shaped(reraise=reraise, **options)(profile)
+    return lambda function: _wrap(function, Runner(profile, _name_of(function), **options), reraise)
+
+
+def _name_of(function: Any) -> str:
+    if not callable(function):
+        raise TypeError(f"@shaped takes a function, not {type(function).__name__}: put it under other decorators")
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
+def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callable[..., Any]:
+    signature = resolved_signature(function)
+
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        call = runner.begin(lambda: _arguments(signature, args, kwargs))  # bound only if the wording asks
+        call.reraises = reraise
+        return call
+
+    def respond(value: Any, call: Call) -> Any:
+        if type(value) not in _PLAIN_DATA and is_framework_result(value):
+            return value
+        text = runner.deliver(runner.finish(prepare(value, runner.plan, call), call))
+        if type(value) not in _PLAIN_DATA and isinstance(value, Generator):
+            value.close()
+        return text
+
+    async def respond_later(value: Any, call: Call) -> Any:
+        try:
+            value = await value if isinstance(value, Awaitable) else value
+            value = await _drain(value, runner) if isinstance(value, AsyncIterator) else value
+        except Exception as error:
+            value = error
+        return respond(value, call)
+
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            return error
+
+    def sync_tool(*args: Any, **kwargs: Any) -> Any:
+        value = run(args, kwargs)
+        # Async clients often wrap their methods in plain functions that return an awaitable.
+        is_pending = type(value) not in _PLAIN_DATA and isinstance(value, Awaitable | AsyncIterator)
+        return (respond_later if is_pending else respond)(value, begin(args, kwargs))
+
+    async def async_tool(*args: Any, **kwargs: Any) -> Any:
+        return await respond_later(run(args, kwargs), begin(args, kwargs))
+
+    tool: Any = async_tool if _is_async(function) or _is_async(type(function).__call__) else sync_tool
+    functools.update_wrapper(tool, function)
+    publish(tool, signature)
+    return tool  # type: ignore[no-any-return]
+
+
+def _is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
+
+
+def _arguments(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    try:
+        bound = signature.bind(*args, **kwargs)
+    except TypeError:
+        return kwargs
+    bound.apply_defaults()
+    named = {
+        name: value
+        for name, value in bound.arguments.items()
+        if signature.parameters[name].kind is not inspect.Parameter.VAR_KEYWORD
+    }
+    return named | kwargs
+
+
+async def _drain(rows: AsyncIterator[Any], runner: Runner) -> Any:
+    """Reads what the pipeline would. Replayed, it stops at the same row, and so knows that there were more."""
+    collector = Collector(runner.plan, holding=runner.store is not None)
+    try:
+        async for row in rows:
+            if not collector.add(row):
+                break
+    finally:
+        if inspect.isasyncgen(rows):
+            await rows.aclose()
+    return iter(collector.rows)

@@ -1,0 +1,117 @@
+"""read_result: the one tool through which a model gets at what was cut."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, Unpack
+
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish
+from shaper.decoding.body import parse_json
+from shaper.failures.exceptions import log_exception
+from shaper.failures.failure import Failed, Failure
+from shaper.held.query import (
+    answer,
+)
+from shaper.pipeline.faults import failure_of
+from shaper.pipeline.holding import HANDLE
+from shaper.pipeline.page import Page
+from shaper.pipeline.result import Result
+from shaper.pipeline.shape import finish
+from shaper.profile.model import Profile
+from shaper.profile.plan import Plan
+from shaper.values.numbers import to_count
+from shaper.wording.call import Store
+
+
+class Reader:
+    """Reads the results held in one store. `options` are those of any tool."""
+
+    def __init__(self, store: Store, /, **options: Unpack[Options]) -> None:
+        self._store = store
+        self.runner = Runner(None, "read_result", **options)
+
+    def read(self, arguments: dict[str, Any]) -> Result:
+        """Takes the arguments as a model sent them, whatever they are."""
+        match = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+        plan, call = (
+            _plan((("language", (match and match["language"]) or "en"),), "[read_result]"),
+            self.runner.begin(None),
+        )
+        outcome: Page | Failure
+        try:
+            asked = _checked(arguments)
+            held = match and self._store.get(match[0])
+        except Failed as error:
+            outcome = failure_of(error, plan, call)
+        except Exception as error:
+            log_exception(error, "the store", ())
+            outcome = _expired(match, plan)
+        else:
+            outcome = _expired(match, plan)
+            if held:
+                snapshot = parse_json(held)
+                plan = _plan(tuple(snapshot["settings"].items()), snapshot["label"])
+                call.args = {name: asked[name] for name in ("where", "search", "offset") if name in asked}
+                outcome = answer(snapshot, asked, plan, call)
+        return self.runner.report(finish(outcome, plan, call), call)
+
+
+def _read_result(
+    handle: str,
+    offset: int = 0,
+    fields: str = "",
+    where: str = "",
+    search: str = "",
+    sort: str = "",
+    summary: str = "",
+    char: int = 0,
+    part: str = "",
+) -> None:
+    """Read more of a cut result. fields: "a,b" or "*". where: "qty > 5 && state == 'open'". sort: "-qty". summary: "count, sum(qty) by state". char: read one field of row offset from this character. part: a list named as not shown."""  # noqa: E501
+
+
+SIGNATURE = inspect.signature(_read_result)
+DESCRIPTION = _read_result.__doc__ or ""
+
+
+def result_reader(store: Store, /, **options: Unpack[Options]) -> Callable[..., str]:
+    """The `read_result` tool for `store`. Register it beside the tools that hold their results there."""
+    reader = Reader(store, **options)
+
+    def read_result(*args: Any, **kwargs: Any) -> Any:
+        return reader.runner.deliver(reader.read(dict(zip(SIGNATURE.parameters, args, strict=False)) | kwargs))
+
+    read_result.__doc__, read_result.__qualname__ = DESCRIPTION, "read_result"
+    publish(read_result, SIGNATURE)
+    return read_result
+
+
+@lru_cache(maxsize=256)
+def _plan(settings: tuple[tuple[str, Any], ...], label: str) -> Plan:
+    literal = label.replace("{", "{{").replace("}", "}}")
+    return Plan(Profile(**dict(settings), label=False).model_copy(update={"label": literal, "source": "held"}))
+
+
+def _expired(match: re.Match[str] | None, plan: Plan) -> Failure:
+    tool = (match and match["tool"]) or plan.words("earlier_tool")
+    return Failure("expired", next_step=plan.words("step_repeat", tool=tool))
+
+
+def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
+    asked: dict[str, Any] = {}
+    for name, value in arguments.items():
+        if name not in SIGNATURE.parameters:
+            raise Failed("bad_arguments", "argument_unknown", name=name, known=", ".join(SIGNATURE.parameters))
+        if not value:
+            continue
+        if SIGNATURE.parameters[name].annotation is int:
+            asked[name] = to_count(value)
+            if asked[name] is None:
+                raise Failed("bad_arguments", "argument_wrong", name=name, takes="integer >= 0")
+        else:
+            asked[name] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    if "handle" not in asked:
+        raise Failed("bad_arguments", "argument_missing", name="handle", takes="string")
+    return asked

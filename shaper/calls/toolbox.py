@@ -1,0 +1,113 @@
+"""Shaping the results of tools that cannot be edited, by their names. Every hook and the proxy share this."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Unpack
+
+from shaper.api.parameters import describe_tool, name_key
+from shaper.calls.runner import Options, Runner
+from shaper.calls.unprofiled import LARGE, is_worthwhile, json_data, reads_a_file, wraps_a_document
+from shaper.errors import ProfileError
+from shaper.failures.body_error import Report, describe
+from shaper.failures.exceptions import is_framework_result
+from shaper.failures.http import upstream_failure
+from shaper.pipeline.result import Result
+from shaper.pipeline.shape import finish, prepare
+from shaper.profile.files import profile_files
+from shaper.profile.model import Profile
+from shaper.profile.plan import ProfileLike
+from shaper.values.plain import dump_json, plain
+from shaper.wording.call import Call
+
+Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
+"""A folder of profiles named after their tools, or each tool's name and its profile."""
+
+Arguments = Mapping[str, Any]
+
+
+def own_result(output: object, watched: Sequence[Result]) -> Result | None:
+    """The result whose text `output` is, if the tool is shaped already. One that only uses such a tool is not."""
+    return next((result for result in watched if isinstance(output, str) and result.text == output), None)
+
+
+class Toolbox:
+    """Each tool's runner. A method that returns None means: leave the result as it came."""
+
+    def __init__(self, profiles: Profiles, **options: Unpack[Options]) -> None:
+        # A hook flags failures itself. The rest is checked here, since a runner may be made only on a late call.
+        if unknown := options.keys() - (Options.__annotations__.keys() - {"on_error"}):
+            raise TypeError(f"unexpected option {min(unknown)!r}")
+        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(None, tool, **options))
+        self._profiled: dict[str, Runner] = {}
+        for tool, profile in _named(profiles):
+            if name_key(tool) in self._profiled:
+                raise ProfileError(f"two profiles are for the tool {tool!r}")
+            self._profiled[name_key(tool)] = Runner(profile, tool, **options)
+        self.has_profiles = bool(self._profiled)
+
+    def has_profile(self, tool: str) -> bool:
+        return self.has_profiles and name_key(tool) in self._profiled
+
+    def runner(self, tool: str) -> Runner:
+        return self._profiled.get(name_key(tool)) or self._automatic(tool)
+
+    def description(self, tool: str, original: str | None) -> str | None:
+        """The profile's description, or else the tool's own with what the profile adds to it."""
+        if not self.has_profile(tool):
+            return original
+        profile = self.runner(tool).plan.profile
+        own = profile.tool.model_copy(update={"description": profile.tool.description or original, "preview": False})
+        return describe_tool(profile.model_copy(update={"tool": own})) or original
+
+    def shape(self, tool: str, data: Any, arguments: Arguments) -> Result:
+        """Shapes a response, or an exception, whatever comes of it."""
+        call, runner = self._begin(tool, arguments)
+        return runner.finish(prepare(data, runner.plan, call), call)
+
+    def shape_if_worthwhile(self, tool: str, data: Any, size: int, arguments: Arguments) -> Result | None:
+        """For a tool with no profile. `size` is the length of the JSON that the model would read."""
+        if size < LARGE or reads_a_file(tool, arguments) or wraps_a_document(data, size):
+            return None
+        call, runner = self._begin(tool, arguments)
+        result = finish(prepare(data, runner.plan, call), runner.plan, call)
+        return runner.report(result, call) if result.status == "ok" and is_worthwhile(result.text, size) else None
+
+    def shape_error(self, tool: str, error: Any, arguments: Arguments) -> Result:
+        """Words what a tool flagged as an error. Of data, only the message and code get through."""
+        call, runner = self._begin(tool, arguments)
+        errors = runner.plan.profile.error
+        report = Report(error.strip()) if isinstance(error, str) else describe(error, errors)
+        return runner.finish(upstream_failure(report, None, {}, errors, None), call)
+
+    def shape_value(self, tool: str, value: Any, arguments: Arguments, watched: Sequence[Result]) -> Result | None:
+        """For a hook that sees the Python value that a tool returned."""
+        if result := own_result(value, watched):
+            return result
+        if any(map(is_framework_result, value if isinstance(value, list) else [value])):
+            return None
+        if self.has_profile(tool):
+            return self.shape(tool, value, arguments)
+        if isinstance(value, Iterator):  # measuring it would use it up
+            return None
+        try:
+            text = value if isinstance(value, str) else dump_json(plain(value))
+        except RecursionError:
+            return None
+        data = json_data(text) if len(text) >= LARGE else None
+        return self.shape_if_worthwhile(tool, data, len(text), arguments) if data else None
+
+    def _begin(self, tool: str, arguments: Arguments) -> tuple[Call, Runner]:
+        runner = self.runner(tool)
+        call = runner.begin(arguments)
+        call.tool = tool  # as the model knows it, which a profile's name may spell differently
+        return call, runner
+
+
+def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
+    if profiles is None or isinstance(profiles, Mapping):
+        return list((profiles or {}).items())
+    if not Path(profiles).is_dir():
+        raise ProfileError(f"{profiles}: not a folder of profiles")
+    return [(profile.name or "", profile) for profile in map(Profile.load, profile_files(Path(profiles)))]

@@ -1,0 +1,1 @@
+"""JSON, XML, CSV, text and Python objects, to data."""

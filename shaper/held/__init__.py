@@ -1,0 +1,1 @@
+"""Held results: the stores, and the answers that read_result gives."""

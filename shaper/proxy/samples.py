@@ -1,0 +1,34 @@
+"""Saving a server's responses, for `shaper init`."""
+
+from pathlib import Path
+
+from shaper.api.parameters import name_key
+from shaper.calls.toolbox import Arguments
+from shaper.calls.unprofiled import reads_a_file
+from shaper.failures.exceptions import log_exception
+from shaper.proxy.content import Json, payload
+from shaper.redaction.forms import mask_structure
+from shaper.values.plain import dump_json
+
+_PER_TOOL = 5
+
+
+class SampleFolder:
+    """Keeps the first few responses of each tool that are data, as TOOL.1.json and so on, without credentials."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+
+    def save(self, tool: str, reply: Json, arguments: Arguments) -> None:
+        files = (self._folder / f"{name_key(tool)[:60]}.{number}.json" for number in range(1, _PER_TOOL + 1))
+        try:
+            file = next((each for each in files if not each.exists()), None)
+            if file is None or reply.get("isError") or reads_a_file(tool, arguments):
+                return
+            if isinstance(data := payload(reply), dict | list) and data:
+                text = dump_json(mask_structure(data))
+                file.touch(mode=0o600)
+                file.write_text(text + "\n", encoding="utf-8")
+        except Exception as error:  # the call itself has succeeded
+            log_exception(error, "saving a sample", ())

@@ -1,0 +1,1 @@
+"""What a credential is, and the one redactor that a call carries."""

@@ -1,0 +1,1 @@
+"""Cells, tables and notices, fitted to the budget."""

@@ -1,0 +1,1 @@
+"""The phrases, in English and Korean, and what fills them."""
