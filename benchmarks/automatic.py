@@ -28,7 +28,7 @@ def is_wrong_about_paging(body, page):
 
 def missed_fields(body):
     """The manifest's fields that the text does not show, by their own path."""
-    page, _ = Sample(body.path, body.raw).prepare(plan_for(None))
+    page = Sample(body.path, body.raw).shape(plan_for(None)).page
     result = shape(body.raw, Profile(input=body.kind))
     if result.status != "ok" or result.received != body.spec["n_rows"]:
         return body.spec["fields"]
@@ -42,11 +42,11 @@ def main():
     right = wrong_paging = shown = wanted = 0
     shares = {}
     for body in bodies:
-        page, _ = Sample(body.path, body.raw).prepare(plan_for(None))
+        page = Sample(body.path, body.raw).shape(plan_for(None)).page
         result = shape(body.raw, Profile(input=body.kind))
         missed = missed_fields(body)
         is_right = len(missed) < len(body.spec["fields"])
-        is_wrong = result.status == "ok" and is_wrong_about_paging(body, page)
+        is_wrong = result.status == "ok" and is_wrong_about_paging(body, page.position)
         right, wrong_paging = right + is_right, wrong_paging + is_wrong
         wanted, shown = wanted + len(body.spec["fields"]), shown + len(body.spec["fields"]) - len(missed)
         shares[body.name] = result.savings.after / result.savings.before

@@ -28,6 +28,8 @@ class Body:
 
     def __post_init__(self):
         self.name, self.kind, self.raw = self.path.name, self.path.suffix[1:], self.path.read_bytes()
+        if not any(value is not None for row in self.facts() for value in row):  # the fields are paths from the root
+            self.spec = self.spec | {"rows": None, "n_rows": 1}
 
     def profile(self, **keys):
         declared = {key: self.spec[key] for key in ("total", "next") if self.spec.get(key)}

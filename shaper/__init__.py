@@ -8,11 +8,11 @@ from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, ToolError
 from shaper.failures.failure import Failure
 from shaper.held.stores import MemoryStore, RedisStore
+from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import shape
 from shaper.profile.model import Profile
 from shaper.tokens import Savings
-from shaper.wording.call import Store
 
 if TYPE_CHECKING:
     from shaper.api.tool import api_tool, async_api_tool

@@ -1,8 +1,8 @@
-"""The exceptions that cross shaper's boundary."""
+"""shaper's exceptions, and the hint that goes with a misspelling."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 Retry = Literal["later", "fix", "never", "unknown"]
 
@@ -35,6 +35,27 @@ class ToolError(Exception):
         self.matches = tuple(map(str, matches))
         self.retry = retry
         self.wait = wait
+
+
+class CallStopped(Exception):
+    """Ends a call with a failure that shaper itself found. `phrase` is a key of the wording, and `values` fill it."""
+
+    def __init__(self, reason: str, phrase: str, /, **values: object) -> None:
+        self.reason, self.phrase, self.values = reason, phrase, values
+
+
+class ProfileCodeError(Exception):
+    """Carries an exception out of a field's callable or a rule's check, so that nobody else is blamed for it."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+def call_profile_code(function: Callable[[Any], Any], value: object) -> Any:
+    try:
+        return function(value)
+    except Exception as error:
+        raise ProfileCodeError(error) from error
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:

@@ -5,7 +5,7 @@ import secrets
 import time
 
 from shaper.calls.runner import current_conversation
-from shaper.wording.call import Store
+from shaper.pipeline.holding import Store
 
 MINUTES = 10
 

@@ -3,46 +3,52 @@
 It is a generator that does no I/O: it yields what it needs done and is sent the outcome.
 """
 
+import random
+import time
 import uuid
 from collections.abc import Generator
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 import httpx2
-import tenacity
+from msgspec.structs import replace
 
 from shaper.api import confirm
 from shaper.api.paging import Links, Pager
-from shaper.api.parameters import check_arguments, parameters_of
+from shaper.api.parameters import ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
-from shaper.api.transport import Reply
+from shaper.api.transport import Exchange
 from shaper.calls.runner import Runner
-from shaper.failures.failure import Failure
-from shaper.failures.status_words import reads_as_refusal
+from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
+from shaper.failures.failure import Failure, failure_for
+from shaper.failures.judge import failure_in_words
+from shaper.failures.writes import after_retry, verdict_on_redirect
 from shaper.held.stores import MemoryStore
-from shaper.pipeline.faults import failure_of
-from shaper.pipeline.page import Page
-from shaper.pipeline.respond import text_result
+from shaper.inference.position import after_looking_ahead
+from shaper.pipeline.holding import Store
+from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import prepare
-from shaper.redaction.credentials import is_credential
-from shaper.redaction.forms import MASK, mask_data, mask_secrets, mask_urls
-from shaper.render.budget import fit
-from shaper.render.cells import NO_LIMIT
-from shaper.render.notices import label
+from shaper.pipeline.shape import read
+from shaper.pipeline.shaped import announced, refused
+from shaper.profile.sections import Paging
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import Redactor
+from shaper.render.budget import NO_LIMIT, fit_lines
+from shaper.render.label import label
 from shaper.values.escape import escape
-from shaper.wording.call import Call, Store
+from shaper.wording.call import Call
 
 _TRIES = 3
 _REDIRECTS = 5
-_BACKOFF = tenacity.wait_exponential(multiplier=0.25) + tenacity.wait_random(0, 0.25)
+_FIRST_WAIT = 0.25  # seconds; it doubles with each try, and up to as much again is added at random
 
 
 class Send(NamedTuple):
-    """Answered with a Reply."""
+    """Answered with an Exchange."""
 
     request: Outgoing | httpx2.Request
-    hidden: list[str]
+    redactor: Redactor
 
 
 class Sleep(NamedTuple):
@@ -65,7 +71,7 @@ class Flow:
         profile = runner.plan.profile
         assert profile.request
         self._request, self._paging = profile.request, profile.paging
-        self.parameters = parameters_of(profile)
+        self.arguments = ToolArguments(profile)
         self._confirmations = confirmations or runner.store or MemoryStore(max_bytes=4_000_000)
         added = {}
         if paging := profile.paging:
@@ -74,157 +80,125 @@ class Flow:
         self._template = RequestTemplate(profile.request, added)
 
     def run(self, given: dict[str, Any]) -> Steps[Result]:
-        call = self.runner.begin(None)
-        outcome: Page | Failure | Result
+        plan, call = self._plan, self._call(given, {})
         try:
-            outcome = yield from self._outcome(given, call)
-        except Exception as error:
-            outcome = failure_of(error, self._plan, call)
-        return self.runner.report(outcome, call) if isinstance(outcome, Result) else self.runner.finish(outcome, call)
+            arguments = self.arguments.check(given)
+            code, environment = arguments.pop("confirm", None), self._template.environment()
+            call, values = self._call(arguments, environment), arguments | {"max_rows": plan.max_rows}
+            if self._paging:
+                return self.runner.finish((yield from self._paged(self._paging, values, environment, call)), call)
+            outgoing = self._template.build(values, environment)
+            if plan.writes and (stop := (yield from self._gate(outgoing, values, code, call))):
+                return stop
+        except CallStopped as stop:
+            return self._refuse(failure_in_words(stop, plan.words), call)
+        except Exception as error:  # from the store of confirmations
+            return self.runner.shape(error, call)
+        return self.runner.finish((yield from self._fetch(outgoing, call)), call)
 
-    def _outcome(self, given: dict[str, Any], call: Call) -> Steps[Page | Failure | Result]:
-        plan = self._plan
-        call.secrets = list(self._secrets_among(given).values())
-        arguments = check_arguments(given, self.parameters, plan.words)
-        if isinstance(arguments, Failure):
-            return arguments
-        code = arguments.pop("confirm", None)
-        environment = self._template.environment()
-        call.secrets = [
-            *self._secrets_among(arguments).values(),
-            *map(environment.__getitem__, self._template.secret_variables),
-        ]
-        call.args, call.private = arguments, list(environment.values())
-        values = arguments | {"max_rows": plan.profile.max_rows}
-        if self._paging:
-            return (yield from self._paged(values, environment, call))
-        outgoing = self._template.build(values, environment)
-        if plan.writes and (stop := (yield from self._gate(outgoing, values, code, call))):
-            return stop
-        return (yield from self._fetch(outgoing, call))
+    def _call(self, arguments: dict[str, Any], environment: dict[str, str]) -> Call:
+        variables = [value for name, value in environment.items() if name in self._template.secret_variables]
+        redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
+        return replace(self.runner.begin(arguments), redactor=redactor)
 
-    def _secrets_among(self, arguments: dict[str, Any]) -> dict[str, str]:
-        return {
-            name: str(value)
-            for name, each in self.parameters.items()
-            if (value := arguments.get(name)) and (each.secret or is_credential(name, value))
-        }
+    def _refuse(self, failure: Failure, call: Call) -> Result:
+        return self.runner.finish(refused(failure, call), call)
 
-    def _gate(
-        self, outgoing: Outgoing, values: dict[str, Any], code: str | None, call: Call
-    ) -> Steps[Failure | Result | None]:
-        """What stands between a write and the wire."""
-        plan, words = self._plan, self._plan.words
-        masked = self._template.build(
-            values | dict.fromkeys(self._secrets_among(values), MASK),
-            dict.fromkeys(self._template.variables, MASK),
-        )
-        body = (masked.body or b"").decode("utf-8" if self._request.format == "json" else self._template.codec)
-        body = unquote(body, self._template.codec) if self._request.format == "form" else body
-        shown = f"{masked.method} {unquote(mask_urls(masked.url, strict=True), self._template.codec)} {body}".strip()
-        shown = mask_data(mask_secrets(shown, call.secrets))
-        if plan.profile.tool.preview:
-            if not code:
-                head = [label(plan, call)] if plan.label else []
-                tail = words("confirm", code=confirm.issue(self._confirmations, outgoing), minutes=confirm.MINUTES)
-                text = fit(
-                    lambda limit: "\n".join([*head, words("preview", request=escape(words.clip(shown, limit))), tail]),
-                    NO_LIMIT,
-                    plan,
-                )
-                return text_result(text, "ok", plan, call)
-            if not confirm.redeem(self._confirmations, code, outgoing):
-                return Failure("not_sent", words("bad_confirmation"), next_step=words("step_preview"))
-        if (yield Approve(shown)) is not True:
-            declined = Failure("not_sent", words("declined"))
-            declined.retry = "never"
-            return declined
+    def _gate(self, outgoing: Outgoing, values: dict[str, Any], code: str | None, call: Call) -> Steps[Result | None]:
+        """The result of a write that is previewed, unconfirmed or declined; None for one that may be sent."""
+        plan, words, described = self._plan, self._plan.words, self._described(values, call)
+        if plan.profile.tool.preview and not code:
+            head = [label(plan, call)] if plan.label else []
+            tail = words("confirm", code=confirm.issue(self._confirmations, outgoing), minutes=confirm.MINUTES)
+
+            def preview(limit: int) -> str:
+                return "\n".join([*head, words("preview", request=escape(words.clip(described, limit))), tail])
+
+            return self.runner.report(announced(fit_lines(preview, NO_LIMIT, plan), plan).result, call)
+        if code and not confirm.redeem(self._confirmations, code, outgoing):
+            return self._refuse(
+                failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview")), call
+            )
+        if (yield Approve(described)) is not True:
+            return self._refuse(failure_for("not_sent", words("declined"), retry="never"), call)
         if self._request.idempotency_header:
             outgoing.headers[self._request.idempotency_header] = str(uuid.uuid4())
         return None
 
-    def _paged(self, values: dict[str, Any], environment: dict[str, str], call: Call) -> Steps[Page | Failure]:
-        assert self._paging
-        plan, argument = self._plan, self._paging.argument
-        pager = Pager(self._paging, values, plan.profile.max_rows)
-        call.skip = pager.skip
-        outgoing = self._template.build(values | {argument: pager.start}, environment)
-        links = None
-        if self._paging.style == "link":
-            links = Links(outgoing, self._template.secret_query_keys, list(call.secrets))
-            outgoing = links.follow(pager.start, call) if pager.start else outgoing
-        page = yield from self._fetch(outgoing, call)
-        if isinstance(page, Failure):
-            return page
-        if links and page.has_more:
-            page.cursor = links.cursor(page, call, outgoing)
-        if not pager.locate(page):
-            # With no total and no flag, a full page may be the last and a short one may be the server's limit.
-            probe = self.runner.begin(call.args)
-            probe.secrets, probe.private = call.secrets, call.private
-            following = yield from self._fetch(self._template.build(values | pager.following(page), environment), probe)
-            if isinstance(following, Page):
-                page.has_more = (
-                    following.received > 0 and probe.response != call.response and following.rows[:1] != page.rows[:1]
-                )
-            else:
-                page.has_more = following.layer != "arguments"
-        pager.word(page, call, self.parameters, plan)
-        return page
-
-    def _fetch(self, outgoing: Outgoing, call: Call) -> Steps[Page | Failure]:
-        outcome = yield from self._try(outgoing, call)
-        if not self._is_worth_retrying(outcome):
-            return outcome
-        waits: list[float] = []
-        retrying = tenacity.Retrying(
-            sleep=waits.append,
-            retry=tenacity.retry_if_result(self._is_worth_retrying),
-            stop=tenacity.stop_after_attempt(_TRIES) | tenacity.stop_before_delay(self._request.deadline),
-            wait=lambda state: max(getattr(outcome, "wait", None) or 0, _BACKOFF(state)),
-            retry_error_callback=lambda _: None,
+    def _described(self, values: dict[str, Any], call: Call) -> str:
+        """The request as its approver reads it, without credentials."""
+        hidden, codec = dict.fromkeys(self.arguments.secrets_among(values), MASK), self._template.codec
+        masked = self._template.build(values | hidden, dict.fromkeys(self._template.variables, MASK))
+        body = (masked.body or b"").decode("utf-8" if self._request.format == "json" else codec)
+        body = unquote(body, codec) if self._request.format == "form" else body
+        return call.redactor.unvetted(
+            f"{masked.method} {unquote(call.redactor.link(masked.url), codec)} {body}".strip()
         )
-        may_have_run = False
-        for attempt in retrying:
-            if waits:
-                yield Sleep(waits.pop())
-                outcome = yield from self._try(outgoing, call)
-            may_have_run = may_have_run or (isinstance(outcome, Failure) and outcome.retry == "unknown")
-            attempt.retry_state.set_result(outcome)
-        if may_have_run and isinstance(outcome, Failure):
-            outcome.retry = "unknown"
-        return outcome
 
-    def _is_worth_retrying(self, outcome: Page | Failure) -> bool:
+    def _paged(self, paging: Paging, values: dict[str, Any], environment: dict[str, str], call: Call) -> Steps[Reading]:
+        pager = Pager(paging, values, self._plan.max_rows)
+        outgoing = self._template.build(values | {paging.argument: pager.start}, environment)
+        links = None
+        if paging.style == "link":
+            links = Links(outgoing, self._template.secret_query_keys, list(call.redactor.secrets))
+            outgoing = links.follow(pager.start, call) if pager.start else outgoing
+        reading = yield from self._fetch(outgoing, call)
+        if not reading.verdict.has_data:
+            return reading
+        position = pager.place(reading.page.position)
+        if links and position.has_more:
+            position = replace(position, cursor=links.cursor(reading, call, outgoing))
+        if not position.is_settled:
+            # With no total and no flag, a full page may be the last and a short one may be the server's limit.
+            ahead = yield from self._fetch(self._template.build(values | pager.following(position), environment), call)
+            position = after_looking_ahead(position, found_more=_has_other_rows(ahead, reading))
+        position = pager.with_ways_on(position, call, self.arguments.parameters, self._plan)
+        return replace(reading, page=replace(reading.page, position=position))
+
+    def _fetch(self, outgoing: Outgoing, call: Call) -> Steps[Reading]:
+        """Sends a request, and again while its failure may pass and repeating it is safe."""
+        reading = yield from self._try(outgoing, call)
+        deadline = time.monotonic() + self._request.deadline
         is_safe = not self._plan.writes or self._request.idempotency_header is not None
-        return isinstance(outcome, Failure) and is_safe and outcome.retry in ("later", "unknown")
+        for tried in range(_TRIES - 1 if is_safe else 0):
+            failure = None if reading.verdict.has_data else reading.verdict.failure
+            if failure is None or failure.retry not in ("later", "unknown"):
+                break
+            wait = max(failure.wait or 0, _FIRST_WAIT * (2**tried + random.random()))
+            if time.monotonic() + wait >= deadline:
+                break
+            yield Sleep(wait)
+            again = yield from self._try(outgoing, call)
+            reading = replace(again, verdict=after_retry(reading.verdict, again.verdict))
+        return reading
 
-    def _try(self, outgoing: Outgoing, call: Call) -> Steps[Page | Failure]:
+    def _try(self, outgoing: Outgoing, call: Call) -> Steps[Reading]:
+        """Sends a request once, following the redirects that are safe to follow."""
         plan = self._plan
         request: Outgoing | httpx2.Request = outgoing
-        call.response, call.status, call.method = None, None, outgoing.method
         for _ in range(_REDIRECTS + 1):
-            reply: Reply = yield Send(request, [*call.secrets, *call.private])
-            response, call.private = reply.outcome, [*call.private, *reply.credentials]
+            exchange: Exchange = yield Send(request, call.redactor)
+            response = exchange.outcome
+            if exchange.credentials:
+                call = replace(call, redactor=call.redactor.also_private(exchange.credentials))
             if isinstance(response, Exception):
-                failure = failure_of(response, plan, call)
-                if plan.writes and failure.layer == "decoding":
-                    failure.retry = "unknown"
-                return failure
-            call.status, call.headers = response.status_code, dict(response.headers.items())
-            following = response.next_request
-            if following is None:
-                return prepare(reply.body, plan, call)
-            if (
-                plan.writes and response.status_code == 303 and not reads_as_refusal(following.url.path)
-            ):  # "done; see this other page"
-                return Page([])
-            if not _same_origin(response.request.url, following.url) or (plan.writes and response.status_code < 307):
+                return read(Reply(method=outgoing.method, error=response), plan, call)
+            reply = Reply(exchange.body, response.status_code, dict(response.headers.items()), outgoing.method)
+            if (following := response.next_request) is None:
+                return read(reply, plan, call)
+            target = following.url
+            if (plan.writes and response.status_code < 307) or not _same_origin(response.request.url, target):
                 break
             request = following
-        refused = Failure("rejected", plan.words("redirected"), http_status=call.status)
-        refused.retry = "unknown" if plan.writes else "never"
-        return refused
+        return Reading(reply, verdict_on_redirect(reply, target.path, plan))
+
+
+def _has_other_rows(ahead: Reading, current: Reading) -> bool:
+    """Whether the next page has rows of its own. One that the source refuses as out of range has none."""
+    if (failure := ahead.verdict.failure) and not ahead.verdict.has_data:
+        return failure.layer != "arguments"
+    is_repeat = ahead.reply.body == current.reply.body or ahead.page.rows[:1] == current.page.rows[:1]
+    return bool(ahead.page.rows) and not is_repeat
 
 
 def _same_origin(here: httpx2.URL, there: httpx2.URL) -> bool:

@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from shaper.api.request import Outgoing
-from shaper.failures.failure import Failed
-from shaper.failures.http import next_link
-from shaper.pipeline.page import Page
+from shaper.errors import CallStopped
+from shaper.inference.position import Position, next_link, reached_by_cursor, reached_by_number, with_calls
+from shaper.pipeline.page import Reading
 from shaper.profile.plan import Plan
 from shaper.profile.sections import Paging, Param
 from shaper.redaction.credentials import is_credential_name
@@ -19,7 +19,7 @@ from shaper.wording.call import Call, arguments_text
 
 
 class Pager:
-    """One call's place among the pages."""
+    """One call's place among the pages, from its arguments."""
 
     def __init__(self, paging: Paging, arguments: dict[str, Any], size: int) -> None:
         self._paging, self._size = paging, size
@@ -29,43 +29,32 @@ class Pager:
             self.start = self._first if self.start is None else self.start
         elif self.start == "":
             self.start = None
-        self.skip = arguments["skip"] or 0
-        self._per_page = arguments.get("per_page")
+        self._skip = arguments["skip"] or 0
+        self._told_size: int | None = arguments.get("per_page")
         for name, least in (("page", self._first), ("offset", self._first), ("skip", 0), ("per_page", 1)):
             if name in paging.arguments and arguments[name] is not None and arguments[name] < least:
-                raise Failed("bad_arguments", "argument_wrong", name=name, takes=f"integer >= {least}")
+                raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=f"integer >= {least}")
 
-    def locate(self, page: Page) -> bool:
-        """Sets the page's position. Returns False if only a look at the next page can tell whether it is the last."""
-        style = self._paging.style
-        page.is_later_page = self.start not in (None, self._first)
-        if style in ("cursor", "link"):
-            page.position = 0 if self.start is None else None
-            page.has_more = None if page.has_more is None and page.total and self.start is None else bool(page.has_more)
-            return True
-        if style == "offset":
-            page.position = self.start - self._first
-        else:
-            # The first page shows what size the server really uses, and later calls are told.
-            is_first = self.start == self._first
-            self._per_page = page.received if is_first else max(self._per_page or self._size, page.received)
-            page.position = (self.start - self._first) * self._per_page
-            if page.has_more is None and page.total is None and page.received < self._per_page:
-                page.has_more = False
-        if not page.received and not page.has_more:
-            page.has_more = False
-        return page.has_more is not None or page.total is not None
+    def place(self, position: Position) -> Position:
+        """The position that the response states, with what the arguments add to it."""
+        is_first = self.start in (None, self._first)
+        if self._paging.style in ("cursor", "link"):
+            return reached_by_cursor(position, is_first=is_first)
+        if self._paging.style == "offset":
+            return reached_by_number(position, self.start - self._first, is_first=is_first)
+        size = self._page_size(position)
+        return reached_by_number(position, (self.start - self._first) * size, is_first=is_first, full_size=size)
 
-    def following(self, page: Page) -> dict[str, Any]:
+    def following(self, position: Position) -> dict[str, Any]:
         """The paging arguments of the next page."""
         if self._paging.style == "offset":
-            return {"offset": self.start + page.received}
+            return {"offset": self.start + position.received}
         if self._paging.style == "page":
-            return {"page": self.start + 1, "per_page": self._real_size()}
-        return {"cursor": page.cursor}
+            return {"page": self.start + 1, "per_page": self._unusual_size(position)}
+        return {"cursor": position.cursor}
 
-    def word(self, page: Page, call: Call, parameters: Mapping[str, Param], plan: Plan) -> None:
-        """Gives the page its two ways on: within itself, and to the next."""
+    def with_ways_on(self, position: Position, call: Call, parameters: Mapping[str, Param], plan: Plan) -> Position:
+        """The position with the calls that go on from it: within the page, and to the next."""
         given, echoed = plain(call.arguments()), call.echo()
         own = {
             name: given[name] if echoed[name] == given[name] else plan.words("same_value")
@@ -80,19 +69,22 @@ class Pager:
         def resume(reached: int) -> str:
             if self._paging.style == "offset" and not plan.query:
                 return call_text({"offset": self.start + reached})
-            return call_text({self._paging.argument: self.start, "per_page": self._real_size(), "skip": reached})
+            return call_text(
+                {self._paging.argument: self.start, "per_page": self._unusual_size(position), "skip": reached}
+            )
 
-        page.resume_call = resume
-        following = self.following(page)
+        following = self.following(position)
         # A call that names this same page would go round for ever.
-        if page.source_has_more and following[self._paging.argument] not in (None, self.start):
-            page.next_call = call_text(following)
-        elif not page.received:
-            page.has_more = False
-        page.cursor = None
+        goes_on = position.source_has_more and following[self._paging.argument] not in (None, self.start)
+        return with_calls(position, self._skip, call_text(following) if goes_on else None, resume)
 
-    def _real_size(self) -> int | None:
-        return None if self._per_page == self._size else self._per_page
+    def _page_size(self, position: Position) -> int:
+        """The size that the server really uses, which the first page shows and later calls are told."""
+        return position.received if self.start == self._first else max(self._told_size or self._size, position.received)
+
+    def _unusual_size(self, position: Position) -> int | None:
+        size = self._page_size(position) if self._paging.style == "page" else self._size
+        return None if size == self._size else size
 
 
 class Links:
@@ -103,8 +95,8 @@ class Links:
         # The same in every process that has the profile and its credentials, and unknown to the model.
         self._key = repr((first.address, secrets or uuid.getnode())).encode(errors="replace")
 
-    def cursor(self, page: Page, call: Call, current: Outgoing) -> str | None:
-        link = page.cursor or next_link(call.headers)
+    def cursor(self, reading: Reading, call: Call, current: Outgoing) -> str | None:
+        link = reading.page.position.cursor or next_link(reading.reply.headers)
         if not link:
             return None
         target, here = urlsplit(urljoin(current.url, link)), urlsplit(self._first.address)
@@ -116,7 +108,7 @@ class Links:
     def follow(self, cursor: str, call: Call) -> Outgoing:
         text, _, signature = cursor.rpartition("~")
         if not hmac.compare_digest(signature.encode(errors="replace"), self._signature(text).encode()):
-            raise Failed(
+            raise CallStopped(
                 "bad_arguments",
                 "argument_wrong",
                 name="cursor",
@@ -136,7 +128,10 @@ class Links:
         # A bare `token` or `key` that this tool never sent is the source's own way to say where the page starts.
         is_named = is_credential_name(key) and key.lower() != "token"
         return (
-            is_named or key in self._secret_keys or value in call.secrets or (len(value) > 7 and value in call.private)
+            is_named
+            or key in self._secret_keys
+            or value in call.redactor.secrets
+            or (len(value) > 7 and value in call.redactor.private)
         )
 
     def _signature(self, text: str) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 from urllib.parse import quote, unquote
 from xml.sax.saxutils import escape as escape_xml
 
-from shaper.failures.failure import Failed
+from shaper.errors import CallStopped
 from shaper.profile.base import codec_for
-from shaper.profile.columns import code_text
 from shaper.profile.sections import PLACEHOLDER, Request
-from shaper.redaction.credentials import is_credential_parameter, words_of
+from shaper.redaction.credentials import is_credential_parameter
+from shaper.values.inline import scalar_text
+from shaper.values.names import words_of
 from shaper.values.plain import dump_json, plain
 
 _CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
@@ -56,7 +57,7 @@ class RequestTemplate:
         found = {name: os.environ.get(name, "").strip() for name in self.variables}
         for name, value in found.items():
             if not value:
-                raise Failed("credentials", "unset_variable", name=name)
+                raise CallStopped("credentials", "unset_variable", name=name)
         return found
 
     def build(self, arguments: Mapping[str, Any], environment: Mapping[str, str]) -> Outgoing:
@@ -93,7 +94,7 @@ class _Filler:
                 return argument(_as_text(self._arguments[match[2]]))
             except ValueError as error:
                 takes = f"text in {self._codec}" if isinstance(error, UnicodeError) else error
-                raise Failed("bad_arguments", "argument_wrong", name=match[2], takes=takes) from None
+                raise CallStopped("bad_arguments", "argument_wrong", name=match[2], takes=takes) from None
 
         return PLACEHOLDER.sub(fill, template) if "{" in template else template
 
@@ -118,7 +119,7 @@ class _Filler:
                     pairs.append(f"{self._encoded(key)}={self._encoded(_as_text(item))}")
             except UnicodeError:
                 names = [match[2] for match in PLACEHOLDER.finditer(str(table[key])) if match[2]]
-                raise Failed(
+                raise CallStopped(
                     "bad_arguments", "argument_wrong", name=", ".join(names), takes=f"text in {self._codec}"
                 ) from None
         return "&".join(pairs)
@@ -144,7 +145,7 @@ def _as_text(value: Any) -> str:
         return str(value)
     if isinstance(value, list):
         return ",".join(map(_as_text, value))
-    return "" if value is None else dump_json(plain(value)) if isinstance(value, dict) else code_text(plain(value))
+    return "" if value is None else dump_json(plain(value)) if isinstance(value, dict) else scalar_text(plain(value))
 
 
 def _decoded_once(key: str) -> str:

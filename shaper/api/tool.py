@@ -9,14 +9,14 @@ import anyio
 import httpx2
 
 from shaper.api.flow import Approve, Flow, Send, Steps
-from shaper.api.parameters import describe_tool, schema_of, signature_of, tool_name
 from shaper.api.transport import Transport
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
 from shaper.errors import ProfileError
+from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
+from shaper.profile.description import describe_tool, tool_name
 from shaper.profile.plan import ProfileLike, plan_for
-from shaper.wording.call import Store
 
 Approval = Callable[[str], Any]
 
@@ -39,7 +39,7 @@ class ApiTool:
         self.name, self.description, self.writes = tool_name(declared), describe_tool(declared), declared.writes
         self._runner = Runner(profile, self.name, **options)
         self._flow = Flow(self._runner, confirmations)
-        self.schema = schema_of(self._flow.parameters)
+        self.schema = self._flow.arguments.schema
         self._transport = Transport(client, declared.request.timeout)
         self._approve = approve or (lambda _preview: True)
 
@@ -48,7 +48,7 @@ class ApiTool:
         answer: Any = None
         while not isinstance(step := _advance(steps, answer), Result):
             if isinstance(step, Send):
-                answer = self._transport.exchange(step.request, step.hidden)
+                answer = self._transport.exchange(step.request, step.redactor)
             elif isinstance(step, Approve):
                 answer = self._approve(step.preview)
             else:
@@ -60,7 +60,7 @@ class ApiTool:
         answer: Any = None
         while not isinstance(step := _advance(steps, answer), Result):
             if isinstance(step, Send):
-                answer = await self._transport.exchange_async(step.request, step.hidden)
+                answer = await self._transport.exchange_async(step.request, step.redactor)
             elif isinstance(step, Approve):
                 answer = await given if inspect.isawaitable(given := self._approve(step.preview)) else given
             else:
@@ -68,7 +68,7 @@ class ApiTool:
         return step
 
     def function(self, *, is_async: bool) -> Callable[..., Any]:
-        names, deliver = dict(enumerate(self._flow.parameters)), self._runner.deliver
+        names, deliver = dict(enumerate(self._flow.arguments.parameters)), self._runner.deliver
 
         def named(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
             return {names.get(index, f"#{index + 1}"): value for index, value in enumerate(args)} | kwargs
@@ -82,7 +82,7 @@ class ApiTool:
         tool: Callable[..., Any] = async_tool if is_async else sync_tool
         tool.__name__ = tool.__qualname__ = self.name
         tool.__doc__ = self.description or self.name
-        publish(tool, signature_of(self._flow.parameters))
+        publish(tool, self._flow.arguments.signature)
         return tool
 
 

@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 import httpx2
 
 from shaper.api.request import Outgoing
-from shaper.decoding.body import MAX_BODY, too_large
+from shaper.decoding.limits import MAX_BODY, too_large
 from shaper.redaction.credentials import is_credential_parameter
-from shaper.redaction.forms import mask_message
+from shaper.redaction.redactor import Redactor
 
 _HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
-_hidden_values: ContextVar[Sequence[str] | None] = ContextVar("hidden_values", default=None)
+_redactor: ContextVar[Redactor | None] = ContextVar("redactor", default=None)
 
 
-class Reply(NamedTuple):
+class Exchange(NamedTuple):
     outcome: httpx2.Response | Exception
     body: bytes = b""
     credentials: Sequence[str] = ()  # those that a caller's own client added, of which the profile knows nothing
@@ -44,15 +44,15 @@ class _Body:
 
 
 class Transport:
-    """`client` is the caller's own, or None for the shared pool. `hidden` is kept out of the client's logs."""
+    """`client` is the caller's own, or None for the shared pool. The redactor masks the client's logs."""
 
     def __init__(self, client: Any, seconds: float) -> None:
         self._client, self._seconds = client, seconds
         self._timeout = httpx2.Timeout(seconds)
         self._extensions = {"timeout": self._timeout.as_dict()}
 
-    def exchange(self, outgoing: Outgoing | httpx2.Request, hidden: Sequence[str]) -> Reply:
-        client, body, token = self._client or _shared_client(), _Body(self._seconds), _hidden_values.set(hidden)
+    def exchange(self, outgoing: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+        client, body, token = self._client or _shared_client(), _Body(self._seconds), _redactor.set(redactor)
         try:
             response = client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
             with closing(response):
@@ -60,13 +60,13 @@ class Transport:
                     body.add(chunk)
             return self._reply(response, body)
         except Exception as error:
-            return Reply(error)
+            return Exchange(error)
         finally:
-            _hidden_values.reset(token)
+            _redactor.reset(token)
 
-    async def exchange_async(self, outgoing: Outgoing | httpx2.Request, hidden: Sequence[str]) -> Reply:
+    async def exchange_async(self, outgoing: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
         client = self._client or await _shared_async_client()
-        body, token = _Body(self._seconds), _hidden_values.set(hidden)
+        body, token = _Body(self._seconds), _redactor.set(redactor)
         try:
             response = await client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
             async with aclosing(response):
@@ -74,9 +74,9 @@ class Transport:
                     body.add(chunk)
             return self._reply(response, body)
         except Exception as error:
-            return Reply(error)
+            return Exchange(error)
         finally:
-            _hidden_values.reset(token)
+            _redactor.reset(token)
 
     def _request(
         self, client: httpx2.Client | httpx2.AsyncClient, outgoing: Outgoing | httpx2.Request
@@ -96,13 +96,13 @@ class Transport:
             request.url = httpx2.URL(f"{outgoing.url}&{client.params}")
         return request
 
-    def _reply(self, response: httpx2.Response, body: _Body) -> Reply:
+    def _reply(self, response: httpx2.Response, body: _Body) -> Exchange:
         credentials = []
         if self._client:
             sent = [*response.request.headers.items(), *response.request.url.params.multi_items()]
             credentials = [value.rpartition(" ")[2] for name, value in sent if is_credential_parameter(name)]
             credentials += self._client.params.values()
-        return Reply(response, b"".join(body.chunks), credentials)
+        return Exchange(response, b"".join(body.chunks), credentials)
 
 
 def _no_cookies() -> CookieJar:
@@ -139,8 +139,8 @@ async def _until_the_loop_ends(loop: asyncio.AbstractEventLoop) -> AsyncIterator
 
 def _mask_record(record: logging.LogRecord) -> bool:
     """httpx2 logs each URL, query and all, and httpcore2 logs headers."""
-    if (hidden := _hidden_values.get()) is not None:
-        record.msg, record.args = mask_message(record.getMessage(), hidden), None
+    if (redactor := _redactor.get()) is not None:
+        record.msg, record.args = redactor.message(record.getMessage()), None
     return True
 
 

@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 from shaper.authoring.samples import Sample
-from shaper.decoding.body import decode, open_strings
-from shaper.failures.failure import Failed
+from shaper.errors import CallStopped
 from shaper.inference.layout import Layout, infer_layout
-from shaper.pipeline.locate import read_page
+from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.locate import rows_in
 from shaper.profile.plan import Plan
-from shaper.values.plain import LazyList, shallow
+from shaper.values.numbers import to_count
+from shaper.values.plain import LazyList
 
 
 class Contents(NamedTuple):
@@ -22,19 +23,15 @@ class Contents(NamedTuple):
 def read_contents(sample: Sample, plan: Plan) -> Contents | None:
     """None for a body that cannot be decoded."""
     try:
-        document = decode(sample.body, plan, sample.prepare(plan)[1])
-        data = shallow(document.data)
-        if not isinstance(data, dict | list | LazyList):
+        document = decode_whole(sample.reply, plan)
+        if not isinstance(data := document.data, dict | list | LazyList):
             return Contents(data, document.kind)
-        opened = open_strings(data)
-        layout = infer_layout(opened, plan)
-    except (Failed, RecursionError):
+        layout = infer_layout(data, plan)
+    except (CallStopped, RecursionError):
         return None
-    # JSON inside a string is parsed only where the rows cannot be reached otherwise, as in shaping.
-    for candidate in (data, opened):
-        try:
-            page = read_page(candidate, layout, plan, holding=False)
-            return Contents(candidate, document.kind, layout, list(page.rows), page.is_record)
-        except Failed:
-            continue
-    return Contents(data, document.kind)
+    try:
+        total = to_count(layout.total.get(data)) if layout.total else None
+        rows, is_record, _ = rows_in(data, layout, total, plan, holding=False)
+        return Contents(data, document.kind, layout, list(rows), is_record)
+    except CallStopped:
+        return Contents(data, document.kind)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.paths.path import Trail, compile_path, path_text
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail, path_text
 from shaper.profile.columns import Column
 from shaper.redaction.credentials import is_credential_name
-from shaper.redaction.forms import mask_structure
+from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.plain import plain
 
 
@@ -15,7 +16,7 @@ class Exposure:
 
     def __init__(self, rows: list[Any]) -> None:
         self.rows: list[Any] = plain(rows)
-        self.masked: list[Any] = mask_structure(self.rows)
+        self.masked: list[Any] = NO_SECRETS.data(self.rows)
 
     def shows_credential(self, column: Column) -> bool:
         """By its values, or by its name, since a sample's credential is often blanked out."""

@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import core_schema
-
 from shaper.errors import ProfileError
 from shaper.profile.files import profile_files, search_folders
 from shaper.profile.model import Profile
+from shaper.profile.schema import LeanSchema
 
 
 class Entry(NamedTuple):
@@ -38,21 +36,11 @@ def _load(file: Path) -> Entry:
         return Entry(file, mistake=str(error).removeprefix(f"{file}: "))
 
 
-class _ForToml(GenerateJsonSchema):
+class _ForToml(LeanSchema):
     """The schema of a file rather than of the model."""
-
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])  # TOML has no null
-
-    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        found = super().default_schema(schema)
-        return {key: value for key, value in found.items() if (key, value) != ("default", None)}
 
     def field_is_required(self, field: Any, total: bool) -> bool:
         return False  # any key may come from the profile that this one extends
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
 
 
 def profile_schema() -> dict[str, Any]:

@@ -6,11 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from shaper.decoding.body import MAX_BODY
-from shaper.failures.failure import Failure
-from shaper.pipeline.page import Page
-from shaper.pipeline.result import Result
-from shaper.pipeline.shape import finish, prepare
+from shaper.decoding.limits import MAX_BODY
+from shaper.decoding.reply import Reply
+from shaper.pipeline.shape import read, write
+from shaper.pipeline.shaped import Shaped
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call
 
@@ -34,24 +33,17 @@ class Sample:
         with path.open("rb") as file:
             return cls(path, file.read(MAX_BODY + 1))
 
-    def prepare(
-        self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None
-    ) -> tuple[Page | Failure, Call]:
-        """The first half of shaping. The profile's example arguments stand in for a real call's."""
-        call = Call()
+    @property
+    def reply(self) -> Reply:
+        return Reply(self.body, headers={"content-type": _CONTENT_TYPES.get(self.path.suffix.lower(), "")})
+
+    def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Shaped:
+        """Shapes the sample. The profile's example arguments stand in for a real call's."""
         examples = {
             name: each.default if each.example is None else each.example for name, each in plan.profile.params.items()
         }
-        call.args, call.now = (
-            {name: value for name, value in examples.items() if value is not None} | (args or {}),
-            now,
-        )
-        call.headers = {"content-type": _CONTENT_TYPES.get(self.path.suffix.lower(), "")}
-        return prepare(self.body, plan, call), call
-
-    def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Result:
-        outcome, call = self.prepare(plan, args, now)
-        return finish(outcome, plan, call)
+        call = Call({name: value for name, value in examples.items() if value is not None} | (args or {}), now)
+        return write(read(self.reply, plan, call), plan, call)
 
 
 def response_files(paths: Iterable[Path]) -> list[Path]:

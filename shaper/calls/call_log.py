@@ -62,7 +62,7 @@ class CallLog:
             try:
                 self._write(*self._queue.get())
             except Exception as error:
-                log_exception(error, "the call log", ())
+                log_exception(error, "the call log")
             finally:
                 self._queue.task_done()
 

@@ -7,16 +7,14 @@ from typing import Any, ParamSpec, Protocol, Unpack, overload
 
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish, resolved_signature
+from shaper.decoding.reply import PLAIN_BODIES
 from shaper.failures.exceptions import is_framework_result
-from shaper.pipeline.locate import Collector
-from shaper.pipeline.shape import prepare
+from shaper.pipeline.collector import Collector
 from shaper.profile.plan import ProfileLike
 from shaper.wording.call import Call
 
 P = ParamSpec("P")
 AsyncText = Coroutine[Any, Any, str]
-
-_PLAIN_DATA = frozenset({dict, list, bytes, str})
 
 
 class Decorator(Protocol):
@@ -60,15 +58,13 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
     signature = resolved_signature(function)
 
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        call = runner.begin(lambda: _arguments(signature, args, kwargs))  # bound only if the wording asks
-        call.reraises = reraise
-        return call
+        return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
 
     def respond(value: Any, call: Call) -> Any:
-        if type(value) not in _PLAIN_DATA and is_framework_result(value):
+        if type(value) not in PLAIN_BODIES and is_framework_result(value):
             return value
-        text = runner.deliver(runner.finish(prepare(value, runner.plan, call), call))
-        if type(value) not in _PLAIN_DATA and isinstance(value, Generator):
+        text = runner.deliver(runner.shape(value, call))
+        if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()
         return text
 
@@ -89,7 +85,7 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
     def sync_tool(*args: Any, **kwargs: Any) -> Any:
         value = run(args, kwargs)
         # Async clients often wrap their methods in plain functions that return an awaitable.
-        is_pending = type(value) not in _PLAIN_DATA and isinstance(value, Awaitable | AsyncIterator)
+        is_pending = type(value) not in PLAIN_BODIES and isinstance(value, Awaitable | AsyncIterator)
         return (respond_later if is_pending else respond)(value, begin(args, kwargs))
 
     async def async_tool(*args: Any, **kwargs: Any) -> Any:

@@ -8,21 +8,20 @@ from typing import Any, Unpack
 
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
-from shaper.decoding.body import parse_json
+from shaper.decoding.json_text import parse_json
+from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
-from shaper.failures.failure import Failed, Failure
+from shaper.failures.failure import Failure, failure_for
+from shaper.failures.judge import failure_in_words
 from shaper.held.query import (
     answer,
 )
-from shaper.pipeline.faults import failure_of
-from shaper.pipeline.holding import HANDLE
-from shaper.pipeline.page import Page
+from shaper.pipeline.holding import HANDLE, Store
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import finish
+from shaper.pipeline.shaped import refused
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.values.numbers import to_count
-from shaper.wording.call import Store
 
 
 class Reader:
@@ -35,27 +34,24 @@ class Reader:
     def read(self, arguments: dict[str, Any]) -> Result:
         """Takes the arguments as a model sent them, whatever they are."""
         match = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
-        plan, call = (
-            _plan((("language", (match and match["language"]) or "en"),), "[read_result]"),
-            self.runner.begin(None),
-        )
-        outcome: Page | Failure
+        plan, call = _plan((("language", (match and match["language"]) or "en"),), "[read_result]"), self.runner.begin()
         try:
             asked = _checked(arguments)
-            held = match and self._store.get(match[0])
-        except Failed as error:
-            outcome = failure_of(error, plan, call)
+        except CallStopped as stop:
+            return self.runner.finish(refused(failure_in_words(stop, plan.words), call), call, plan)
+        if not (held := match and self._held(match[0])):
+            return self.runner.finish(refused(_expired(match, plan), call), call, plan)
+        snapshot = parse_json(held)
+        plan = _plan(tuple(snapshot["settings"].items()), snapshot["label"])
+        call = self.runner.begin({name: asked[name] for name in ("where", "search", "offset") if name in asked})
+        return self.runner.report(self.runner.conclude(answer(snapshot, asked, plan, call), call, plan), call)
+
+    def _held(self, handle: str) -> bytes | None:
+        try:
+            return self._store.get(handle)
         except Exception as error:
-            log_exception(error, "the store", ())
-            outcome = _expired(match, plan)
-        else:
-            outcome = _expired(match, plan)
-            if held:
-                snapshot = parse_json(held)
-                plan = _plan(tuple(snapshot["settings"].items()), snapshot["label"])
-                call.args = {name: asked[name] for name in ("where", "search", "offset") if name in asked}
-                outcome = answer(snapshot, asked, plan, call)
-        return self.runner.report(finish(outcome, plan, call), call)
+            log_exception(error, "the store")
+            return None
 
 
 def _read_result(
@@ -96,22 +92,22 @@ def _plan(settings: tuple[tuple[str, Any], ...], label: str) -> Plan:
 
 def _expired(match: re.Match[str] | None, plan: Plan) -> Failure:
     tool = (match and match["tool"]) or plan.words("earlier_tool")
-    return Failure("expired", next_step=plan.words("step_repeat", tool=tool))
+    return failure_for("expired", next_step=plan.words("step_repeat", tool=tool))
 
 
 def _checked(arguments: dict[str, Any]) -> dict[str, Any]:
     asked: dict[str, Any] = {}
     for name, value in arguments.items():
         if name not in SIGNATURE.parameters:
-            raise Failed("bad_arguments", "argument_unknown", name=name, known=", ".join(SIGNATURE.parameters))
+            raise CallStopped("bad_arguments", "argument_unknown", name=name, known=", ".join(SIGNATURE.parameters))
         if not value:
             continue
         if SIGNATURE.parameters[name].annotation is int:
             asked[name] = to_count(value)
             if asked[name] is None:
-                raise Failed("bad_arguments", "argument_wrong", name=name, takes="integer >= 0")
+                raise CallStopped("bad_arguments", "argument_wrong", name=name, takes="integer >= 0")
         else:
             asked[name] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     if "handle" not in asked:
-        raise Failed("bad_arguments", "argument_missing", name="handle", takes="string")
+        raise CallStopped("bad_arguments", "argument_missing", name="handle", takes="string")
     return asked

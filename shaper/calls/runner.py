@@ -3,20 +3,24 @@
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypedDict, Unpack
 
 from shaper.calls.call_log import log_at
+from shaper.decoding.reply import reply_from
+from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure
-from shaper.pipeline.page import Page
+from shaper.pipeline.holding import Store, hold
+from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import finish, prepare
-from shaper.profile.plan import ProfileLike, plan_for
+from shaper.pipeline.shape import read, write
+from shaper.pipeline.shaped import Shaped, advised
+from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.tokens import get_tokenizer
-from shaper.wording.call import Call, Store
+from shaper.wording.call import Arguments, Call
 
 _CONVERSATIONS_REMEMBERED = 1000
 
@@ -72,23 +76,25 @@ class Runner:
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def begin(self, args: Mapping[str, Any] | Callable[[], Mapping[str, Any]] | None) -> Call:
-        call = Call()
-        call.args, call.tool, call.store, call.count_repeats = (
-            args,
-            self.name,
-            self.store,
-            self._count_repeats,
-        )
-        return call
+    def begin(self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False) -> Call:
+        return Call(args, None, self.name, self.store is not None, reraises)
 
-    def shape(self, data: Any, args: Mapping[str, Any] | None = None) -> Result:
+    def shape(self, data: Any, call: Call) -> Result:
         """Shapes and reports one response, or one exception."""
-        call = self.begin(args)
-        return self.finish(prepare(data, self.plan, call), call)
+        return self.finish(read(reply_from(data), self.plan, call), call)
 
-    def finish(self, outcome: Page | Failure, call: Call) -> Result:
-        return self.report(finish(outcome, self.plan, call), call)
+    def finish(self, reading: Reading, call: Call, plan: Plan | None = None) -> Result:
+        """Writes, holds and reports what was read."""
+        plan = plan or self.plan
+        return self.report(self.conclude(write(reading, plan, call), call, plan), call)
+
+    def conclude(self, shaped: Shaped, call: Call, plan: Plan) -> Result:
+        """The result, with a handle for what it cut, or with a warning if its failure keeps coming."""
+        result = shaped.result
+        if result.status == "error" and result.failure:
+            repeats = self._count_repeats(result.failure)
+            return advised(shaped.reading, plan, call, repeats).result if repeats >= REPEATS else result
+        return result if self.store is None else hold(shaped, self.store, plan, call)
 
     def report(self, result: Result, call: Call) -> Result:
         if self._streaks and result.status != "error":
@@ -102,7 +108,7 @@ class Runner:
             try:
                 self._on_result(result)
             except Exception as error:  # the call itself, perhaps a write, has succeeded
-                log_exception(error, f"on_result of {self.name}", call.hidden())
+                log_exception(error, f"on_result of {self.name}", call.failure_redactor())
         return result
 
     def deliver(self, result: Result) -> Any:

@@ -6,25 +6,29 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Unpack
 
-from shaper.api.parameters import describe_tool, name_key
+from msgspec.structs import replace
+
 from shaper.calls.runner import Options, Runner
-from shaper.calls.unprofiled import LARGE, is_worthwhile, json_data, reads_a_file, wraps_a_document
+from shaper.calls.unprofiled import LARGE, is_worthwhile, reads_a_file, wraps_a_document
+from shaper.decoding.reply import Reply, reply_from
+from shaper.decoding.strings import json_in
 from shaper.errors import ProfileError
-from shaper.failures.body_error import Report, describe
+from shaper.failures.body_error import BodyError, describe
 from shaper.failures.exceptions import is_framework_result
 from shaper.failures.http import upstream_failure
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import finish, prepare
+from shaper.pipeline.shape import read, write
+from shaper.pipeline.shaped import refused
+from shaper.profile.description import describe_tool
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
 from shaper.profile.plan import ProfileLike
+from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
-from shaper.wording.call import Call
+from shaper.wording.call import Arguments, Call
 
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
-
-Arguments = Mapping[str, Any]
 
 
 def own_result(output: object, watched: Sequence[Result]) -> Result | None:
@@ -64,22 +68,24 @@ class Toolbox:
     def shape(self, tool: str, data: Any, arguments: Arguments) -> Result:
         """Shapes a response, or an exception, whatever comes of it."""
         call, runner = self._begin(tool, arguments)
-        return runner.finish(prepare(data, runner.plan, call), call)
+        return runner.shape(data, call)
 
     def shape_if_worthwhile(self, tool: str, data: Any, size: int, arguments: Arguments) -> Result | None:
         """For a tool with no profile. `size` is the length of the JSON that the model would read."""
         if size < LARGE or reads_a_file(tool, arguments) or wraps_a_document(data, size):
             return None
         call, runner = self._begin(tool, arguments)
-        result = finish(prepare(data, runner.plan, call), runner.plan, call)
-        return runner.report(result, call) if result.status == "ok" and is_worthwhile(result.text, size) else None
+        shaped = write(read(reply_from(data), runner.plan, call), runner.plan, call)
+        if shaped.result.status != "ok" or not is_worthwhile(shaped.result.text, size):
+            return None
+        return runner.report(runner.conclude(shaped, call, runner.plan), call)
 
     def shape_error(self, tool: str, error: Any, arguments: Arguments) -> Result:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
         call, runner = self._begin(tool, arguments)
         errors = runner.plan.profile.error
-        report = Report(error.strip()) if isinstance(error, str) else describe(error, errors)
-        return runner.finish(upstream_failure(report, None, {}, errors, None), call)
+        said = BodyError(error.strip()) if isinstance(error, str) else describe(error, errors)
+        return runner.finish(refused(upstream_failure(said, Reply(), errors, None), call), call)
 
     def shape_value(self, tool: str, value: Any, arguments: Arguments, watched: Sequence[Result]) -> Result | None:
         """For a hook that sees the Python value that a tool returned."""
@@ -95,14 +101,13 @@ class Toolbox:
             text = value if isinstance(value, str) else dump_json(plain(value))
         except RecursionError:
             return None
-        data = json_data(text) if len(text) >= LARGE else None
+        data = json_in(text) if len(text) >= LARGE else None
         return self.shape_if_worthwhile(tool, data, len(text), arguments) if data else None
 
     def _begin(self, tool: str, arguments: Arguments) -> tuple[Call, Runner]:
         runner = self.runner(tool)
-        call = runner.begin(arguments)
-        call.tool = tool  # as the model knows it, which a profile's name may spell differently
-        return call, runner
+        # The tool's name as the model knows it, which a profile's name may spell differently.
+        return replace(runner.begin(arguments), tool=tool), runner
 
 
 def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:

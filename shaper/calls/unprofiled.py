@@ -4,26 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from shaper.decoding.body import parse_json
-from shaper.redaction.credentials import words_of
+from shaper.values.names import words_of
 
 LARGE = 2000
 """Characters. Below this, a label and notices would eat most of the saving."""
 
 _WORTHWHILE = 0.8
-_STARTS_DATA = re.compile(r"\s*[\[{]")
 _READING = frozenset({"read", "cat", "open", "view", "get", "show", "load", "fetch", "download"})
 _FILE = frozenset({"file", "filename", "filepath", "blob"})
 _JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
 _SUFFIX = re.compile(r"\.\w{1,12}$")
-
-
-def json_data(text: str) -> dict[str, Any] | list[Any] | None:
-    """The object or array that all of `text` is, with exact numbers."""
-    try:
-        return parse_json(text) if _STARTS_DATA.match(text) else None
-    except (ValueError, ArithmeticError, RecursionError):
-        return None
 
 
 def reads_a_file(tool: str, arguments: Mapping[str, Any]) -> bool:

@@ -11,7 +11,7 @@ from cyclopts import Parameter
 
 from shaper.authoring.samples import Sample
 from shaper.cli import UsageError
-from shaper.decoding.body import MAX_BODY
+from shaper.decoding.limits import MAX_BODY
 from shaper.pipeline.result import Result
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
 

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from shaper.cli import UsageError
 from shaper.held.stores import MemoryStore, RedisStore
-from shaper.wording.call import Store
+from shaper.pipeline.holding import Store
 
 RedisOption = Annotated[str | None, Parameter(help="Hold what is cut in the Redis at this URL, not in memory.")]
 LogOption = Annotated[str | None, Parameter(help="Add a line a shaped call to this file, for shaper stats.")]

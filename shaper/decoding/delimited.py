@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from shaper.failures.failure import Failed
+from shaper.errors import CallStopped
 from shaper.values.plain import LazyList, distinct
 
 _SEPARATORS = "\t;,|"
@@ -36,7 +36,7 @@ def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
         # TSV from a program has no quoting, so a cell may begin with a quote and go on after it.
         lines = [line.rstrip("\r").split("\t") for line in text.split("\n") if line.strip()]
     if not lines:
-        raise Failed("undecodable", "empty_body")
+        raise CallStopped("undecodable", "empty_body")
     start = _header_index(lines[:_SAMPLE_ROWS], spelling)
     header, rows = lines[start], lines[start + 1 :]
     if spelling and not rows and not any(_folded(name) in spelling for name in header):
@@ -54,8 +54,8 @@ def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
     return LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]]), has_total_row
 
 
-def _broken(cause: str) -> Failed:
-    return Failed("undecodable", "broken", kind="CSV", cause=cause)
+def _broken(cause: str) -> CallStopped:
+    return CallStopped("undecodable", "broken", kind="CSV", cause=cause)
 
 
 def _folded(name: str) -> str:

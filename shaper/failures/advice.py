@@ -1,10 +1,10 @@
 """A failure as the lines that the model reads: what, why, what next, and whether to retry."""
 
 import math
-from collections.abc import Iterable
+from dataclasses import replace
 
 from shaper.failures.failure import Failure
-from shaper.redaction.forms import mask_message
+from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
 from shaper.wording.words import Words
 
@@ -13,18 +13,21 @@ REPEATS = 3
 _DETAILS = 5
 
 
-def remove_credentials(failure: Failure, secrets: Iterable[str]) -> None:
-    """Cleans the failure itself, since applications log `result.failure` too."""
-    secrets = list(secrets)
-    failure.message = mask_message(failure.message, secrets)
-    failure.details = [mask_message(detail, secrets) for detail in failure.details]
-    failure.matches = tuple(mask_message(match, secrets) for match in failure.matches)
-    failure.code = failure.code and mask_message(failure.code, secrets)
-    failure.next_step = failure.next_step and mask_message(failure.next_step, secrets)
+def without_credentials(failure: Failure, redactor: Redactor) -> Failure:
+    """A masked copy, since applications log `result.failure` too."""
+    mask = redactor.message
+    return replace(
+        failure,
+        message=mask(failure.message),
+        details=list(map(mask, failure.details)),
+        matches=tuple(map(mask, failure.matches)),
+        code=failure.code and mask(failure.code),
+        next_step=failure.next_step and mask(failure.next_step),
+    )
 
 
 def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> list[str]:
-    """`limit` caps each piece of text that came from elsewhere."""
+    """The lines of a failure. `limit` caps each piece of text that came from elsewhere."""
 
     def quoted(text: str) -> str:
         return _one_line(words.clip(text, limit))

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.failures.body_error import (
     CODE_KEYS,
     ERROR_KEYS,
     LIST_KEYS,
     MESSAGE_KEYS,
     RESULT_HOLDERS,
-    Report,
+    BodyError,
     describe,
     first_text,
     soap_fault,
@@ -17,9 +19,10 @@ from shaper.failures.body_error import (
 )
 from shaper.failures.status_words import is_success_code, says_nothing_found, says_success
 from shaper.paths.evaluate import child, is_true
-from shaper.paths.path import Trail, compile_path
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail
 from shaper.profile.sections import Errors
-from shaper.redaction.credentials import words_of
+from shaper.values.names import words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import as_list, shallow
 
@@ -58,19 +61,19 @@ _PORTAL_REASONS = {
     "22": "rate_limit",
 }
 
-# All that `find_report` needs in order to suspect an error, for a decoder that skips the rest.
+# All that `find_error` needs in order to suspect an error, for a decoder that skips the rest.
 SIGN_TRAILS: list[Trail] = [
     *((key,) for key in (*_SIGNS, *_PLAIN_MESSAGE_KEYS, "title", "type", "detail")),
     *((*holder, key) for holder in RESULT_HOLDERS.values() for key in (*CODE_KEYS[:2], "resultMsg")),
 ]
 
 
-def find_report(body: Any, declared: Errors, *, xml: bool = False) -> Report | None:
+def find_error(body: Any, declared: Errors, *, xml: bool = False) -> BodyError | None:
     """The error that `body` reports, by the profile's [error] table or else by a common envelope."""
     if declared.when or declared.success or declared.empty:
         code = text_at(declared.code, body)
         if code is not None and code in declared.empty:
-            return Report(nothing_found=True)
+            return BodyError(nothing_found=True)
         if (declared.when and is_true(compile_path(declared.when).get(body))) or (
             declared.success and code is not None and code not in declared.success
         ):
@@ -99,36 +102,33 @@ def is_record(body: dict[str, Any], wanted: list[Any]) -> bool:
     return identified or len(own) > 5
 
 
-def _common(body: dict[str, Any], signs: list[str], declared: Errors) -> Report | None:
+def _common(body: dict[str, Any], signs: list[str], declared: Errors) -> BodyError | None:
     unfinished = False
     for key in signs:
         if key in RESULT_HOLDERS:
-            if report := _result_code(body, RESULT_HOLDERS[key], declared):
-                return report
+            if error := _result_code(body, RESULT_HOLDERS[key], declared):
+                return error
         elif key in _UNFINISHED_KEYS:
             unfinished = unfinished or body[key] is True
         elif _signals_error(key, shallow(body[key]), body):
-            report = describe(body, declared)
             is_problem = key == "status" and "title" in body and ("detail" in body or ":" in text_of(body.get("type")))
-            report.certain = is_problem or "jsonrpc" in body or "documentation_url" in body
-            report.flag = key if key in _FLAG_KEYS else None
-            return report
-    return Report(unfinished=True) if unfinished else None
+            certain = is_problem or "jsonrpc" in body or "documentation_url" in body
+            return replace(describe(body, declared, certain=certain), flag=key if key in _FLAG_KEYS else None)
+    return BodyError(unfinished=True) if unfinished else None
 
 
-def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> Report | None:
+def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> BodyError | None:
     for key in holder:
         header = child(header, key)
     code = text_of(child(header, "resultCode") or child(header, "returnReasonCode"))
     if is_success_code(code):
         return None
-    report = describe(header, declared, certain=bool(holder))
-    if says_success(report.message):
+    error = describe(header, declared, certain=bool(holder))
+    if says_success(error.message):
         return None
-    if holder:  # elsewhere, these numbers may mean anything
-        report.reason, report.nothing_found = _PORTAL_REASONS.get(code), code == "03"
-    report.nothing_found = report.nothing_found or says_nothing_found(report.message)
-    return report
+    portal_code = code if holder else ""  # elsewhere, these numbers may mean anything
+    nothing_found = portal_code == "03" or says_nothing_found(error.message)
+    return replace(error, reason=_PORTAL_REASONS.get(portal_code), nothing_found=nothing_found)
 
 
 def _signals_error(key: str, value: Any, body: dict[str, Any]) -> bool:

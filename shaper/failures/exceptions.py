@@ -2,12 +2,12 @@
 
 import logging
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from shaper.errors import ToolError
-from shaper.failures.failure import Failure
-from shaper.redaction.forms import mask_message
+from shaper.failures.failure import Failure, failure_for
+from shaper.redaction.redactor import NO_SECRETS, Redactor
 
 logger = logging.getLogger("shaper")
 
@@ -87,28 +87,23 @@ def never_connected(error: BaseException) -> bool:
     return any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
 
 
-def status_of(error: Exception) -> int | None:
-    """The HTTP status of an error from urllib, aiohttp or an API's own SDK."""
-    codes = (getattr(error, name, None) for name in ("status_code", "status", "http_status"))
-    return next((code for code in codes if isinstance(code, int) and 400 <= code < 600), None)
-
-
 def failure_from(error: Exception) -> Failure:
+    """What an exception means, going by its class."""
     if isinstance(error, ToolError):
         reason = {"fix": "bad_arguments", "later": "unavailable"}.get(error.retry, "tool_error")
-        failure = Failure(reason, error.why, wait=error.wait, next_step=error.next_step, matches=error.matches)
-        failure.retry = error.retry
-        return failure
+        return failure_for(
+            reason, error.why, retry=error.retry, wait=error.wait, next_step=error.next_step, matches=error.matches
+        )
     names = _names(error)
     name = type(error).__name__
     if names & _TIMEOUTS:
-        return Failure("timeout", name)
+        return failure_for("timeout", name)
     if names & (_BROKEN_CONNECTIONS | _NEVER_CONNECTED):
         # The outermost message repeats the URL inside layers of reprs; the innermost says what happened.
-        return Failure("connection", f"{name}: {said_by(list(_chain(error))[-1]) or said_by(error)}".rstrip(": "))
+        return failure_for("connection", f"{name}: {said_by(list(_chain(error))[-1]) or said_by(error)}".rstrip(": "))
     if "ValidationError" in names and hasattr(error, "errors"):  # pydantic's message would echo the input
         details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
-        return Failure("tool_error", name, details)
+        return failure_for("tool_error", name, details=details)
     reason = "tool_error"
     if names & _UNDECODABLE:
         reason = "undecodable"
@@ -118,7 +113,7 @@ def failure_from(error: Exception) -> Failure:
         reason = "not_found"
     elif isinstance(error, ValueError):
         reason = "bad_arguments"
-    return Failure(reason, f"{name}: {said_by(error)}".rstrip(": "))
+    return failure_for(reason, f"{name}: {said_by(error)}".rstrip(": "))
 
 
 def said_by(error: BaseException) -> str:
@@ -129,7 +124,7 @@ def said_by(error: BaseException) -> str:
         return ""
 
 
-def log_exception(error: BaseException, source: str, secrets: Iterable[str]) -> None:
+def log_exception(error: BaseException, source: str, redactor: Redactor = NO_SECRETS) -> None:
     # As text, not exc_info: a handler would print the exception's own message, credentials and all.
     trace = "".join(traceback.format_exception(error))
-    logger.error("%s failed:\n%s", source, mask_message(trace, secrets))
+    logger.error("%s failed:\n%s", source, redactor.message(trace))

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from shaper.errors import Retry
 
@@ -55,11 +55,13 @@ _BY_WORDS = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Failure:
     """Why a call failed. `layer` says where to look; `retry` is what the model was told."""
 
     reason: str
+    layer: Layer
+    retry: Retry
     message: str = ""
     details: list[str] = field(default_factory=list)
     code: str | None = None
@@ -67,18 +69,12 @@ class Failure:
     wait: float | None = None
     next_step: str | None = None
     matches: tuple[str, ...] = ()
-    layer: Layer = field(init=False)
-    retry: Retry = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.layer, self.retry = _REASONS[self.reason]
 
 
-class Failed(Exception):
-    """Stops the pipeline with a failure. The message is a key of the built-in wording."""
-
-    def __init__(self, reason: str, phrase: str, /, **values: object) -> None:
-        self.reason, self.phrase, self.values = reason, phrase, values
+def failure_for(reason: str, message: str = "", *, retry: Retry | None = None, **facts: Any) -> Failure:
+    """A failure with the layer of its reason and, unless another is given, its usual answer on retrying."""
+    layer, usual_retry = _REASONS[reason]
+    return Failure(reason, layer, retry or usual_retry, message, **facts)
 
 
 def reason_for(status: int | None, said: str) -> str:

@@ -1,40 +1,19 @@
-"""HTTP responses of requests, httpx and httpx2, and what their status and headers say of a failure."""
+"""What a reply's status and headers say of a failure."""
 
-import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
 
-from shaper.failures.body_error import Report
-from shaper.failures.failure import Failure, reason_for
-from shaper.profile.sections import Errors
+from shaper.decoding.body import decode_body
+from shaper.decoding.limits import check_limits
+from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
+from shaper.failures.body_error import BodyError, describe
+from shaper.failures.exceptions import said_by
+from shaper.failures.failure import Failure, failure_for, reason_for
+from shaper.profile.plan import Plan
+from shaper.profile.sections import Advice, Errors
 from shaper.values.numbers import to_count, to_number
-
-_CLIENTS = ("requests", "httpx", "httpx2")
-
-
-def is_response(value: Any) -> bool:
-    return any(
-        base.__name__ == "Response" and base.__module__.partition(".")[0] in _CLIENTS for base in type(value).__mro__
-    )
-
-
-def method_of(holder: Any) -> str | None:
-    """The method of the request behind a response or a client's exception."""
-    try:
-        return str(holder.request.method).upper()
-    except (AttributeError, RuntimeError):  # httpx raises the latter where no request was set
-        return None
-
-
-def next_link(headers: Mapping[str, str]) -> str | None:
-    """The target of the Link header's rel="next" (RFC 8288)."""
-    for target, parameters in re.findall(r"<([^<>]*)>([^<]*)", headers.get("link", "")):
-        relation = re.search(r'rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters, re.IGNORECASE)
-        if relation and "next" in (relation[1] or relation[2] or "").lower().split():
-            return str(target)
-    return None
 
 
 def wait_from(headers: Mapping[str, str], now: datetime | None) -> float | None:
@@ -53,16 +32,37 @@ def wait_from(headers: Mapping[str, str], now: datetime | None) -> float | None:
     return max(until - (now or datetime.now(UTC)).timestamp(), 0) if until else reset
 
 
-def upstream_failure(
-    report: Report, status: int | None, headers: Mapping[str, str], declared: Errors, now: datetime | None
-) -> Failure:
+def upstream_failure(error: BodyError, reply: Reply, declared: Errors, now: datetime | None) -> Failure:
     """The failure that an error status or an error in the body amounts to."""
-    failing_status = status if status and status >= 300 else None
-    wait = wait_from(headers, now)
-    reason = report.reason or reason_for(failing_status or report.status, f"{report.code or ''} {report.message}")
+    failing_status = reply.status if reply.status and reply.status >= 300 else None
+    wait = wait_from(reply.headers, now)
+    reason = error.reason or reason_for(failing_status or error.status, f"{error.code or ''} {error.message}")
     if wait is not None and reason in ("forbidden", "rejected"):
         reason = "rate_limit"
-    failure = Failure(reason, report.message, report.details, report.code, failing_status, wait)
-    if advice := declared.codes.get(report.code or "") or declared.codes.get(str(status)):
-        failure.next_step, failure.retry = advice.advice, advice.retry or failure.retry
-    return failure
+    advice = declared.codes.get(error.code or "") or declared.codes.get(str(reply.status)) or Advice()
+    return failure_for(
+        reason,
+        error.message,
+        retry=advice.retry,
+        details=list(error.details),
+        code=error.code,
+        http_status=failing_status,
+        wait=wait,
+        next_step=advice.advice,
+    )
+
+
+def refusal_in(reply: Reply, plan: Plan) -> BodyError:
+    """The source's own words beside an error status, where it has any."""
+    data = reply.body if reply.body is not None or reply.error is None else said_by(reply.error)
+    try:
+        if isinstance(data, bytes | str):
+            check_limits(data)
+            data = decode_body(data, plan.for_error_body, reply.headers).data
+        return (
+            BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else describe(data, plan.profile.error)
+        )
+    except CallStopped as stop:
+        return BodyError(str(stop.values.get("title", "")))
+    except RecursionError:
+        return BodyError()

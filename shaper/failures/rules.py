@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC
 from typing import Any
 
-from shaper.failures.failure import Failure
+from shaper.errors import CallStopped, call_profile_code
 from shaper.paths.path import compile_path
 from shaper.profile.sections import Rule
 from shaper.values.dates import format_moment
@@ -13,14 +13,13 @@ from shaper.values.plain import plain
 from shaper.wording.words import Words
 
 
-def broken_rule(rules: list[Rule], response: Any, rows: Iterable[Any], words: Words) -> Failure | None:
-    """The first rule that fails. It names no value, since the rule's paths may be outside the whitelist."""
+def check_rules(rules: list[Rule], response: Any, rows: Iterable[Any], words: Words) -> None:
+    """Stops at the first rule that fails. It names no value, since that may be outside the whitelist."""
     for rule in rules:
         for number, subject in enumerate(rows if rule.on == "row" else [response], 1):
             if not _holds(rule, subject):
                 where = words("rule_row" if rule.on == "row" else "rule", row=number, rule=_stated(rule, words))
-                return Failure("invalid", f"{where} {rule.message or ''}".rstrip())
-    return None
+                raise CallStopped("invalid", "as_sent", text=f"{where} {rule.message or ''}")
 
 
 def _stated(rule: Rule, words: Words) -> str:
@@ -32,7 +31,7 @@ def _stated(rule: Rule, words: Words) -> str:
 
 def _holds(rule: Rule, subject: Any) -> bool:
     if rule.check:
-        return bool(rule.check(subject))
+        return bool(call_profile_code(rule.check, subject))
     values = [plain(compile_path(path).get(subject)) for path in rule.paths]
     if rule.present:
         return not is_blank(values[0].strip() if isinstance(values[0], str) else values[0])

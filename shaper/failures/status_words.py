@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from shaper.failures.body_error import Report, text_of
+from shaper.failures.body_error import BodyError, text_of
 from shaper.paths.evaluate import child
 from shaper.values.numbers import is_blank
 from shaper.values.plain import shallow
@@ -36,7 +36,7 @@ def reads_as_refusal(text: str) -> bool:
     return re.search(r"(?i)\b(?:error|fail|denied|log.?in|sign.?in)|로그인|오류|실패", text[:300]) is not None
 
 
-def stated_outcome(body: Any, *, alone: bool, depth: int = 3) -> Report | None:
+def stated_outcome(body: Any, *, alone: bool, depth: int = 3) -> BodyError | None:
     """For a response that brought no rows. With `alone`, it must hold nothing but its code and message."""
     body = shallow(body)
     if type(body) is list and len(body) == 1 and child(body[0], "errorCode"):  # any other list is rows
@@ -54,11 +54,11 @@ def stated_outcome(body: Any, *, alone: bool, depth: int = 3) -> Report | None:
     return next(filter(None, reports), None)
 
 
-def _judged(codes: list[tuple[str, str]], message: str) -> Report | None:
+def _judged(codes: list[tuple[str, str]], message: str) -> BodyError | None:
     if says_success(message) or any(is_success_code(code) for _, code in codes):
         return None
     if says_nothing_found(message):
-        return Report(nothing_found=True)
+        return BodyError(nothing_found=True)
     # A status such as "running" is neither a success nor a failure.
     failing = [code for key, code in codes if re.search(r"\d", code) or _SAYS_FAILURE.search(key + code)]
-    return Report(message, failing[0], certain=True) if failing else None
+    return BodyError(message, failing[0], certain=True) if failing else None

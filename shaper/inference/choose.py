@@ -7,13 +7,15 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from shaper.inference import vocabulary as known
+from shaper.inference import weights
 from shaper.inference.leaves import Leaf, find_leaves
 from shaper.inference.survey import size_of
-from shaper.inference.vocabulary import squashed
-from shaper.paths.path import Trail, Wildcard, column_names, path_text
+from shaper.paths.naming import column_names
+from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.columns import Column
-from shaper.redaction.credentials import is_credential_name, words_of
+from shaper.redaction.credentials import is_credential_name
 from shaper.redaction.forms import MASK
+from shaper.values.names import squashed, words_of
 
 _SAMPLE_ROWS = 20
 # Characters of a row that the chosen columns may fill: more where there are few rows to pay for.
@@ -22,7 +24,6 @@ _TABLE_CHARS = 600
 _MAX_COLUMNS = 20
 _RECORD_CHARS = 1400
 _FOLDED_CHARS = 360
-_LEAST_WORTH = 1.0
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|/Date\(")
 _OPAQUE = re.compile(r"(?=\D*\d)[\w+/=:.-]{20,}", re.ASCII)
 
@@ -98,7 +99,7 @@ def _ranked(rated: list[_Rated]) -> list[_Rated]:
     ranked: list[tuple[float, int, _Rated]] = []
     for each in sorted(rated, key=lambda each: -each.worth):
         kind = _name_worth(each.leaf.trail, each.leaf.is_label)[1], each.is_constant
-        ranked.append((min(seen[kind], 6) * 0.4 - each.worth, len(ranked), each))
+        ranked.append((-each.worth - min(seen[kind], 6) * weights.EACH_ALREADY_OF_ITS_KIND, len(ranked), each))
         seen[kind] += 1
     return [each for _, _, each in sorted(ranked)]
 
@@ -111,10 +112,10 @@ def _pick(rated: list[_Rated], rows: int, is_record: bool) -> set[Trail]:
     count = 0
     for leaf, worth, chars, is_constant in rated:
         named_cost = chars + len(str(leaf.trail[-1:]))
-        if worth < _LEAST_WORTH:
+        if worth < weights.LEAST_SHOWN:
             continue
         if rows == 1:
-            if named_cost > room and worth < 7:
+            if named_cost > room and worth < weights.ALWAYS_SHOWN:
                 continue
             room -= named_cost
         elif is_constant:
@@ -148,15 +149,15 @@ def _name_worth(trail: Trail, is_label: bool) -> tuple[float, str]:
         keys = keys[:-1]
     words = [word for word in words_of(keys[-1].rpartition(":")[2]) if not word.isdigit()] if keys else []
     if not words:
-        return 4, ""
+        return weights.NAMELESS, ""
     if not known.PLUMBING.isdisjoint(words) or keys[-1].startswith(("@xml", "@type", "@odata", "@m:", "__")):
-        return 0.5, ""
+        return weights.PLUMBING, ""
     worths = [known.WORTH.get(word) or _korean_worth(word) for word in words]
-    worth: float = worths[-1] or 4.5
+    worth: float = worths[-1] or weights.UNKNOWN_WORD
     if len(worths) > 1:
-        # A qualifier makes a name less central: "name", then "account_name".
-        worth = min(worth, 7) - 0.4 * (len(worths) - 1) + (0.7 if max(worths[:-1]) else 0)
-    return worth + (1 if is_label and worth < 6 else 0), words[-1]
+        worth = min(worth, weights.MOST_WHEN_QUALIFIED) + weights.EACH_QUALIFIER * (len(worths) - 1)
+        worth += weights.KNOWN_QUALIFIER if max(worths[:-1]) else 0
+    return worth + (weights.LABEL_OF_AN_OBJECT if is_label and worth < 6 else 0), words[-1]
 
 
 def _korean_worth(word: str) -> int:
@@ -169,15 +170,15 @@ def _rate(leaf: Leaf, place: float) -> _Rated | None:
     values = leaf.values
     if leaf.first is None:
         return None
-    # Sources tend to put first what matters most.
-    worth = _name_worth(leaf.trail, leaf.is_label)[0] - 1.5 * leaf.depth + 0.5 * (1 - place)
-    if worth < _LEAST_WORTH + 0.5:
+    worth = _name_worth(leaf.trail, leaf.is_label)[0] + weights.EACH_LEVEL_DOWN * leaf.depth
+    worth += weights.FIRST_IN_THE_ROW * (1 - place)
+    if worth < weights.LEAST_SHOWN + weights.FIRST_IN_THE_ROW:
         return _Rated(leaf, 0)
     try:
         variety = len(set(values))
     except TypeError:
         values = [repr(value) if type(value) in (list, dict) and value else None for value in map(_filled, values)]
-        variety, worth = len(set(values)), worth - (0.5 if leaf.is_label else 1)
+        variety, worth = len(set(values)), worth + weights.CONTAINER / (2 if leaf.is_label else 1)
     present = values[:1] if variety == 1 else values
     present = [value for value in present if value is not None and value != ""]
     if not present:
@@ -186,16 +187,17 @@ def _rate(leaf: Leaf, place: float) -> _Rated | None:
     chars = min(sum(map(len, map(str, present))) / (1 if variety == 1 else len(values)), 200)
     if type(first) is str and len(first) > 12:
         if first.startswith(("http://", "https://", "/api/")) and "/" in first[8:]:
-            worth = min(worth - 3, 0.9 if "{" in first else 4)
+            worth = min(worth + weights.LINK_OR_IMAGE, weights.PLUMBING if "{" in first else weights.MOST_FOR_A_LINK)
         elif first.endswith((".jpg", ".png", ".gif", ".webp", ".svg")):
-            worth -= 3
+            worth += weights.LINK_OR_IMAGE
         elif worth < 8 and _OPAQUE.fullmatch(first) and not _MOMENT.match(first):
-            worth -= 1
+            worth += weights.OPAQUE
     if is_constant:
-        worth -= 2 if first in (False, 0) else 0.5
+        worth += weights.ALWAYS_FALSE_OR_ZERO if first in (False, 0) else weights.CONSTANT
     elif len(values) > 1:
-        worth += 0.5 + 0.8 * variety / len(values) - 3 * (1 - len(present) / len(values)) ** 2
-    return _Rated(leaf, worth - chars / 60, chars, is_constant)
+        distinct, blank = variety / len(values), 1 - len(present) / len(values)
+        worth += weights.VARYING + weights.ALL_DISTINCT * distinct + weights.ALWAYS_BLANK * blank**2
+    return _Rated(leaf, worth + weights.EACH_CHARACTER * chars, chars, is_constant)
 
 
 def _filled(value: Any) -> Any:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from shaper.inference import vocabulary as known
-from shaper.inference.paging import find_next, find_total, paging_holders
+from shaper.inference.paging_signs import find_next, find_total, paging_holders
 from shaper.inference.survey import (
     MAX_DEPTH,
     MAX_KEYS,
@@ -16,10 +16,11 @@ from shaper.inference.survey import (
     subject_keys,
     survey,
 )
-from shaper.inference.vocabulary import squashed
-from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.plan import Plan
-from shaper.redaction.credentials import is_credential_name, words_of
+from shaper.redaction.credentials import is_credential_name
+from shaper.values.names import squashed, words_of
 from shaper.values.plain import LazyList, shallow
 
 
@@ -36,11 +37,6 @@ class Layout:
     others: list[str] = field(default_factory=list)  # the path of everything outside the rows
     notable: list[str] = field(default_factory=list)  # of those, all but the envelope's own bookkeeping
     context: list[str] = field(default_factory=list)  # of those, the short facts about the subject
-
-
-def layout_for(data: Any, plan: Plan) -> Layout | Plan:
-    """A plan that names its rows and fields is its own layout."""
-    return plan if plan.rows and plan.columns else infer_layout(data, plan)
 
 
 def infer_layout(data: Any, plan: Plan) -> Layout:

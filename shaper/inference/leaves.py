@@ -5,9 +5,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from shaper.inference import vocabulary as known
-from shaper.inference.vocabulary import squashed
-from shaper.paths.path import Trail, Wildcard, children
-from shaper.redaction.credentials import LABELLED_VALUES, is_credential, is_credential_name, label_of, words_of
+from shaper.paths.path import children
+from shaper.paths.trails import Trail, Wildcard
+from shaper.redaction.credentials import LABELLED_VALUES, is_credential, is_credential_name, label_of
+from shaper.values.names import squashed, words_of
 from shaper.values.plain import shallow
 
 _MAX_DEPTH = 6

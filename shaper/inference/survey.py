@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import orjson
 
 from shaper.inference import vocabulary as known
-from shaper.inference.vocabulary import squashed
-from shaper.paths.path import Trail, Wildcard
+from shaper.inference import weights
+from shaper.paths.trails import Trail, Wildcard
 from shaper.profile.plan import Plan
-from shaper.redaction.credentials import is_credential_name, words_of
+from shaper.redaction.credentials import is_credential_name
+from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, shallow
 
@@ -138,14 +139,14 @@ def _weighed(trail: Trail, count: int, size: int, first: Any, plan: Plan) -> Can
     steps = [squashed(step) for step in trail if isinstance(step, str)]
     named_as_rows = not steps or steps[-1] in known.COLLECTIONS
     merit = float(size) if count else 40.0
-    merit *= 1 if type(first) in (dict, list) or not count else 0.1
-    merit *= 3 if named_as_rows else 1
+    merit *= 1 if type(first) in (dict, list) or not count else weights.OF_SCALARS
+    merit *= weights.NAMED_AS_ROWS if named_as_rows else 1
     if not known.ASIDES.isdisjoint(steps):
-        merit = min(merit, 1000) / 100
+        merit = min(merit, 1000) * weights.AN_ASIDE
     elif not count and named_as_rows:
         merit = 500
     if plan.columns and first is not None:
-        merit *= 1000 ** share_matched(first, plan)
+        merit *= weights.MATCHING_THE_WHITELIST ** share_matched(first, plan)
     return Candidate(trail, count, size, merit, first)
 
 

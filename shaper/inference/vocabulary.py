@@ -1,18 +1,6 @@
 """What the names of keys tend to mean, across APIs. Names are compared in lower case, without separators."""
 
-from functools import lru_cache
-
-from shaper.redaction.credentials import words_of
-
-
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-@lru_cache(maxsize=8192)
-def squashed(key: str) -> str:
-    return "".join(words_of(key.rpartition(":")[2]))
-
+from shaper.values.names import names
 
 COLLECTIONS = names(
     """items item results result data records record rows row entries entry value values hits docs documents
@@ -22,7 +10,7 @@ LONE_ROWS = names("item entry row record")
 # Lists that describe or accompany the rows.
 ASIDES = names(
     """facets facet facetcounts aggregations aggs buckets counts filters included includes links link errors
-    warnings schema columns fields headers head meta metadata suggestions suggest debug sort tags labels bbox
+    warnings schema columns fields headers head meta metadata suggestions suggest debug sort tags labels
     categories refinements extensions"""
 )
 PAGING_HOLDERS = names(
@@ -34,7 +22,7 @@ TOTALS = (
     *("matchcount", "recordsfiltered", "totalmatching", "totalcount", "totalresults", "totalresultcount"),
     *("totalelements", "totalitems", "totalentries", "totalrecords", "totalrows", "totalhits", "totalsize"),
     *("totalcnt", "totcnt", "totalrecordcount", "listtotalcount", "numfound", "nbhits", "odatacount"),
-    *("numbermatched", "recordstotal", "issuecount", "total", "전체건수", "총건수"),
+    *("numbermatched", "recordstotal", "total", "전체건수", "총건수"),
 )
 MORE_FLAGS = names("hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated truncated moreavailable")
 LAST_FLAGS = names("islast islastpage last isend")
@@ -74,21 +62,21 @@ WORTH = {
         9: "id key number status state phase 상태 품번",
         7: """text message description desc overview abstract excerpt
             amount amt price total balance quantity qty stock severity priority level
-            login username email code cd no num sku symbol value result place city addr address date sequence hash
+            login username email code cd no num sku symbol value result city addr address date hash
             수량 금액 가격 단가 재고 코드 번호 일자 날짜 납기 주소""",
         6: """type kind category language currency unit created updated modified edited time timestamp at dt due
             count duration score rank rating version region zone country namespace service env environment host
             author owner assignee user customer creator sender label labels role query method path size
-            measure mag magnitude location latitude longitude lat lon lng coordinates 단위 구분 일시""",
+            location latitude longitude lat lon lng coordinates 단위 구분 일시""",
         5: """body comments comment reason active enabled archived closed merged deleted cancelled canceled paid
-            private public draft up ref branch tags members
+            private public draft ref branch tags
             vendor brand model rate ratio percent weight cost start end phone tel""",
     }.items()
     for word in text.split()
 }
 # Words of fields that serve a screen or a protocol.
 PLUMBING = names(
-    """url urls uri href link links self avatar gravatar icon thumbnail image images img logo color colour etag
-    html raw expand typename metadata normalized internal legacy checksum fingerprint paging xmlns css style
-    prev previous permissions viewer can allow"""
+    """url urls uri href link links self avatar icon thumbnail image images img logo color colour etag
+    html raw typename metadata internal legacy checksum fingerprint paging xmlns css style
+    prev previous permissions can allow"""
 )

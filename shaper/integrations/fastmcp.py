@@ -12,8 +12,8 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsRequest
 from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
-from shaper.integrations import reader
 from shaper.integrations.mcp import as_json, flag_error
+from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, shaped_reply, text_reply
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -26,7 +26,7 @@ class ShapeTools(Middleware):
     """
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
-        self._toolbox, self._reader = Toolbox(profiles, **options), reader.reader_for(**options)
+        self._toolbox, self._reader = Toolbox(profiles, **options), reader_tool.reader_for(**options)
 
     async def on_list_tools(
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
@@ -37,14 +37,14 @@ class ShapeTools(Middleware):
             for tool in await call_next(context)
         ]
         if self._reader:
-            tools.append(Tool(name=reader.NAME, description=DESCRIPTION, parameters=reader.SCHEMA))
+            tools.append(Tool(name=reader_tool.NAME, description=DESCRIPTION, parameters=reader_tool.SCHEMA))
         return tools
 
     async def on_call_tool(
         self, context: MiddlewareContext[CallToolRequestParams], call_next: CallNext[CallToolRequestParams, ToolResult]
     ) -> ToolResult:
         name, arguments = context.message.name, context.message.arguments or {}
-        if self._reader and name == reader.NAME:
+        if self._reader and name == reader_tool.NAME:
             return _tool_result(text_reply(self._reader.read(arguments)))
         with watch_results() as watched:
             try:

@@ -11,8 +11,8 @@ from langgraph.types import Command
 from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox, own_result
-from shaper.integrations import reader
 from shaper.pipeline.result import Result
+from shaper.proxy import reader_tool
 from shaper.proxy.content import shaped_reply
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -34,12 +34,12 @@ class ShapeTools(AgentMiddleware):
     def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
         self._toolbox = Toolbox(profiles, **options)
         self.tools = []
-        if held := reader.reader_for(**options):
+        if held := reader_tool.reader_for(**options):
             self.tools = [
                 StructuredTool(
-                    name=reader.NAME,
+                    name=reader_tool.NAME,
                     description=DESCRIPTION,
-                    args_schema=reader.SCHEMA,
+                    args_schema=reader_tool.SCHEMA,
                     func=lambda **arguments: held.read(arguments).text,
                 )
             ]

@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
-from shaper.integrations import reader
 from shaper.pipeline.result import Result
+from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, listed, shaped_reply, text_reply
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -32,7 +32,7 @@ class ShapeTools(MethodMiddleware):
     """
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
-        self._toolbox, self._reader = Toolbox(profiles, **options), reader.reader_for(**options)
+        self._toolbox, self._reader = Toolbox(profiles, **options), reader_tool.reader_for(**options)
 
     async def on_list_tools(
         self,
@@ -43,7 +43,7 @@ class ShapeTools(MethodMiddleware):
         listing = await call_next(ctx, params)
         tools = [listed(self._toolbox, as_json(tool)) for tool in listing.tools]
         if self._reader and params.cursor is None:
-            tools.append(reader.MCP_TOOL)
+            tools.append(reader_tool.MCP_TOOL)
         listing.tools = [Tool.model_validate(tool) for tool in tools]
         return listing
 
@@ -54,7 +54,7 @@ class ShapeTools(MethodMiddleware):
         call_next: MethodHandler[CallToolRequestParams, McpResult],
     ) -> McpResult:
         arguments = params.arguments or {}
-        if self._reader and params.name == reader.NAME:
+        if self._reader and params.name == reader_tool.NAME:
             return CallToolResult.model_validate(text_reply(self._reader.read(arguments)))
         with watch_results() as watched:
             reply = await call_next(ctx, params)

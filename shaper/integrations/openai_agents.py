@@ -11,10 +11,11 @@ from agents.tool_context import ToolContext
 
 from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
-from shaper.calls.toolbox import Arguments, Profiles, Toolbox
-from shaper.calls.unprofiled import json_data
+from shaper.calls.toolbox import Profiles, Toolbox
+from shaper.decoding.strings import json_in
 from shaper.failures.exceptions import is_control_flow
-from shaper.integrations import reader
+from shaper.proxy import reader_tool
+from shaper.wording.call import Arguments
 
 __all__ = ["shape_tools"]
 
@@ -26,12 +27,12 @@ def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unp
     """
     toolbox = Toolbox(profiles, **options)
     shaped: list[Tool] = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
-    if held := reader.reader_for(**options):
+    if held := reader_tool.reader_for(**options):
 
         async def read(_context: object, arguments: str) -> str:
             return held.read(dict(_arguments(arguments))).text
 
-        shaped.append(FunctionTool(reader.NAME, DESCRIPTION, reader.SCHEMA, read, strict_json_schema=False))
+        shaped.append(FunctionTool(reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA, read, strict_json_schema=False))
     return shaped
 
 
@@ -70,4 +71,4 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
 
 
 def _arguments(text: str) -> Arguments:
-    return data if isinstance(data := json_data(text), dict) else {}
+    return data if isinstance(data := json_in(text), dict) else {}

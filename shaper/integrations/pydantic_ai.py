@@ -9,8 +9,8 @@ from pydantic_ai.capabilities import AbstractCapability, ValidatedToolArgs, Wrap
 from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
-from shaper.integrations import reader
 from shaper.pipeline.result import Result
+from shaper.proxy import reader_tool
 
 __all__ = ["ShapeTools", "flag_error"]
 
@@ -27,12 +27,14 @@ class ShapeTools(AbstractCapability[Any]):
     """
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
-        self._toolbox, self._reader = Toolbox(profiles, **options), reader.reader_for(**options)
+        self._toolbox, self._reader = Toolbox(profiles, **options), reader_tool.reader_for(**options)
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
         if (held := self._reader) is None:
             return None
-        tool = Tool.from_schema(lambda **arguments: held.read(arguments).text, reader.NAME, DESCRIPTION, reader.SCHEMA)
+        tool = Tool.from_schema(
+            lambda **arguments: held.read(arguments).text, reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA
+        )
         return FunctionToolset([tool])
 
     async def wrap_tool_execute(

@@ -17,11 +17,11 @@ from shaper.api.tool import ApiTool
 from shaper.calls.reader import Reader
 from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, suggest
-from shaper.integrations import reader
+from shaper.pipeline.holding import Store
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
+from shaper.proxy import reader_tool
 from shaper.proxy.content import text_reply
-from shaper.wording.call import Store
 
 # The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
 HOST = "127.0.0.1"
@@ -32,13 +32,13 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None) -
     tools: dict[str, ApiTool] = {}
     for profile in _profiles(sources):
         tool = ApiTool(profile, store=store, log=log)
-        if tool.name in (*tools, reader.NAME):
+        if tool.name in (*tools, reader_tool.NAME):
             raise ProfileError(f"{profile.name}: name: there is a tool named {tool.name!r} already")
         tools[tool.name] = tool
     if not tools:
         raise ProfileError("no profile with a [request] to serve")
     held = Reader(store, log=log)
-    listing = [*map(_listed, tools.values()), Tool.model_validate(reader.MCP_TOOL)]
+    listing = [*map(_listed, tools.values()), Tool.model_validate(reader_tool.MCP_TOOL)]
 
     async def list_tools(_context: object, _params: object) -> ListToolsResult:
         return ListToolsResult(tools=listing)
@@ -49,10 +49,10 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None) -
         with conversation(None if context.request is None else context.request.headers.get("mcp-session-id")):
             if name in tools:
                 result = await tools[name].call_async(arguments)
-            elif name == reader.NAME:
+            elif name == reader_tool.NAME:
                 result = await anyio.to_thread.run_sync(held.read, arguments)
             else:
-                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader.NAME])}")
+                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader_tool.NAME])}")
         return CallToolResult.model_validate(text_reply(result))
 
     return Server("shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)

@@ -1,16 +1,22 @@
 """Where a response's tokens go: what each step saves, what each format costs, and which fields cost most."""
 
 import copy
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
+from shaper.authoring.field_costs import field_costs
 from shaper.authoring.samples import Sample
-from shaper.paths.path import Trail, Wildcard, path_text
-from shaper.pipeline.page import Page
-from shaper.pipeline.shape import finish
+from shaper.decoding.reply import Reply
+from shaper.paths.trails import Trail, path_text
+from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.select import select
+from shaper.pipeline.shape import read
 from shaper.profile.plan import Plan
-from shaper.render.fit import compose
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.render.draft import Extent, Table
+from shaper.render.table import write_table
 from shaper.tokens import Tokenizer, get_tokenizer
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import Call
@@ -49,8 +55,8 @@ class Measurement:
 
 def measure(sample: Sample, plan: Plan) -> Measurement:
     plan = plan.labelled(sample.path.stem)
-    page, call = sample.prepare(plan)
-    result = finish(page, plan, call)
+    shaped = sample.shape(plan)
+    result = shaped.result
     savings, tokenizer = result.savings, get_tokenizer(plan.profile.tokenizer)
     found = Measurement(
         sample.path.name,
@@ -65,23 +71,18 @@ def measure(sample: Sample, plan: Plan) -> Measurement:
         result.received,
         text=result.text,
     )
-    if isinstance(page, Page) and result.shown and not page.is_text:
-        whole, _ = sample.prepare(_unpruned(plan))
-        assert isinstance(whole, Page)
-        _break_down(found, page, plain(whole.rows[: result.shown]), plan, tokenizer)
+    if shaped.draft and result.shown and not shaped.page.is_text:
+        # Shaping a body decodes only the whitelist, and the fields outside it are measured too.
+        whole = read(Reply(decode_whole(sample.reply, plan).data), plan, Call()).page
+        rows = plain(select(whole, plan, Call()).rows[: result.shown])
+        _break_down(found, shaped.draft.table, rows, plan, tokenizer)
     return found
 
 
-def _unpruned(plan: Plan) -> Plan:
-    plan = copy.copy(plan)
-    plan.derived = {"skimmer": None}
-    return plan
-
-
-def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tokenizer: Tokenizer) -> None:
+def _break_down(found: Measurement, table: Table, rows: list[Any], plan: Plan, tokenizer: Tokenizer) -> None:
     names, cells = (
-        [column.name for column in page.columns],
-        [plain(values[: len(rows)]) for values in page.values],
+        [column.name for column in table.columns],
+        [plain(values[: len(rows)]) for values in table.values],
     )
     chosen = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
     capped, whitelisted = tokenizer.count(dump_json(rows)), tokenizer.count(dump_json(chosen))
@@ -91,66 +92,34 @@ def _break_down(found: Measurement, page: Page, rows: list[Any], plan: Plan, tok
         capped, whitelisted = in_source, in_source * whitelisted // max(capped, 1)
     if found.shown == found.received:  # no row was cut: what stood around the rows is the whitelist's doing
         capped = found.before
-    table = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=True))
-    unclipped = tokenizer.count(_table_alone(page, len(rows), plan, plan.profile.format, clip=False))
+    clipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.profile.format, clip=True))
+    unclipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.profile.format, clip=False))
     found.steps = {
         "row cap": found.before - capped,
         "whitelist": capped - whitelisted,
-        "clipping": unclipped - table,
+        "clipping": unclipped - clipped,
         "format": whitelisted - unclipped,
-        "label and notices": table - found.after,
+        "label and notices": clipped - found.after,
     }
-    found.formats = {name: tokenizer.count(_table_alone(page, len(rows), plan, name, clip=True)) for name in FORMATS}
+    found.formats = {name: tokenizer.count(_table_alone(table, len(rows), plan, name, clip=True)) for name in FORMATS}
 
     costs = field_costs(rows, tokenizer)
-    read = [_keys(trail) for column in page.columns for trail in column.reads]
+    read = [_keys(trail) for column in table.columns for trail in column.reads]
     used = {trail for trail in costs if any(_keys(trail)[: len(keys)] == keys for keys in read)}
     found.attributes_present, found.attributes_used = len(costs), len(used)
     found.costliest = [FieldCost(path_text(trail), tokens, trail in used) for trail, tokens in costs.most_common()]
 
 
-def _table_alone(page: Page, rows: int, plan: Plan, format: str, *, clip: bool) -> str:
+def _table_alone(table: Table, rows: int, plan: Plan, format: str, *, clip: bool) -> str:
     """The same cells with no label, notices or budget."""
-    bare = Page(page.rows[:rows])
-    bare.columns, bare.values = (
-        [copy.copy(column) for column in page.columns],
-        [values[:rows] for values in page.values],
-    )
-    bare.is_record, bare.is_automatic, bare.is_small = page.is_record, page.is_automatic, page.is_small
-    changes: dict[str, Any] = {
-        "format": format,
-        "template": plan.profile.template if format == "sentence" else None,
-    }
-    changes |= {"label": False, "done": None, "max_bytes": 10**9, "max_tokens": None}
+    changes: dict[str, Any] = {"format": format, "template": plan.profile.template if format == "sentence" else None}
+    changes |= {"max_bytes": 10**9, "max_tokens": None} | ({} if clip else {"max_chars": 10**9})
     if not clip:
-        changes["max_chars"] = 10**9
-        for column in bare.columns:
+        table = replace(table, columns=[copy.copy(column) for column in table.columns])
+        for column in table.columns:
             column.max_chars = column.max_items = None
     unbounded = Plan(plan.profile.model_copy(update=changes))
-    unbounded.writes = False
-    return compose(bare, unbounded, Call()).text
-
-
-def field_costs(rows: list[Any], tokenizer: Tokenizer) -> Counter[Trail]:
-    """The tokens of each leaf of plain rows, with its key, as minified JSON."""
-    texts: dict[Trail, list[str]] = {}
-
-    def walk(value: Any, trail: Trail) -> None:
-        if type(value) is dict and value:
-            for key, item in value.items():
-                walk(item, (*trail, key))
-        elif type(value) is list and value and (not trail or type(value[0]) is dict):
-            for index, item in enumerate(value):
-                walk(item, (*trail, Wildcard.ITEMS if trail else index))
-        else:
-            key = trail[-1] if trail else None
-            texts.setdefault(trail, []).append(
-                dump_json({key: value})[1:-1] if isinstance(key, str) else dump_json(value)
-            )
-
-    for row in rows:
-        walk(row, ())
-    return Counter({trail: tokenizer.count(",".join(each)) for trail, each in texts.items()})
+    return write_table(table, Extent(rows, len(table.columns)), {}, unbounded, NO_SECRETS)[0]
 
 
 def _keys(trail: Trail) -> Trail:

@@ -7,13 +7,13 @@ from itertools import accumulate
 from operator import sub
 
 from shaper.authoring.samples import Sample
-from shaper.decoding.body import decode
-from shaper.failures.failure import Failed
+from shaper.decoding.body import decode_body
+from shaper.errors import CallStopped
 from shaper.measure.bench import Measurement
 from shaper.measure.figures import STEP_NOTES, saved_share, token_count
 from shaper.measure.rewrite import write_body
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_data, mask_message, mask_structure
+from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.escape import escape_prose
 from shaper.values.plain import plain
 
@@ -25,15 +25,14 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 def masked_body(sample: Sample, plan: Plan) -> str:
     """The response without credentials. Some are known only by their key or column, so it is decoded first."""
-    _, call = sample.prepare(plan)
     try:
-        document = decode(sample.body, plan, call)
+        document = decode_body(sample.body, plan, sample.reply.headers)
         if document.kind != "text":
-            data = mask_structure(plain(document.data))
+            data = NO_SECRETS.data(plain(document.data))
             return write_body(data, document.kind, data)
-        return mask_message(document.data)
-    except (Failed, RecursionError):
-        return mask_message(sample.body.decode(errors="replace"))
+        return NO_SECRETS.message(document.data)
+    except (CallStopped, RecursionError):
+        return NO_SECRETS.message(sample.body.decode(errors="replace"))
 
 
 def html_report(responses: Sequence[tuple[Measurement, str]], notes: Iterable[str]) -> str:
@@ -105,7 +104,7 @@ def _fields(found: Measurement) -> str:
     scale = max([1, *(cost.tokens for cost in found.costliest)])
     bars = [
         _bar(
-            f"{_text(mask_data(cost.path))} <small>{'kept' if cost.used else 'dropped'}</small>",
+            f"{_text(NO_SECRETS.unvetted(cost.path))} <small>{'kept' if cost.used else 'dropped'}</small>",
             token_count(cost.tokens, found.exact),
             cost.tokens / scale,
             "kept" if cost.used else "plain",

@@ -15,7 +15,7 @@ from jmespath.exceptions import JMESPathError
 from shaper.errors import suggest
 from shaper.values.dates import sortable
 from shaper.values.numbers import is_blank, to_flag, to_number, to_quantity
-from shaper.values.plain import as_list, dump_json, plain, shallow
+from shaper.values.plain import XmlElement, as_list, dump_json, plain, shallow
 
 Node = dict[str, Any]
 Getter = Callable[[Any], Any]
@@ -167,10 +167,6 @@ def _slice(part: slice) -> Getter:
     if part.step == 0:
         raise ValueError("a slice's step cannot be 0")
     return lambda data: None if (items := _items(data)) is None else items[part]
-
-
-class XmlElement(dict[str, Any]):
-    """XML cannot tell one child from a list of one, so a path that expects a list accepts an element."""
 
 
 def _items(data: Any) -> list[Any] | None:

@@ -1,36 +1,22 @@
 """Paths: JMESPath, parsed by jmespath and compiled for speed."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from enum import Enum
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import repeat
+from itertools import repeat, takewhile
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 
 from shaper.paths.evaluate import Getter, Node, child, compile_node
-from shaper.values.numbers import is_blank
-from shaper.values.plain import as_list, distinct, dump_json, shallow
-
-
-class Wildcard(Enum):
-    ITEMS = "[]"
-    VALUES = "*"
-
-
-Step = str | int | Wildcard
-Trail = tuple[Step, ...]
+from shaper.paths.trails import Step, Trail, Wildcard, follow
+from shaper.values.plain import Rows, shallow
 
 _MOST_SIGNS = 200  # each may cost a level of recursion
+_ROWS_AT_ONCE = 20
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?:\\.|[^`\\])*`"""
 _BARE = re.compile(rf"{_QUOTED}|([=<>]\s*)(-?\d+(?:\.\d+)?|true|false|null)(?![\w.])|(\w+)")
-_WRAPPERS = frozenset({"fields", "attributes", "properties", "metadata", "_source", "node", "data", "spec"})
-_VAGUE_KEYS = frozenset(
-    {"name", "value", "id", "key", "type", "code", "count", "total", "totalcount", "displayname", "ref"}
-    | {"text", "title", "url", "href", "label", "login", "state", "status", "nodes", "email", "date"}
-)
 
 
 class Path:
@@ -40,7 +26,7 @@ class Path:
     path looks at: enough to decode no more than that, and to tell a missing key from a null.
     """
 
-    __slots__ = ("get", "heads", "keys", "reads", "text")
+    __slots__ = ("_leading_keys", "get", "heads", "keys", "reads", "text")
 
     def __init__(self, text: str, aliases: Callable[[str], Getter | None] | None = None) -> None:
         self.text = text
@@ -60,6 +46,7 @@ class Path:
         if tree["type"] == "literal":
             raise ValueError(f"{text} is a literal, not a key: drop the quotes or use double ones")
         self.keys = _plain_keys(tree)
+        self._leading_keys = [step for step in takewhile(_is_key, next(iter(self.reads), ())) if isinstance(step, str)]
 
     def column(self, rows: list[Any]) -> list[Any]:
         """The path's value in each row."""
@@ -73,8 +60,35 @@ class Path:
         """Whether the keys are there, even if what they lead to is null or empty."""
         return not self.reads or any(follow(trail, value) is None for trail in self.reads)
 
+    def exists_in(self, rows: Rows) -> bool:
+        """Whether any of the rows has the keys."""
+        for first in rows[:1]:
+            if self.get(first) is not None and self.heads:
+                return True
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            if self._may_be_in(some) and any(map(self.exists, some)):
+                return True
+        return False
+
+    def before_wildcard(self, value: Any) -> Any:
+        """What the path's leading keys find."""
+        for key in self._leading_keys:
+            value = child(value, key)
+        return value
+
+    def _may_be_in(self, rows: list[Any]) -> bool:
+        """A quick test that is false only where no row has even the first key."""
+        if len(self.reads) > 1 or not self._leading_keys:
+            return True
+        return self._leading_keys[0] in set().union(*(row for row in map(shallow, rows) if type(row) is dict))
+
 
 compile_path = lru_cache(maxsize=4096)(Path)
+
+
+def _is_key(step: Step) -> bool:
+    return isinstance(step, str)
 
 
 def children(values: list[Any], key: str) -> list[Any]:
@@ -82,83 +96,6 @@ def children(values: list[Any], key: str) -> list[Any]:
         return list(map(dict.get, values, repeat(key)))
     except TypeError:
         return [child(value, key) for value in values]
-
-
-def follow(trail: Trail, value: Any, ends: Callable[[Any], bool] = is_blank) -> tuple[Any, Step] | None:
-    """None if `trail` leads through `value` or meets something that `ends` it; else where it broke off."""
-    if not trail:
-        return None
-    step, value = trail[0], shallow(value)
-    inner: list[Any]
-    if isinstance(step, str):
-        if type(value) is not dict or step not in value:
-            return value, step
-        inner = [value[step]]
-    elif step is Wildcard.VALUES:
-        if type(value) is not dict:
-            return value, step
-        inner = list(value.values())
-    else:
-        items = as_list(value)
-        inner = [value] if items is None else items
-        if isinstance(step, int) and inner:
-            if items is None and len(trail) == 1 and type(value) is dict:
-                return value, step
-            if not -len(inner) <= step < len(inner):
-                return value, step
-            inner = [inner[step]]
-    gap = None
-    for item in inner:
-        if ends(item) or (gap := follow(trail[1:], item, ends)) is None:
-            return None
-    return gap
-
-
-def path_text(trail: Iterable[Step]) -> str:
-    """The path that takes these steps."""
-    text = ""
-    for step in trail:
-        if isinstance(step, int):
-            text += f"[{step}]"
-        elif step is Wildcard.ITEMS:
-            text += "[]"
-        else:
-            key = "*" if step is Wildcard.VALUES else _key_text(step)
-            text += f".{key}" if text else key
-    return text or "@"
-
-
-def column_names(trails: Sequence[Trail]) -> list[str]:
-    """A short name for each trail: its last key, with those before it where that is vague or taken."""
-    keys = [_naming_keys(trail) for trail in trails]
-    lengths = [2 if _needs_parent(own) else 1 for own in keys]
-    while True:
-        names = [".".join(own[-length:]) for own, length in zip(keys, lengths, strict=True)]
-        counts = dict.fromkeys(names, 0)
-        for name in names:
-            counts[name] += 1
-        clashes = [i for i, name in enumerate(names) if counts[name] > 1 and lengths[i] < len(keys[i])]
-        if not clashes:
-            return distinct(names)
-        for index in clashes:
-            lengths[index] += 1
-
-
-def _needs_parent(keys: list[str]) -> bool:
-    vague = keys[-1].lower().replace("_", "") in _VAGUE_KEYS or keys[-1] in ("S", "N", "BOOL")
-    return vague and len(keys) > 1 and keys[-2] not in _WRAPPERS
-
-
-def _naming_keys(trail: Trail) -> list[str]:
-    # XML's namespace prefixes and "#text" say nothing about the value.
-    keys = [re.sub(r"^@?[a-z]{1,4}:(?=\w)|^@", "", step) for step in trail if isinstance(step, str) and step != "#text"]
-    if trail and isinstance(trail[-1], int):
-        return [*keys[:-1], f"{keys[-1]}[{trail[-1]}]" if keys else f"col{trail[-1]}"]
-    return keys or ["value"]
-
-
-def _key_text(key: str) -> str:
-    return key if re.fullmatch(r"(?![0-9])\w+", key) else dump_json(key)
 
 
 def _quote_bare(match: re.Match[str]) -> str:

@@ -1,65 +1,85 @@
-"""Reading the chosen fields from the rows that may be shown."""
+"""Capping the rows, and reading the chosen fields from them."""
 
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
-from shaper.failures.failure import Failed
+from msgspec.structs import replace
+
 from shaper.inference.choose import choose_fields
-from shaper.inference.layout import Layout
 from shaper.paths.path import compile_path
-from shaper.pipeline.locate import keys_of
-from shaper.pipeline.page import Page, Rows
-from shaper.profile.columns import Column
+from shaper.pipeline.page import Page
+from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_structure
-from shaper.render.cells import inline
+from shaper.render.draft import Table
 from shaper.values.escape import escape
+from shaper.values.inline import inline
 from shaper.values.numbers import is_blank
-from shaper.values.plain import LazyList, as_list, plain, shallow
+from shaper.values.plain import LazyList, Rows, as_list, plain, shallow
+from shaper.wording.call import Call
 
 _FIELDS_NAMED = 4
 _OTHERS_NAMED = 4
+_TEXT = [Column("text", "text")]
 
 
-def window(page: Page, plan: Plan) -> list[Any]:
-    """The rows under the cap. No more can be shown than there are bytes in the budget."""
-    uncapped = page.is_small and "max_rows" not in plan.profile.model_fields_set
-    count = page.received if uncapped else plan.profile.max_rows
-    return page.rows[page.skip : page.skip + min(count, plan.max_bytes)]
+def cap(page: Page, plan: Plan) -> list[Any]:
+    """The rows that may be shown. There are never more of them than there are bytes in the budget."""
+    count = len(page.rows) if page.is_small and not plan.profile.sets_max_rows else plan.max_rows
+    skip = page.position.skip
+    return page.rows[skip : skip + (count if count < plan.max_bytes else plan.max_bytes)]
 
 
-def read_fields(page: Page, columns: Sequence[Column], plan: Plan) -> None:
-    rows = window(page, plan)
+def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
+    """The whitelist's columns, or else those that the data suggests, with their values."""
+    if page.is_text:
+        return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
+    if plan.columns:
+        return _whitelisted(rows, page, plan)
+    choice = choose_fields(rows, is_record=page.is_record, keep_all=page.is_small)
+    notes = (
+        [plan.words("left_out", names=plan.words.listing(choice.left_out, _FIELDS_NAMED))] if choice.left_out else []
+    )
+    shown, named = _beside_the_rows(page, len(rows), plan, call)
+    return Table(
+        choice.columns,
+        read_columns(rows, choice.columns),
+        page.is_record,
+        is_automatic=True,
+        is_whole=page.is_small,
+        leaves_out=bool(notes or named),
+        notes=(*notes, *shown, *named),
+    )
+
+
+def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:
     if rows and type(rows[0]) is not dict and all(column.path for column in columns):
         rows = list(map(shallow, rows))  # once, not once a column; a callable gets the row as it came
-    page.columns = columns
-    page.values = [column.read(rows) for column in columns]
+    return [column.read(rows) for column in columns]
 
 
-def drop_absent_fields(page: Page, plan: Plan) -> None:
-    """A key that no row has was renamed or misspelt. A blank column would pass that off as "no value"."""
+def _whitelisted(rows: list[Any], page: Page, plan: Plan) -> Table:
+    """Leaves out, with a note, a field that no row has. A blank column would pass that off as "no value"."""
+    table = Table(plan.columns, read_columns(rows, plan.columns), page.is_record)
     absent, missing = [], []
-    for column, values in zip(page.columns, page.values, strict=True):
-        if not values or type(values[0]) is str:
+    for column, values in zip(plan.columns, table.values, strict=True) if rows else ():
+        if values[0] is not None and type(values[0]) is not Nested:
             continue
         if _is_absent(column, values, page.rows):
             absent.append(column)
             missing += [] if column.optional else [column.name]
         elif column.inner:
             missing += _absent_inside(column, values, page.rows)
-    if absent and all(column in absent for column in page.columns if column.path):
-        names = plan.words.listing([column.path_text for column in absent], 10)
-        raise Failed("changed_shape", "no_fields", names=names, keys=keys_of(page.rows, plan))
-    if absent:
-        page.values = [cells for column, cells in zip(page.columns, page.values, strict=True) if column not in absent]
-        page.columns = [column for column in page.columns if column not in absent]
     if missing:
-        page.note(plan.words("missing", names=plan.words.listing(missing, 20)))
+        table = replace(table, notes=(plan.words("missing", names=plan.words.listing(missing, 20)),))
+    if absent and len(absent) < len(plan.columns):
+        kept = [index for index, column in enumerate(plan.columns) if column not in absent]
+        table = replace(table, columns=[plan.columns[i] for i in kept], values=[table.values[i] for i in kept])
+    return table
 
 
 def _is_absent(column: Column, values: list[Any], rows: Rows) -> bool:
-    return all(map(is_blank, values)) and column.path is not None and not any(map(column.path.exists, rows))
+    return values.count(None) == len(values) and column.path is not None and not column.path.exists_in(rows)
 
 
 def _absent_inside(column: Column, lists: list[Any], rows: Rows) -> list[str]:
@@ -71,36 +91,27 @@ def _absent_inside(column: Column, lists: list[Any], rows: Rows) -> list[str]:
     return [f"{column.name}.{each.name}" for each in blank if _is_absent(each, [], items)]
 
 
-def read_chosen_fields(page: Page, plan: Plan) -> None:
-    """For a profile with no whitelist."""
-    sample = window(page, plan)
-    choice = choose_fields(sample, is_record=page.is_record, keep_all=page.is_small)
-    page.is_automatic = True
-    read_fields(page, choice.columns, plan)
-    if choice.left_out:
-        page.fields_left_out = True
-        page.note(plan.words("left_out", names=plan.words.listing(choice.left_out, _FIELDS_NAMED)))
+def values_beside(page: Page) -> dict[str, Any]:
+    """What an inferred layout found outside the rows, by path."""
+    return {path: shallow(compile_path(path).get(page.data)) for path in page.inferred.others} if page.inferred else {}
 
 
-def note_others(page: Page, layout: Layout, data: Any, plan: Plan) -> None:
-    """Shows or names what the response holds outside its rows."""
-    found = {path: shallow(compile_path(path).get(data)) for path in layout.others}
-    shown = layout.context
+def _beside_the_rows(page: Page, capped: int, plan: Plan, call: Call) -> tuple[list[str], list[str]]:
+    """The line that shows values from outside the rows, and the line that names the rest. Either may be absent."""
+    if not (layout := page.inferred):
+        return [], []
+    found, shown, words = values_beside(page), layout.context, plan.words
     # A small response loses nothing. But a cursor in it must not show beside cut rows, and a profile that names
     # its rows has no use for the envelope's bookkeeping.
-    if page.is_small and len(page.rows) <= page.skip + len(window(page, plan)):
+    if page.is_small and len(page.rows) <= page.position.skip + capped:
         shown = layout.notable if plan.rows else layout.others
-    if shown:
-        values = mask_structure({path.replace('"', ""): plain(found[path]) for path in shown})
-        page.note(plan.words("beside", values=escape(inline(values))))
-    page.others = {path: value for path, value in found.items() if path not in shown and not is_blank(value)}
-    sizes = {path: _length(page.others[path]) for path in layout.notable if path in page.others}
-    if sizes:
-        page.fields_left_out = True
-        names = [
-            f"{path} ({size})" if size else path for path, size in sorted(sizes.items(), key=lambda pair: -pair[1])
-        ]
-        page.note(plan.words("also", names=plan.words.listing(names, _OTHERS_NAMED)))
+    values = call.redactor.data({path.replace('"', ""): plain(found[path]) for path in shown})
+    sizes = {path: _length(found[path]) for path in layout.notable if path not in shown and not is_blank(found[path])}
+    names = [f"{path} ({size})" if size else path for path, size in sorted(sizes.items(), key=lambda pair: -pair[1])]
+    return (
+        [words("beside", values=escape(inline(values)))] if values else [],
+        [words("also", names=words.listing(names, _OTHERS_NAMED))] if names else [],
+    )
 
 
 def _length(value: Any) -> int:

@@ -1,15 +1,21 @@
-"""Keeping the rows of a result that was cut, for read_result."""
+"""Keeping the rows of a result that was cut, for read_result. The caller of the stages does this, after them."""
 
 import re
 import secrets
-from typing import Any
+from typing import Any, Protocol
+
+from msgspec.structs import asdict, replace
 
 from shaper.failures.exceptions import log_exception
-from shaper.pipeline.page import Page
+from shaper.pipeline.choose import values_beside
+from shaper.pipeline.result import Result
+from shaper.pipeline.shaped import Shaped, shown
 from shaper.profile.columns import Nested
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_secrets, mask_structure, mask_urls
-from shaper.render.notices import label, public_cursor
+from shaper.redaction.redactor import Redactor
+from shaper.render.draft import Table
+from shaper.render.fit import fit
+from shaper.render.label import label
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import Call
 
@@ -27,76 +33,73 @@ HELD_SETTINGS = (
 )
 
 
-def hold(page: Page, plan: Plan, call: Call) -> str | None:
-    """Stores the page as JSON and returns its handle, or None if the store will not have it."""
-    assert call.store
-    tool = re.sub(r"[^\w-]", "_", call.tool or plan.profile.name or "")[:64]
-    handle = ".".join(filter(None, [tool, "" if plan.profile.language == "en" else plan.profile.language]))
-    handle = f"{handle}:{secrets.randbelow(10**27):027}".lstrip(":")
-    held = dump_json(_snapshot(page, plan, call))
+class Store(Protocol):
+    """Keeps bytes for a while. Any exception from it is taken to mean that it is down."""
+
+    def put(self, key: str, value: bytes, /) -> bool:
+        """Returns whether the value was kept."""
+
+    def get(self, key: str, /) -> bytes | None: ...
+
+    def take(self, key: str, /) -> bytes | None:
+        """Gets and removes in one step, so that only one caller ever has the value."""
+
+
+def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Result:
+    """Stores what a result cut, and returns it worded with its handle. If that fails, the result is as it was."""
+    if not shaped.result.cut or shaped.draft is None:
+        return shaped.result
+    handle = _new_handle(plan, call)
     try:
-        return handle if call.store.put(handle, held.encode()) else None
+        if not store.put(handle, dump_json(_snapshot(shaped, shaped.draft.table, plan, call)).encode()):
+            return shaped.result
     except Exception as error:
-        log_exception(error, "the store", call.hidden())
-        return None
+        log_exception(error, "holding a result", call.failure_redactor())
+        return shaped.result
+    draft = replace(shaped.draft, notices=replace(shaped.draft.notices, reader={"handle": handle}))
+    return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan, call).result
 
 
-def _snapshot(page: Page, plan: Plan, call: Call) -> dict[str, Any]:
+def _new_handle(plan: Plan, call: Call) -> str:
+    tool = re.sub(r"[^\w-]", "_", call.tool or plan.profile.name or "")[:64]
+    prefix = ".".join(filter(None, [tool, "" if plan.profile.language == "en" else plan.profile.language]))
+    return f"{prefix}:{secrets.randbelow(10**27):027}".lstrip(":")
+
+
+def _snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> dict[str, Any]:
+    page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
     settings = {key: getattr(plan.profile, key) for key in HELD_SETTINGS}
     if plan.template:
         settings["format"] = "markdown"
     rows = list(page.rows)
-    if page.is_automatic:
-        fields = {column.name: column.path_text for column in page.columns}
-        rows = mask_structure(rows if isinstance(call.response, bytes | str) else plain(rows))
+    if table.is_automatic:
+        fields = {column.name: column.path_text for column in table.columns}
+        rows = redactor.data(rows if isinstance(shaped.reading.reply.body, bytes | str) else plain(rows))
     else:
-        columns = [*page.columns, *plan.extra_columns]
+        columns = [*table.columns, *plan.extra_columns]
         fields = {column.name: dump_json(column.name) for column in columns}
-        cells = [[_held_value(value, plan) for value in column.read(rows)] for column in columns]
+        cells = [[_held_value(value, plan, redactor) for value in column.read(rows)] for column in columns]
         rows = [dict(zip(fields, row, strict=True)) for row in zip(*cells, strict=True)]
-    others = mask_structure(plain(page.others or {}))
+    cursor = page.position.cursor and redactor.link(page.position.cursor)
     return {
         "settings": settings,
-        "label": mask_secrets(label(plan, call, page.as_of), call.secrets),
+        "label": redactor.wording(label(plan, call, page.as_of)),
         "fields": fields,
-        "shown": {column.name: [column.max_chars, column.max_items] for column in page.columns},
-        "rows": _without(rows, call),
-        "others": _without(others, call),
-        "cursor": page.cursor and public_cursor(page.cursor, call),
-        "partial": page.partial and page.partial.message,
-        "page": {
-            key: getattr(page, key)
-            for key in (
-                "received",
-                "total",
-                "has_more",
-                "finished",
-                "position",
-                "is_later_page",
-                "next_call",
-                "is_record",
-                "is_automatic",
-            )
-        },
+        "shown": {column.name: [column.max_chars, column.max_items] for column in table.columns},
+        "rows": rows,
+        "others": redactor.data(plain(values_beside(page))) if table.is_automatic else {},
+        "partial": failure and failure.message,
+        "position": asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
+        "is_record": page.is_record,
+        "is_automatic": table.is_automatic,
     }
 
 
-def _held_value(value: Any, plan: Plan) -> Any:
+def _held_value(value: Any, plan: Plan, redactor: Redactor) -> Any:
     if type(value) is str:
-        return mask_urls(value)
+        return redactor.whitelisted(value)
     if value is None or type(value) is int:
         return value
     unsent = [plan.words("more_items", count=value.unsent)] if type(value) is Nested and value.unsent else []
     value = plain(value)
-    return mask_structure(value + unsent if unsent else value) if type(value) in (list, dict) else value
-
-
-def _without(value: Any, call: Call) -> Any:
-    """Plain data without the call's own secrets, should the source have echoed them."""
-    if not call.secrets:
-        return value
-    if isinstance(value, dict):
-        return {key: _without(item, call) for key, item in value.items()}
-    if type(value) is list:
-        return [_without(item, call) for item in value]
-    return mask_secrets(value, call.secrets) if type(value) is str else value
+    return redactor.data(value + unsent if unsent else value) if type(value) in (list, dict) else value

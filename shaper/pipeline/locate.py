@@ -1,66 +1,110 @@
-"""Finding a response's rows, its total and its sign of more."""
+"""Finding a response's rows, and their position in the source."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.failures.failure import Failed
-from shaper.inference.layout import Layout
-from shaper.paths.evaluate import XmlElement, child, is_true
-from shaper.paths.path import Path, follow
-from shaper.pipeline.page import Page, Rows
-from shaper.profile.columns import code_text
+from msgspec.structs import replace
+
+from shaper.decoding.body import Document
+from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
+from shaper.inference.layout import Layout, infer_layout
+from shaper.inference.position import Position, stated_position
+from shaper.paths.evaluate import child
+from shaper.paths.path import Path
+from shaper.paths.trails import follow
+from shaper.pipeline.collector import Collector
+from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_structure
-from shaper.values.numbers import is_blank, to_count, to_flag
-from shaper.values.plain import LazyList, as_list, distinct, dump_json, key_text, plain, shallow
-
-# How far an iterator is read when a sort, summary, filter or store wants more than the rows shown.
-SCAN_LIMIT = 10_000
-_FLAG_NAME = re.compile(r"more|has_?next|truncated", re.IGNORECASE)
+from shaper.values.inline import scalar_text
+from shaper.values.numbers import is_blank, to_count
+from shaper.values.plain import LazyList, Rows, XmlElement, as_list, distinct, key_text, shallow
+from shaper.wording.call import Call
 
 
-class Collector:
-    """Takes rows from an iterator for as long as they can change the text."""
+def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | CallStopped:
+    """The rows and their position; or else why they are not as the profile says, for the verdict to weigh."""
+    data = document.data
+    try:
+        if type(data) is not dict and not is_blank(data) and not isinstance(data, list | LazyList | Iterator):
+            return _text_page(data, plan)
+        inferred = None if plan.rows and plan.columns else infer_layout(data, plan)
+        layout = inferred or plan
+        is_stream = type(data) is not dict and type(data) is not list and isinstance(data, Iterator)
+        total = to_count(shallow(layout.total.get(data))) if layout.total and not is_stream else None
+        rows, is_record, finished = rows_in(data, layout, total, plan, holding=call.holds)
+        if rows and (absent := _absent(rows, plan)):
+            names = plan.words.listing([path.text for path in absent], 10)
+            raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+    except CallStopped as mismatch:
+        return mismatch
+    position = stated_position(data, len(rows), total, None if is_stream else layout.next, reply.headers)
+    return Page(
+        rows,
+        position if finished else replace(position, finished=False),
+        rows if is_stream else data,
+        is_record,
+        inferred=inferred,
+        guessed_path=layout.rows.text if layout.rows and not plan.rows else None,
+        is_small=inferred is not None and inferred.is_small and not plan.columns,
+        as_of=plan.timestamp.get(data) if plan.timestamp and not is_stream else None,
+        notes=(plan.words("total_row"),) if document.has_total_row else (),
+    )
 
-    def __init__(self, plan: Plan, *, holding: bool) -> None:
-        query = plan.query
-        self.rows: list[Any] = []
-        self._where = query.where if query else None
-        needs_all = holding or (query is not None and bool(query.sort or query.summary))
-        self._wanted = (max(SCAN_LIMIT, plan.profile.max_rows) if needs_all else plan.profile.max_rows) + 1
-        self._limit = max(SCAN_LIMIT + 1, self._wanted)
 
-    def add(self, row: Any) -> bool:
-        """Keeps `row`, and says whether to go on."""
-        self.rows.append(row)
-        self._wanted -= self._where is None or is_true(self._where.get(row))
-        return self._wanted > 0 and len(self.rows) < self._limit
+def has_wanted_rows(data: Any, plan: Plan) -> bool:
+    """Whether decoded data has rows where the profile says, with the keys that it needs."""
+    try:
+        first = rows_in(data, plan, None, plan, holding=False)[0][:1]
+    except CallStopped:
+        return False
+    return bool(first) and not _absent(first, plan)
 
 
-def read_page(data: Any, layout: Layout | Plan, plan: Plan, *, holding: bool) -> Page:
-    """`data` is already shallow. An iterator at the top is the rows themselves."""
+def rows_in(
+    data: Any, layout: Layout | Plan, total: int | None, plan: Plan, *, holding: bool
+) -> tuple[Rows, bool, bool]:
+    """The rows; whether they are one record; and whether they were read to their end."""
     assert layout.rows
-    total = to_count(shallow(layout.total.get(data))) if layout.total else None
-    is_stream = type(data) is not dict and type(data) is not list and isinstance(data, Iterator)
-    found = data if is_stream or data is None else shallow(layout.rows.get(data))
-    if type(found) is list and found:
-        page = Page(found)
+    # An iterator at the top is the rows themselves.
+    found = shallow(layout.rows.get(data)) if type(data) in (dict, list, LazyList) else data
+    rows: Rows
+    is_record, finished = False, True
+    if (type(found) is list and found) or type(found) is LazyList:
+        rows = found
     elif is_blank(found):
         _confirm_empty(data, layout.rows, found, total, plan)
-        page = Page([])
+        rows = []
+    elif type(found) is dict and (key := layout.key):
+        pairs = list(found.items())
+        rows = LazyList(len(pairs), lambda part: [_keyed(key, *pair) for pair in pairs[part]])
+    elif type(found) is dict:
+        rows, is_record = [found], True
+    elif isinstance(found, Iterator):
+        collector = Collector(plan, holding=holding)
+        finished, rows = all(map(collector.add, found)), collector.rows
     else:
-        page = _page_of(found, layout, plan, holding=holding)
-    if layout.column_names and page.received:
-        page.rows = _with_names(page.rows, layout.column_names, data, plan)
-    # A total under the number of rows received counts something else, such as pages.
-    if total is not None and total >= page.received:
-        page.total = total
-    if layout.next and not is_stream:
-        _read_next(page, layout.next, data)
-    if plan.timestamp and not is_stream:
-        page.as_of = plan.timestamp.get(data)
-    return page
+        raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
+    if layout.column_names and rows:
+        rows = _with_names(rows, layout.column_names, data, plan)
+    return rows, is_record, finished
+
+
+def _text_page(value: Any, plan: Plan) -> Page:
+    if plan.columns:
+        raise CallStopped("changed_shape", "not_rows", path="@")
+    return Page([{"text": scalar_text(value)}], Position(1), value, is_record=True, is_text=True)
+
+
+def _absent(rows: Rows, plan: Plan) -> list[Path]:
+    """A path that a filter or sort needs and no row has, or all the whitelist if no row has any of it."""
+    for path in plan.required:
+        if not path.exists_in(rows):
+            return [path]
+    for path in plan.field_paths:
+        if path.exists_in(rows):
+            return []
+    return plan.field_paths
 
 
 def keys_of(value: Any, plan: Plan) -> str:
@@ -69,25 +113,6 @@ def keys_of(value: Any, plan: Plan) -> str:
     items = value[:20] if isinstance(value, list | LazyList) else [value]
     keys = dict.fromkeys(key for item in map(shallow, items) if type(item) is dict for key in item)
     return plan.words.listing(list(keys), 20) or "-"
-
-
-def _page_of(found: Any, layout: Layout | Plan, plan: Plan, *, holding: bool) -> Page:
-    if isinstance(found, LazyList):
-        return Page(found)
-    if type(found) is dict and layout.key:
-        key, pairs = layout.key, list(found.items())
-        return Page(LazyList(len(pairs), lambda part: [_keyed(key, *pair) for pair in pairs[part]]))
-    if type(found) is dict:
-        page = Page([found])
-        page.is_record = True
-        return page
-    if not isinstance(found, Iterator):
-        raise Failed("changed_shape", "not_rows", path=layout.rows and layout.rows.text)
-    collector = Collector(plan, holding=holding)
-    finished = all(map(collector.add, found))
-    page = Page(collector.rows)
-    page.finished = finished
-    return page
 
 
 def _keyed(name: str, key: Any, value: Any) -> dict[str, Any]:
@@ -101,10 +126,12 @@ def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: P
         return
     gaps = [follow(trail, data, ends=_is_empty_container) for trail in path.reads]
     if found is None and total:
-        raise Failed("changed_shape", "no_path", path=path.text, keys=keys_of(gaps[0][0] if gaps[0] else data, plan))
+        raise CallStopped(
+            "changed_shape", "no_path", path=path.text, keys=keys_of(gaps[0][0] if gaps[0] else data, plan)
+        )
     if gaps and all(gaps):
         holder = gaps[0][0] if gaps[0] and not is_blank(gaps[0][0]) else data
-        raise Failed("changed_shape", "no_path", path=path.text, keys=keys_of(holder, plan))
+        raise CallStopped("changed_shape", "no_path", path=path.text, keys=keys_of(holder, plan))
 
 
 def _is_empty_container(value: Any) -> bool:
@@ -116,28 +143,13 @@ def _is_empty_container(value: Any) -> bool:
 def _with_names(rows: Rows, path: Path, data: Any, plan: Plan) -> LazyList:
     listed = as_list(path.get(data))
     if not listed:
-        raise Failed("changed_shape", "no_path", path=path.text, keys=keys_of(data, plan))
+        raise CallStopped("changed_shape", "no_path", path=path.text, keys=keys_of(data, plan))
     names = distinct(key_text(child(name, "name") or name) for name in listed)
 
     def named(row: Any) -> Any:
         cells = as_list(row)
         if cells is not None and len(cells) != len(names):
-            raise Failed("changed_shape", "ragged", path=path.text, names=len(names), cells=len(cells))
+            raise CallStopped("changed_shape", "ragged", path=path.text, names=len(names), cells=len(cells))
         return row if cells is None else dict(zip(names, cells, strict=True))
 
     return LazyList(len(rows), lambda part: list(map(named, rows[part])))
-
-
-def _read_next(page: Page, path: Path, data: Any) -> None:
-    value = shallow(path.get(data))
-    flag = to_flag(value)
-    # A 1 is a flag under "has_more", and a page's number under "next".
-    if flag is not None and not (flag and value is not True and str(value) == "1" and not _FLAG_NAME.search(path.text)):
-        page.has_more = flag
-    elif is_blank(value):
-        # A key that is absent may have been renamed, so it does not outrank a total.
-        is_absent = (page.total or 0) > page.received and not path.exists(data)
-        page.has_more = None if is_absent else False
-    else:
-        page.has_more = True
-        page.cursor = dump_json(mask_structure(plain(value))) if type(value) in (dict, list) else code_text(value)

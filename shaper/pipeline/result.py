@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
+
 from shaper.failures.failure import Failure
 from shaper.profile.columns import Column
 from shaper.tokens import Savings
@@ -11,9 +13,13 @@ from shaper.tokens import Savings
 Status = Literal["ok", "empty", "error"]
 
 
-class Result:
+class Result(Struct, frozen=True, dict=True, eq=False):
     """The text for the model, and what the application may want to know about it."""
 
+    text: str
+    status: Status
+    _count: Callable[[str], Savings]
+    failure: Failure | None = None
     shown: int = 0
     """Rows in the text."""
     received: int = 0
@@ -24,14 +30,7 @@ class Result:
     """Whether rows, fields or parts of values that were received and wanted are not in the text."""
     partial: bool = False
     """Whether the source sent an error beside its data. `failure` is that error."""
-    failure: Failure | None = None
-
     _columns: Sequence[Column] = ()
-
-    def __init__(self, text: str, status: Status, count: Callable[[str], Savings]) -> None:
-        self.text = text
-        self.status = status
-        self._count = count
 
     @property
     def fields(self) -> dict[str, str]:
@@ -40,7 +39,7 @@ class Result:
 
     @cached_property
     def savings(self) -> Savings:
-        """Counted on first use, from the response as it is then, since counting costs far more than shaping."""
+        """Tokens before and after. They are counted on first use, since counting costs far more than shaping."""
         return self._count(self.text)
 
     def __str__(self) -> str:

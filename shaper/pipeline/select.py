@@ -1,53 +1,56 @@
-"""Filtering, ordering and summing up all the rows received."""
+"""Checking, filtering, ordering and summing up all the rows received."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from typing import Any
 
-from shaper.failures.failure import Failed
+from msgspec.structs import replace
+
+from shaper.failures.rules import check_rules
+from shaper.inference.position import Position
 from shaper.paths.evaluate import is_true
-from shaper.paths.path import Trail, follow, path_text
-from shaper.pipeline.locate import keys_of
-from shaper.pipeline.page import Page
+from shaper.pipeline.page import NO_ROWS, Page
 from shaper.profile.plan import Plan
 from shaper.profile.query import Aggregate, Query
-from shaper.redaction.forms import mask_structure
-from shaper.render.cells import inline
+from shaper.redaction.redactor import Redactor
 from shaper.values.dates import sortable
+from shaper.values.inline import inline
 from shaper.values.numbers import Number, exact_sum, is_blank, number_text, to_quantity
 from shaper.values.plain import plain
+from shaper.wording.call import Call
 from shaper.wording.words import Words
 
 _GROUPS = 10
 
 
-def apply_query(page: Page, query: Query, plan: Plan) -> None:
-    words, rows = plan.words, list(page.rows)
-    # A misspelt or renamed key would otherwise filter out every row, and read as "nothing found".
-    needed = [[trail] for trail in query.where.reads] if query.where else []
-    for trails in needed + [column.reads for column in query.named if not column.optional]:
-        _require(trails, rows, plan)
+def select(page: Page, plan: Plan, call: Call) -> Page:
+    """The page once its rules have held, with its rows filtered and sorted, and notes that say so."""
+    if plan.profile.require and page is not NO_ROWS and not page.is_text:
+        check_rules(plan.profile.require, page.data, page.rows, plan.words)
+    return (
+        apply_query(page, plan.query, plan.words, call.redactor)
+        if plan.query and page.rows and not page.is_text
+        else page
+    )
+
+
+def apply_query(page: Page, query: Query, words: Words, redactor: Redactor) -> Page:
+    rows, notes = list(page.rows), list(page.notes)
     if query.where:
         rows = [row for row in rows if is_true(query.where.get(row))]
         if removed := len(page.rows) - len(rows):
-            page.note(words("filtered", removed=removed, received=len(page.rows)))
+            notes.append(words("filtered", removed=removed, received=len(page.rows)))
     for column, descending in reversed(query.sort):
         rows = sort_by(rows, column.read(rows), descending=descending)
-    if query.sort and rows and not page.is_whole:
-        page.note(words("sorted_page", received=page.received))
-    page.rows = rows
+    if query.sort and rows and not page.position.is_whole:
+        notes.append(words("sorted_page", received=page.position.received))
     if query.summary and rows:
-        parts = [f"{each} = {aggregate(each, rows, words)}" for each in query.summary]
-        page.note(summary_line(page, words.listing(["; ".join(parts)], 1, 2000), words))
+        parts = "; ".join(f"{each} = {aggregate(each, rows, words, redactor)}" for each in query.summary)
+        notes.append(summary_line(len(rows), page.position, words.listing([parts], 1, 2000), words))
+    return replace(page, rows=rows, notes=tuple(notes))
 
 
-def summary_line(page: Page, parts: str, words: Words) -> str:
-    return words("summary" if page.is_whole else "summary_page", count=len(page.rows), parts=parts)
-
-
-def _require(trails: Sequence[Trail], rows: list[Any], plan: Plan) -> None:
-    if trails and all(follow(trail, row) for row in rows for trail in trails):
-        raise Failed("changed_shape", "no_fields", names=path_text(trails[0]), keys=keys_of(rows, plan))
+def summary_line(count: int, position: Position, parts: str, words: Words) -> str:
+    return words("summary" if position.is_whole else "summary_page", count=count, parts=parts)
 
 
 def sort_by(rows: list[Any], values: list[Any], *, descending: bool) -> list[Any]:
@@ -65,11 +68,11 @@ def sort_by(rows: list[Any], values: list[Any], *, descending: bool) -> list[Any
     return [row for _, row in numbers] + [row for _, row in texts] + blanks
 
 
-def aggregate(wanted: Aggregate, rows: list[Any], words: Words) -> str:
+def aggregate(wanted: Aggregate, rows: list[Any], words: Words, redactor: Redactor) -> str:
     if wanted.column is None:
         return str(len(rows))
     values = [value for value in plain(wanted.column.read(rows)) if not is_blank(value)]
-    values = [mask_structure(value) if type(value) in (dict, list) else value for value in values]
+    values = [redactor.data(value) if type(value) in (dict, list) else value for value in values]
     if wanted.function == "count":
         counts = Counter(map(inline, values)).most_common()
         listed = ", ".join(f"{words.clip(value, 60)}: {count}" for value, count in counts[:_GROUPS])

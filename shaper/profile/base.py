@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, mod
 
 from shaper.errors import suggest
 from shaper.paths.path import compile_path
-from shaper.wording.words import Template
+from shaper.wording.template import Template
 
 # As in the WHATWG label table: what servers call EUC-KR or Shift_JIS is in practice Microsoft's superset.
 _SUPERSETS = {
@@ -20,7 +20,7 @@ _SUPERSETS = {
 }
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")

@@ -4,13 +4,16 @@ from collections.abc import Callable, Mapping
 from datetime import tzinfo
 from typing import Any
 
+from shaper.errors import call_profile_code
 from shaper.paths.evaluate import Getter
-from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.fields import Field
-from shaper.redaction.credentials import words_of
 from shaper.values.dates import format_moment
+from shaper.values.inline import scalar_text
 from shaper.values.money import DECIMALS, format_money
-from shaper.values.numbers import is_blank, number_text, to_count, to_number
+from shaper.values.names import words_of
+from shaper.values.numbers import is_blank, to_count, to_number
 from shaper.values.plain import as_list, plain, shallow
 from shaper.values.richtext import to_text
 
@@ -54,7 +57,7 @@ class Column:
             self.path_text, self.read, self.reads = source, self.path.column, list(self.path.reads)
         else:
             self.path_text, self.reads = f"{getattr(source, '__name__', 'callable')}()", [()]
-            self.read = lambda rows: list(map(source, rows))
+            self.read = lambda rows: [call_profile_code(source, row) for row in rows]
         self.max_chars: int | None = None
         self.max_items: int | None = None
         self.optional = False
@@ -101,17 +104,10 @@ def _conversions(column: Column, field: Field, zone: tzinfo | None) -> list[Conv
         case "text":
             steps.append(lambda value, _: whole if (text := to_text(whole := plain(value))) is None else text)
     if codes := field.map:
-        steps.append(_each(lambda value, _: codes.get(code_text(value))))
+        steps.append(_each(lambda value, _: codes.get(scalar_text(value))))
     if field.unit and field.as_ != "money":
-        steps.append(_each(lambda v, _: None if to_number(v) is None else f"{code_text(v)} {field.unit}"))
+        steps.append(_each(lambda v, _: None if to_number(v) is None else f"{scalar_text(v)} {field.unit}"))
     return steps
-
-
-def code_text(value: Any) -> str:
-    """A scalar as the key of a TOML table spells it."""
-    if type(value) is str:
-        return value
-    return str(value).lower() if to_number(value) is None else number_text(value)
 
 
 def _each(convert: Conversion) -> Conversion:

@@ -7,8 +7,10 @@ from pydantic import BeforeValidator, PositiveInt, model_validator
 from pydantic import Field as Key
 from pydantic.json_schema import SkipJsonSchema
 
-from shaper.paths.path import Trail, column_names, compile_path, path_text
-from shaper.profile.base import AnyCase, Code, PathText, Table
+from shaper.paths.naming import column_names
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail, path_text
+from shaper.profile.base import AnyCase, Code, PathText, Section
 
 
 def _by_name(fields: Any) -> Any:
@@ -35,7 +37,7 @@ def _trail(spec: dict[str, Any]) -> Trail:
     return compiled.heads[0] if compiled.heads else (path,)
 
 
-class Field(Table):
+class Field(Section):
     """One column: where its value is, and how it is shown."""
 
     path: PathText | SkipJsonSchema[Callable[[Any], Any]] = Key(

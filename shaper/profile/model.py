@@ -11,13 +11,14 @@ from pydantic import Field as Key
 
 from shaper.errors import ProfileError, suggest
 from shaper.profile import files
-from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Table, TemplateText
+from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Section, TemplateText
 from shaper.profile.columns import compile_columns
 from shaper.profile.fields import Fields
 from shaper.profile.query import Query
 from shaper.profile.sections import Errors, Paging, Param, Request, Rule, Tool
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
-from shaper.wording.words import Template, words_for
+from shaper.wording.template import Template
+from shaper.wording.words import words_for
 
 FORMATS = ("markdown", "tsv", "csv", "records", "json", "sentence")
 
@@ -45,7 +46,7 @@ def _tokenizer(name: str) -> str:
     return name
 
 
-class Profile(Table):
+class Profile(Section):
     """How one tool's responses are shaped. It takes the keys of a profile file: see docs/profiles.md.
 
     A mistake raises ProfileError, naming the key and the nearest valid spelling.
@@ -117,6 +118,14 @@ class Profile(Table):
     def replace(self, **keys: Any) -> Self:
         """A copy with these keys changed, checked as a new profile is."""
         return type(self)(**{key: getattr(self, key) for key in self.model_fields_set} | keys)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Profile) and self.sets_max_rows == other.sets_max_rows and super().__eq__(other)
+
+    @property
+    def sets_max_rows(self) -> bool:
+        """Whether the cap was given. With no whitelist, only then does it cut a response that would fit whole."""
+        return "max_rows" in self.model_fields_set
 
     @property
     def writes(self) -> bool:

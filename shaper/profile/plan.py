@@ -6,7 +6,6 @@ import re
 import weakref
 from functools import cache, cached_property, lru_cache
 from pathlib import Path as FilePath
-from typing import Any
 from zoneinfo import ZoneInfo
 
 from shaper.errors import ProfileError
@@ -15,12 +14,15 @@ from shaper.profile.columns import compile_columns
 from shaper.profile.model import Profile
 from shaper.profile.query import Query
 from shaper.tokens import get_tokenizer
-from shaper.wording.words import Template, opening_pattern, words_for
+from shaper.wording.template import Template, opening_pattern
+from shaper.wording.words import words_for
 
 ProfileLike = Profile | str | os.PathLike[str] | None
 
 
 class Plan:
+    """A profile with its paths, columns and templates compiled. Nothing changes it once it is made."""
+
     def __init__(self, profile: Profile) -> None:
         # A copy, so that the plan does not keep its own key in `_plans` alive.
         self.profile = profile = profile.model_copy()
@@ -28,6 +30,7 @@ class Plan:
         self.zone = ZoneInfo(profile.timezone) if profile.timezone else None
         self.source = profile.source or profile.name or "result"
         self.writes = profile.writes
+        self.max_rows = profile.max_rows
 
         self.rows, self.column_names = _path(profile.rows), _path(profile.columns)
         self.key = profile.key
@@ -45,6 +48,10 @@ class Plan:
                 whitelisted=bool(self.columns),
             )
 
+        # What the rows must have: a key of each of these paths, and of at least one whitelisted field.
+        self.required = self.query.required if self.query else []
+        self.field_paths = [column.path for column in self.columns if column.path]
+
         self.label, self.template = _template(profile.label), _template(profile.template)
         self.empty, self.more, self.done = (
             _template(profile.empty),
@@ -56,21 +63,12 @@ class Plan:
         if self.tokenizer and profile.max_tokens and not self.tokenizer.exact:
             # With no vocabulary, the only safe bound is that a token is at least one byte.
             self.max_bytes = min(self.max_bytes, profile.max_tokens)
-        # What later stages derive from the plan once and use on every call.
-        self.derived: dict[str, Any] = {}
 
     @cached_property
     def own_lines(self) -> re.Pattern[str]:
         """Finds the lines of a table that could be taken for a label or a notice."""
         own = (self.label, self.empty, self.more, self.done)
         return opening_pattern([*self.words.lines, *(template.text for template in own if template)])
-
-    @cached_property
-    def as_write(self) -> "Plan":
-        """This plan, for a call that turns out to have changed data."""
-        plan = copy.copy(self)
-        plan.writes = True
-        return plan
 
     def labelled(self, tool: str) -> "Plan":
         """This plan, with the tool's name as its source if the profile names none."""

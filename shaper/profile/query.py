@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from shaper.errors import suggest
 from shaper.paths.evaluate import Getter
-from shaper.paths.path import Path
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
 
 _AGGREGATE = re.compile(r"\s*(count|sum|min|max)\s*(?:\(\s*(.*?)\s*\))?\s*", re.IGNORECASE)
@@ -52,6 +53,12 @@ class Query:
             self.summary = [self._aggregate(text) for text in summary]
         except ValueError as error:
             raise ValueError(f"{key}: {error}") from None
+
+    @property
+    def required(self) -> list[Path]:
+        """The paths that some row must have. A renamed key would otherwise filter out every row."""
+        filtered_by = [compile_path(path_text(trail)) for trail in self.where.reads] if self.where else []
+        return filtered_by + [column.path for column in self.named if column.path and not column.optional]
 
     def column(self, name: str) -> Column:
         found = self._columns.get(name) or self._columns.get(name.strip('"')) or Column(name, name)

@@ -9,18 +9,18 @@ from pydantic import PositiveFloat, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from shaper.errors import Retry
-from shaper.profile.base import AnyCase, Charset, Code, OneOrMany, PathText, Table
+from shaper.profile.base import AnyCase, Charset, Code, OneOrMany, PathText, Section
 
 # `${NAME}` is an environment variable and `{name}` an argument. Other braces, such as GraphQL's, are text.
 PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*)\}|\{(\w+)\}")
 
 
-class Advice(Table):
+class Advice(Section):
     advice: str | None = Key(default=None, description="What the model should do next.")
     retry: Annotated[Retry | None, AnyCase] = None
 
 
-class Errors(Table):
+class Errors(Section):
     """How the source reports a failure inside a successful response."""
 
     when: PathText | None = Key(default=None, description="True for a failure.")
@@ -37,7 +37,7 @@ class Errors(Table):
         return self
 
 
-class Rule(Table):
+class Rule(Section):
     """A condition that a well-formed response must also meet."""
 
     on: Annotated[Literal["row", "response"], AnyCase] = "row"
@@ -61,7 +61,7 @@ class Rule(Table):
         return [path for path in (self.present, self.sum, self.equals, self.date, self.not_before) if path]
 
 
-class Tool(Table):
+class Tool(Section):
     """What a model needs in order to choose this tool, and whether it changes data."""
 
     description: str = ""
@@ -71,7 +71,7 @@ class Tool(Table):
     preview: bool = Key(default=True, description="Whether a write needs a confirmed preview.")
 
 
-class Param(Table):
+class Param(Section):
     """One argument of the tool. It is required unless it has a default or is optional."""
 
     type: Annotated[Literal["string", "integer", "number", "boolean", "date", "array"], AnyCase] = "string"
@@ -87,7 +87,7 @@ class Param(Table):
         return self.default is None and not self.optional
 
 
-class Request(Table):
+class Request(Section):
     method: Annotated[Literal["get", "head", "post", "put", "patch", "delete"], AnyCase] = "get"
     url: str
     query: dict[str, Any] = {}
@@ -133,7 +133,7 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-class Paging(Table):
+class Paging(Section):
     style: Annotated[Literal["cursor", "link", "page", "offset"], AnyCase]
     param: str | None = Key(default=None, description="The query parameter that takes the position.")
     size: str | None = Key(default=None, description="The query parameter that takes max_rows.")

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from shaper.calls.toolbox import Arguments, Toolbox, own_result
-from shaper.calls.unprofiled import LARGE, json_data
+from shaper.calls.toolbox import Toolbox, own_result
+from shaper.calls.unprofiled import LARGE
+from shaper.decoding.strings import json_in
 from shaper.failures.exceptions import log_exception
-from shaper.failures.failure import Failure
+from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result
+from shaper.pipeline.shaped import refused
 from shaper.values.plain import dump_json
+from shaper.wording.call import Arguments
 
 Json = dict[str, Any]
 
@@ -40,13 +43,14 @@ def shaped_reply(
             return _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
         return (_by_profile if has_profile else _automatically)(toolbox, tool, reply, arguments)
     except Exception as error:
-        log_exception(error, tool, ())
+        log_exception(error, tool)
         return unreadable_reply(toolbox, tool, arguments) if has_profile else None
 
 
 def unreadable_reply(toolbox: Toolbox, tool: str, arguments: Arguments) -> Json:
     runner = toolbox.runner(tool)
-    return text_reply(runner.finish(Failure("undecodable"), runner.begin(arguments)))
+    call = runner.begin(arguments)
+    return text_reply(runner.finish(refused(failure_for("undecodable"), call), call))
 
 
 def payload(reply: Json) -> Any:
@@ -54,7 +58,7 @@ def payload(reply: Json) -> Any:
     texts = _texts(reply)
     if (structured := _structured(reply, texts)) is not None:
         return structured
-    found = [data for data in map(json_data, texts) if data is not None]
+    found = [data for data in map(json_in, texts) if data is not None]
     return _joined(found) if found or not texts else "\n".join(texts)
 
 
@@ -86,7 +90,7 @@ def _by_profile(toolbox: Toolbox, tool: str, reply: Json, arguments: Arguments) 
     if not reply.get("isError"):
         return _replaced(reply, toolbox.shape(tool, payload(reply), arguments))
     # Beside an error, structured content is often the record that it is about, and the text is the message.
-    said = next((text for text in _texts(reply) if json_data(text) is None), None)
+    said = next((text for text in _texts(reply) if json_in(text) is None), None)
     return _replaced(reply, toolbox.shape_error(tool, said or payload(reply), arguments))
 
 
@@ -102,7 +106,7 @@ def _automatically(toolbox: Toolbox, tool: str, reply: Json, arguments: Argument
     texts = {index: block["text"] for index, block in enumerate(blocks) if block.get("type") == "text"}
     if reply.get("isError") or (blocks and sum(map(len, texts.values())) < LARGE):
         return None
-    found = {index: data for index, text in texts.items() if (data := json_data(text)) is not None}
+    found = {index: data for index, text in texts.items() if (data := json_in(text)) is not None}
     data = _structured(reply, list(texts.values()))
     if not (found if blocks else data):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from shaper.decoding.body import parse_json
+from shaper.decoding.json_text import parse_json
 from shaper.proxy.content import Json
 from shaper.proxy.tools import ProxiedTools, ToolCall
 from shaper.values.plain import dump_json

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from shaper.api.parameters import name_key
-from shaper.calls.toolbox import Arguments
 from shaper.calls.unprofiled import reads_a_file
 from shaper.failures.exceptions import log_exception
 from shaper.proxy.content import Json, payload
-from shaper.redaction.forms import mask_structure
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.values.names import name_key
 from shaper.values.plain import dump_json
+from shaper.wording.call import Arguments
 
 _PER_TOOL = 5
 
@@ -27,8 +27,8 @@ class SampleFolder:
             if file is None or reply.get("isError") or reads_a_file(tool, arguments):
                 return
             if isinstance(data := payload(reply), dict | list) and data:
-                text = dump_json(mask_structure(data))
+                text = dump_json(NO_SECRETS.data(data))
                 file.touch(mode=0o600)
                 file.write_text(text + "\n", encoding="utf-8")
         except Exception as error:  # the call itself has succeeded
-            log_exception(error, "saving a sample", ())
+            log_exception(error, "saving a sample")

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from shaper.calls.reader import DESCRIPTION, Reader
 from shaper.calls.toolbox import Profiles, Toolbox
-from shaper.integrations import reader
+from shaper.pipeline.holding import Store
+from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, listed, shaped_reply, text_reply, unreadable_reply
 from shaper.proxy.samples import SampleFolder
-from shaper.redaction.forms import mask_message
-from shaper.wording.call import Store
+from shaper.redaction.redactor import NO_SECRETS
 
-RENAMED_READER = f"upstream_{reader.NAME}"
+RENAMED_READER = f"upstream_{reader_tool.NAME}"
 # The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
 _PROTOCOL_ERRORS = range(-32099, -32019)
 
@@ -33,26 +33,28 @@ class ProxiedTools:
         """Shaped text names read_result, so an upstream tool of that name is the one to give way."""
         entries = []
         for tool in tools:
-            if tool["name"] != reader.NAME:
+            if tool["name"] != reader_tool.NAME:
                 entries.append(listed(self.toolbox, tool))
             elif tool.get("description") == DESCRIPTION:
                 self._upstream_is_shaper = True
             else:
                 self._has_renamed = True
                 entries.append(listed(self.toolbox, tool | {"name": RENAMED_READER}))
-        return [*entries, reader.MCP_TOOL] if is_first_page else entries
+        return [*entries, reader_tool.MCP_TOOL] if is_first_page else entries
 
     def upstream_name(self, name: str) -> str:
-        return reader.NAME if self._has_renamed and name == RENAMED_READER else name
+        return reader_tool.NAME if self._has_renamed and name == RENAMED_READER else name
 
     def answer(self, call: ToolCall) -> Json | None:
         """The result of a call that is the proxy's own to answer."""
-        if call.name != reader.NAME or (self._upstream_is_shaper and not self._holds(call.arguments.get("handle"))):
+        if call.name != reader_tool.NAME or (
+            self._upstream_is_shaper and not self._holds(call.arguments.get("handle"))
+        ):
             return None
         return text_reply(self._reader.read(call.arguments)) | {"resultType": "complete"}
 
     def result(self, call: ToolCall, reply: Any) -> Json | None:
-        if call.name == reader.NAME:
+        if call.name == reader_tool.NAME:
             return None
         if self._samples:
             self._samples.save(call.name, reply, call.arguments)
@@ -64,7 +66,7 @@ class ProxiedTools:
             return None
         if error.get("code") in _PROTOCOL_ERRORS:
             return None
-        return {"code": error.get("code"), "message": mask_message(str(error.get("message", "")))}
+        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
 
     def unreadable(self, call: ToolCall) -> Json:
         return unreadable_reply(self.toolbox, call.name, call.arguments) | {"resultType": "complete"}

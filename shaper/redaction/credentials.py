@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+from shaper.values.names import words_of
+
 _CREDENTIAL_ENDING = re.compile(
     r"(?:passwords?|passwd|passphrase|passcode|pwd|(?:user|db|admin|login|root|member|mbr)(?:pw|pass)"
     r"|keybase"
@@ -23,12 +24,6 @@ _URL_ONLY_NAMES = frozenset({"key", "sig", "signature", "appid", "pass", "hmac"}
 _LABELS = ("name", "Name", "key", "Key", "ParameterKey", "ParameterName", "OptionName")
 LABELLED_VALUES = frozenset({"value", "Value", "ParameterValue"})
 _NO_SECRETS = frozenset({"true", "false", "null", "none"})
-
-
-@lru_cache(maxsize=8192)
-def words_of(name: str) -> tuple[str, ...]:
-    """The lower-case words of a name in any case style: "nextPageToken" is next, page, token."""
-    return tuple(word.lower() for word in _WORD.findall(name[:200]))
 
 
 @lru_cache(maxsize=8192)

@@ -1,4 +1,4 @@
-"""Removing credentials from text and data, by name and by form."""
+"""Finding credentials by their name and their form. Other packages reach this through a Redactor."""
 
 import re
 from collections.abc import Iterable

@@ -1,8 +1,11 @@
 """Making a text fit its budget."""
 
+import sys
 from collections.abc import Callable
 
 from shaper.profile.plan import Plan
+
+NO_LIMIT = sys.maxsize
 
 
 def largest_fitting(low: int, high: int, write: Callable[[int], str], plan: Plan) -> int | None:
@@ -17,7 +20,7 @@ def largest_fitting(low: int, high: int, write: Callable[[int], str], plan: Plan
     return best
 
 
-def fit(write: Callable[[int], str], limit: int, plan: Plan) -> str:
+def fit_lines(write: Callable[[int], str], limit: int, plan: Plan) -> str:
     """`write(limit)`, with a lower limit on its variable parts if need be, and cut short as a last resort."""
     if plan.fits(text := write(limit)):
         return text

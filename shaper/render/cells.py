@@ -1,20 +1,20 @@
 """Values as the text of cells: exact, clipped with a count, and safe to put in a table."""
 
 import re
-import sys
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
+from msgspec import Struct
+
 from shaper.profile.columns import Column, Nested
-from shaper.redaction.forms import mask_data, mask_secrets, mask_structure, mask_urls
+from shaper.redaction.redactor import Redactor
+from shaper.render.draft import Extent
 from shaper.values.escape import escape, escape_json, needs_escape
-from shaper.values.numbers import number_text
+from shaper.values.inline import inline, item_text, scalar_text, separator_for
 from shaper.values.plain import distinct, dump_json, plain
 from shaper.wording.words import Words
-
-NO_LIMIT = sys.maxsize
 
 # Characters that need no escape and cannot be part of a credential in a URL.
 _HARMLESS = bytes(code for code in range(32, 127) if chr(code) not in "\\|=@")
@@ -22,57 +22,25 @@ _NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
 _SCALARS = _NUMBERS | {str}
 _INTEGERS = frozenset({int})
 _LISTS = frozenset({list, type(None)})
-_WORDS = {None: "", True: "true", False: "false"}
-_AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 _LINK = re.compile(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
 _CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[!-~]{1,512}")
 
 
-def scalar_text(value: Any) -> str:
-    if type(value) is str:
-        return value
-    return _WORDS[value] if value is None or type(value) is bool else number_text(value)
+# The costly half of each cell's work, by column and row, kept for the next attempt to fit the budget.
+MaskedCells = dict[tuple[Column, int], Any]
 
 
-def inline(value: Any) -> str:
-    """Plain data on one line. It quotes only what could be misread, which JSON cannot afford to do."""
-    if type(value) is list:
-        return _separator(value).join(map(_item, value)) if value else ""
-    if type(value) is dict:
-        return ", ".join(f"{_inner(key)}: {_inner(item)}" for key, item in value.items())
-    return scalar_text(value)
+class Cells(Struct, frozen=True):
+    """Writes the columns of one table, and lists in `shortened` each cell that it had to shorten."""
 
-
-def _separator(items: list[Any]) -> str:
-    return "; " if dict in map(type, items) else ", "
-
-
-def _item(value: Any) -> str:
-    return inline(value) if type(value) is dict and value else _inner(value)
-
-
-def _inner(value: Any) -> str:
-    if type(value) is str:
-        return dump_json(value) if _AMBIGUOUS.search(value) else value
-    if type(value) is list:
-        return f"[{', '.join(map(_inner, value))}]"
-    if type(value) is dict:
-        return f"{{{inline(value)}}}"
-    return "null" if value is None else scalar_text(value)
-
-
-class Cells:
-    """Writes the columns of one table, and remembers what it had to shorten."""
-
-    squeeze = NO_LIMIT  # the budget's cap on every value
-    spares_identifiers = True
-    is_automatic = False
-    secrets: Sequence[str] = ()
-
-    def __init__(self, words: Words, max_chars: int, wholes: dict[tuple[Column, int], Any], *, pipes: bool) -> None:
-        """`wholes` keeps the costly half of each cell's work, for the next attempt to fit the budget."""
-        self._words, self._max_chars, self._wholes, self._pipes = words, max_chars, wholes, pipes
-        self.shortened: list[tuple[Column, int]] = []
+    words: Words
+    redactor: Redactor
+    extent: Extent
+    max_chars: int
+    pipes: bool  # whether a | would split a column
+    is_automatic: bool
+    masked: MaskedCells
+    shortened: list[tuple[Column, int]]
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
@@ -83,16 +51,16 @@ class Cells:
             joined = None
         if joined is None:
             kinds = set(map(type, values))
-            if kinds <= _NUMBERS and self.spares_identifiers:
+            if kinds <= _NUMBERS and self.extent.spares_identifiers:
                 return _number_texts(values, kinds)
             if not (kinds <= _SCALARS or (kinds <= _LISTS and not column.max_items and _are_short_and_flat(values))):
                 return self._escape_all(self.texts(column, values))
             texts = [value if type(value) is str else inline(value) for value in values]
             joined = " ".join(texts)
-        limit = column.max_chars or self._max_chars
-        if self.squeeze < limit:
-            limit = self.squeeze
-        if (len(joined) <= limit or max(map(len, texts)) <= limit) and not self.secrets:
+        limit = column.max_chars or self.max_chars
+        if self.extent.chars < limit:
+            limit = self.extent.chars
+        if (len(joined) <= limit or max(map(len, texts)) <= limit) and not self.redactor.secrets:
             unusual = joined.encode("utf-8", "surrogatepass").translate(None, _HARMLESS)
             if not unusual and not self.is_automatic:
                 return texts
@@ -107,8 +75,8 @@ class Cells:
             before, text = len(self.shortened), self._cell(column, row, value)
             whole = plain(value)
             keeps_type = type(whole) is not str and len(self.shortened) == before
-            json = dump_json(mask_structure(whole) if keeps_type else text)
-            cells.append(escape_json(json if mask_secrets(json, self.secrets) == json else dump_json(text)))
+            json = dump_json(self.redactor.data(whole) if keeps_type else text)
+            cells.append(escape_json(json if self.redactor.wording(json) == json else dump_json(text)))
         return cells
 
     def texts(self, column: Column, values: list[Any]) -> list[str]:
@@ -117,7 +85,7 @@ class Cells:
     def names(self, columns: Sequence[Column]) -> list[str]:
         names = [column.name for column in columns]
         if self.is_automatic:
-            names = distinct(self._words.clip(mask_data(name), 200) for name in names)
+            names = distinct(self.words.clip(self.redactor.unvetted(name), 200) for name in names)
         return names
 
     def escape_names(self, columns: Sequence[Column]) -> list[str]:
@@ -127,20 +95,19 @@ class Cells:
         joined = "".join(texts)
         if needs_escape(joined):
             texts = list(map(escape, texts))
-        return [text.replace("|", "\\|") for text in texts] if self._pipes and "|" in joined else texts
+        return [text.replace("|", "\\|") for text in texts] if self.pipes and "|" in joined else texts
 
     def _mask(self, text: str) -> str:
-        text = mask_secrets(text, self.secrets) if self.secrets else text
-        return mask_data(text) if self.is_automatic else mask_urls(text)
+        return self.redactor.unvetted(text) if self.is_automatic else self.redactor.whitelisted(text)
 
     def _cell(self, column: Column, row: int, value: Any) -> str:
-        limit = min(column.max_chars or self._max_chars, self.squeeze)
-        if (column, row) not in self._wholes:
-            self._wholes[column, row] = self._whole(value)
-        whole = self._wholes[column, row]
+        limit = min(column.max_chars or self.max_chars, self.extent.chars)
+        if (column, row) not in self.masked:
+            self.masked[column, row] = self._whole(value)
+        whole = self.masked[column, row]
         if type(whole) is list:
             return self._list(column, row, whole, limit, value.unsent if type(value) is Nested else 0)
-        if type(whole) is not str and self.spares_identifiers:
+        if type(whole) is not str and self.extent.spares_identifiers:
             return scalar_text(whole)
         return self._clipped(column, row, scalar_text(whole), limit)
 
@@ -148,29 +115,29 @@ class Cells:
         """A list, a number, or the masked text of anything else."""
         value = plain(value)
         if type(value) is dict:
-            value = inline(mask_structure(value))
+            value = inline(self.redactor.data(value))
         return self._mask(value) if type(value) is str else value
 
     def _clipped(self, column: Column, row: int, text: str, limit: int) -> str:
-        if len(text) <= limit or (self.spares_identifiers and _is_identifier(text, column)):
+        if len(text) <= limit or (self.extent.spares_identifiers and _is_identifier(text, column)):
             return text
         self.shortened.append((column, row))
-        return self._words.clip(text, limit)
+        return self.words.clip(text, limit)
 
     def _list(self, column: Column, row: int, items: list[Any], limit: int, unsent: int) -> str:
         """As many whole items as fit, and at least the start of one."""
         texts: list[str] = []
         room = limit + 2
         for item in items[: column.max_items]:
-            text = self._mask(_item(item if type(item) is str else mask_structure(item)))
+            text = self._mask(item_text(item if type(item) is str else self.redactor.data(item)))
             room -= len(text) + 2
             if room < 0 and texts:
                 break
             texts.append(self._clipped(column, row, text, limit))
-        joined = _separator(items).join(texts)
+        joined = separator_for(items).join(texts)
         if rest := len(items) - len(texts) + unsent:
             self.shortened.append((column, row))
-            return f"{joined} {self._words('more_items', count=rest)}".lstrip()
+            return f"{joined} {self.words('more_items', count=rest)}".lstrip()
         return joined
 
 

@@ -45,6 +45,13 @@ class LazyList:
             yield from self[start : start + 1000]
 
 
+class XmlElement(dict[str, Any]):
+    """XML cannot tell one child from a list of one, so a path that expects a list accepts an element."""
+
+
+Rows = list[Any] | LazyList
+
+
 def shallow(value: Any) -> Any:
     """`value` as a scalar, dict, list, LazyList or iterator. What it holds is left as it is."""
     kind: type = type(value)

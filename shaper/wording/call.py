@@ -1,79 +1,61 @@
-"""What is known about one call, apart from its profile."""
+"""What the wording may know of one call."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum
-from types import MappingProxyType
-from typing import Any, Protocol
+from typing import Any
 from uuid import UUID
 
-from shaper.failures.failure import Failure
+from msgspec import Struct
+
 from shaper.redaction.credentials import credentials_in
-from shaper.redaction.forms import MASK, mask_secrets, mask_structure
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.escape import escape_json
 from shaper.values.plain import dump_json, plain
 
+Arguments = Mapping[str, Any]
+
 # Anything else may be a client, a session or a framework's context, which is not the model's to read.
 _ECHOED = (str, int, float, Decimal, date, Enum, UUID)
+_DEEPEST_ARGUMENT = 5
 
 
-class Store(Protocol):
-    """Keeps bytes for a while. Any exception from it is taken to mean that it is down."""
-
-    def put(self, key: str, value: bytes, /) -> bool:
-        """Returns whether the value was kept."""
-
-    def get(self, key: str, /) -> bytes | None: ...
-
-    def take(self, key: str, /) -> bytes | None:
-        """Gets and removes in one step, so that only one caller ever has the value."""
-
-
-class Call:
-    """The defaults live on the class, so that making one costs next to nothing."""
-
-    args: Mapping[str, Any] | Callable[[], Mapping[str, Any]] | None = None
+class Call(Struct, frozen=True):
+    args: Arguments | Callable[[], Arguments] | None = None  # a callable is asked only if the wording needs them
     now: datetime | None = None
-    store: Store | None = None
     tool: str | None = None
+    holds: bool = False  # whether what is cut will be held, so that every row is wanted
+    reraises: bool = False  # whether the tool's exceptions are raised, not worded
+    redactor: Redactor = NO_SECRETS
 
-    response: Any = None
-    status: int | None = None
-    headers: Mapping[str, str] = MappingProxyType({})
-    method: str | None = None
-    skip = 0
-    reraises = False
-
-    secrets: Sequence[str] = ()  # masked wherever they appear, even in data
-    private: Sequence[str] = ()  # masked in failures and logs only: a region or a host may also be data
-    count_repeats: Callable[[Failure], int] | None = None
-
-    def arguments(self) -> Mapping[str, Any]:
+    def arguments(self) -> Arguments:
         return (self.args() if callable(self.args) else self.args) or {}
 
-    def hidden(self) -> list[str]:
-        """Every value that failure text and logs must not hold."""
-        given = {name: value for name, value in self.arguments().items() if _is_data(value, 5)}
-        return [*self.secrets, *self.private, *credentials_in(given)]
-
     def echo(self) -> dict[str, Any]:
-        """The arguments that may be repeated to the model."""
-        shown = {str(name): plain(value) for name, value in self.arguments().items() if _is_data(value, 5)}
-        masked: dict[str, Any] = mask_structure(shown)
-        for name, value in masked.items():
-            if self.secrets and mask_secrets(text := dump_json(value), self.secrets) != text:
-                masked[name] = MASK
-        return masked
+        """The arguments that may be repeated to the model, with credentials masked."""
+        shown = NO_SECRETS.data({str(name): plain(value) for name, value in self._data_arguments().items()})
+        return {name: MASK if self._holds_a_secret(value) else value for name, value in shown.items()}
+
+    def failure_redactor(self) -> Redactor:
+        """The call's redactor, which also knows the credentials among the arguments."""
+        return self.redactor.also_private(credentials_in(self._data_arguments()))
+
+    def _data_arguments(self) -> dict[str, Any]:
+        return {name: value for name, value in self.arguments().items() if _is_data(value, _DEEPEST_ARGUMENT)}
+
+    def _holds_a_secret(self, value: Any) -> bool:
+        return bool(self.redactor.secrets) and self.redactor.wording(text := dump_json(value)) != text
 
 
-def _is_data(value: Any, depth: int) -> bool:
+def _is_data(value: object, depth: int) -> bool:
     if isinstance(value, list | tuple | set | dict):
         items = value.values() if isinstance(value, dict) else value
         return depth > 0 and all(_is_data(item, depth - 1) for item in items)
     return value is None or isinstance(value, _ECHOED)
 
 
-def arguments_text(arguments: Mapping[str, Any]) -> str:
+def arguments_text(arguments: Arguments) -> str:
     """Plain values as a model would write them in a call."""
     return escape_json(", ".join(f"{name}={dump_json(value)}" for name, value in arguments.items()))

@@ -11,7 +11,7 @@ from shaper.authoring.draft.conversions import conversion_for
 from shaper.authoring.draft.names import readable_names
 from shaper.authoring.draft.run import UnusableSample, draft_profile
 from shaper.authoring.samples import Sample, response_files
-from shaper.paths.path import Wildcard
+from shaper.paths.trails import Wildcard
 from shaper.profile.files import BUNDLED
 from shaper.profile.plan import Plan
 from shaper.values.plain import dump_json
@@ -59,7 +59,7 @@ def test_every_real_body(corpus, manifest, tmp_path):
     for name, about in manifest.items():
         keys = tomllib.loads(checked_draft(tmp_path, corpus / name))
         assert keys["fields"], name
-        assert Sample.read(corpus / name).shape(Plan(Profile(**keys))).received == about["n_rows"], name
+        assert Sample.read(corpus / name).shape(Plan(Profile(**keys))).result.received == about["n_rows"], name
 
 
 def test_every_bundled_sample(tmp_path):

@@ -58,7 +58,7 @@ def test_the_rows_are_found(body):
 def test_deferring_rows_changes_nothing(body, monkeypatch):
     raw = json.dumps(body).encode()
     built = shape(raw, now=NOW).text
-    monkeypatch.setattr("shaper.decoding.pruning._LAZY_FROM", 0)
+    monkeypatch.setattr("shaper.decoding.pruning._DEFER_FROM", 0)
     assert shape(raw, now=NOW).text == built
 
 

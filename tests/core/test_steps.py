@@ -318,3 +318,33 @@ def test_invisible_characters_do_not_hide_a_false_notice():
 
 def test_a_blank_first_cell_stays_blank():
     assert shaped_text([{"a": None, "b": "No results."}], fields=["a", "b"], format="tsv") == "a\tb\n\tNo results."
+
+
+@pytest.mark.parametrize("key", ["fields", "require"])
+def test_a_profiles_own_code_runs_once_and_takes_the_blame(key):
+    seen = []
+
+    def broken(row):
+        seen.append(row)
+        raise ValueError("no such unit")
+
+    keys = {"fields": {"x": broken}} if key == "fields" else {"fields": ["id"], "require": [{"check": broken}]}
+    result = shape(b'{"items":[{"id":1}]}', Profile(rows="items", **keys))
+    assert (len(seen), result.failure.layer, result.failure.retry) == (1, "tool", "never")
+
+
+def test_a_check_that_fails_runs_once():
+    seen = []
+    result = shape(b'[{"id":1}]', Profile(rows="@", fields=["id"], require=[{"check": seen.append}]))
+    assert (len(seen), result.failure.layer) == (1, "validation")
+
+
+def test_profiles_that_shape_differently_are_not_equal():
+    assert [shape(numbered(60), each).shown for each in (Profile(), Profile(max_rows=20))] == [60, 20]
+    assert Profile() == Profile() != Profile(max_rows=20)
+
+
+@pytest.mark.parametrize("text", ["[2024, ok] started", "[1, 2] are the lucky numbers", '["a" or "b"] is the question'])
+def test_text_that_only_opens_like_json_is_text(text):
+    assert shape(text).text == text
+    assert shape(text, headers={"Content-Type": "application/json"}).status == "error"

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from shaper import MemoryStore, Profile
-from shaper.integrations import reader
+from shaper.proxy import reader_tool
 from shaper.proxy.relay import Ends, Relay
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ProxiedTools
@@ -199,13 +199,13 @@ def test_numbers_stay_exact_in_rewritten_lines(wire):
 def test_a_paged_listing_has_one_read_result_and_no_output_schema(wire):
     first = wire.result("tools/list", {"tools": [{"name": "a", "outputSchema": {}}], "nextCursor": "2"})
     second = wire.result("tools/list", {"tools": [{"name": "read_result"}]}, cursor="2")
-    assert first == {"tools": [{"name": "a"}, reader.MCP_TOOL], "nextCursor": "2"}
+    assert first == {"tools": [{"name": "a"}, reader_tool.MCP_TOOL], "nextCursor": "2"}
     assert second == {"tools": [{"name": "upstream_read_result"}]}
     assert wire.read(handle="gone")["isError"]
 
 
 def test_in_front_of_another_shaper_each_reads_its_own_handles(wire):
-    assert wire.result("tools/list", {"tools": [reader.MCP_TOOL]}) == {"tools": [reader.MCP_TOOL]}
+    assert wire.result("tools/list", {"tools": [reader_tool.MCP_TOOL]}) == {"tools": [reader_tool.MCP_TOOL]}
     handle = handle_in(wire.call("stock", text(JSON))["content"][0]["text"])
     assert "A0050" in wire.read(handle=handle, offset=50)["content"][0]["text"]
     assert wire.call("read_result", text(JSON), handle="theirs") == text(JSON)

@@ -5,11 +5,11 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from shaper.errors import nearest
-from shaper.inference.vocabulary import squashed
-from shaper.paths.evaluate import XmlElement
-from shaper.paths.path import Step, Trail, Wildcard, path_text
-from shaper.redaction.forms import mask_data
+from shaper.paths.trails import Step, Trail, Wildcard, path_text
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.values.names import squashed
 from shaper.values.numbers import is_blank
+from shaper.values.plain import XmlElement
 from shaper.wording.words import words_for
 
 _KEYS_NAMED = 12
@@ -64,13 +64,13 @@ def slip_of(gap: Gap) -> str | None:
     step = gap.trail[gap.depth]
     keys = {squashed(key): key for key in gap.keys}
     close = get_close_matches(squashed(step), keys, n=1, cutoff=_SLIP) if isinstance(step, str) else []
-    return mask_data(path_text(gap.with_key(keys[close[0]]))) if close else None
+    return NO_SECRETS.unvetted(path_text(gap.with_key(keys[close[0]]))) if close else None
 
 
 def advice(gap: Gap, subjects: list[Any]) -> str:
     """The tail of a message about `gap`: the nearest real path, or else the keys that are there."""
     if found := slip_of(gap) or _nearest_path(gap, subjects):
-        return f"; did you mean {mask_data(found)!r}?"
+        return f"; did you mean {NO_SECRETS.unvetted(found)!r}?"
     if not gap.keys:
         return ""
     return f"; {path_text(gap.trail[: gap.depth])} has {words_for('en').listing(gap.keys, _KEYS_NAMED)}"

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 
-from shaper.api.parameters import tool_name
 from shaper.authoring.check.finding import Finding
 from shaper.errors import suggest
-from shaper.inference.vocabulary import names
+from shaper.profile.description import tool_name
 from shaper.profile.model import Profile
+from shaper.values.names import names
 
 _LEAST_TERMS = 4
 _OVERLAP = 0.6

@@ -49,7 +49,7 @@ def check_profile(profile: Profile, file: Path, samples: Sequence[Path] = (), *,
     failures = _contents([sample for sample in read if _is_error_case(sample)], plan)
     findings += check_paths(plan, successes, failures)
     findings += check_whitelist(profile, [row for each in successes for row in each.rows])
-    results = {sample.path: sample.shape(plan, now=NOW) for sample in read}
+    results = {sample.path: sample.shape(plan, now=NOW).result for sample in read}
     findings += filter(None, (_wrong_outcome(sample, results[sample.path]) for sample in read))
     # A difference in the text would only repeat what is already reported, and could print a credential.
     if all(finding.level == "note" for finding in findings):

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from shaper.authoring.check.finding import Finding
 from shaper.authoring.check.matching import trails_in
 from shaper.authoring.exposure import Exposure, names_credential
-from shaper.paths.path import Path, compile_path, path_text
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import path_text
 from shaper.profile.columns import compile_columns
 from shaper.profile.fields import Field
 from shaper.profile.model import Profile

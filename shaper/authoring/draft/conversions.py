@@ -3,10 +3,9 @@
 import re
 from typing import Any
 
-from shaper.inference.vocabulary import names
-from shaper.paths.path import Trail
-from shaper.redaction.credentials import words_of
+from shaper.paths.trails import Trail
 from shaper.values.dates import format_moment
+from shaper.values.names import names, words_of
 from shaper.values.numbers import is_blank
 from shaper.values.richtext import to_text
 

@@ -12,9 +12,10 @@ from shaper.authoring.draft.conversions import conversion_for
 from shaper.authoring.draft.names import readable_names
 from shaper.authoring.draft.secrets import Secrets
 from shaper.authoring.exposure import Exposure
+from shaper.authoring.field_costs import field_costs
 from shaper.inference.choose import choose_fields
-from shaper.measure.bench import field_costs
-from shaper.paths.path import Trail, Wildcard, compile_path, path_text
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.columns import Column
 from shaper.tokens import Tokenizer
 from shaper.values.numbers import is_blank

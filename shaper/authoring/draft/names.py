@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from shaper.inference.vocabulary import names, squashed
-from shaper.paths.path import Trail, column_names
+from shaper.paths.naming import column_names
+from shaper.paths.trails import Trail
+from shaper.values.names import names, squashed
 from shaper.values.plain import distinct
 
 _ABBREVIATIONS = {"cd": "code", "nm": "name", "dt": "date", "dtm": "time", "qty": "quantity", "amt": "amount"}

@@ -12,7 +12,7 @@ from shaper.authoring.samples import Sample
 from shaper.pipeline.result import Result
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_data
+from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.escape import escape
 
@@ -50,7 +50,7 @@ def _read_all(samples: Sequence[Sample], keys: dict[str, Any]) -> list[Contents]
 
 
 def _shaped(sample: Sample, plan: Plan) -> Result:
-    result = sample.shape(plan)
+    result = sample.shape(plan).result
     if result.status == "error":
         raise UnusableSample(f"{sample.path}: each sample must be a success of the same tool, but this gives\n{result}")
     return result
@@ -72,4 +72,4 @@ def _paging(contents: list[Contents]) -> dict[str, str]:
 
 
 def _printable(file_name: str) -> str:
-    return escape(mask_data(file_name))
+    return escape(NO_SECRETS.unvetted(file_name))

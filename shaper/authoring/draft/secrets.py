@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.redaction.forms import MASK, mask_data, mask_message, mask_secrets, mask_structure
-from shaper.render.cells import inline
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.escape import escape
+from shaper.values.inline import inline
 from shaper.values.plain import plain
 
 _EXAMPLE_CHARS = 48
@@ -21,16 +22,16 @@ class Secrets:
 
     def __init__(self, responses: list[Any]) -> None:
         data = plain(responses)
-        self._values = set(_masked_values(data, mask_structure(data)))
+        self._values = set(_masked_values(data, NO_SECRETS.data(data)))
 
     def are_in(self, key_or_path: str) -> bool:
         known = (value for value in self._values if len(value) >= _LEAST_IN_KEY)
-        return mask_data(key_or_path) != key_or_path or any(value in key_or_path for value in known)
+        return NO_SECRETS.unvetted(key_or_path) != key_or_path or any(value in key_or_path for value in known)
 
     def example(self, value: Any) -> str:
         """One short line. It is masked before it is cut, since half a credential has no form to be known by."""
-        text = inline(mask_structure(value))
-        text = mask_message(mask_secrets(text, [secret for secret in self._values if secret in text]))
+        text = inline(NO_SECRETS.data(value))
+        text = Redactor(tuple(secret for secret in self._values if secret in text)).message(text)
         text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
         return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")
 

@@ -8,7 +8,7 @@ from typing import Any
 import httpx2
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
-from shaper.redaction.forms import mask_message
+from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
 
 # A small model needs the way out, or it has to invent a value; put last, the way out becomes its usual answer.
@@ -90,7 +90,7 @@ class Endpoint:
             raise self._error(f"sent no chat completion: {response.text}") from None
 
     def _error(self, what: str) -> EndpointError:
-        return EndpointError(escape(mask_message(f"the endpoint {what}", [self.key])[:400]))
+        return EndpointError(escape(Redactor((self.key,)).message(f"the endpoint {what}")[:400]))
 
 
 def _may_pass(error: BaseException) -> bool:

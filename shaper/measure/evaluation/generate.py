@@ -10,10 +10,10 @@ from typing import Any
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
 from shaper.measure.evaluation.scene import Cell, Scene
 from shaper.profile.columns import Column
-from shaper.redaction.credentials import words_of
 from shaper.redaction.forms import MASK
-from shaper.render.cells import scalar_text
 from shaper.values.dates import format_moment
+from shaper.values.inline import scalar_text
+from shaper.values.names import words_of
 from shaper.values.numbers import to_number
 
 # "cut" comes twice running: its questions are in pairs, a yes and a no, so that neither word alone can score.
@@ -41,7 +41,7 @@ def generate(scenes: Sequence[Scene], count: int, seed: int) -> list[Question]:
 
 def _all_about(scene: Scene) -> Iterator[Question]:
     if not scene.rows:
-        for column in scene.page.columns:
+        for column in scene.table.columns:
             yield Question(scene, "empty", f"What is the {_name(column)} of the first row?", NOTHING)
         return
     for question in _look_ups(scene):
@@ -122,7 +122,7 @@ def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _counts(scene: Scene) -> Iterator[Question]:
-    listed, total = len(scene.rows), scene.page.total
+    listed, total = len(scene.rows), scene.page.position.total
     numbers = list(map(str, [*range(listed + 2), total or 0]))
 
     def asking(text: str, answer: int) -> Question:
@@ -139,12 +139,12 @@ def _counts(scene: Scene) -> Iterator[Question]:
 
 
 def _cuts(scene: Scene) -> Iterator[Question]:
-    page = scene.page
-    if page.total is None and page.has_more is None:
+    position = scene.page.position
+    if not position.is_settled:
         return
     for text, is_so in (
-        ("Are there more rows than the ones listed here?", page.source_has_more),
-        ("Are the rows listed here all the rows that there are?", not page.source_has_more),
+        ("Are there more rows than the ones listed here?", position.source_has_more),
+        ("Are the rows listed here all the rows that there are?", not position.source_has_more),
     ):
         right, wrong = ("yes", "no") if is_so else ("no", "yes")
         yield Question(scene, "cut", f"{text} Answer yes or no.", (right,), (wrong,))

@@ -13,15 +13,15 @@ from shaper.errors import suggest
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any, shares_a_value
 from shaper.measure.evaluation.scene import RAW, Scene
 from shaper.measure.json_lines import UnusableInput, numbered_lines
-from shaper.profile.base import OneOrMany, Table
-from shaper.render.cells import scalar_text
+from shaper.profile.base import OneOrMany, Section
+from shaper.values.inline import scalar_text
 
 _YEAR_LAST = re.compile(r"\d\d?[./-]\d\d?[./-]\d{4}")
 _Text = Annotated[str, Field(pattern=r"\S")]
 _Values = Annotated[list[_Text | bool | int | Decimal], OneOrMany]
 
 
-class _Line(Table):
+class _Line(Section):
     question: _Text
     answer: Annotated[_Values, Field(min_length=1)] | None
     wrong: _Values = []

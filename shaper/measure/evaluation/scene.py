@@ -7,21 +7,24 @@ from functools import cached_property
 from typing import Any
 
 from shaper.authoring.samples import Sample
-from shaper.decoding.body import decode
-from shaper.failures.failure import Failure
-from shaper.inference.layout import layout_for
+from shaper.decoding.body import decode_body
+from shaper.decoding.reply import Reply
+from shaper.inference.layout import infer_layout
 from shaper.measure.evaluation.trim import first_rows
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.rewrite import write_body
+from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page
-from shaper.pipeline.shape import finish, prepare
+from shaper.pipeline.shape import read, write
 from shaper.profile.columns import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import mask_structure
-from shaper.render.cells import inline
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.render.draft import Table
+from shaper.values.inline import inline
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
+from shaper.wording.call import Call
 
 RAW = "raw"
 # The label's time. Were it the clock's, no prompt would repeat, and no run could resume.
@@ -45,6 +48,7 @@ class Scene:
     name: str
     texts: dict[str, str]  # by form: RAW, or a format's name
     page: Page
+    table: Table
     emptied: "Scene | None" = None  # the same response with no rows
 
     @cached_property
@@ -59,7 +63,7 @@ class Scene:
                 Cell(_text(column.path.get(row) if column.path else value), _text(value))
                 for row, value in zip(self.rows, values, strict=True)
             ]
-            for column, values in zip(self.page.columns, self.page.values, strict=True)
+            for column, values in zip(self.table.columns, self.table.values, strict=True)
         }
 
 
@@ -72,13 +76,13 @@ def stage(sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: i
     # A filter would hide rows that the raw response has.
     profile = profile.replace(where=None, **({"max_rows": rows} if rows else {}))
     plan = Plan(profile)
-    page, call = sample.prepare(plan)
-    if isinstance(page, Failure) or page.is_text:
-        why = page.message if isinstance(page, Failure) else "it is plain text"
+    shaped = sample.shape(plan)
+    if shaped.draft is None or shaped.page.is_text:
+        why = shaped.result.failure.message if shaped.result.failure else "it is plain text"
         raise UnusableInput(f"{sample.path}: no rows to ask about: {why}")
-    document = decode(sample.body, plan, call)
-    data = mask_structure(plain(document.data))
-    layout = layout_for(data, plan)
+    document = decode_body(sample.body, plan, sample.reply.headers)
+    data = NO_SECRETS.data(plain(document.data))
+    layout = infer_layout(data, plan)
     profile = profile.replace(input=document.kind, encoding=None)
     plans = {
         format: Plan(profile.replace(format=format, template=profile.template if format == "sentence" else None))
@@ -88,13 +92,13 @@ def stage(sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: i
     def with_rows(count: int) -> Scene | None:
         body = write_body(first_rows(data, layout, count), document.kind, data)
         scene = _scene(replace(sample, body=body.encode()), plans)
-        return scene if scene and scene.page.received == count else None
+        return scene if scene and scene.page.position.received == count else None
 
-    most = min(page.received, profile.max_rows)
+    most = min(shaped.result.received, plan.max_rows)
     scene = next(filter(None, map(with_rows, range(most, 0, -1) if most else [0])), None)
     if scene is None:
         raise UnusableInput(f"{sample.path}: cannot cut the raw response to the rows that the shaped text shows")
-    if most and (emptied := with_rows(0)) and emptied.page.is_whole:
+    if most and (emptied := with_rows(0)) and emptied.page.position.is_whole:
         emptied.name += " (emptied)"
         scene.emptied = emptied
     return scene
@@ -105,11 +109,10 @@ def _scene(sample: Sample, plans: dict[str, Plan]) -> Scene | None:
     texts = {RAW: sample.body.decode()}
     for format, plan in plans.items():
         plan = plan.labelled(sample.path.stem)
-        page, call = sample.prepare(plan, now=_NOW)
-        result = finish(page, plan, call)
+        result = sample.shape(plan, now=_NOW).result
         if result.status == "error" or result.shown != result.received:
             return None
         texts[format] = result.text
     # Shaping a body decodes only the whitelist, and look-alike fields are outside it.
-    page = prepare(decode(sample.body, plan, call).data, plan, call)
-    return Scene(sample.path.name, texts, page) if isinstance(page, Page) else None
+    whole = write(read(Reply(decode_whole(sample.reply, plan).data), plan, Call()), plan, Call())
+    return Scene(sample.path.name, texts, whole.page, whole.draft.table) if whole.draft else None

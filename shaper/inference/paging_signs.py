@@ -3,9 +3,10 @@
 from typing import Any
 
 from shaper.inference import vocabulary as known
-from shaper.inference.vocabulary import squashed
 from shaper.paths.evaluate import child
-from shaper.paths.path import Path, Trail, Wildcard, compile_path, path_text
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import Trail, Wildcard, path_text
+from shaper.values.names import names, squashed
 from shaper.values.numbers import is_blank, to_count, to_flag
 from shaper.values.plain import LazyList, shallow
 
@@ -13,7 +14,7 @@ from shaper.values.plain import LazyList, shallow
 Holder = dict[str, tuple[Trail, Any]]
 
 _LARGEST_PAGE = 10_000
-_MONEY = known.names("currency subtotal tax amount discount shipping")
+_MONEY = names("currency subtotal tax amount discount shipping")
 
 
 def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:

@@ -1,0 +1,58 @@
+"""JSON and NDJSON, with exact numbers."""
+
+import io
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from shaper.errors import CallStopped
+
+_JSON = msgspec.json.Decoder(float_hook=Decimal)
+
+
+# Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
+STARTS_JSON = re.compile(
+    r"""\s* (?:\[\s*){0,4} (?:
+        \{\s* (?:["}]|$)
+      | \[\s* (?: " | $ | (?:\[\s*){4} | (?:[-+.\deE]+|true|false|null)? \s* (?: , | \]\s*(?:$|[,\]]) ) )
+    ) | \s*"[\[{<]""",
+    re.VERBOSE,
+)
+
+
+def parse_json(text: str | bytes) -> Any:
+    """JSON with exact numbers. Raises ValueError or ArithmeticError."""
+    try:
+        return _JSON.decode(text)
+    except (msgspec.DecodeError, UnicodeError):
+        # The standard parser is slower, but takes NaN, lone surrogates and raw tabs inside strings.
+        return json.loads(text, parse_float=Decimal, parse_int=_integer, parse_constant=str, strict=False)
+
+
+def _integer(digits: str) -> int | Decimal:
+    return int(digits) if len(digits) < 4000 else Decimal(digits)
+
+
+def read_json(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and "\n" not in text[: error.pos].strip() and "\n" in text[: error.pos]:
+            return read_lines(text)
+        cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+    except ArithmeticError:
+        cause = "a number is out of range"
+    raise CallStopped("undecodable", "broken", kind="JSON", cause=cause)
+
+
+def read_lines(text: str) -> list[Any]:
+    rows = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        try:
+            rows += [parse_json(line)] if line.strip() else []
+        except (ValueError, ArithmeticError):
+            raise CallStopped("undecodable", "broken", kind="NDJSON", cause=f"line {number}") from None
+    return rows

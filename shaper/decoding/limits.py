@@ -1,0 +1,40 @@
+"""The limits on a body's size and depth."""
+
+import re
+from itertools import accumulate
+
+from shaper.errors import CallStopped
+from shaper.values.plain import MAX_DEPTH
+
+MAX_BODY = 64 * 1024 * 1024
+
+
+_CLOSING_RUN = re.compile(rb"[\]}]{3}")
+
+
+_NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', re.DOTALL)
+
+
+def too_deep() -> CallStopped:
+    return CallStopped("undecodable", "too_deep", levels=MAX_DEPTH)
+
+
+def too_large() -> CallStopped:
+    return CallStopped("undecodable", "too_large", megabytes=MAX_BODY >> 20)
+
+
+def check_limits(body: bytes | str) -> None:
+    if len(body) > MAX_BODY or (len(body) > MAX_BODY // 4 and isinstance(body, str) and len(_bytes(body)) > MAX_BODY):
+        raise too_large()
+    # Measuring depth costs more than shaping, so it is done where a sample of the body shows a long run
+    # of closing brackets. Other deep nesting is refused by the code that would have to read it.
+    if _CLOSING_RUN.search(_bytes(body[:: MAX_DEPTH // 3 - 1])) and _depth(_bytes(body)) > MAX_DEPTH:
+        raise too_deep()
+
+
+def _bytes(body: bytes | str) -> bytes:
+    return body if isinstance(body, bytes) else body.encode(errors="replace")
+
+
+def _depth(body: bytes) -> int:
+    return max(accumulate(1 if bracket in b"[{" else -1 for bracket in _NOT_BRACKETS.sub(b"", body)), default=0)

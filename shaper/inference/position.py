@@ -1,0 +1,106 @@
+"""Where a page stands among its source's rows. Whether there are more is decided here and nowhere else."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shaper.paths.path import Path
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.values.inline import scalar_text
+from shaper.values.numbers import is_blank, to_flag
+from shaper.values.plain import dump_json, plain, shallow
+
+_FLAG_NAME = re.compile(r"more|has_?next|truncated", re.IGNORECASE)
+
+
+class Position(Struct, frozen=True):
+    received: int
+    total: int | None = None
+    has_more: bool | None = None  # the source's own word, or what a look at the next page showed
+    cursor: str | None = None
+    finished: bool = True  # False for an iterator that was not read to its end
+
+    # Known to a tool that does its own paging.
+    start: int | None = None  # rows before this page
+    is_later_page: bool = False
+    skip: int = 0  # rows of this page that an earlier call has shown
+    next_call: str | None = None
+    resume_call: Callable[[int], str] | None = None  # the call that skips so many rows of this page
+
+    @property
+    def source_has_more(self) -> bool:
+        if self.has_more is not None:
+            return self.has_more
+        return not self.finished or (self.total or 0) > (self.start or 0) + self.received
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether these are all the rows that there are."""
+        return not (self.source_has_more or self.is_later_page or (self.total or 0) > self.received)
+
+    @property
+    def is_settled(self) -> bool:
+        """False where only a look at the next page can tell whether this is the last."""
+        return self.has_more is not None or self.total is not None
+
+
+def stated_position(
+    data: Any, received: int, total: int | None, next_path: Path | None, headers: Mapping[str, str]
+) -> Position:
+    """The position that a response gives by its total, its sign of more and its Link header."""
+    if total is not None and total < received:  # it counts something else, such as pages
+        total = None
+    has_more, cursor = _sign_of_more(data, next_path, (total or 0) > received) if next_path else (None, None)
+    if has_more is None and headers and next_link(headers):
+        has_more = True
+    return Position(received, total, has_more, cursor)
+
+
+def reached_by_cursor(position: Position, *, is_first: bool) -> Position:
+    """Places a page of a cursor's or a link's series, where no cursor means no more."""
+    total_decides = is_first and position.has_more is None and position.total
+    has_more = None if total_decides else bool(position.has_more)
+    return replace(position, has_more=has_more, start=0 if is_first else None, is_later_page=not is_first)
+
+
+def reached_by_number(position: Position, start: int, *, is_first: bool, full_size: int = 0) -> Position:
+    """Places a page that has `start` rows before it. One shorter than `full_size` is the last."""
+    is_short = not position.is_settled and position.received < full_size
+    is_last = is_short or not (position.received or position.has_more)
+    return replace(position, has_more=False if is_last else position.has_more, start=start, is_later_page=not is_first)
+
+
+def after_looking_ahead(position: Position, *, found_more: bool) -> Position:
+    return replace(position, has_more=found_more)
+
+
+def with_calls(position: Position, skip: int, next_call: str | None, resume_call: Callable[[int], str]) -> Position:
+    """Adds a tool's own ways on, in place of the source's cursor. An empty page with none is the end."""
+    has_more = position.has_more if next_call or position.received else False
+    return replace(position, has_more=has_more, cursor=None, skip=skip, next_call=next_call, resume_call=resume_call)
+
+
+def next_link(headers: Mapping[str, str]) -> str | None:
+    """The target of the Link header's rel="next" (RFC 8288)."""
+    for target, parameters in re.findall(r"<([^<>]*)>([^<]*)", headers.get("link", "")):
+        relation = re.search(r'rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters, re.IGNORECASE)
+        if relation and "next" in (relation[1] or relation[2] or "").lower().split():
+            return str(target)
+    return None
+
+
+def _sign_of_more(data: Any, path: Path, total_says_more: bool) -> tuple[bool | None, str | None]:
+    """Whether the value at `path` says that there is more, and the cursor if it is one."""
+    value = shallow(path.get(data))
+    flag = to_flag(value)
+    # A 1 is a flag under "has_more", and a page's number under "next".
+    is_page_one = flag and value is not True and str(value) == "1" and not _FLAG_NAME.search(path.text)
+    if flag is not None and not is_page_one:
+        return flag, None
+    if is_blank(value):
+        # A key that is absent may have been renamed, so it does not outrank a total.
+        return None if total_says_more and not path.exists(data) else False, None
+    return True, dump_json(NO_SECRETS.data(plain(value))) if type(value) in (dict, list) else scalar_text(plain(value))

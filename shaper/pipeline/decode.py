@@ -1,0 +1,74 @@
+"""The first stage: a reply as data. It alone may try twice, and it runs none of the user's code."""
+
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from shaper.decoding.body import Document, decode_body
+from shaper.decoding.limits import check_limits
+from shaper.decoding.pruning import Pruner
+from shaper.decoding.reply import Reply
+from shaper.decoding.strings import open_strings
+from shaper.failures.envelopes import SIGN_TRAILS, find_error
+from shaper.failures.writes import is_write
+from shaper.inference.layout import infer_layout
+from shaper.paths.path import Path
+from shaper.pipeline.locate import has_wanted_rows
+from shaper.profile.plan import Plan
+from shaper.values.plain import shallow
+from shaper.wording.call import Call
+
+_NO_CONTENT = (201, 202, 204, 205)
+_ENVELOPE_DEPTH = 4
+# With no path to go by, strings are opened only near the top of an envelope with few keys.
+_BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
+
+_pruners: WeakKeyDictionary[Plan, Pruner | None] = WeakKeyDictionary()
+
+
+def decode(reply: Reply, plan: Plan, call: Call) -> Document:
+    """The data in a reply: only what the profile reads where that is a plain success, and otherwise all of it."""
+    body = reply.body
+    if type(body) is bytes or type(body) is str:
+        check_limits(body)
+        if not body and (is_write(reply, plan) or reply.status in _NO_CONTENT or reply.method == "HEAD"):
+            return Document(None)
+        if pruned := _pruned(body, reply, plan, call):
+            return pruned
+    return decode_whole(reply, plan)
+
+
+def decode_whole(reply: Reply, plan: Plan) -> Document:
+    """All the data in a reply, with JSON in a string parsed where the rows are inside it."""
+    body = reply.body
+    document = decode_body(body, plan, reply.headers) if type(body) in (bytes, str) else Document(shallow(body))
+    data = document.data
+    if type(data) is not dict or (plan.rows and _leads_to_rows(plan.rows, data, plan)):
+        return document
+    if plan.rows or plan.columns:
+        opened = open_strings(data, _ENVELOPE_DEPTH)
+        is_needed = opened is not data and not _leads_to_rows(plan.rows or infer_layout(data, plan).rows, data, plan)
+    else:
+        opened = open_strings(data, _BARE_ENVELOPE_DEPTH) if len(data) <= _BARE_ENVELOPE_KEYS else data
+        is_needed = opened is not data
+    return Document(opened, text=document.text) if is_needed and not find_error(data, plan.profile.error) else document
+
+
+def _leads_to_rows(path: Path | None, data: Any, plan: Plan) -> bool:
+    """Whether the path finds a list, or a record with a wanted field. It uses up no iterator on its way."""
+    found = shallow(path.before_wildcard(data)) if path else None
+    if type(found) is dict and plan.field_paths and path and path.keys is not None and not plan.key:
+        return any(field.exists(found) for field in plan.field_paths)
+    return found is not None and type(found) is not str
+
+
+def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document | None:
+    """A document that gives the same text as the whole one. Anything that needs explaining needs every key."""
+    try:
+        pruner = _pruners[plan]
+    except KeyError:
+        is_prunable = plan.rows and plan.columns and plan.profile.input in (None, "json", "xml")
+        pruner = _pruners[plan] = Pruner(plan, SIGN_TRAILS) if is_prunable else None
+    document = pruner and not is_write(reply, plan) and pruner.decode(body, plan, reply.headers, every_row=call.holds)
+    if not document or find_error(document.data, plan.profile.error, xml=document.kind == "xml"):
+        return None
+    return document if has_wanted_rows(document.data, plan) else None

@@ -1,0 +1,20 @@
+"""What stands above and below a page's table."""
+
+from shaper.failures.verdict import Verdict
+from shaper.pipeline.page import Page, Reading
+from shaper.profile.plan import Plan
+from shaper.render.draft import Notices, Table
+from shaper.render.label import heading, label
+from shaper.wording.call import Call
+
+
+def label_for(page: Page, verdict: Verdict, plan: Plan, call: Call) -> tuple[str, ...]:
+    """The label, with the lines on a write or a partial result. Text gets a label only from a named source."""
+    is_bare_text = page.is_text and not (plan.profile.name or plan.profile.source)
+    return heading(verdict, "" if is_bare_text else label(plan, call, page.as_of), plan, call)
+
+
+def notices_for(page: Page, table: Table, reading: Reading, call: Call) -> Notices:
+    notes = page.notes + table.notes
+    notes = tuple(map(call.redactor.wording, notes)) if notes else notes
+    return Notices(notes, page.position, len(page.rows), reading.verdict.is_write)

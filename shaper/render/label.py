@@ -1,0 +1,59 @@
+"""The lines above the table: a write's outcome, the label, and an error that came beside the rows."""
+
+import time
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from typing import Any
+
+from shaper.failures.advice import partial_line
+from shaper.failures.verdict import Verdict
+from shaper.profile.plan import Plan
+from shaper.render.own_wording import own_wording
+from shaper.values.dates import format_moment, iso
+from shaper.values.escape import escape
+from shaper.values.inline import inline
+from shaper.values.numbers import is_blank
+from shaper.values.plain import plain
+from shaper.wording.call import Call
+from shaper.wording.template import Template
+
+
+def heading(verdict: Verdict, label_line: str, plan: Plan, call: Call) -> tuple[str, ...]:
+    lines: tuple[str, ...] = (label_line,) if label_line else ()
+    if verdict.is_write:
+        lines = (plan.words("partly_done") if verdict.failure else done_line(plan, call), *lines)
+    if verdict.failure:
+        lines = (*lines, partial_line(verdict.failure, plan.words))
+    return tuple(map(call.redactor.wording, lines)) if call.redactor.secrets else lines
+
+
+def label(plan: Plan, call: Call, as_of: Any = None) -> str:
+    """The source and the time, which is `as_of` where the response has its own."""
+    if plan.label is None:
+        return ""
+    if as_of is not None and not is_blank(as_of):
+        stamp = format_moment(as_of := plain(as_of), plan.zone, date_only=False)
+        when = stamp or plan.words.listing([inline(as_of)], 1, 40)
+    elif call.now is None:
+        when = _minute(int(time.time() // 60), plan.zone)
+    else:
+        when = iso(call.now.astimezone(plan.zone or UTC) if call.now.tzinfo else call.now, "minutes")
+    return (
+        _plain_label(plan.label, plan.source, when)
+        or own_wording(plan.label, plan, call, source=escape(plan.source), time=when)
+        or f"[{escape(plan.source)} · {when}]"
+    )
+
+
+@lru_cache(maxsize=64)
+def _minute(minute: int, zone: tzinfo | None) -> str:
+    return iso(datetime.fromtimestamp(minute * 60, zone or UTC), "minutes")
+
+
+@lru_cache(maxsize=1024)
+def _plain_label(template: Template, source: str, when: str) -> str | None:
+    return template.fill({"source": escape(source), "time": when})
+
+
+def done_line(plan: Plan, call: Call) -> str:
+    return own_wording(plan.done, plan, call) or plan.words("done")

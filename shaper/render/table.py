@@ -1,0 +1,89 @@
+"""A table's text, in the profile's format."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shaper.profile.columns import Column, Nested
+from shaper.profile.plan import Plan
+from shaper.redaction.redactor import Redactor
+from shaper.render.cells import Cells, MaskedCells
+from shaper.render.draft import Extent, Table
+from shaper.render.formats import json_objects, lay_out, mark_as_data, pairs
+from shaper.wording.template import Template
+
+_CHARS_A_NESTED_ROW = 20
+
+
+def write_table(
+    table: Table, extent: Extent, masked: MaskedCells, plan: Plan, redactor: Redactor
+) -> tuple[str, list[tuple[Column, int]]]:
+    """The text of so much of the table, and the column and row of each cell that had to be shortened."""
+    columns, values, format = table.columns, table.values, plan.profile.format
+    if extent.columns < len(columns) or extent.rows < len(values[0]):
+        columns, values = columns[: extent.columns], [cells[: extent.rows] for cells in values[: extent.columns]]
+    max_chars = plan.max_bytes if table.is_record or table.is_whole else plan.profile.max_chars
+    pipes = not table.is_record and format not in ("tsv", "csv")
+    cells = Cells(plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, [])
+    if plan.template:
+        text = _sentences(plan.template, columns, list(map(cells.escaped, columns, values)), plan)
+    elif not table.is_record:
+        text = _grid(columns, values, cells, plan)
+    elif format == "json":
+        text = json_objects(cells.names(columns), list(map(cells.as_json, columns, values)))
+    else:
+        text = _record(columns, values, cells, plan)
+    return text, cells.shortened
+
+
+def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
+    format, folded = plan.profile.format, ""
+    if format == "json":
+        names, texts = cells.names(columns), list(map(cells.as_json, columns, values))
+    else:
+        names, texts = cells.escape_names(columns), list(map(cells.escaped, columns, values))
+    if plan.profile.fold or (plan.profile.fold is None and cells.is_automatic):
+        folded, names, texts = _fold(columns, names, texts, cells, plan)
+    grid = lay_out(format, names, texts)
+    return folded + (grid if format in ("markdown", "json") else mark_as_data(grid, plan.own_lines))
+
+
+def _fold(
+    columns: Sequence[Column], names: list[str], texts: list[list[str]], cells: Cells, plan: Plan
+) -> tuple[str, list[str], list[list[str]]]:
+    """The line that states the constant columns, and the names and cells of the others."""
+    shortened = {column for column, _ in cells.shortened}  # these may differ in what was cut
+    same = [i for i, each in enumerate(texts) if each.count(each[0]) == len(each) and columns[i] not in shortened]
+    same = same[1:] if len(same) == len(names) else same
+    if len(texts[0]) < 2 or not same:
+        return "", names, texts
+    kept = [index for index in range(len(names)) if index not in same]
+    stated = pairs(cells.escape_names([columns[i] for i in same]), [texts[i][0] for i in same])
+    return plan.words("folded", values=stated) + "\n", [names[i] for i in kept], [texts[i] for i in kept]
+
+
+def _sentences(template: Template, columns: Sequence[Column], texts: list[list[str]], plan: Plan) -> str:
+    blank, names = dict.fromkeys(template.names, ""), [column.name for column in columns]
+    lines = (template.fill(blank | dict(zip(names, row, strict=True))) or "" for row in zip(*texts, strict=True))
+    return mark_as_data("\n".join(lines), plan.own_lines)
+
+
+def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
+    texts = [
+        _nested_table(column, cell[0], cells, plan)
+        if type(cell[0]) is Nested and cell[0]
+        else cells.escaped(column, cell)[0]
+        for column, cell in zip(columns, values, strict=True)
+    ]
+    return mark_as_data(pairs(cells.escape_names(columns), texts, "\n").replace(": \n", ":\n"), plan.own_lines)
+
+
+def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> str:
+    """A record's nested list, as a table of its own."""
+    rows = nested[: min(column.max_items or plan.max_rows, max(cells.extent.chars // _CHARS_A_NESTED_ROW, 1))]
+    inner = Cells(plan.words, cells.redactor, cells.extent, plan.profile.max_chars, True, False, {}, [])
+    texts = [inner.escaped(each, [row[each.name] for row in rows]) for each in column.inner]
+    table = "\n" + lay_out("markdown", inner.escape_names(column.inner), texts)
+    rest = len(nested) - len(rows) + nested.unsent
+    if rest or inner.shortened:
+        cells.shortened.append((column, 0))
+    return f"{table}\n{plan.words('more_items', count=rest)}" if rest else table
