@@ -109,10 +109,7 @@ class Links:
         text, _, signature = cursor.rpartition("~")
         if not hmac.compare_digest(signature.encode(errors="replace"), self._signature(text).encode()):
             raise CallStopped(
-                "bad_arguments",
-                "argument_wrong",
-                name="cursor",
-                takes="the value from the last result, unchanged",
+                "bad_arguments", "argument_wrong", name="cursor", takes="the value from the last result, unchanged"
             )
         path, _, query = text.partition("?")
         here = urlsplit(self._first.address)

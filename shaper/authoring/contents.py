@@ -6,10 +6,10 @@ from shaper.authoring.samples import Sample
 from shaper.errors import CallStopped
 from shaper.inference.layout import Layout, infer_layout
 from shaper.pipeline.decode import decode_whole
-from shaper.pipeline.locate import rows_in
+from shaper.pipeline.locate import locate
 from shaper.profile.plan import Plan
-from shaper.values.numbers import to_count
 from shaper.values.plain import LazyList
+from shaper.wording.call import Call
 
 
 class Contents(NamedTuple):
@@ -29,9 +29,10 @@ def read_contents(sample: Sample, plan: Plan) -> Contents | None:
         layout = infer_layout(data, plan)
     except (CallStopped, RecursionError):
         return None
-    try:
-        total = to_count(layout.total.get(data)) if layout.total else None
-        rows, is_record, _ = rows_in(data, layout, total, plan, holding=False)
-        return Contents(data, document.kind, layout, list(rows), is_record)
-    except CallStopped:
+    # With no whitelist and no filter, a misspelt field does not hide the rows that would show the mistake.
+    unfiltered: dict[str, Any] = {"fields": None, "extra_fields": None, "where": None, "sort": [], "summary": []}
+    where = {"rows": layout.rows and layout.rows.text, "key": layout.key}
+    page = locate(document, sample.reply, Plan(plan.profile.model_copy(update=unfiltered | where)), Call())
+    if isinstance(page, CallStopped):
         return Contents(data, document.kind)
+    return Contents(data, document.kind, layout, list(page.rows), page.is_record)

@@ -13,9 +13,7 @@ from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words
-from shaper.held.query import (
-    answer,
-)
+from shaper.held.query import answer
 from shaper.pipeline.holding import HANDLE, Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import refused

@@ -48,10 +48,5 @@ def print_result(result: Result, *, as_json: bool) -> int:
     else:
         print(result.text, flush=True)
         if result.status != "error":
-            print(
-                result.savings,
-                *([] if result.savings.exact else [HOW_TO_COUNT_EXACTLY]),
-                sep="\n",
-                file=sys.stderr,
-            )
+            print(result.savings, *([] if result.savings.exact else [HOW_TO_COUNT_EXACTLY]), sep="\n", file=sys.stderr)
     return int(result.status == "error")

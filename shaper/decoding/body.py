@@ -14,15 +14,9 @@ from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped
 from shaper.profile.plan import Plan
+from shaper.values.plain import Rows
 
-_KINDS = {
-    "ndjson": "ndjson",
-    "jsonl": "ndjson",
-    "csv": "csv",
-    "tab-separated": "csv",
-    "json": "json",
-    "xml": "xml",
-}
+_KINDS = {"ndjson": "ndjson", "jsonl": "ndjson", "csv": "csv", "tab-separated": "csv", "json": "json", "xml": "xml"}
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
 
 
@@ -31,6 +25,7 @@ class Document(Struct, frozen=True):
     kind: str = "json"
     text: str | None = None  # the body as it came, where it is not JSON
     has_total_row: bool = False
+    rows: Rows | dict[str, Any] | None = None  # what the profile's path finds, where pruning had to look
 
 
 def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wanted: Tree = None) -> Document:

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from shaper.decoding.garbage import uncollected
 from shaper.errors import CallStopped
 
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
@@ -26,7 +27,7 @@ STARTS_JSON = re.compile(
 def parse_json(text: str | bytes) -> Any:
     """JSON with exact numbers. Raises ValueError or ArithmeticError."""
     try:
-        return _JSON.decode(text)
+        return uncollected(_JSON.decode, text)
     except (msgspec.DecodeError, UnicodeError):
         # The standard parser is slower, but takes NaN, lone surrogates and raw tabs inside strings.
         return json.loads(text, parse_float=Decimal, parse_int=_integer, parse_constant=str, strict=False)

@@ -9,7 +9,7 @@ from shaper.values.plain import MAX_DEPTH
 MAX_BODY = 64 * 1024 * 1024
 
 
-_CLOSING_RUN = re.compile(rb"[\]}]{3}")
+_AS_ONE_BRACKET = bytes.maketrans(b"}", b"]")
 
 
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', re.DOTALL)
@@ -28,7 +28,8 @@ def check_limits(body: bytes | str) -> None:
         raise too_large()
     # Measuring depth costs more than shaping, so it is done where a sample of the body shows a long run
     # of closing brackets. Other deep nesting is refused by the code that would have to read it.
-    if _CLOSING_RUN.search(_bytes(body[:: MAX_DEPTH // 3 - 1])) and _depth(_bytes(body)) > MAX_DEPTH:
+    sample = _bytes(body[:: MAX_DEPTH // 3]).translate(_AS_ONE_BRACKET)
+    if b"]]]" in sample and _depth(_bytes(body)) > MAX_DEPTH:
         raise too_deep()
 
 

@@ -1,8 +1,10 @@
 """Decoding only the parts of a body that a profile reads, which is several times faster."""
 
+import operator
 import re
 from collections.abc import Mapping
 from decimal import Decimal
+from functools import reduce
 from typing import Any, TypedDict
 
 import msgspec
@@ -13,10 +15,12 @@ from shaper.decoding.json_text import read_json
 from shaper.decoding.wanted import Tree, envelope_trails, row_trails, tree_of
 from shaper.paths.trails import Trail, Wildcard
 from shaper.profile.plan import Plan
-from shaper.values.plain import LazyList
+from shaper.values.plain import LazyList, dump_json
 
 # Deferring rows scans the shown ones twice, which pays only where most rows are never shown.
-_DEFER_FROM = 300_000
+_DEFER_FROM, _ALWAYS_DEFER_FROM = 20_000, 1_000_000
+_PAGES_TO_DEFER = 3
+_SAMPLE_BYTES = 2000
 _OPENS_A_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 
 
@@ -26,41 +30,63 @@ class Pruner:
     def __init__(self, plan: Plan, signs: list[Trail]) -> None:
         assert plan.rows
         in_row, outside = row_trails(plan), envelope_trails(plan)
-        to_row = (Wildcard.VALUES,) if plan.key else ()
-        inside = [(*head, *to_row, *trail) for head in plan.rows.heads for trail in in_row]
-        self._wanted = tree_of([*inside, *outside, *signs])
+        inside = [(*head, *trail) for head in plan.rows.heads for trail in in_row]
+        # Rows may stand under a key such as "message", which then is no sign and must not be decoded whole.
+        signs = [sign for sign in signs if all(head[: len(sign)] != sign for head in plan.rows.heads)]
+        self._wanted = tree_of(map(_up_to_any_key, [*inside, *outside, *signs]))
         self._at_once = _decoder(_root_type(inside + outside, signs))
         self._rows, self._shown = _decoder(list[_type(tree_of(in_row))]), plan.max_rows  # type: ignore[misc]
-        self._keys = keys = plan.rows.keys
-        self._deferring = None
-        reads_every_row = plan.query or plan.profile.require or to_row
-        if keys is not None and not reads_every_row and not any(_overlap(keys, trail) for trail in outside):
+        self._steps, self._deferring = plan.rows.steps or (), None
+        keys = tuple(step for step in self._steps if isinstance(step, str))
+        reads_every_row = plan.query or plan.profile.require or any(_overlap(self._steps, each) for each in outside)
+        if plan.rows.steps is not None and self._steps[-1:] == keys[-1:] and not reads_every_row:
             self._deferring = _decoder(_root_type([keys, *outside], signs, raw=keys))
+        # What stands at least once in each row: its keys, or else the bracket that opens it.
+        own_keys = dict.fromkeys(trail[0] for trail in in_row if trail and isinstance(trail[0], str))
+        self._row_marks = [dump_json(key).encode() for key in own_keys][:3] or [b"["]
 
     def decode(self, body: bytes | str, plan: Plan, headers: Mapping[str, str], *, every_row: bool) -> Document | None:
         """The pruned data, or None where the body is not such JSON or XML as the profile expects."""
-        if _OPENS_A_TAG.match(body[:100] if isinstance(body, bytes) else body[:100].encode(errors="replace")):
+        raw = body if isinstance(body, bytes) else body.encode(errors="surrogatepass")
+        if _OPENS_A_TAG.match(raw):
             return decode_body(body, plan, headers, self._wanted)
-        if (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
+        if (headers or plan.profile.encoding) and (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
             return None
         try:
-            if self._deferring and not every_row and len(body) > _DEFER_FROM:
-                return Document(self._with_rows_deferred(self._deferring.decode(body), self._keys or ()))
-            return Document(self._at_once.decode(body))
+            if self._deferring and not every_row and len(raw) > _DEFER_FROM and self._has_many_rows(raw):
+                return Document(self._with_rows_deferred(self._deferring.decode(raw)))
+            return Document(self._at_once.decode(raw))
         except (ValueError, ArithmeticError, LookupError, TypeError):
             return None
 
-    def _with_rows_deferred(self, data: Any, keys: tuple[str, ...]) -> Any:
-        if keys:
-            return {**data, keys[0]: self._with_rows_deferred(data[keys[0]], keys[1:])}
-        first = self._rows.decode(_array(data[: self._shown]))
+    def _has_many_rows(self, raw: bytes) -> bool:
+        """Estimates the rows from a sample of the body. The data is the same whatever this says."""
+        middle, enough = len(raw) // 2, _PAGES_TO_DEFER * self._shown * _SAMPLE_BYTES / len(raw)
+        for mark in self._row_marks:
+            if raw.count(mark, middle, middle + _SAMPLE_BYTES) < enough:
+                return len(raw) > _ALWAYS_DEFER_FROM
+        return True
+
+    def _with_rows_deferred(self, data: Any) -> Any:
+        if not self._steps:
+            return self._lazy_rows(data)
+        holder = reduce(operator.getitem, self._steps[:-1], data)
+        holder[self._steps[-1]] = self._lazy_rows(holder[self._steps[-1]])
+        return data
+
+    def _lazy_rows(self, items: list[msgspec.Raw]) -> LazyList:
+        first: list[Any] = self._rows.decode(_array(items[: self._shown]))
 
         def build(part: slice) -> list[Any]:
-            if part.stop is not None and 0 <= part.stop <= self._shown:
-                return first[part]  # type: ignore[no-any-return]
-            return read_json(text_of_body(_array(data[part]), None))  # type: ignore[no-any-return]
+            is_shown = part.stop is not None and 0 <= part.stop <= self._shown
+            return first[part] if is_shown else read_json(text_of_body(_array(items[part]), None))
 
-        return LazyList(len(data), build)
+        return LazyList(len(items), build)
+
+
+def _up_to_any_key(trail: Trail) -> Trail:
+    """The trail as far as its first `*`, below which XML is built whole."""
+    return trail[: trail.index(Wildcard.VALUES)] if Wildcard.VALUES in trail else trail
 
 
 def _array(items: list[msgspec.Raw]) -> bytes:
@@ -72,27 +98,30 @@ def _root_type(trails: list[Trail], signs: list[Trail], raw: tuple[str, ...] | N
         return list[msgspec.Raw]
     # Only an object at the top can be an error's envelope, so the rows of a bare list need no such keys.
     enveloped = tree_of(trails + signs)
-    return Any if enveloped is None else _object_type(enveloped, raw) | _list_type(tree_of(trails))
+    return Any if enveloped is None else _object_type(enveloped, raw) | _list_type(tree_of(trails), raw)
 
 
 def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind, float_hook=Decimal)
 
 
-def _overlap(keys: tuple[str, ...], trail: Trail) -> bool:
-    return all(step == key or not isinstance(step, str) for key, step in zip(keys, trail, strict=False))
+def _overlap(keys: Trail, trail: Trail) -> bool:
+    return all(
+        step == key or not isinstance(step, str) or not isinstance(key, str)
+        for key, step in zip(keys, trail, strict=False)
+    )
 
 
 def _type(tree: Tree, raw: tuple[str, ...] | None = None) -> Any:
     if raw == ():
         return list[msgspec.Raw]
-    return Any if tree is None else _object_type(tree, raw) | _list_type(tree) | str | int | bool | None
+    return Any if tree is None else _object_type(tree, raw) | _list_type(tree, raw) | str | int | bool | None
 
 
-def _list_type(tree: Tree) -> Any:
+def _list_type(tree: Tree, raw: tuple[str, ...] | None = None) -> Any:
     if tree is None:
         return list[Any]
-    item = _object_type(tree) | str | int | bool | None
+    item = _object_type(tree, raw) | str | int | bool | None
     return list[item | list[item]]  # type: ignore[valid-type]
 
 

@@ -11,7 +11,7 @@ Tree = dict[str | Wildcard, "Tree"] | None
 
 
 def row_trails(plan: Plan) -> list[Trail]:
-    if plan.column_names or any(rule.on == "row" for rule in plan.profile.require):
+    if any(rule.on == "row" for rule in plan.profile.require):
         return [()]
     columns = plan.columns + plan.extra_columns + (plan.query.named if plan.query else [])
     where = plan.query.where.reads if plan.query and plan.query.where else []
@@ -23,7 +23,7 @@ def envelope_trails(plan: Plan) -> list[Trail]:
     profile, error = plan.profile, plan.profile.error
     if any(rule.on == "response" for rule in profile.require):
         return [()]
-    paths = [profile.columns, profile.total, profile.next, profile.timestamp, error.when, error.code]
+    paths = [profile.total, profile.next, profile.timestamp, error.when, error.code]
     on_the_way = [trail for trail in plan.rows.reads if trail not in plan.rows.heads] if plan.rows else []
     return [trail for path in paths if path for trail in compile_path(path).reads] + on_the_way
 

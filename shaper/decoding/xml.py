@@ -4,13 +4,13 @@ from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from shaper.decoding.garbage import uncollected
 from shaper.decoding.wanted import Tree
 from shaper.errors import CallStopped
-from shaper.paths.trails import Wildcard
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 
 # Of more like elements than this, most are rows past the cap, so they are built on demand.
-_MANY = 8
+_MANY = 20
 
 
 def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def _parse(text: str) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
-    parser.Parse(text, True)
+    uncollected(parser.Parse, text, True)
     return builder.close()
 
 
@@ -48,24 +48,28 @@ def _value(element: Element, wanted: Tree, depth: int) -> Any:
         return text.strip()
     if depth < 0:
         raise RecursionError
-    if wanted is not None and Wildcard.VALUES in wanted:
-        wanted = None
-    value = XmlElement([("@" + name, item) for name, item in attributes])
-    groups: dict[str, list[Element]] = {}
+    value = XmlElement()
+    for name, item in attributes:
+        value["@" + name] = item
+    repeats: dict[str, list[Element]] = {}
     for child in element:
         if wanted is None or child.tag in wanted:
-            groups.setdefault(child.tag, []).append(child)
-    for tag, children in groups.items():
-        inner = wanted and wanted[tag]
-        value[tag] = _value(children[0], inner, depth - 1) if len(children) == 1 else _list(children, inner, depth - 1)
-    wants_text = wanted is None or "#text" in wanted
-    if wants_text and (text := (text + "".join([child.tail or "" for child in element])).strip()):
+            if (tag := child.tag) in value:
+                repeats.setdefault(tag, []).append(child)
+            else:
+                value[tag] = _value(child, wanted and wanted[tag], depth - 1)
+    for tag, others in repeats.items():
+        value[tag] = _list(value[tag], others, wanted and wanted[tag], depth - 1)
+    if len(element) and (wanted is None or "#text" in wanted):
+        text += "".join([child.tail or "" for child in element])
+    if text := text.strip():
         value["#text"] = text
     return value
 
 
-def _list(elements: list[Element], wanted: Tree, depth: int) -> Rows:
+def _list(first: Any, others: list[Element], wanted: Tree, depth: int) -> Rows:
     def build(part: slice) -> list[Any]:
-        return [_value(element, wanted, depth) for element in elements[part]]
+        indexes = range(len(others) + 1)[part]
+        return [_value(others[index - 1], wanted, depth) if index else first for index in indexes]
 
-    return LazyList(len(elements), build) if wanted and len(elements) > _MANY else build(slice(None))
+    return LazyList(len(others) + 1, build) if wanted and len(others) >= _MANY else build(slice(None))

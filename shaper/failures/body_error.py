@@ -15,16 +15,7 @@ from shaper.values.plain import as_list, plain, shallow
 ERROR_KEYS = ("error", "Error", "odata.error", "m:error", "ErrorResponse", "fault", "Fault")
 LIST_KEYS = ("errors", "Errors", "errorMessages")
 MESSAGE_KEYS = (
-    *(
-        "message",
-        "Message",
-        "m:message",
-        "msg",
-        "error_description",
-        "errorMessage",
-        "error_message",
-        "errmsg",
-    ),
+    *("message", "Message", "m:message", "msg", "error_description", "errorMessage", "error_message", "errmsg"),
     *("resultMsg", "returnAuthMsg", "errMsg", "msg1", "faultstring", "detail", "title", "reason", "description"),
 )
 CODE_KEYS = (
@@ -92,9 +83,11 @@ def soap_fault(body: dict[str, Any]) -> BodyError | None:
 
 
 def _local(element: Any, name: str) -> Any:
-    keys = element if isinstance(element, dict) else ()
-    found = next((element[key] for key in keys if key.rpartition(":")[2] == name), None)
-    return shallow(found)
+    """The child of this name, whatever its prefix."""
+    for key in element if isinstance(element, dict) else ():
+        if key.rpartition(":")[2] == name:
+            return shallow(element[key])
+    return None
 
 
 def text_of(value: Any) -> str:

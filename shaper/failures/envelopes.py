@@ -42,16 +42,7 @@ _SIGNS = (
     "documentation_url",
 )
 _GATE = frozenset({*_SIGNS, *RESULT_HOLDERS})
-_VOCABULARY = _GATE | {
-    *MESSAGE_KEYS,
-    *CODE_KEYS,
-    "data",
-    "result",
-    "instance",
-    "path",
-    "timestamp",
-    "details",
-}
+_VOCABULARY = _GATE | {*MESSAGE_KEYS, *CODE_KEYS, "data", "result", "instance", "path", "timestamp", "details"}
 # The published codes of data.go.kr.
 _PORTAL_REASONS = {
     **dict.fromkeys(("01", "02", "04", "05"), "unavailable"),

@@ -24,13 +24,7 @@ _CONTROL_FLOW = {
     "concurrent": {"CancelledError"},
 }
 _FRAMEWORK_RESULTS = {
-    "mcp_types": {
-        "InputRequiredResult",
-        "CallToolResult",
-        "ImageContent",
-        "AudioContent",
-        "EmbeddedResource",
-    },
+    "mcp_types": {"InputRequiredResult", "CallToolResult", "ImageContent", "AudioContent", "EmbeddedResource"},
     "mcp": {"Image", "Audio"},
     "fastmcp": {"ToolResult", "Image", "Audio", "File"},
     "langchain_core": {"ToolMessage"},
@@ -40,20 +34,8 @@ _FRAMEWORK_RESULTS = {
 }
 _NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ConnectionRefusedError", "gaierror"}
 _TIMEOUTS = {"TimeoutError", "TimeoutException", "Timeout", "ReadTimeoutError"}
-_BROKEN_CONNECTIONS = {
-    "ConnectionError",
-    "TransportError",
-    "ChunkedEncodingError",
-    "IncompleteRead",
-    "URLError",
-}
-_UNDECODABLE = {
-    "JSONDecodeError",
-    "UnicodeDecodeError",
-    "DecodingError",
-    "ContentDecodingError",
-    "ExpatError",
-}
+_BROKEN_CONNECTIONS = {"ConnectionError", "TransportError", "ChunkedEncodingError", "IncompleteRead", "URLError"}
+_UNDECODABLE = {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"}
 
 
 def _is_among(kind: type, classes: dict[str, set[str]]) -> bool:

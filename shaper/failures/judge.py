@@ -38,12 +38,14 @@ class Found(Protocol):
     @property
     def is_small(self) -> bool: ...
     @property
-    def guessed_path(self) -> str | None: ...
+    def rows_path(self) -> str: ...
 
 
 def judge(document: Document, found: Found | CallStopped, reply: Reply, plan: Plan, call: Call) -> Verdict:
     """The verdict on a decoded reply. `found` is its rows, or else why they are not where the profile says."""
     writes = is_write(reply, plan)
+    if document.rows is not None:  # pruning keeps only a plain success
+        return _SUCCESSES[writes]
     if writes and type(document.data) is str and reads_as_refusal(document.data):
         return judge_exception(CallStopped("undecodable", "as_sent", text=document.data), reply, plan, call)
     page = None if isinstance(found, CallStopped) or not len(found.rows) else found
@@ -52,7 +54,7 @@ def judge(document: Document, found: Found | CallStopped, reply: Reply, plan: Pl
         return judge_exception(found, reply, plan, call)
     if error is None:
         return _SUCCESSES[writes]
-    if page and _rows_are_the_error(error, page):
+    if page and not plan.rows and _rows_are_the_error(error, page):
         page = None
     if page and _is_a_column(error, page, document.data, writes, plan):
         return _SUCCESSES[writes]
@@ -112,9 +114,7 @@ def _error_in(document: Document, page: Found | None, writes: bool, plan: Plan) 
 
 def _rows_are_the_error(error: BodyError, page: Found) -> bool:
     """Whether what was guessed to be the rows is the error's own list or object."""
-    if page.guessed_path is None or error.unfinished:
-        return False
-    return error.certain or _ERROR_PART.search(page.guessed_path) is not None
+    return not error.unfinished and (error.certain or _ERROR_PART.search(page.rows_path) is not None)
 
 
 def _is_a_column(error: BodyError, page: Found, data: Any, writes: bool, plan: Plan) -> bool:

@@ -7,15 +7,7 @@ from typing import Any
 
 from shaper.inference import vocabulary as known
 from shaper.inference.paging_signs import find_next, find_total, paging_holders
-from shaper.inference.survey import (
-    MAX_DEPTH,
-    MAX_KEYS,
-    SMALL_BYTES,
-    Candidate,
-    share_matched,
-    subject_keys,
-    survey,
-)
+from shaper.inference.survey import MAX_DEPTH, MAX_KEYS, SMALL_BYTES, Candidate, share_matched, subject_keys, survey
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.plan import Plan
@@ -42,7 +34,9 @@ class Layout:
 def infer_layout(data: Any, plan: Plan) -> Layout:
     """Whatever the profile declares is kept."""
     candidates, size = survey(data, (), plan)
-    layout = Layout(plan.rows, plan.column_names, plan.key, plan.total, plan.next, size <= SMALL_BYTES)
+    layout = Layout(
+        plan.rows, plan.column_names, plan.key, plan.total, plan.next, size <= SMALL_BYTES and not plan.columns
+    )
     if plan.rows:
         trail = plan.rows.heads[0] if plan.rows.heads else ()
     else:

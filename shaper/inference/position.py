@@ -48,7 +48,7 @@ class Position(Struct, frozen=True):
 
 
 def stated_position(
-    data: Any, received: int, total: int | None, next_path: Path | None, headers: Mapping[str, str]
+    data: Any, received: int, total: int | None, next_path: Path | None, headers: Mapping[str, str], finished: bool
 ) -> Position:
     """The position that a response gives by its total, its sign of more and its Link header."""
     if total is not None and total < received:  # it counts something else, such as pages
@@ -56,7 +56,7 @@ def stated_position(
     has_more, cursor = _sign_of_more(data, next_path, (total or 0) > received) if next_path else (None, None)
     if has_more is None and headers and next_link(headers):
         has_more = True
-    return Position(received, total, has_more, cursor)
+    return Position(received, total, has_more, cursor, finished)
 
 
 def reached_by_cursor(position: Position, *, is_first: bool) -> Position:

@@ -34,12 +34,7 @@ CURSORS = (
 # These stand on the last page too, so they count only beside a flag.
 FLAGGED_CURSORS = ("endcursor", "cursor")
 CURSOR_WORDS = names("bookmark marker continuation cursor scroll")
-PAGING = {
-    *TOTALS[:-3],
-    *MORE_FLAGS,
-    *CURSORS,
-    *names("page pageno perpage pagesize offset limit startat pageinfo"),
-}
+PAGING = {*TOTALS[:-3], *MORE_FLAGS, *CURSORS, *names("page pageno perpage pagesize offset limit startat pageinfo")}
 # A key with one of these words speaks of the response, not of its subject.
 ENVELOPE_WORDS = CURSOR_WORDS | names(
     """ok success status code message msg kind object version api request took elapsed total count size limit

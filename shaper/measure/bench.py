@@ -80,10 +80,7 @@ def measure(sample: Sample, plan: Plan) -> Measurement:
 
 
 def _break_down(found: Measurement, table: Table, rows: list[Any], plan: Plan, tokenizer: Tokenizer) -> None:
-    names, cells = (
-        [column.name for column in table.columns],
-        [plain(values[: len(rows)]) for values in table.values],
-    )
+    names, cells = ([column.name for column in table.columns], [plain(values[: len(rows)]) for values in table.values])
     chosen = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
     capped, whitelisted = tokenizer.count(dump_json(rows)), tokenizer.count(dump_json(chosen))
     if found.baseline != "minified JSON":

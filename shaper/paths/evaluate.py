@@ -7,6 +7,8 @@ compares "120" with 10 as nothing. Its parser and its functions are used as they
 import operator
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import repeat
+from types import NoneType
 from typing import Any
 
 from jmespath import functions
@@ -20,6 +22,7 @@ from shaper.values.plain import XmlElement, as_list, dump_json, plain, shallow
 Node = dict[str, Any]
 Getter = Callable[[Any], Any]
 
+_NEVER_LISTS = frozenset({dict, str, int})
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
 
@@ -27,14 +30,15 @@ def child(value: Any, key: str) -> Any:
     if type(value) is not dict:
         if value is None:
             return None
-        value = shallow(value)
-        if type(value) is not dict:
+        if type(value) is not XmlElement and type(value := shallow(value)) is not dict:
             return None
     return value.get(key)
 
 
 def is_true(value: Any) -> bool:
     """JMESPath's truth, except that the text "false" is false, as it is in XML and CSV."""
+    if value is True:
+        return True
     value = shallow(value)
     return not (value is False or is_blank(value) or (type(value) is str and value.lower() == "false"))
 
@@ -103,29 +107,36 @@ class _Expression:
 _FUNCTIONS = _Functions()
 
 
+def plain_steps(node: Node) -> tuple[str | int, ...] | None:
+    """The keys and indexes of a path that has nothing else."""
+    if node["type"] in ("field", "index"):
+        return (node["value"],)
+    if node["type"] not in ("subexpression", "index_expression", "identity", "current"):
+        return None
+    parts = list(map(plain_steps, node["children"]))
+    return None if None in parts else tuple(step for part in parts for step in part or ())
+
+
 def compile_node(node: Node) -> Getter:
+    if (steps := plain_steps(node)) is not None:
+        return _walk(steps)
     kind, value = node["type"], node.get("value")
     if kind == "slice":
         return _slice(slice(*node["children"]))
     parts = [compile_node(part) for part in node["children"]]
     match kind:
-        case "field":
-            key = node["value"]
-            return lambda data: data.get(key) if type(data) is dict else child(data, key)
         case "alias":
             getter: Getter = node["value"]
             return getter
         case "literal":
             literal = Decimal(repr(value)) if isinstance(value, float) else value
             return lambda _: literal
-        case "index":
-            return _index(node["value"])
         case "subexpression" | "index_expression" | "pipe" | "key_val_pair":
             return _chain(parts)
         case "flatten":
             return _flatten(parts[0], lone_item=node["children"][0]["type"] not in ("identity", "current"))
         case "projection" | "filter_projection" | "value_projection":
-            return _projection(kind, *parts)
+            return _projection(kind, parts[0], *map(compile_column, node["children"][1:]))
         case "comparator":
             return _comparison(node["value"], *parts)
         case "or_expression":
@@ -155,10 +166,44 @@ def _chain(parts: list[Getter]) -> Getter:
     return get
 
 
-def _index(position: int) -> Getter:
+def compile_column(node: Node) -> Callable[[list[Any]], list[Any]]:
+    """Gives the node's value in each row. Where plain steps meet dicts and lists, each is taken for all at once."""
+    if node["type"] == "comparator" and node["value"] == "eq" and type(text := _literal(node["children"][1])) is str:
+        left = compile_column(node["children"][0])
+        return lambda rows: [each == text if type(each) is str else equal(each, text) for each in left(rows)]
+    get, steps = compile_node(node), plain_steps(node)
+    takes: list[tuple[Any, Any]] = [
+        (dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps or ()
+    ]
+
+    def column(rows: list[Any]) -> list[Any]:
+        values: Any = rows
+        for take, step in takes:
+            values = map(take, values, step)
+        try:
+            return list(values)
+        except (TypeError, IndexError):
+            return list(map(get, rows))
+
+    return column if steps is not None else lambda rows: list(map(get, rows))
+
+
+def _literal(node: Node) -> Any:
+    return node["value"] if node["type"] == "literal" else None
+
+
+def _walk(steps: tuple[str | int, ...]) -> Getter:
+    if len(steps) == 1 and type(key := steps[0]) is str:
+        return lambda data: data.get(key) if type(data) is dict else child(data, key)
+
     def get(data: Any) -> Any:
-        items = data if type(data) is list else _items(data)
-        return items[position] if items and -len(items) <= position < len(items) else None
+        for step in steps:
+            if isinstance(step, str):
+                data = data.get(step) if type(data) is dict else child(data, step)
+            else:
+                items = data if type(data) is list else _items(data)
+                data = items[step] if items and -len(items) <= step < len(items) else None
+        return data
 
     return get
 
@@ -180,6 +225,8 @@ def _flatten(source: Getter, *, lone_item: bool) -> Getter:
         if items is None:
             # `tags[]` says that a list is expected, and sources built on XML send a list of one bare.
             return None if not lone_item or is_blank(found) else [found]
+        if _NEVER_LISTS.issuperset(map(type, items)):
+            return items
         flat = []
         for item in items:
             if type(item) is dict or (inner := as_list(item)) is None:
@@ -201,8 +248,13 @@ def _projection(kind: str, source: Getter, each: Getter, condition: Getter | Non
         if not items:
             return items
         if condition:
-            items = [item for item in items if is_true(condition(item))]
-        return [value for value in map(each, items) if value is not None]
+            items = [
+                item
+                for item, holds in zip(items, condition(items), strict=True)
+                if holds is not False and is_true(holds)
+            ]
+        values = each(items)
+        return [value for value in values if value is not None] if NoneType in map(type, values) else values
 
     return get
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import repeat, takewhile
+from types import NoneType
 from typing import Any
 
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from shaper.paths.evaluate import Getter, Node, child, compile_node
-from shaper.paths.trails import Step, Trail, Wildcard, follow
-from shaper.values.plain import Rows, shallow
+from shaper.paths.evaluate import Getter, Node, child, compile_column, compile_node, plain_steps
+from shaper.paths.trails import Trail, Wildcard, follow
+from shaper.values.plain import Rows
 
 _MOST_SIGNS = 200  # each may cost a level of recursion
-_ROWS_AT_ONCE = 20
+_ROWS_AT_ONCE = 1000
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?:\\.|[^`\\])*`"""
 _BARE = re.compile(rf"{_QUOTED}|([=<>]\s*)(-?\d+(?:\.\d+)?|true|false|null)(?![\w.])|(\w+)")
 
@@ -26,7 +27,7 @@ class Path:
     path looks at: enough to decode no more than that, and to tell a missing key from a null.
     """
 
-    __slots__ = ("_leading_keys", "get", "heads", "keys", "reads", "text")
+    __slots__ = ("_leading_keys", "column", "get", "heads", "keys", "reads", "steps", "text")
 
     def __init__(self, text: str, aliases: Callable[[str], Getter | None] | None = None) -> None:
         self.text = text
@@ -40,21 +41,15 @@ class Path:
             ) from None
         if aliases:
             tree = _with_aliases(tree, aliases)
-        self.get = compile_node(tree)
+        self.get, self.column = compile_node(tree), compile_column(tree)
         self.heads, others = _trails(tree, [()])
         self.reads = self.heads + others
         if tree["type"] == "literal":
             raise ValueError(f"{text} is a literal, not a key: drop the quotes or use double ones")
         self.keys = _plain_keys(tree)
-        self._leading_keys = [step for step in takewhile(_is_key, next(iter(self.reads), ())) if isinstance(step, str)]
-
-    def column(self, rows: list[Any]) -> list[Any]:
-        """The path's value in each row."""
-        if self.keys is None:
-            return list(map(self.get, rows))
-        for key in self.keys:
-            rows = children(rows, key)
-        return rows
+        first_trail = next(iter(self.reads), ())
+        self._leading_keys = [str(key) for key in takewhile(lambda step: isinstance(step, str), first_trail)]
+        self.steps = plain_steps(tree)
 
     def exists(self, value: Any) -> bool:
         """Whether the keys are there, even if what they lead to is null or empty."""
@@ -62,12 +57,13 @@ class Path:
 
     def exists_in(self, rows: Rows) -> bool:
         """Whether any of the rows has the keys."""
-        for first in rows[:1]:
-            if self.get(first) is not None and self.heads:
-                return True
+        if self.heads and rows and self.get(rows[:1][0]) is not None:
+            return True
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[start : start + _ROWS_AT_ONCE]
-            if self._may_be_in(some) and any(map(self.exists, some)):
+            if self.keys:  # text has no keys, and asking each row why not is slow
+                some = [row for row in some if type(row) is not str] if str in map(type, some) else some
+            if (self.steps and set(map(type, self.column(some))) - {NoneType}) or any(map(self.exists, some)):
                 return True
         return False
 
@@ -77,18 +73,8 @@ class Path:
             value = child(value, key)
         return value
 
-    def _may_be_in(self, rows: list[Any]) -> bool:
-        """A quick test that is false only where no row has even the first key."""
-        if len(self.reads) > 1 or not self._leading_keys:
-            return True
-        return self._leading_keys[0] in set().union(*(row for row in map(shallow, rows) if type(row) is dict))
-
 
 compile_path = lru_cache(maxsize=4096)(Path)
-
-
-def _is_key(step: Step) -> bool:
-    return isinstance(step, str)
 
 
 def children(values: list[Any], key: str) -> list[Any]:
@@ -109,22 +95,15 @@ def _with_aliases(node: Node, aliases: Callable[[str], Getter | None]) -> Node:
     keys = _plain_keys(node)
     if keys and (getter := aliases(".".join(keys))):
         return {"type": "alias", "children": [], "value": getter}
-    if node["type"] in (
-        "comparator",
-        "and_expression",
-        "or_expression",
-        "not_expression",
-        "function_expression",
-    ):
+    if node["type"] in ("comparator", "and_expression", "or_expression", "not_expression", "function_expression"):
         return {**node, "children": [_with_aliases(operand, aliases) for operand in node["children"]]}
     return node
 
 
 def _plain_keys(node: Node) -> tuple[str, ...] | None:
-    parts = node["children"] if node["type"] == "subexpression" else [node]
-    if node["type"] == "current":
-        return ()
-    return tuple(part["value"] for part in parts) if all(part["type"] == "field" for part in parts) else None
+    steps = plain_steps(node)
+    keys = tuple(step for step in steps or () if isinstance(step, str))
+    return keys if keys == steps else None
 
 
 def _trails(node: Node, bases: list[Trail]) -> tuple[list[Trail], list[Trail]]:

@@ -1,7 +1,9 @@
 """Capping the rows, and reading the chosen fields from them."""
 
+import operator
 from collections.abc import Sequence
 from itertools import chain
+from types import NoneType
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,17 +17,19 @@ from shaper.render.draft import Table
 from shaper.values.escape import escape
 from shaper.values.inline import inline
 from shaper.values.numbers import is_blank
-from shaper.values.plain import LazyList, Rows, as_list, plain, shallow
+from shaper.values.plain import LazyList, Rows, XmlElement, as_list, plain, shallow
 from shaper.wording.call import Call
 
 _FIELDS_NAMED = 4
 _OTHERS_NAMED = 4
+_MAY_BE_ABSENT = frozenset({NoneType, Nested})
+_first = operator.itemgetter(0)
 _TEXT = [Column("text", "text")]
 
 
 def cap(page: Page, plan: Plan) -> list[Any]:
     """The rows that may be shown. There are never more of them than there are bytes in the budget."""
-    count = len(page.rows) if page.is_small and not plan.profile.sets_max_rows else plan.max_rows
+    count = len(page.rows) if page.inferred and page.is_small and not plan.profile.sets_max_rows else plan.max_rows
     skip = page.position.skip
     return page.rows[skip : skip + (count if count < plan.max_bytes else plan.max_bytes)]
 
@@ -53,7 +57,7 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
 
 
 def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:
-    if rows and type(rows[0]) is not dict and all(column.path for column in columns):
+    if rows and type(rows[0]) not in (dict, list, str, XmlElement) and all(column.path for column in columns):
         rows = list(map(shallow, rows))  # once, not once a column; a callable gets the row as it came
     return [column.read(rows) for column in columns]
 
@@ -61,10 +65,10 @@ def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:
 def _whitelisted(rows: list[Any], page: Page, plan: Plan) -> Table:
     """Leaves out, with a note, a field that no row has. A blank column would pass that off as "no value"."""
     table = Table(plan.columns, read_columns(rows, plan.columns), page.is_record)
+    if not rows or _MAY_BE_ABSENT.isdisjoint(map(type, map(_first, table.values))):
+        return table
     absent, missing = [], []
-    for column, values in zip(plan.columns, table.values, strict=True) if rows else ():
-        if values[0] is not None and type(values[0]) is not Nested:
-            continue
+    for column, values in zip(plan.columns, table.values, strict=True):
         if _is_absent(column, values, page.rows):
             absent.append(column)
             missing += [] if column.optional else [column.name]
@@ -79,7 +83,7 @@ def _whitelisted(rows: list[Any], page: Page, plan: Plan) -> Table:
 
 
 def _is_absent(column: Column, values: list[Any], rows: Rows) -> bool:
-    return values.count(None) == len(values) and column.path is not None and not column.path.exists_in(rows)
+    return set(map(type, values)) <= {NoneType} and column.path is not None and not column.path.exists_in(rows)
 
 
 def _absent_inside(column: Column, lists: list[Any], rows: Rows) -> list[str]:

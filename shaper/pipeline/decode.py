@@ -1,7 +1,7 @@
 """The first stage: a reply as data. It alone may try twice, and it runs none of the user's code."""
 
+from functools import lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from shaper.decoding.body import Document, decode_body
 from shaper.decoding.limits import check_limits
@@ -12,17 +12,15 @@ from shaper.failures.envelopes import SIGN_TRAILS, find_error
 from shaper.failures.writes import is_write
 from shaper.inference.layout import infer_layout
 from shaper.paths.path import Path
-from shaper.pipeline.locate import has_wanted_rows
+from shaper.pipeline.locate import absent_paths
 from shaper.profile.plan import Plan
-from shaper.values.plain import shallow
+from shaper.values.plain import LazyList, shallow
 from shaper.wording.call import Call
 
 _NO_CONTENT = (201, 202, 204, 205)
 _ENVELOPE_DEPTH = 4
 # With no path to go by, strings are opened only near the top of an envelope with few keys.
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
-
-_pruners: WeakKeyDictionary[Plan, Pruner | None] = WeakKeyDictionary()
 
 
 def decode(reply: Reply, plan: Plan, call: Call) -> Document:
@@ -63,12 +61,18 @@ def _leads_to_rows(path: Path | None, data: Any, plan: Plan) -> bool:
 
 def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document | None:
     """A document that gives the same text as the whole one. Anything that needs explaining needs every key."""
-    try:
-        pruner = _pruners[plan]
-    except KeyError:
-        is_prunable = plan.rows and plan.columns and plan.profile.input in (None, "json", "xml")
-        pruner = _pruners[plan] = Pruner(plan, SIGN_TRAILS) if is_prunable else None
-    document = pruner and not is_write(reply, plan) and pruner.decode(body, plan, reply.headers, every_row=call.holds)
+    if not (plan.rows and plan.is_prunable) or is_write(reply, plan):
+        return None
+    document = _pruner(plan).decode(body, plan, reply.headers, every_row=call.holds)
     if not document or find_error(document.data, plan.profile.error, xml=document.kind == "xml"):
         return None
-    return document if has_wanted_rows(document.data, plan) else None
+    found = shallow(plan.rows.get(document.data))
+    first = found[:1] if type(found) in (list, LazyList) else [found] if type(found) is dict and found else None
+    if not first or absent_paths(first, plan):
+        return None
+    return Document(document.data, document.kind, document.text, rows=found)
+
+
+@lru_cache(maxsize=1024)
+def _pruner(plan: Plan) -> Pruner:
+    return Pruner(plan, SIGN_TRAILS)

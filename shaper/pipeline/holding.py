@@ -21,16 +21,7 @@ from shaper.wording.call import Call
 
 # A handle names its tool and language, so that it can say what to repeat once the rows are gone.
 HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64})(?:\.(?P<language>ko))?:)?[0-9]{27}")
-HELD_SETTINGS = (
-    "language",
-    "format",
-    "max_rows",
-    "max_chars",
-    "max_bytes",
-    "max_tokens",
-    "tokenizer",
-    "fold",
-)
+HELD_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold")
 
 
 class Store(Protocol):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from shaper.decoding.body import Document
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
@@ -21,73 +19,66 @@ from shaper.values.numbers import is_blank, to_count
 from shaper.values.plain import LazyList, Rows, XmlElement, as_list, distinct, key_text, shallow
 from shaper.wording.call import Call
 
+_CONTAINERS = frozenset({dict, list, LazyList})
+
 
 def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | CallStopped:
     """The rows and their position; or else why they are not as the profile says, for the verdict to weigh."""
-    data = document.data
     try:
-        if type(data) is not dict and not is_blank(data) and not isinstance(data, list | LazyList | Iterator):
-            return _text_page(data, plan)
-        inferred = None if plan.rows and plan.columns else infer_layout(data, plan)
-        layout = inferred or plan
-        is_stream = type(data) is not dict and type(data) is not list and isinstance(data, Iterator)
-        total = to_count(shallow(layout.total.get(data))) if layout.total and not is_stream else None
-        rows, is_record, finished = rows_in(data, layout, total, plan, holding=call.holds)
-        if rows and (absent := _absent(rows, plan)):
-            names = plan.words.listing([path.text for path in absent], 10)
-            raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+        return _page(document, reply, plan, call)
     except CallStopped as mismatch:
         return mismatch
-    position = stated_position(data, len(rows), total, None if is_stream else layout.next, reply.headers)
-    return Page(
-        rows,
-        position if finished else replace(position, finished=False),
-        rows if is_stream else data,
-        is_record,
-        inferred=inferred,
-        guessed_path=layout.rows.text if layout.rows and not plan.rows else None,
-        is_small=inferred is not None and inferred.is_small and not plan.columns,
-        as_of=plan.timestamp.get(data) if plan.timestamp and not is_stream else None,
-        notes=(plan.words("total_row"),) if document.has_total_row else (),
-    )
 
 
-def has_wanted_rows(data: Any, plan: Plan) -> bool:
-    """Whether decoded data has rows where the profile says, with the keys that it needs."""
-    try:
-        first = rows_in(data, plan, None, plan, holding=False)[0][:1]
-    except CallStopped:
-        return False
-    return bool(first) and not _absent(first, plan)
-
-
-def rows_in(
-    data: Any, layout: Layout | Plan, total: int | None, plan: Plan, *, holding: bool
-) -> tuple[Rows, bool, bool]:
-    """The rows; whether they are one record; and whether they were read to their end."""
+def _page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
+    data, found = document.data, document.rows
+    if (
+        type(data) is not dict
+        and type(data) is not list
+        and not isinstance(data, LazyList | Iterator)
+        and not is_blank(data)
+    ):
+        return _text_page(data, plan)
+    inferred = None if plan.rows and plan.columns else infer_layout(data, plan)
+    layout = inferred or plan
     assert layout.rows
-    # An iterator at the top is the rows themselves.
-    found = shallow(layout.rows.get(data)) if type(data) in (dict, list, LazyList) else data
-    rows: Rows
-    is_record, finished = False, True
-    if (type(found) is list and found) or type(found) is LazyList:
-        rows = found
-    elif is_blank(found):
-        _confirm_empty(data, layout.rows, found, total, plan)
-        rows = []
-    elif type(found) is dict and (key := layout.key):
-        pairs = list(found.items())
-        rows = LazyList(len(pairs), lambda part: [_keyed(key, *pair) for pair in pairs[part]])
-    elif type(found) is dict:
-        rows, is_record = [found], True
-    elif isinstance(found, Iterator):
-        collector = Collector(plan, holding=holding)
-        finished, rows = all(map(collector.add, found)), collector.rows
-    else:
-        raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
+    # An iterator at the top is the rows themselves, and has no envelope to read.
+    envelope = data if type(data) in _CONTAINERS else None
+    total = to_count(shallow(layout.total.get(envelope))) if layout.total else None
+    if found is None:
+        found = shallow(layout.rows.get(data)) if envelope is data else data
+    rows, finished = (found, True) if type(found) is list and found else _rows(found, data, layout, total, plan, call)
     if layout.column_names and rows:
         rows = _with_names(rows, layout.column_names, data, plan)
-    return rows, is_record, finished
+    if document.rows is None and rows and (absent := absent_paths(rows, plan)):
+        names = plan.words.listing([path.text for path in absent], 10)
+        raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+    position = stated_position(
+        data, len(rows), total, layout.next if envelope is data else None, reply.headers, finished
+    )
+    as_of = plan.timestamp.get(envelope) if plan.timestamp else None
+    notes = (plan.words("total_row"),) if document.has_total_row else ()
+    is_record = type(found) is dict and bool(rows) and not layout.key
+    return Page(rows, position, data if envelope is data else rows, is_record, as_of, notes, inferred)
+
+
+def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:
+    """What the path found, as rows, and whether they were read to their end."""
+    assert layout.rows
+    if type(found) is dict and found:
+        if not (key := layout.key):
+            return [found], True
+        pairs = list(found.items())
+        return LazyList(len(pairs), lambda part: [_keyed(key, *pair) for pair in pairs[part]]), True
+    if type(found) is LazyList:
+        return found, True
+    if is_blank(found):
+        _confirm_empty(data, layout.rows, found, total, plan)
+        return [], True
+    if not isinstance(found, Iterator):
+        raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
+    collector = Collector(plan, holding=call.holds)
+    return collector.rows, all(map(collector.add, found))
 
 
 def _text_page(value: Any, plan: Plan) -> Page:
@@ -96,7 +87,7 @@ def _text_page(value: Any, plan: Plan) -> Page:
     return Page([{"text": scalar_text(value)}], Position(1), value, is_record=True, is_text=True)
 
 
-def _absent(rows: Rows, plan: Plan) -> list[Path]:
+def absent_paths(rows: Rows, plan: Plan) -> list[Path]:
     """A path that a filter or sort needs and no row has, or all the whitelist if no row has any of it."""
     for path in plan.required:
         if not path.exists_in(rows):

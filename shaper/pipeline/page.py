@@ -18,12 +18,19 @@ class Page(Struct, frozen=True):
     position: Position
     data: Any = None  # the response that they are in
     is_record: bool = False
-    is_text: bool = False
-    inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
-    guessed_path: str | None = None  # the path to the rows, where the profile gives none
-    is_small: bool = False  # so small, with no whitelist, that all of it is shown
     as_of: Any = None
     notes: tuple[str, ...] = ()
+    inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
+    is_text: bool = False
+
+    @property
+    def rows_path(self) -> str:
+        return self.inferred.rows.text if self.inferred and self.inferred.rows else ""
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the response is so small, with no whitelist, that all of it is shown."""
+        return self.inferred is not None and self.inferred.is_small
 
 
 NO_ROWS = Page([], Position(0))

@@ -64,10 +64,10 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
     try:
         page = select(reading.page, plan, call)
         rows = cap(page, plan)  # 1
-        table = choose(rows, page, plan, call)  # 2, and 3 as it is fitted
-        draft = Draft(
-            table, label_for(page, reading.verdict, plan, call), notices_for(page, table, reading, call)
-        )  # 4, 5
+        table = choose(rows, page, plan, call)  # 2
+        label = label_for(page, reading.verdict, plan, call)  # 4
+        notices = notices_for(page, table, reading, call)  # 5
+        draft = Draft(table, label, notices)  # 3 is left to `fit`, since the budget decides each cell
         return shown(fit(draft, plan, call), draft, page, reading, plan, call)
     except Exception as error:
         return advised(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)), plan, call)

@@ -150,13 +150,7 @@ class Profile(Section):
         if both := shown.keys() & extra.keys():
             raise ValueError(f"extra_fields: {min(both)!r} is in fields already")
         if self.where or self.sort or self.summary:
-            Query(
-                self.where,
-                self.sort,
-                self.summary,
-                compile_columns(shown | extra, None),
-                whitelisted=bool(shown),
-            )
+            Query(self.where, self.sort, self.summary, compile_columns(shown | extra, None), whitelisted=bool(shown))
         if (self.format == "sentence") != (self.template is not None):
             raise ValueError('template: goes with format = "sentence", and that needs one')
         if self.template:

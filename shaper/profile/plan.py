@@ -51,13 +51,12 @@ class Plan:
         # What the rows must have: a key of each of these paths, and of at least one whitelisted field.
         self.required = self.query.required if self.query else []
         self.field_paths = [column.path for column in self.columns if column.path]
+        self.is_prunable = (
+            bool(self.columns) and not (self.key or self.column_names) and profile.input in (None, "json", "xml")
+        )
 
         self.label, self.template = _template(profile.label), _template(profile.template)
-        self.empty, self.more, self.done = (
-            _template(profile.empty),
-            _template(profile.more),
-            _template(profile.done),
-        )
+        self.empty, self.more, self.done = (_template(profile.empty), _template(profile.more), _template(profile.done))
         self.tokenizer = get_tokenizer(profile.tokenizer) if profile.max_tokens else None
         self.max_bytes = profile.max_bytes
         if self.tokenizer and profile.max_tokens and not self.tokenizer.exact:

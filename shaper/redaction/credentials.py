@@ -38,6 +38,7 @@ def is_credential_name(name: str) -> bool:
     return words[-1] in _CREDENTIAL_WORDS or _CREDENTIAL_ENDING.search(joined) is not None
 
 
+@lru_cache(maxsize=8192)
 def is_credential_parameter(name: str) -> bool:
     """The same for a URL's parameters, where a bare `key` or `sig` is one too."""
     words = words_of(name)

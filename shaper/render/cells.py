@@ -1,9 +1,11 @@
 """Values as the text of cells: exact, clipped with a count, and safe to put in a table."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from functools import lru_cache
+from itertools import accumulate, chain, islice
 from typing import Any
 
 from msgspec import Struct
@@ -12,16 +14,16 @@ from shaper.profile.columns import Column, Nested
 from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Extent
 from shaper.values.escape import escape, escape_json, needs_escape
-from shaper.values.inline import inline, item_text, scalar_text, separator_for
+from shaper.values.inline import inline, item_texts, scalar_text, scalar_texts, separator_for
 from shaper.values.plain import distinct, dump_json, plain
 from shaper.wording.words import Words
 
-# Characters that need no escape and cannot be part of a credential in a URL.
-_HARMLESS = bytes(code for code in range(32, 127) if chr(code) not in "\\|=@")
+# Bytes of printable text that need no escape and cannot be part of a credential in a URL.
+_HARMLESS = bytes(code for code in (*range(32, 127), *range(128, 256)) if chr(code) not in "\\|=@")
 _NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
 _SCALARS = _NUMBERS | {str}
-_INTEGERS = frozenset({int})
 _LISTS = frozenset({list, type(None)})
+_MOST_ITEMS_AT_ONCE = 1000
 _LINK = re.compile(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
 _CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[!-~]{1,512}")
 
@@ -44,29 +46,43 @@ class Cells(Struct, frozen=True):
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
-        texts = values
+        texts: list[str] | None = values
         try:
-            joined = " ".join(texts) if type(texts[0]) is str else None
+            joined = " ".join(values) if type(values[0]) is str else None
         except TypeError:
             joined = None
         if joined is None:
             kinds = set(map(type, values))
             if kinds <= _NUMBERS and self.extent.spares_identifiers:
-                return _number_texts(values, kinds)
-            if not (kinds <= _SCALARS or (kinds <= _LISTS and not column.max_items and _are_short_and_flat(values))):
-                return self._escape_all(self.texts(column, values))
-            texts = [value if type(value) is str else inline(value) for value in values]
-            joined = " ".join(texts)
+                return scalar_texts(values, kinds)
+            texts = scalar_texts(values, kinds) if kinds <= _SCALARS else _flat_lists(values, kinds, column)
+            joined = " ".join(texts or ())
+        if texts is None:
+            return _escape_all([self._cell(column, row, value) for row, value in enumerate(values)], self.pipes)
         limit = column.max_chars or self.max_chars
         if self.extent.chars < limit:
             limit = self.extent.chars
-        if (len(joined) <= limit or max(map(len, texts)) <= limit) and not self.redactor.secrets:
-            unusual = joined.encode("utf-8", "surrogatepass").translate(None, _HARMLESS)
-            if not unusual and not self.is_automatic:
-                return texts
-            if self._mask(joined) == joined:
-                return self._escape_all(texts) if unusual else texts
-        return self._escape_all(self.texts(column, values))
+        fits = len(joined) <= limit or max(map(len, texts)) <= limit
+        needs_no_mask = not self.is_automatic and not self.redactor.secrets
+        if (
+            fits
+            and needs_no_mask
+            and (joined.isascii() or joined.isprintable())
+            and not joined.encode().translate(None, _HARMLESS)
+        ):
+            return texts
+        if self._mask(joined) != joined:
+            texts = [self._cell(column, row, value) for row, value in enumerate(values)]
+        elif not fits:
+            texts = [
+                text if len(text) <= limit else self._shorter(column, row, values[row], limit)
+                for row, text in enumerate(texts)
+            ]
+        return _escape_all(texts, self.pipes)
+
+    def _shorter(self, column: Column, row: int, value: Any, limit: int) -> str:
+        """The cell of a value that is too long, and known to need no masking."""
+        return self._clipped(column, row, value, limit) if type(value) is str else self._cell(column, row, value)
 
     def as_json(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells as JSON values, which keep their type unless they were shortened."""
@@ -79,9 +95,6 @@ class Cells(Struct, frozen=True):
             cells.append(escape_json(json if self.redactor.wording(json) == json else dump_json(text)))
         return cells
 
-    def texts(self, column: Column, values: list[Any]) -> list[str]:
-        return [self._cell(column, row, value) for row, value in enumerate(values)]
-
     def names(self, columns: Sequence[Column]) -> list[str]:
         names = [column.name for column in columns]
         if self.is_automatic:
@@ -89,13 +102,11 @@ class Cells(Struct, frozen=True):
         return names
 
     def escape_names(self, columns: Sequence[Column]) -> list[str]:
-        return self._escape_all(self.names(columns))
-
-    def _escape_all(self, texts: list[str]) -> list[str]:
-        joined = "".join(texts)
-        if needs_escape(joined):
-            texts = list(map(escape, texts))
-        return [text.replace("|", "\\|") for text in texts] if self.pipes and "|" in joined else texts
+        return (
+            _escape_all(self.names(columns), self.pipes)
+            if self.is_automatic
+            else _vetted_names(tuple(columns), self.pipes)
+        )
 
     def _mask(self, text: str) -> str:
         return self.redactor.unvetted(text) if self.is_automatic else self.redactor.whitelisted(text)
@@ -126,33 +137,46 @@ class Cells(Struct, frozen=True):
 
     def _list(self, column: Column, row: int, items: list[Any], limit: int, unsent: int) -> str:
         """As many whole items as fit, and at least the start of one."""
-        texts: list[str] = []
-        room = limit + 2
-        for item in items[: column.max_items]:
-            text = self._mask(item_text(item if type(item) is str else self.redactor.data(item)))
-            room -= len(text) + 2
-            if room < 0 and texts:
-                break
-            texts.append(self._clipped(column, row, text, limit))
-        joined = separator_for(items).join(texts)
-        if rest := len(items) - len(texts) + unsent:
+        some = items[: min(column.max_items or limit, limit // 2 + 1)]
+        kinds = set(map(type, some))
+        texts = item_texts(some if kinds <= _SCALARS else self.redactor.data(some), kinds)
+        if self._mask(joined := " ".join(texts)) != joined:
+            texts = list(map(self._mask, texts))
+        ends = list(accumulate([len(text) + 2 for text in texts]))
+        fitting = texts[: bisect_right(ends, limit + 2)] or [
+            self._clipped(column, row, text, limit) for text in texts[:1]
+        ]
+        joined = separator_for(items).join(fitting)
+        if rest := len(items) - len(fitting) + unsent:
             self.shortened.append((column, row))
             return f"{joined} {self.words('more_items', count=rest)}".lstrip()
         return joined
 
 
-def _are_short_and_flat(lists: list[Any]) -> bool:
-    items = list(islice(chain.from_iterable(filter(None, lists)), 50 * len(lists)))
-    return len(items) < 50 * len(lists) and _SCALARS.issuperset(map(type, items))
+def _escape_all(texts: list[str], pipes: bool) -> list[str]:
+    joined = "".join(texts)
+    if needs_escape(joined):
+        texts = list(map(escape, texts))
+    return [text.replace("|", "\\|") for text in texts] if pipes and "|" in joined else texts
 
 
-def _number_texts(values: list[Any], kinds: set[type]) -> list[str]:
-    if kinds == _INTEGERS:
-        try:
-            return list(map(repr, values))
-        except ValueError:  # past Python's limit on digits
-            pass
-    return list(map(scalar_text, values))
+@lru_cache(maxsize=1024)
+def _vetted_names(columns: tuple[Column, ...], pipes: bool) -> list[str]:
+    return _escape_all([column.name for column in columns], pipes)
+
+
+def _flat_lists(lists: list[Any], kinds: set[type], column: Column) -> list[str] | None:
+    """The text of each list, if they hold scalars alone and are not so long that most would be cut."""
+    if not kinds <= _LISTS or column.max_items or sum(map(len, filter(None, lists))) > _MOST_ITEMS_AT_ONCE:
+        return None
+    items = lists[0] or [] if len(lists) == 1 else list(chain.from_iterable(filter(None, lists)))
+    if not (kinds := set(map(type, items))) <= _SCALARS:
+        return None
+    texts = item_texts(items, kinds)
+    if len(lists) == 1:
+        return [", ".join(texts)]
+    rest = iter(texts)
+    return [", ".join(islice(rest, len(each))) if each else "" for each in lists]
 
 
 def _is_identifier(text: str, column: Column) -> bool:

@@ -32,7 +32,9 @@ def _records(names: Sequence[str], columns: Sequence[list[str]]) -> str:
 
 
 def pairs(names: Sequence[str], cells: Sequence[str], separator: str = " | ") -> str:
-    return separator.join([f"{name}: " + cell if cell else f"{name}:" for name, cell in zip(names, cells, strict=True)])
+    if all(cells):
+        return separator.join(map(": ".join, zip(names, cells, strict=True)))
+    return separator.join([f"{name}: {cell}" if cell else f"{name}:" for name, cell in zip(names, cells, strict=True)])
 
 
 def json_objects(names: Sequence[str], columns: Sequence[list[str]]) -> str:

@@ -69,9 +69,7 @@ def _sentences(template: Template, columns: Sequence[Column], texts: list[list[s
 
 def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
     texts = [
-        _nested_table(column, cell[0], cells, plan)
-        if type(cell[0]) is Nested and cell[0]
-        else cells.escaped(column, cell)[0]
+        _nested_table(column, cell[0], cells, plan) if column.inner and cell[0] else cells.escaped(column, cell)[0]
         for column, cell in zip(columns, values, strict=True)
     ]
     return mark_as_data(pairs(cells.escape_names(columns), texts, "\n").replace(": \n", ":\n"), plan.own_lines)

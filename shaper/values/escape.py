@@ -5,10 +5,9 @@ import re
 # Controls, line separators, invisible and direction-changing marks, surrogates and tag characters.
 # The joiners U+200C and U+200D stay: emoji and several scripts are spelt with them.
 HIDDEN = r"\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f"
-_UNSAFE = re.compile(rf"[\\{HIDDEN}]")
 _HIDDEN = re.compile(f"[{HIDDEN}]")
 _HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)\n)")
-_SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t", "\\": "\\\\"}
+_SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
 
 def _spell(match: re.Match[str]) -> str:
@@ -22,7 +21,12 @@ def code_point(character: str) -> str:
 
 def escape(text: str) -> str:
     """`text` on one line, reversibly: a backslash is doubled and hidden characters are spelt out."""
-    return _UNSAFE.sub(_spell, text)
+    if "\\" in text:
+        text = text.replace("\\", "\\\\")
+    if text.isprintable():
+        return text
+    text = text.replace("\n", "\\n")
+    return text if text.isprintable() else _HIDDEN.sub(_spell, text)
 
 
 def escape_prose(text: str) -> str:
@@ -37,6 +41,5 @@ def needs_escape(text: str) -> bool:
 def escape_json(text: str) -> str:
     """JSON text with its hidden characters written as JSON's own escapes."""
     return _HIDDEN.sub(
-        lambda match: r"\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", r"\u"),
-        text,
+        lambda match: r"\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", r"\u"), text
     )

@@ -1,6 +1,8 @@
 """Plain data as text on one line."""
 
 import re
+from decimal import Decimal
+from types import NoneType
 from typing import Any
 
 from shaper.values.numbers import number_text
@@ -9,6 +11,9 @@ from shaper.values.plain import dump_json
 _WORDS = {None: "", True: "true", False: "false"}
 
 
+_WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
+_FRACTIONS, _NUMBER_KINDS = {float, Decimal}, {int, float, Decimal}
+_TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
 _AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 
 
@@ -19,10 +24,27 @@ def scalar_text(value: Any) -> str:
     return _WORDS[value] if value is None or type(value) is bool else number_text(value)
 
 
+def scalar_texts(values: list[Any], kinds: set[type]) -> list[str]:
+    """`scalar_text` of each value. `kinds` are their types, which often show that `str` will do."""
+    if kinds == _TEXT_OR_NULL:
+        return [value or "" for value in values]
+    if str not in kinds:
+        try:
+            texts = list(map(str, values))
+        except ValueError:  # past Python's limit on digits
+            return list(map(scalar_text, values))
+        if bool in kinds or NoneType in kinds:
+            texts = list(map(_WORDS_BY_REPR.get, texts, texts))
+        # Only a Decimal's exponent, and a float's nan and inf, are spelt another way.
+        if kinds.isdisjoint(_FRACTIONS) or not ("E" in (joined := "".join(texts)) or "n" in joined):
+            return texts
+    return list(map(scalar_text, values))
+
+
 def inline(value: Any) -> str:
     """Plain data on one line. It quotes only what could be misread, which JSON cannot afford to do."""
     if type(value) is list:
-        return separator_for(value).join(map(item_text, value)) if value else ""
+        return separator_for(value).join(item_texts(value, set(map(type, value))))
     if type(value) is dict:
         return ", ".join(f"{_inner(key)}: {_inner(item)}" for key, item in value.items())
     return scalar_text(value)
@@ -32,8 +54,25 @@ def separator_for(items: list[Any]) -> str:
     return "; " if dict in map(type, items) else ", "
 
 
-def item_text(value: Any) -> str:
-    return inline(value) if type(value) is dict and value else _inner(value)
+def item_texts(items: list[Any], kinds: set[type]) -> list[str]:
+    """The text of each item of a list. Plain words and numbers are told for all the items at once."""
+    if kinds == _TEXT and all(items) and not _may_be_ambiguous(" ".join(items)):
+        return items
+    if kinds <= _NUMBER_KINDS:
+        return scalar_texts(items, kinds)
+    return [inline(item) if type(item) is dict and item else _inner(item) for item in items]
+
+
+def _may_be_ambiguous(text: str) -> bool:
+    return (
+        ("," in text and ", " in text)
+        or (";" in text and "; " in text)
+        or '"' in text
+        or "[" in text
+        or "]" in text
+        or "{" in text
+        or "}" in text
+    )
 
 
 def _inner(value: Any) -> str:

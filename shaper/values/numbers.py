@@ -14,16 +14,7 @@ EXACT = Context(prec=2000, traps=[])
 # Commas count only in groups of three: "1,5" is a decimal in some places and a list in others.
 _NUMBER = r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _QUANTITY = re.compile(rf"\s*({_NUMBER})(?: ([^\d\s]\S*))?\s*", re.ASCII)
-_FLAGS = {
-    "true": True,
-    "yes": True,
-    "y": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "n": False,
-    "0": False,
-}
+_FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
 
 def number_text(number: int | float | Decimal) -> str:

@@ -5,18 +5,9 @@ LANGUAGES = ("en", "ko")
 # These start a line, so data that reads like one of them is marked as data.
 LINES = {
     "of_total": ("Showing {shown} of {total}.", "전체 {total}건 중 {shown}건을 표시했습니다."),
-    "of_received": (
-        "Showing {shown} of {received} received.",
-        "받은 {received}건 중 {shown}건을 표시했습니다.",
-    ),
-    "of_at_least": (
-        "Showing {shown} of at least {received}.",
-        "최소 {received}건 중 {shown}건을 표시했습니다.",
-    ),
-    "of_matching": (
-        "Showing {shown} of {matched} matching.",
-        "조건에 맞는 {matched}건 중 {shown}건을 표시했습니다.",
-    ),
+    "of_received": ("Showing {shown} of {received} received.", "받은 {received}건 중 {shown}건을 표시했습니다."),
+    "of_at_least": ("Showing {shown} of at least {received}.", "최소 {received}건 중 {shown}건을 표시했습니다."),
+    "of_matching": ("Showing {shown} of {matched} matching.", "조건에 맞는 {matched}건 중 {shown}건을 표시했습니다."),
     "of_unknown": ("Showing {shown} rows.", "이번에 {shown}건을 표시했습니다."),
     "one_of_unknown": ("Showing 1 row.", "이번에 1건을 표시했습니다."),
     "empty": ("No results.", "결과가 없습니다."),
@@ -26,10 +17,7 @@ LINES = {
         "A filter removed {removed} of the {received} rows received.",
         "필터가 받은 {received}건 중 {removed}건을 제외했습니다.",
     ),
-    "sorted_page": (
-        "Sorted within the {received} rows received only.",
-        "정렬은 받은 {received}건 안에서만 했습니다.",
-    ),
+    "sorted_page": ("Sorted within the {received} rows received only.", "정렬은 받은 {received}건 안에서만 했습니다."),
     "summary": ("Summary of all {count} rows received: {parts}", "요약(받은 {count}건 전체): {parts}"),
     "summary_page": (
         "Summary of {count} rows received only, not of all: {parts}",
@@ -44,10 +32,7 @@ LINES = {
     "columns_cut": ("Fields cut to fit: {count}.", "분량 때문에 뺀 필드: {count}개."),
     "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
     "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),
-    "done": (
-        "Done: the write succeeded. Do not repeat it.",
-        "완료: 요청이 처리되었습니다. 다시 보내지 마세요.",
-    ),
+    "done": ("Done: the write succeeded. Do not repeat it.", "완료: 요청이 처리되었습니다. 다시 보내지 마세요."),
     "partly_done": (
         "Partly done: the source reported errors. Check what was written before repeating any of it.",
         "일부만 처리됨: 원본이 오류를 알렸습니다. 다시 보내기 전에 처리된 내용을 확인하세요.",
@@ -112,10 +97,7 @@ PARTS = {
     "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
     "confirm_argument": ("The code from this call's preview.", "이 호출의 미리보기에 나온 코드."),
-    "step_preview": (
-        "Call without confirm to get a new preview.",
-        "confirm 없이 호출해 미리보기를 다시 받으세요.",
-    ),
+    "step_preview": ("Call without confirm to get a new preview.", "confirm 없이 호출해 미리보기를 다시 받으세요."),
     # What failed, by the failure's reason.
     "rate_limit": ("rate limit reached", "호출 한도 초과"),
     "unavailable": ("the service had an error", "서비스 오류"),
@@ -139,10 +121,7 @@ PARTS = {
         "조건은 이렇게 씁니다: qty > 5 && state == 'open' || !flag",
     ),
     "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
-    "html_page": (
-        "An HTML page came instead of data. {title}",
-        "데이터 대신 HTML 페이지가 왔습니다. {title}",
-    ),
+    "html_page": ("An HTML page came instead of data. {title}", "데이터 대신 HTML 페이지가 왔습니다. {title}"),
     "broken": ("Not valid {kind}: {cause}.", "올바른 {kind} 형식이 아닙니다: {cause}."),
     "wrong_charset": (
         "The body is not in {charset}. The profile's `encoding` must name the real charset.",
@@ -170,15 +149,9 @@ PARTS = {
     "rule_not_before": ("{path} must not be before {other}", "{path} 이(가) {other} 보다 앞설 수 없음"),
     "argument_missing": ("{name} is required and takes {takes}", "{name}: 필수 인자이며 형식은 {takes}"),
     "argument_wrong": ("{name} takes {takes}", "{name}: 형식은 {takes}"),
-    "argument_unknown": (
-        "{name} is not a parameter; use {known}",
-        "{name}: 없는 인자입니다. 쓸 수 있는 인자: {known}",
-    ),
+    "argument_unknown": ("{name} is not a parameter; use {known}", "{name}: 없는 인자입니다. 쓸 수 있는 인자: {known}"),
     "field_unknown": ("No field {name}. Fields: {known}.", "{name} 필드는 없습니다. 있는 필드: {known}."),
-    "unset_variable": (
-        "The environment variable {name} is not set.",
-        "환경 변수 {name} 이(가) 설정되지 않았습니다.",
-    ),
+    "unset_variable": ("The environment variable {name} is not set.", "환경 변수 {name} 이(가) 설정되지 않았습니다."),
     "bad_confirmation": (
         "The confirmation is used, expired or for other arguments.",
         "확인 코드가 이미 쓰였거나 만료되었거나 다른 인자의 것입니다.",

@@ -55,4 +55,6 @@ def opening_pattern(templates: Iterable[str]) -> re.Pattern[str]:
             opening = rf"{re.escape(first)}[^\n]{{0,80}}?{re.escape(second[:3])}"
         if len(first + second) > 2:
             openings.add(opening)
-    return re.compile(rf"\n(?={_UNSEEN}*+(?:{'|'.join(sorted(openings))}))(.)")
+    # Most lines open with a lower-case name or a bar, which is cheaper to rule out than to try every opening on.
+    ordinary = "(?![a-z|])" if not any(re.match(r"[a-z[]|\\\|", opening) for opening in openings) else ""
+    return re.compile(rf"\n{ordinary}(?={_UNSEEN}*+(?:{'|'.join(sorted(openings))}))(.)")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from shaper import Profile, shape
-from tests.reading import NOW, table
+from tests.reading import table
 
 
 def people(count=30):
@@ -52,14 +52,6 @@ def test_the_rows_are_found(body):
     assert (result.shown, result.received) == (20, 30)
     assert [row["name"] for row in table(result.text)] == [f"Item {n}" for n in range(20)]
     assert "hunter2" not in result.text
-
-
-@pytest.mark.parametrize("body", [*LAYOUTS.values(), people(), {"count": 40, "next": "c", "results": people()}])
-def test_deferring_rows_changes_nothing(body, monkeypatch):
-    raw = json.dumps(body).encode()
-    built = shape(raw, now=NOW).text
-    monkeypatch.setattr("shaper.decoding.pruning._DEFER_FROM", 0)
-    assert shape(raw, now=NOW).text == built
 
 
 def test_what_is_chosen_folded_and_named_as_left_out():

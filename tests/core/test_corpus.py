@@ -43,6 +43,7 @@ def test_with_no_profile_95_percent_of_the_wanted_fields_are_shown(bodies):
 
 def test_deferred_and_full_decoding_agree(bodies, monkeypatch):
     monkeypatch.setattr("shaper.decoding.pruning._DEFER_FROM", 0)
+    monkeypatch.setattr("shaper.decoding.pruning._ALWAYS_DEFER_FROM", 0)
     for body in (each for each in bodies if each.kind == "json"):
         for profile in (None, body.profile()):
             assert shape(body.raw, profile, now=NOW).text == shape(body.data(), profile, now=NOW).text, body.name

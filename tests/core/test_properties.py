@@ -113,7 +113,7 @@ def test_the_budget_holds(body, padding, fields, format, language, max_bytes, ma
 )
 def test_pruned_and_full_decoding_give_the_same_text(body, rows, fields, keys, lazy_from):
     profile, raw = Profile(rows=rows, fields=fields, max_rows=3, **keys), json.dumps(body).encode()
-    with mock.patch("shaper.decoding.pruning._DEFER_FROM", lazy_from):
+    with mock.patch.multiple("shaper.decoding.pruning", _DEFER_FROM=lazy_from, _ALWAYS_DEFER_FROM=lazy_from):
         pruned = shape(raw, profile, now=NOW)
     full = shape(b"\xef\xbb\xbf" + raw, profile, now=NOW)  # only the full decoder takes a BOM
     assert (pruned.text, pruned.received, pruned.total) == (full.text, full.received, full.total)

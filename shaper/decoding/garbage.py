@@ -1,0 +1,18 @@
+"""Sparing Python's cycle collector the work of searching a large document, which has no cycles."""
+
+import gc
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def uncollected(parse: Callable[..., T], *arguments: object) -> T:
+    """Calls a parser that is written in C with the collector paused. No other thread runs until it returns."""
+    if not gc.isenabled():
+        return parse(*arguments)
+    gc.disable()
+    try:
+        return parse(*arguments)
+    finally:
+        gc.enable()
