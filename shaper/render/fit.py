@@ -7,10 +7,9 @@ from shaper.profile.plan import Plan
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
-from shaper.render.formats import mark_as_data
+from shaper.render.long_text import fit_text
 from shaper.render.notices import empty_line, more_line, reader_call
 from shaper.render.table import write_table
-from shaper.values.escape import escape_prose
 from shaper.wording.call import Call
 
 _LEAST_CHARS = 12
@@ -21,7 +20,7 @@ def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
     """Writes the draft. To fit, it drops whole rows, down to one; then clips prose; then identifiers; then fields."""
     table = draft.table
     if table.is_text:
-        return _prose(draft, plan, call)
+        return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
     if not rows:
         return Fitted(fit_lines(lambda limit: _empty(draft, plan, call, limit), NO_LIMIT, plan))
@@ -85,18 +84,3 @@ def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
 def _without_rows(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
     heading = [plan.words.clip(line, max(limit, _READABLE_CHARS)) for line in draft.heading]
     return "\n".join([*heading, more_line(draft.notices, 0, plan, call, limit)])
-
-
-def _prose(draft: Draft, plan: Plan, call: Call) -> Fitted:
-    table, reader = draft.table, draft.notices.reader
-    text = (call.redactor.unvetted if table.is_automatic else call.redactor.wording)(table.values[0][0])
-
-    def write(limit: int) -> str:
-        lines = [*draft.heading, mark_as_data(escape_prose(plan.words.clip(text, limit)), plan.own_lines)]
-        if reader and limit < len(text):
-            rest = reader_call(reader, fields=table.columns[0].name, char=reader.get("char", 1) + limit)
-            lines.append(plan.words("read_whole", call=rest))
-        return "\n".join(lines)
-
-    fitted = fit_lines(write, min(len(text), plan.max_bytes), plan)
-    return Fitted(fitted, 1, (), len(text) > plan.max_bytes or fitted != write(len(text)))
