@@ -6,18 +6,20 @@ import time
 
 from shaper.calls.runner import current_conversation
 from shaper.pipeline.holding import Store
+from shaper.pipeline.waiting import Waiting, wait_for
 
 MINUTES = 10
 
 
-def issue(store: Store, request: object) -> str:
+def issue(store: Store, request: object) -> Waiting[str]:
     code = f"{secrets.randbelow(10**18):018}"
-    store.put(f"confirm-{code}", f"{_fingerprint(request)} {time.time() + MINUTES * 60}".encode())
+    yield from wait_for(store.put, f"confirm-{code}", f"{_fingerprint(request)} {time.time() + MINUTES * 60}".encode())
     return code
 
 
-def redeem(store: Store, code: str, request: object) -> bool:
-    issued = store.take(f"confirm-{code}") if code.isascii() and code.isdecimal() and len(code) == 18 else None
+def redeem(store: Store, code: str, request: object) -> Waiting[bool]:
+    is_code = code.isascii() and code.isdecimal() and len(code) == 18
+    issued = (yield from wait_for(store.take, f"confirm-{code}")) if is_code else None
     fingerprint, _, expiry = (issued or b"").decode().partition(" ")
     return fingerprint == _fingerprint(request) and time.time() < float(expiry)
 

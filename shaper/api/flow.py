@@ -31,6 +31,7 @@ from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read
 from shaper.pipeline.shaped import announced, refused
+from shaper.pipeline.waiting import Wait, Waiting
 from shaper.profile.sections import Paging
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
@@ -62,7 +63,7 @@ class Approve(NamedTuple):
 
 
 T = TypeVar("T")
-Steps = Generator[Send | Sleep | Approve, Any, T]
+Steps = Generator[Send | Sleep | Approve | Wait, Any, T]
 
 
 class Flow:
@@ -86,22 +87,23 @@ class Flow:
             code, environment = arguments.pop("confirm", None), self._template.environment()
             call, values = self._call(arguments, environment), arguments | {"max_rows": plan.max_rows}
             if self._paging:
-                return self.runner.finish((yield from self._paged(self._paging, values, environment, call)), call)
+                reading = yield from self._paged(self._paging, values, environment, call)
+                return (yield from self.runner.finish(reading, call))
             outgoing = self._template.build(values, environment)
             if plan.writes and (stop := (yield from self._gate(outgoing, values, code, call))):
                 return stop
         except CallStopped as stop:
-            return self._refuse(failure_in_words(stop, plan.words), call)
+            return (yield from self._refuse(failure_in_words(stop, plan.words), call))
         except Exception as error:  # from the store of confirmations
-            return self.runner.shape(error, call)
-        return self.runner.finish((yield from self._fetch(outgoing, call)), call)
+            return (yield from self.runner.shape(error, call))
+        return (yield from self.runner.finish((yield from self._fetch(outgoing, call)), call))
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str]) -> Call:
         variables = [value for name, value in environment.items() if name in self._template.secret_variables]
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
         return replace(self.runner.begin(arguments), redactor=redactor)
 
-    def _refuse(self, failure: Failure, call: Call) -> Result:
+    def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, call), call)
 
     def _gate(self, outgoing: Outgoing, values: dict[str, Any], code: str | None, call: Call) -> Steps[Result | None]:
@@ -109,18 +111,18 @@ class Flow:
         plan, words, described = self._plan, self._plan.words, self._described(values, call)
         if plan.profile.tool.preview and not code:
             head = [label(plan, call)] if plan.label else []
-            tail = words("confirm", code=confirm.issue(self._confirmations, outgoing), minutes=confirm.MINUTES)
+            issued = yield from confirm.issue(self._confirmations, outgoing)
+            tail = words("confirm", code=issued, minutes=confirm.MINUTES)
 
             def preview(limit: int) -> str:
                 return "\n".join([*head, words("preview", request=escape(words.clip(described, limit))), tail])
 
             return self.runner.report(announced(fit_lines(preview, NO_LIMIT, plan), plan).result, call)
-        if code and not confirm.redeem(self._confirmations, code, outgoing):
-            return self._refuse(
-                failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview")), call
-            )
+        if code and not (yield from confirm.redeem(self._confirmations, code, outgoing)):
+            failure = failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview"))
+            return (yield from self._refuse(failure, call))
         if (yield Approve(described)) is not True:
-            return self._refuse(failure_for("not_sent", words("declined"), retry="never"), call)
+            return (yield from self._refuse(failure_for("not_sent", words("declined"), retry="never"), call))
         if self._request.idempotency_header:
             outgoing.headers[self._request.idempotency_header] = str(uuid.uuid4())
         return None

@@ -15,6 +15,7 @@ from shaper.calls.signature import publish
 from shaper.errors import ProfileError
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
+from shaper.pipeline.waiting import Wait
 from shaper.profile.description import describe_tool, tool_name
 from shaper.profile.plan import ProfileLike, plan_for
 
@@ -51,6 +52,8 @@ class ApiTool:
                 answer = self._transport.exchange(step.request, step.redactor)
             elif isinstance(step, Approve):
                 answer = self._approve(step.preview)
+            elif isinstance(step, Wait):
+                answer = step.outcome()
             else:
                 time.sleep(step.seconds)
         return step
@@ -63,6 +66,8 @@ class ApiTool:
                 answer = await self._transport.exchange_async(step.request, step.redactor)
             elif isinstance(step, Approve):
                 answer = await given if inspect.isawaitable(given := self._approve(step.preview)) else given
+            elif isinstance(step, Wait):
+                answer = await step.outcome_async()
             else:
                 await anyio.sleep(step.seconds)
         return step

@@ -10,6 +10,7 @@ from shaper.calls.signature import publish, resolved_signature
 from shaper.decoding.reply import PLAIN_BODIES
 from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.collector import Collector
+from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.profile.plan import ProfileLike
 from shaper.wording.call import Call
 
@@ -60,10 +61,10 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
 
-    def respond(value: Any, call: Call) -> Any:
+    def respond(value: Any, call: Call) -> Waiting[Any]:
         if type(value) not in PLAIN_BODIES and is_framework_result(value):
             return value
-        text = runner.deliver(runner.shape(value, call))
+        text = runner.deliver((yield from runner.shape(value, call)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()
         return text
@@ -74,7 +75,7 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
             value = await _drain(value, runner) if isinstance(value, AsyncIterator) else value
         except Exception as error:
             value = error
-        return respond(value, call)
+        return await complete_async(respond(value, call))
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
@@ -86,7 +87,8 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         value = run(args, kwargs)
         # Async clients often wrap their methods in plain functions that return an awaitable.
         is_pending = type(value) not in PLAIN_BODIES and isinstance(value, Awaitable | AsyncIterator)
-        return (respond_later if is_pending else respond)(value, begin(args, kwargs))
+        call = begin(args, kwargs)
+        return respond_later(value, call) if is_pending else complete(respond(value, call))
 
     async def async_tool(*args: Any, **kwargs: Any) -> Any:
         return await respond_later(run(args, kwargs), begin(args, kwargs))

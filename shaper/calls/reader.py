@@ -14,12 +14,15 @@ from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words
 from shaper.held.query import answer
+from shaper.held.stores import is_async_store
 from shaper.pipeline.holding import HANDLE, Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import refused
+from shaper.pipeline.waiting import Waiting, complete, complete_async, wait_for
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.values.numbers import to_count
+from shaper.wording.call import READER
 
 
 class Reader:
@@ -27,26 +30,27 @@ class Reader:
 
     def __init__(self, store: Store, /, **options: Unpack[Options]) -> None:
         self._store = store
-        self.runner = Runner(None, "read_result", **options)
+        self.runner = Runner(None, READER, **options)
 
-    def read(self, arguments: dict[str, Any]) -> Result:
+    def read(self, arguments: dict[str, Any]) -> Waiting[Result]:
         """Takes the arguments as a model sent them, whatever they are."""
         match = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
         plan, call = _plan((("language", (match and match["language"]) or "en"),), "[read_result]"), self.runner.begin()
         try:
             asked = _checked(arguments)
         except CallStopped as stop:
-            return self.runner.finish(refused(failure_in_words(stop, plan.words), call), call, plan)
-        if not (held := match and self._held(match[0])):
-            return self.runner.finish(refused(_expired(match, plan), call), call, plan)
-        snapshot = parse_json(held)
+            return (yield from self.runner.finish(refused(failure_in_words(stop, plan.words), call), call, plan))
+        if not (held := match and (yield from self._held(match[0]))):
+            return (yield from self.runner.finish(refused(_expired(match, plan), call), call, plan))
+        snapshot = yield from wait_for(parse_json, held)
         plan = _plan(tuple(snapshot["settings"].items()), snapshot["label"])
         call = self.runner.begin({name: asked[name] for name in ("where", "search", "offset") if name in asked})
-        return self.runner.report(self.runner.conclude(answer(snapshot, asked, plan, call), call, plan), call)
+        shaped = yield from wait_for(answer, snapshot, asked, plan, call)
+        return self.runner.report((yield from self.runner.conclude(shaped, call, plan)), call)
 
-    def _held(self, handle: str) -> bytes | None:
+    def _held(self, handle: str) -> Waiting[Any]:
         try:
-            return self._store.get(handle)
+            return (yield from wait_for(self._store.get, handle))
         except Exception as error:
             log_exception(error, "the store")
             return None
@@ -70,14 +74,25 @@ SIGNATURE = inspect.signature(_read_result)
 DESCRIPTION = _read_result.__doc__ or ""
 
 
-def result_reader(store: Store, /, **options: Unpack[Options]) -> Callable[..., str]:
-    """The `read_result` tool for `store`. Register it beside the tools that hold their results there."""
+def result_reader(store: Store, /, **options: Unpack[Options]) -> Callable[..., Any]:
+    """The `read_result` tool for `store`. Register it beside the tools that hold their results there.
+
+    It is async if the store is.
+    """
     reader = Reader(store, **options)
 
-    def read_result(*args: Any, **kwargs: Any) -> Any:
-        return reader.runner.deliver(reader.read(dict(zip(SIGNATURE.parameters, args, strict=False)) | kwargs))
+    def read(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Waiting[Any]:
+        arguments = dict(zip(SIGNATURE.parameters, args, strict=False)) | kwargs
+        return reader.runner.deliver((yield from reader.read(arguments)))
 
-    read_result.__doc__, read_result.__qualname__ = DESCRIPTION, "read_result"
+    def sync_tool(*args: Any, **kwargs: Any) -> Any:
+        return complete(read(args, kwargs))
+
+    async def async_tool(*args: Any, **kwargs: Any) -> Any:
+        return await complete_async(read(args, kwargs))
+
+    read_result = async_tool if is_async_store(store) else sync_tool
+    read_result.__doc__, read_result.__name__, read_result.__qualname__ = DESCRIPTION, READER, READER
     publish(read_result, SIGNATURE)
     return read_result
 

@@ -18,14 +18,16 @@ from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.shaped import Shaped, advised
+from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.tokens import get_tokenizer
-from shaper.wording.call import Arguments, Call
+from shaper.wording.call import READER, Arguments, Call
 
 _CONVERSATIONS_REMEMBERED = 1000
 
 current_conversation: ContextVar[Hashable] = ContextVar("conversation", default=None)
 _watcher: ContextVar[list[Result] | None] = ContextVar("watcher", default=None)
+_named_reader: ContextVar[tuple[Store | None, str]] = ContextVar("reader", default=(None, READER))
 
 
 @contextmanager
@@ -47,6 +49,16 @@ def watch_results() -> Iterator[list[Result]]:
         yield results
     finally:
         _watcher.reset(token)
+
+
+@contextmanager
+def reader_named(name: str, store: Store | None) -> Iterator[None]:
+    """Makes the texts of the calls inside name this tool as the reader of `store`."""
+    token = _named_reader.set((store, name))
+    try:
+        yield
+    finally:
+        _named_reader.reset(token)
 
 
 class Options(TypedDict, total=False):
@@ -77,24 +89,26 @@ class Runner:
         self._lock = threading.Lock()
 
     def begin(self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False) -> Call:
-        return Call(args, None, self.name, self.store is not None, reraises)
+        store, name = _named_reader.get()
+        reader = name if self.store is None or self.store is store else READER
+        return Call(args, None, self.name, self.store is not None, reraises, reader=reader)
 
-    def shape(self, data: Any, call: Call) -> Result:
+    def shape(self, data: Any, call: Call) -> Waiting[Result]:
         """Shapes and reports one response, or one exception."""
         return self.finish(read(reply_from(data), self.plan, call), call)
 
-    def finish(self, reading: Reading, call: Call, plan: Plan | None = None) -> Result:
+    def finish(self, reading: Reading, call: Call, plan: Plan | None = None) -> Waiting[Result]:
         """Writes, holds and reports what was read."""
         plan = plan or self.plan
-        return self.report(self.conclude(write(reading, plan, call), call, plan), call)
+        return self.report((yield from self.conclude(write(reading, plan, call), call, plan)), call)
 
-    def conclude(self, shaped: Shaped, call: Call, plan: Plan) -> Result:
+    def conclude(self, shaped: Shaped, call: Call, plan: Plan) -> Waiting[Result]:
         """The result, with a handle for what it cut, or with a warning if its failure keeps coming."""
         result = shaped.result
         if result.status == "error" and result.failure:
             repeats = self._count_repeats(result.failure)
             return advised(shaped.reading, plan, call, repeats).result if repeats >= REPEATS else result
-        return result if self.store is None else hold(shaped, self.store, plan, call)
+        return result if self.store is None else (yield from hold(shaped, self.store, plan, call))
 
     def report(self, result: Result, call: Call) -> Result:
         if self._streaks and result.status != "error":

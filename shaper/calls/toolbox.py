@@ -19,6 +19,7 @@ from shaper.failures.http import upstream_failure
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.shaped import refused
+from shaper.pipeline.waiting import complete
 from shaper.profile.description import describe_tool
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
@@ -68,7 +69,7 @@ class Toolbox:
     def shape(self, tool: str, data: Any, arguments: Arguments) -> Result:
         """Shapes a response, or an exception, whatever comes of it."""
         call, runner = self._begin(tool, arguments)
-        return runner.shape(data, call)
+        return complete(runner.shape(data, call))
 
     def shape_if_worthwhile(self, tool: str, data: Any, size: int, arguments: Arguments) -> Result | None:
         """For a tool with no profile. `size` is the length of the JSON that the model would read."""
@@ -78,14 +79,14 @@ class Toolbox:
         shaped = write(read(reply_from(data), runner.plan, call), runner.plan, call)
         if shaped.result.status != "ok" or not is_worthwhile(shaped.result.text, size):
             return None
-        return runner.report(runner.conclude(shaped, call, runner.plan), call)
+        return runner.report(complete(runner.conclude(shaped, call, runner.plan)), call)
 
     def shape_error(self, tool: str, error: Any, arguments: Arguments) -> Result:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
         call, runner = self._begin(tool, arguments)
         errors = runner.plan.profile.error
         said = BodyError(error.strip()) if isinstance(error, str) else describe(error, errors)
-        return runner.finish(refused(upstream_failure(said, Reply(), errors, None), call), call)
+        return complete(runner.finish(refused(upstream_failure(said, Reply(), errors, None), call), call))
 
     def shape_value(self, tool: str, value: Any, arguments: Arguments, watched: Sequence[Result]) -> Result | None:
         """For a hook that sees the Python value that a tool returned."""

@@ -1,9 +1,14 @@
 """Places to hold results and confirmations."""
 
+import inspect
 import threading
 import time
 from collections import OrderedDict
+from collections.abc import Callable
 from typing import Any
+
+from shaper.pipeline.holding import Store
+from shaper.pipeline.waiting import never_blocks
 
 _ENTRY_OVERHEAD = 300
 
@@ -17,6 +22,7 @@ class MemoryStore:
         self._bytes = 0
         self._lock = threading.Lock()
 
+    @never_blocks
     def put(self, key: str, value: bytes, /) -> bool:
         if len(value) + _ENTRY_OVERHEAD > self._max_bytes:
             return False
@@ -27,11 +33,13 @@ class MemoryStore:
             self._evict()
         return True
 
+    @never_blocks
     def get(self, key: str, /) -> bytes | None:
         with self._lock:
             self._evict()
             return self._entries[key][1] if key in self._entries else None
 
+    @never_blocks
     def take(self, key: str, /) -> bytes | None:
         with self._lock:
             self._evict()
@@ -55,21 +63,32 @@ class MemoryStore:
 class RedisStore:
     """Holds JSON in Redis 6.2 or later for `max_age` seconds, for several workers. Needs the `redis` extra.
 
-    `redis` is a URL or a client of your own.
+    `redis` is a URL or a client of your own. One from `redis.asyncio` serves async tools only.
     """
 
     def __init__(self, redis: Any, max_age: float = 1800, prefix: str = "shaper:") -> None:
         self._client = _connect(redis) if isinstance(redis, str) else redis
         self._milliseconds, self._prefix = max(int(max_age * 1000), 1), prefix
+        self.is_async = hasattr(self._client, "__aenter__")
 
-    def put(self, key: str, value: bytes, /) -> bool:
-        return bool(self._client.set(self._prefix + key, value, px=self._milliseconds))
+    def put(self, key: str, value: bytes, /) -> Any:
+        return self._ask(lambda: self._client.set(self._prefix + key, value, px=self._milliseconds), bool)
 
-    def get(self, key: str, /) -> bytes | None:
-        return _as_bytes(self._client.get(self._prefix + key))
+    def get(self, key: str, /) -> Any:
+        return self._ask(lambda: self._client.get(self._prefix + key), _as_bytes)
 
-    def take(self, key: str, /) -> bytes | None:
-        return _as_bytes(self._client.getdel(self._prefix + key))
+    def take(self, key: str, /) -> Any:
+        return self._ask(lambda: self._client.getdel(self._prefix + key), _as_bytes)
+
+    def _ask(self, command: Callable[[], Any], convert: Callable[[Any], object]) -> object:
+        async def later() -> object:
+            return convert(await command())
+
+        return later() if self.is_async else convert(command())
+
+
+def is_async_store(store: Store) -> bool:
+    return store.is_async if isinstance(store, RedisStore) else inspect.iscoroutinefunction(store.get)
 
 
 def _as_bytes(value: bytes | str | None) -> bytes | None:

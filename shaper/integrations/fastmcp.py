@@ -13,6 +13,7 @@ from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.integrations.mcp import as_json, flag_error
+from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, shaped_reply, text_reply
 
@@ -45,7 +46,7 @@ class ShapeTools(Middleware):
     ) -> ToolResult:
         name, arguments = context.message.name, context.message.arguments or {}
         if self._reader and name == reader_tool.NAME:
-            return _tool_result(text_reply(self._reader.read(arguments)))
+            return _tool_result(text_reply(await complete_async(self._reader.read(arguments))))
         with watch_results() as watched:
             try:
                 reply = await call_next(context)

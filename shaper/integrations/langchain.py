@@ -12,6 +12,7 @@ from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox, own_result
 from shaper.pipeline.result import Result
+from shaper.pipeline.waiting import complete
 from shaper.proxy import reader_tool
 from shaper.proxy.content import shaped_reply
 
@@ -40,7 +41,7 @@ class ShapeTools(AgentMiddleware):
                     name=reader_tool.NAME,
                     description=DESCRIPTION,
                     args_schema=reader_tool.SCHEMA,
-                    func=lambda **arguments: held.read(arguments).text,
+                    func=lambda **arguments: complete(held.read(arguments)).text,
                 )
             ]
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.pipeline.result import Result
+from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, listed, shaped_reply, text_reply
 
@@ -55,7 +56,7 @@ class ShapeTools(MethodMiddleware):
     ) -> McpResult:
         arguments = params.arguments or {}
         if self._reader and params.name == reader_tool.NAME:
-            return CallToolResult.model_validate(text_reply(self._reader.read(arguments)))
+            return CallToolResult.model_validate(text_reply(await complete_async(self._reader.read(arguments))))
         with watch_results() as watched:
             reply = await call_next(ctx, params)
         if not isinstance(reply, CallToolResult):

@@ -14,6 +14,7 @@ from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.decoding.strings import json_in
 from shaper.failures.exceptions import is_control_flow
+from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
 from shaper.wording.call import Arguments
 
@@ -30,7 +31,7 @@ def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unp
     if held := reader_tool.reader_for(**options):
 
         async def read(_context: object, arguments: str) -> str:
-            return held.read(dict(_arguments(arguments))).text
+            return (await complete_async(held.read(dict(_arguments(arguments))))).text
 
         shaped.append(FunctionTool(reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA, read, strict_json_schema=False))
     return shaped

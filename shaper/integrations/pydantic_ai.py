@@ -10,6 +10,7 @@ from shaper.calls.reader import DESCRIPTION
 from shaper.calls.runner import Options, watch_results
 from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.pipeline.result import Result
+from shaper.pipeline.waiting import complete
 from shaper.proxy import reader_tool
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -33,7 +34,7 @@ class ShapeTools(AbstractCapability[Any]):
         if (held := self._reader) is None:
             return None
         tool = Tool.from_schema(
-            lambda **arguments: held.read(arguments).text, reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA
+            lambda **arguments: complete(held.read(arguments)).text, reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA
         )
         return FunctionToolset([tool])
 

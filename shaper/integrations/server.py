@@ -18,6 +18,7 @@ from shaper.calls.reader import Reader
 from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, suggest
 from shaper.pipeline.holding import Store
+from shaper.pipeline.waiting import complete_async
 from shaper.profile.files import profile_files
 from shaper.profile.model import Profile
 from shaper.proxy import reader_tool
@@ -50,7 +51,7 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None) -
             if name in tools:
                 result = await tools[name].call_async(arguments)
             elif name == reader_tool.NAME:
-                result = await anyio.to_thread.run_sync(held.read, arguments)
+                result = await complete_async(held.read(arguments))
             else:
                 raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader_tool.NAME])}")
         return CallToolResult.model_validate(text_reply(result))

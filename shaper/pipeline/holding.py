@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Awaitable
 from typing import Any, Protocol
 
 from msgspec.structs import asdict, replace
@@ -10,6 +11,7 @@ from shaper.failures.exceptions import log_exception
 from shaper.pipeline.choose import values_beside
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import Shaped, shown
+from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.columns import Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
@@ -25,24 +27,25 @@ HELD_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "ma
 
 
 class Store(Protocol):
-    """Keeps bytes for a while. Any exception from it is taken to mean that it is down."""
+    """Keeps bytes for a while. Its methods may be async. Any exception from it is taken to mean that it is down."""
 
-    def put(self, key: str, value: bytes, /) -> bool:
+    def put(self, key: str, value: bytes, /) -> bool | Awaitable[bool]:
         """Returns whether the value was kept."""
 
-    def get(self, key: str, /) -> bytes | None: ...
+    def get(self, key: str, /) -> bytes | Awaitable[bytes | None] | None: ...
 
-    def take(self, key: str, /) -> bytes | None:
+    def take(self, key: str, /) -> bytes | Awaitable[bytes | None] | None:
         """Gets and removes in one step, so that only one caller ever has the value."""
 
 
-def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Result:
+def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result]:
     """Stores what a result cut, and returns it worded with its handle. If that fails, the result is as it was."""
     if not shaped.result.cut or shaped.draft is None:
         return shaped.result
     handle = _new_handle(plan, call)
     try:
-        if not store.put(handle, dump_json(_snapshot(shaped, shaped.draft.table, plan, call)).encode()):
+        held = dump_json(_snapshot(shaped, shaped.draft.table, plan, call)).encode()
+        if not (yield from wait_for(store.put, handle, held)):
             return shaped.result
     except Exception as error:
         log_exception(error, "holding a result", call.failure_redactor())

@@ -15,6 +15,7 @@ from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.pipeline.result import Result
 from shaper.pipeline.select import select
 from shaper.pipeline.shaped import Shaped, advised, shown
+from shaper.pipeline.waiting import complete
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.render.draft import Draft
 from shaper.render.fit import fit
@@ -41,7 +42,7 @@ def shape(
     """
     plan, call = plan_for(profile), Call(args, now, holds=store is not None)
     shaped = write(read(reply_from(data, status, headers), plan, call), plan, call)
-    return shaped.result if store is None else hold(shaped, store, plan, call)
+    return shaped.result if store is None else complete(hold(shaped, store, plan, call))
 
 
 def read(reply: Reply, plan: Plan, call: Call) -> Reading:

@@ -11,6 +11,7 @@ from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import refused
+from shaper.pipeline.waiting import complete
 from shaper.values.plain import dump_json
 from shaper.wording.call import Arguments
 
@@ -50,7 +51,7 @@ def shaped_reply(
 def unreadable_reply(toolbox: Toolbox, tool: str, arguments: Arguments) -> Json:
     runner = toolbox.runner(tool)
     call = runner.begin(arguments)
-    return text_reply(runner.finish(refused(failure_for("undecodable"), call), call))
+    return text_reply(complete(runner.finish(refused(failure_for("undecodable"), call), call)))
 
 
 def payload(reply: Json) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from shaper.calls.reader import DESCRIPTION, Reader
 from shaper.calls.toolbox import Profiles, Toolbox
 from shaper.pipeline.holding import Store
+from shaper.pipeline.waiting import complete
 from shaper.proxy import reader_tool
 from shaper.proxy.content import Json, listed, shaped_reply, text_reply, unreadable_reply
 from shaper.proxy.samples import SampleFolder
@@ -51,7 +52,7 @@ class ProxiedTools:
             self._upstream_is_shaper and not self._holds(call.arguments.get("handle"))
         ):
             return None
-        return text_reply(self._reader.read(call.arguments)) | {"resultType": "complete"}
+        return text_reply(complete(self._reader.read(call.arguments))) | {"resultType": "complete"}
 
     def result(self, call: ToolCall, reply: Any) -> Json | None:
         if call.name == reader_tool.NAME:

@@ -17,6 +17,8 @@ from shaper.values.plain import dump_json, plain
 
 Arguments = Mapping[str, Any]
 
+READER = "read_result"
+
 # Anything else may be a client, a session or a framework's context, which is not the model's to read.
 _ECHOED = (str, int, float, Decimal, date, Enum, UUID)
 _DEEPEST_ARGUMENT = 5
@@ -29,6 +31,7 @@ class Call(Struct, frozen=True):
     holds: bool = False  # whether what is cut will be held, so that every row is wanted
     reraises: bool = False  # whether the tool's exceptions are raised, not worded
     redactor: Redactor = NO_SECRETS
+    reader: str = READER  # the name under which the model knows the tool that reads what is held
 
     def arguments(self) -> Arguments:
         return (self.args() if callable(self.args) else self.args) or {}
