@@ -32,7 +32,7 @@ from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read
 from shaper.pipeline.shaped import announced, refused
 from shaper.pipeline.waiting import Wait, Waiting
-from shaper.profile.sections import Paging
+from shaper.profile.paging import Paging
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
 from shaper.render.budget import NO_LIMIT, fit_lines

@@ -11,8 +11,9 @@ from shaper.api.request import Outgoing
 from shaper.errors import CallStopped
 from shaper.inference.position import Position, next_link, reached_by_cursor, reached_by_number, with_calls
 from shaper.pipeline.page import Reading
+from shaper.profile.paging import Paging
+from shaper.profile.params import Param
 from shaper.profile.plan import Plan
-from shaper.profile.sections import Paging, Param
 from shaper.redaction.credentials import is_credential_name
 from shaper.values.plain import plain
 from shaper.wording.call import Call, arguments_text

@@ -13,8 +13,8 @@ from pydantic_core import ErrorDetails
 
 from shaper.errors import CallStopped, nearest
 from shaper.profile.model import Profile
+from shaper.profile.params import Param
 from shaper.profile.schema import LeanSchema
-from shaper.profile.sections import Param
 from shaper.redaction.credentials import is_credential
 from shaper.redaction.forms import MASK
 from shaper.values.dates import format_moment
@@ -61,7 +61,7 @@ class ToolArguments:
 
     def __init__(self, profile: Profile) -> None:
         self._words = words_for(profile.language)
-        self.parameters = dict(sorted(profile.params.items(), key=lambda pair: not pair[1].required))
+        self.parameters = dict(sorted(profile.params.items(), key=lambda pair: not pair[1].is_required))
         added = dict.fromkeys(profile.paging.arguments if profile.paging else (), "paging_argument")
         if profile.writes and profile.tool.preview:
             added["confirm"] = "confirm_argument"
@@ -73,7 +73,7 @@ class ToolArguments:
     def _model(self) -> type[BaseModel]:
         # Under aliases, since a parameter may be named like one of a model's own attributes, such as `json`.
         fields: dict[str, Any] = {
-            f"p{index}": (_annotation(param), Field(... if param.required else param.default, alias=name))
+            f"p{index}": (_annotation(param), Field(... if param.is_required else param.default, alias=name))
             for index, (name, param) in enumerate(self.parameters.items())
         }
         return create_model("Arguments", __config__=ConfigDict(extra="forbid", validate_default=True), **fields)
@@ -92,7 +92,7 @@ class ToolArguments:
         return inspect.Signature(
             [
                 inspect.Parameter(
-                    name, kind, default=empty if param.required else param.default, annotation=_annotation(param)
+                    name, kind, default=empty if param.is_required else param.default, annotation=_annotation(param)
                 )
                 for name, param in self.parameters.items()
             ]
@@ -137,11 +137,11 @@ def _annotation(param: Param) -> Any:
         kind = Annotated[cast(Any, Literal)[tuple(param.enum)], BeforeValidator(partial(_choice, param.enum))]
     if param.type == "array":
         kind = Annotated[GenericAlias(list, kind), BeforeValidator(_items)]
-    if not param.required and param.default is None:
+    if not param.is_required and param.default is None:
         kind = kind | None
     description = f"{param.description} (YYYY-MM-DD)".strip() if param.type == "date" else param.description
     return Annotated[kind, Field(description=description)] if description else kind
 
 
-def _choice(choices: list[str | int], value: Any) -> Any:
+def _choice(choices: list[str | int | float], value: Any) -> Any:
     return next((choice for choice in choices if str(choice) == str(value)), value)

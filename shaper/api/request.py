@@ -10,7 +10,8 @@ from xml.sax.saxutils import escape as escape_xml
 
 from shaper.errors import CallStopped
 from shaper.profile.base import codec_for
-from shaper.profile.sections import PLACEHOLDER, Request
+from shaper.profile.placeholders import PLACEHOLDER, variables_in
+from shaper.profile.request import Request
 from shaper.redaction.credentials import is_credential_parameter
 from shaper.values.inline import scalar_text
 from shaper.values.names import words_of
@@ -43,7 +44,7 @@ class RequestTemplate:
         self._request = request
         self._query = {**request.query, **added_query}
         self.codec = codec_for(request.encoding)
-        self.variables = sorted({match[1] for match in request.placeholders() if match[1]})
+        self.variables = sorted(variables_in(request.templates))
         self.secret_variables = [name for name in self.variables if _PUBLIC_WORDS.isdisjoint(words_of(name)[-1:])]
         for table in (self._query, request.headers, request.body if isinstance(request.body, dict) else {}):
             named = str([value for key, value in table.items() if is_credential_parameter(key)])
@@ -69,10 +70,10 @@ class RequestTemplate:
             if "content-type" not in map(str.lower, headers):
                 charset = "" if request.format == "json" else f"; charset={request.encoding}"
                 headers["Content-Type"] = _CONTENT_TYPES[request.format] + charset
-        return Outgoing(request.method.upper(), filler.url(request.url), filler.form(self._query), headers, body)
+        return Outgoing(request.method.upper(), filler.url(request.address), filler.form(self._query), headers, body)
 
     def _body(self, filler: "_Filler") -> bytes:
-        body: Any = self._request.body
+        body: Any = self._request.body_template
         if self._request.format == "xml":
             return filler.text(body, _for_xml, _for_xml).encode(self.codec, "xmlcharrefreplace")
         if self._request.format == "form":
@@ -88,6 +89,8 @@ class _Filler:
 
     def text(self, template: str, argument: Callable[[str], str] = str, variable: Callable[[str], str] = str) -> str:
         def fill(match: re.Match[str]) -> str:
+            if match["literal"]:
+                return match["literal"]
             if match[1]:
                 return variable(self._environment[match[1]])
             try:

@@ -21,8 +21,7 @@ from shaper.pipeline.shape import read, write
 from shaper.pipeline.shaped import refused
 from shaper.pipeline.waiting import complete
 from shaper.profile.description import describe_tool
-from shaper.profile.files import profile_files
-from shaper.profile.model import Profile
+from shaper.profile.folder import load_folder
 from shaper.profile.plan import ProfileLike
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
@@ -116,4 +115,4 @@ def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
         return list((profiles or {}).items())
     if not Path(profiles).is_dir():
         raise ProfileError(f"{profiles}: not a folder of profiles")
-    return [(profile.name or "", profile) for profile in map(Profile.load, profile_files(Path(profiles)))]
+    return [(profile.name or "", profile) for profile in load_folder(Path(profiles))]

@@ -19,7 +19,7 @@ from shaper.calls.runner import conversation
 from shaper.errors import ProfileError, suggest
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
-from shaper.profile.files import profile_files
+from shaper.profile.folder import load_folder
 from shaper.profile.model import Profile
 from shaper.proxy import reader_tool
 from shaper.proxy.content import text_reply
@@ -83,7 +83,7 @@ def serve_http(server: Server[Any], listener: socket.socket) -> None:
 def _profiles(sources: Iterable[str]) -> Iterator[Profile]:
     for source in sources:
         if Path(source).is_dir():
-            yield from (profile for profile in map(Profile.load, profile_files(Path(source))) if profile.request)
+            yield from (profile for profile in load_folder(Path(source)) if profile.request)
         else:
             yield Profile.load(source)
 

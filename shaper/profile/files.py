@@ -3,9 +3,10 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shaper.errors import ProfileError, suggest
+from shaper.profile.placeholders import literal
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the library inside the package; a checkout keeps it at the top level.
@@ -34,9 +35,14 @@ def find(name: str | os.PathLike[str], askers: tuple[Path, ...] = ()) -> Path:
     raise ProfileError(f"no profile named {name!r}{suggest(name, known)}")
 
 
-def read_keys(file: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+class Inherited(NamedTuple):
+    keys: dict[str, Any]
+    ancestors: tuple[Path, ...]  # the files that it extends, at any remove
+
+
+def read_file(file: Path, seen: tuple[Path, ...] = ()) -> Inherited:
     """The keys of a profile file, with those of the profile that it extends."""
-    if file.resolve() in seen:
+    if (resolved := file.resolve()) in seen:
         raise ProfileError(f"{file}: extends: the profiles extend each other in a circle")
     try:
         keys = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -45,21 +51,32 @@ def read_keys(file: Path, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
     except (OSError, tomllib.TOMLDecodeError) as error:
         hint = '; a key that is not ASCII needs quotes, as in "품번"' if "Invalid statement" in str(error) else ""
         raise ProfileError(f"{file}: {getattr(error, 'strerror', error)}{hint}") from None
-    return inherit({"name": file.stem, **keys}, file, (*seen, file.resolve()))
+    if isinstance(tls := keys.get("tls"), dict):
+        keys["tls"] = tls | {key: _beside(resolved, tls[key]) for key in ("ca", "cert", "key") if key in tls}
+    return inherit({"name": file.stem, **keys}, file, (*seen, resolved))
 
 
-def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> dict[str, Any]:
+def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> Inherited:
     """`keys` laid over those of the profile that they extend. Tables merge, and `false` takes a key out."""
     own = dict(keys)
     parent = own.pop("extends", None)
     if parent is None:
-        return own
+        return Inherited(own, ())
     try:
         if not isinstance(parent, str | os.PathLike):
             raise ProfileError("must be the name or path of one profile")
-        return _merge(read_keys(find(parent, seen), seen), own)
+        base = read_file(base_file := find(parent, seen), seen)
     except ProfileError as error:
         raise ProfileError(f"{file or 'profile'}: extends: {error}") from None
+    if isinstance(auth := own.get("auth"), dict) and "type" in auth:  # a sign-in of its own, not a change to the base's
+        base.keys.pop("auth", None)
+    return Inherited(_merge(base.keys, own), (base_file.resolve(), *base.ancestors))
+
+
+def _beside(file: Path, path: Any) -> Any:
+    """A path that a file gives, made to hold from any working folder."""
+    is_relative = isinstance(path, str) and path and not path.startswith(("${", "~")) and not os.path.isabs(path)
+    return os.path.join(literal(str(file.parent)), path) if is_relative else path
 
 
 def _merge(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import keyword
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -11,11 +12,16 @@ from pydantic import Field as Key
 
 from shaper.errors import ProfileError, suggest
 from shaper.profile import files
+from shaper.profile.auth import Auth, Tls
 from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Section, TemplateText
 from shaper.profile.columns import compile_columns
 from shaper.profile.fields import Fields
+from shaper.profile.paging import Paging
+from shaper.profile.params import Param
+from shaper.profile.placeholders import arguments_in
 from shaper.profile.query import Query
-from shaper.profile.sections import Errors, Paging, Param, Request, Rule, Tool
+from shaper.profile.request import Request
+from shaper.profile.sections import Errors, Rule, Tool
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
 from shaper.wording.template import Template
 from shaper.wording.words import words_for
@@ -97,11 +103,13 @@ class Profile(Section):
     tool: Tool = Key(default_factory=Tool)
     params: dict[str, Param] = {}
     request: Request | None = None
+    auth: Auth | None = None
+    tls: Tls | None = None
     paging: Paging | None = None
 
     def __init__(self, **keys: Any) -> None:
         try:
-            super().__init__(**files.inherit(keys))
+            super().__init__(**files.inherit(keys).keys)
         except ValidationError as error:
             raise ProfileError(_explain(error)) from None
 
@@ -109,7 +117,11 @@ class Profile(Section):
     def load(cls, name: str | os.PathLike[str]) -> Self:
         """Reads a path, or a name from $SHAPER_PROFILES, then ./profiles, then the bundled profiles."""
         file = files.find(name)
-        keys = files.read_keys(file)
+        return cls.from_file_keys(file, files.read_file(file).keys)
+
+    @classmethod
+    def from_file_keys(cls, file: Path, keys: dict[str, Any]) -> Self:
+        """The profile with the keys that were read from `file`, which a mistake names."""
         try:
             return cls(**keys)
         except ProfileError as error:
@@ -137,8 +149,8 @@ class Profile(Section):
         self._check_budget()
         if self.request:
             self._check_request(self.request)
-        elif self.paging:
-            raise ValueError("paging: needs a [request]")
+        elif stray := [key for key in ("paging", "auth", "tls") if getattr(self, key)]:
+            raise ValueError(f"{stray[0]}: needs a [request]")
         return self
 
     def _check_columns(self) -> None:
@@ -181,14 +193,20 @@ class Profile(Section):
         if request.method not in ("get", "head") and self.tool.writes is None:
             raise ValueError(f"tool.writes: say true or false, since {request.method.upper()} can be either")
         added = [*(self.paging.arguments if self.paging else ()), *(["confirm"] if self.writes else [])]
-        used = {match[2] for match in request.placeholders() if match[2]}
+        used = set(arguments_in(request.templates))
         for name in sorted(used - {*self.params, *added, "max_rows"}):
-            raise ValueError(f"request: nothing fills {{{name}}}{suggest(name, self.params)}")
+            as_text = "a literal { is written {{}, and a GraphQL query needs variables beside it"
+            raise ValueError(f"request: nothing fills {{{name}}}{suggest(name, self.params)} ({as_text})")
         for name in self.params:
             if name in (*added, "max_rows") or keyword.iskeyword(name) or not name.isidentifier() or name[0] == "_":
                 raise ValueError(f"params.{name}: this name is taken or is not a Python name; choose another")
-            if not self.params[name].required and self.params[name].default is None and f"{{{name}}}" in request.url:
+            if self.params[name].may_be_absent and name in arguments_in(request.address):
                 raise ValueError(f"params.{name}: is part of the url, so it cannot be optional")
+        if self.auth and self.auth.url:
+            try:
+                self.auth.request_beside(request)
+            except ValidationError as error:
+                raise ValueError(f"auth: {_explain(error)}") from None
         if paging := self.paging:
             if self.writes:
                 raise ValueError("paging: a write cannot be paged")

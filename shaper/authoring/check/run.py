@@ -13,7 +13,7 @@ from shaper.authoring.contents import Contents, read_contents
 from shaper.authoring.samples import Sample, samples_of
 from shaper.errors import ProfileError
 from shaper.pipeline.result import Result
-from shaper.profile.files import profile_files
+from shaper.profile.folder import read_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, plan_for
 
@@ -22,13 +22,14 @@ def check_folder(folder: Path, *, update: bool = False) -> dict[Path, list[Findi
     """Each profile against its own samples, then all of them as one routing table."""
     findings: dict[Path, list[Finding]] = {}
     loaded: dict[Path, Profile] = {}
-    for file in profile_files(folder):
-        try:
-            loaded[file] = Profile.load(file)
-        except ProfileError as error:
-            findings[file] = [Finding("", str(error).removeprefix(f"{file}: "), "invalid")]
-        else:
-            findings[file] = check_profile(loaded[file], file, update=update)
+    for each in read_folder(folder):
+        file, profile = each.file, each.profile
+        if each.is_base:
+            continue
+        if isinstance(profile, ProfileError):
+            findings[file] = [Finding("", str(profile).removeprefix(f"{file}: "), "invalid")]
+        elif profile.request or not each.is_shared or samples_of(file):  # else only its heirs can be checked
+            loaded[file], findings[file] = profile, check_profile(profile, file, update=update)
     # A guard that names a profile which does not load would be blamed for it.
     if len(loaded) == len(findings):
         files = {id(profile): file for file, profile in loaded.items()}

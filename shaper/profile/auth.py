@@ -1,0 +1,116 @@
+"""A profile's [auth] and [tls]."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field as Key
+from pydantic import PositiveFloat, model_validator
+
+from shaper.profile.base import AnyCase, OneOrMany, PathText, Section
+from shaper.profile.placeholders import arguments_in
+from shaper.profile.request import Body, BodyFormat, Method, Request
+
+_RENEWAL = ("expires_in", "expired_status", "expired_when", "send")
+_TOKEN_PLACES = ("token_path", "token_header", "token_cookie")
+# For each type, the keys that it needs, and those that it may have.
+_KEYS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
+    "basic": (("username",), ("password",)),
+    "bearer": (("token",), ()),
+    "oauth2": (("url", "client_id", "client_secret"), ("scope", "client_auth", "query", "headers", "body", *_RENEWAL)),
+    "login": (("url",), ("method", "query", "headers", "body", "body_format", *_TOKEN_PLACES, *_RENEWAL)),
+}
+
+
+class TokenPlaces(Section):
+    """What is added to each request once signed in, with {token} in it."""
+
+    headers: dict[str, str] = {}
+    query: dict[str, str] = {}
+    body: dict[str, str] = Key(default={}, description="Keys added to a JSON or form body.")
+
+    @model_validator(mode="after")
+    def _names_the_token(self) -> Self:
+        if arguments_in([self.headers, self.query, self.body]) != ["token"]:
+            raise ValueError('write {token}, and no other argument, as in headers = { X-Token = "{token}" }')
+        return self
+
+
+class Auth(Section):
+    """How the tool signs in. Write each credential as a ${VARIABLE}."""
+
+    type: Annotated[Literal["basic", "bearer", "oauth2", "login"], AnyCase]
+    username: str | None = None
+    password: str = ""
+    token: str | None = Key(default=None, description="For bearer: the token.")
+
+    url: str | None = Key(default=None, description="Where to sign in; may be a path under request.base_url.")
+    client_id: str | None = None
+    client_secret: str | None = None
+    scope: Annotated[list[str], OneOrMany] = []
+    client_auth: Annotated[Literal["basic", "body"] | None, AnyCase] = Key(
+        default=None, description="Where the client's secret goes; by default basic, and body if that is refused."
+    )
+
+    method: Method = "post"
+    query: dict[str, Any] = {}
+    headers: dict[str, str] = {}
+    body: Body = None
+    body_format: BodyFormat = None
+    token_path: PathText | None = Key(default=None, description="Path to the token in the login's reply.")
+    token_header: str | None = Key(default=None, description="The header of the login's reply that is the token.")
+    token_cookie: str | None = Key(default=None, description="The cookie of the login's reply that is the token.")
+
+    send: TokenPlaces | None = Key(default=None, description="Where the token goes; Authorization: Bearer by default.")
+    expires_in: PositiveFloat | PathText | None = Key(
+        default=None, description="The seconds that a sign-in lasts, or the path to them in its reply."
+    )
+    expired_status: Annotated[list[int], OneOrMany] = Key(
+        default=[], description="HTTP statuses that, like 401, mean that the sign-in has lapsed."
+    )
+    expired_when: PathText | None = Key(default=None, description="True for a body that means the same.")
+
+    @model_validator(mode="after")
+    def _keys_suit_the_type(self) -> Self:
+        needed, allowed = _KEYS[self.type]
+        if missing := [key for key in needed if getattr(self, key) is None]:
+            raise ValueError(f"type {self.type} needs {' and '.join(missing)}")
+        if stray := self.model_fields_set - {"type", *needed, *allowed}:
+            raise ValueError(f"type {self.type} has no {min(stray)}; it takes {', '.join(needed + allowed)}")
+        if sum(getattr(self, key) is not None for key in _TOKEN_PLACES) > 1:
+            raise ValueError(f"give only one of {', '.join(_TOKEN_PLACES)}")
+        if self.type == "oauth2" and not isinstance(self.body, dict | None):
+            raise ValueError("body is a table of further form fields, such as audience")
+        if names := arguments_in(self.templates):
+            raise ValueError(f"nothing fills {{{names[0]}}}: a sign-in serves every call, so it takes only ${{NAME}}")
+        return self
+
+    @property
+    def templates(self) -> list[Any]:
+        """All that may hold a variable, but for `send`."""
+        credentials = [self.username, self.password, self.token, self.client_id, self.client_secret]
+        return [*credentials, self.url, self.scope, self.query, self.headers, self.body_template]
+
+    @property
+    def body_template(self) -> Body:
+        return Request.model_construct(body=self.body).body_template
+
+    def request_beside(self, tool: Request) -> Request:
+        """The request that signs in, before an OAuth2 grant is added to it."""
+        own = {key: getattr(self, key) for key in ("method", "url", "query", "headers", "body", "body_format")}
+        return Request(**own, base_url=tool.base_url, encoding=tool.encoding, timeout=tool.timeout)
+
+
+class Tls(Section):
+    """PEM files. Each is a path from the profile's own folder, or a ${VARIABLE}."""
+
+    ca: str | None = Key(default=None, description="The authorities to trust, in place of the system's.")
+    cert: str | None = Key(default=None, description="The client's certificate.")
+    key: str | None = Key(default=None, description="Its private key, unless cert holds that too.")
+    password: str | None = Key(default=None, description="For an encrypted key.")
+
+    @model_validator(mode="after")
+    def _key_has_a_cert(self) -> Self:
+        if (self.key or self.password) and not self.cert:
+            raise ValueError("key needs cert, the client's certificate")
+        if names := arguments_in([self.ca, self.cert, self.key, self.password]):
+            raise ValueError(f"nothing fills {{{names[0]}}}; a variable is written ${{NAME}}")
+        return self
