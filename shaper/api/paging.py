@@ -9,7 +9,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from shaper.api.request import Outgoing
 from shaper.errors import CallStopped
-from shaper.inference.position import Position, next_link, reached_by_cursor, reached_by_number, with_calls
+from shaper.inference.paging_headers import next_link
+from shaper.inference.position import Position, reached_by_cursor, reached_by_number, with_calls
 from shaper.pipeline.page import Reading
 from shaper.profile.paging import Paging
 from shaper.profile.params import Param

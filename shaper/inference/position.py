@@ -1,4 +1,4 @@
-"""Where a page stands among its source's rows. Whether there are more is decided here and nowhere else."""
+"""Where a page stands among its source's rows, and what a response says of that."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shaper.inference.paging_headers import says_more, start_in, total_in
 from shaper.paths.path import Path
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.inline import scalar_text
@@ -22,12 +23,15 @@ class Position(Struct, frozen=True):
     has_more: bool | None = None  # the source's own word, or what a look at the next page showed
     cursor: str | None = None
     finished: bool = True  # False for an iterator that was not read to its end
+    start: int | None = None  # rows before this page, where that is known
+    is_later_page: bool = False
+    outruns_total: bool = False  # the source offers more than its total, which is therefore not kept
 
     # Known to a tool that does its own paging.
-    start: int | None = None  # rows before this page
-    is_later_page: bool = False
     skip: int = 0  # rows of this page that an earlier call has shown
+    caveat: str = ""  # in words, why there may be rows besides these
     next_call: str | None = None
+    all_pages_call: str | None = None
     resume_call: Callable[[int], str] | None = None  # the call that skips so many rows of this page
 
     @property
@@ -39,7 +43,7 @@ class Position(Struct, frozen=True):
     @property
     def is_whole(self) -> bool:
         """Whether these are all the rows that there are."""
-        return not (self.source_has_more or self.is_later_page or (self.total or 0) > self.received)
+        return not (self.source_has_more or self.is_later_page or (self.total or 0) > self.received or self.caveat)
 
     @property
     def is_settled(self) -> bool:
@@ -50,13 +54,30 @@ class Position(Struct, frozen=True):
 def stated_position(
     data: Any, received: int, total: int | None, next_path: Path | None, headers: Mapping[str, str], finished: bool
 ) -> Position:
-    """The position that a response gives by its total, its sign of more and its Link header."""
+    """The position that a response gives by its total, its sign of more and its headers."""
+    if headers and total is None:
+        total = total_in(headers)
     if total is not None and total < received:  # it counts something else, such as pages
         total = None
     has_more, cursor = _sign_of_more(data, next_path, (total or 0) > received) if next_path else (None, None)
-    if has_more is None and headers and next_link(headers):
-        has_more = True
-    return Position(received, total, has_more, cursor, finished)
+    position = Position(received, total, has_more, cursor, finished)
+    return reconciled(_with_headers(position, headers)) if headers or (has_more and total == received) else position
+
+
+def reconciled(position: Position) -> Position:
+    """The position without a total that its rows, or the offer of more, have overtaken."""
+    reached = (position.start or 0) + position.received
+    if position.total is None or position.total > reached or (position.total == reached and not position.has_more):
+        return position
+    return replace(position, total=None, outruns_total=bool(position.has_more))
+
+
+def _with_headers(position: Position, headers: Mapping[str, str]) -> Position:
+    has_more = says_more(headers) if position.has_more is None else position.has_more
+    start = start_in(headers)
+    if has_more is position.has_more and not start:
+        return position
+    return replace(position, has_more=has_more, start=start, is_later_page=bool(start))
 
 
 def reached_by_cursor(position: Position, *, is_first: bool) -> Position:
@@ -81,15 +102,6 @@ def with_calls(position: Position, skip: int, next_call: str | None, resume_call
     """Adds a tool's own ways on, in place of the source's cursor. An empty page with none is the end."""
     has_more = position.has_more if next_call or position.received else False
     return replace(position, has_more=has_more, cursor=None, skip=skip, next_call=next_call, resume_call=resume_call)
-
-
-def next_link(headers: Mapping[str, str]) -> str | None:
-    """The target of the Link header's rel="next" (RFC 8288)."""
-    for target, parameters in re.findall(r"<([^<>]*)>([^<]*)", headers.get("link", "")):
-        relation = re.search(r'rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))', parameters, re.IGNORECASE)
-        if relation and "next" in (relation[1] or relation[2] or "").lower().split():
-            return str(target)
-    return None
 
 
 def _sign_of_more(data: Any, path: Path, total_says_more: bool) -> tuple[bool | None, str | None]:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import Field as Key
+from pydantic import PositiveInt
 
 from shaper.profile.base import AnyCase, Section
 
@@ -10,8 +11,10 @@ from shaper.profile.base import AnyCase, Section
 class Paging(Section):
     style: Annotated[Literal["cursor", "link", "page", "offset"], AnyCase]
     param: str | None = Key(default=None, description="The query parameter that takes the position.")
-    size: str | None = Key(default=None, description="The query parameter that takes max_rows.")
+    size: str | None = Key(default=None, description="The query parameter that takes the page size.")
     first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
+    page_size: PositiveInt | None = Key(default=None, description="The size asked of the source; max_rows by default.")
+    max_pages: PositiveInt = Key(default=100, description="The most pages that one call with all_pages fetches.")
 
     @property
     def argument(self) -> str:
