@@ -35,6 +35,7 @@ from shaper.pipeline.waiting import Wait, Waiting
 from shaper.profile.paging import Paging
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
+from shaper.redaction.variables import secrets_among
 from shaper.render.budget import NO_LIMIT, fit_lines
 from shaper.render.label import label
 from shaper.values.escape import escape
@@ -99,7 +100,7 @@ class Flow:
         return (yield from self.runner.finish((yield from self._fetch(outgoing, call)), call))
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str]) -> Call:
-        variables = [value for name, value in environment.items() if name in self._template.secret_variables]
+        variables = secrets_among(environment, self._template.sent_under)
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
         return replace(self.runner.begin(arguments), redactor=redactor)
 

@@ -13,16 +13,11 @@ from shaper.profile.base import codec_for
 from shaper.profile.placeholders import PLACEHOLDER, variables_in
 from shaper.profile.request import Request
 from shaper.redaction.credentials import is_credential_parameter
+from shaper.redaction.variables import names_sent_under
 from shaper.values.inline import scalar_text
-from shaper.values.names import words_of
 from shaper.values.plain import dump_json, plain
 
 _CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
-# A variable whose name ends so holds a setting, which data may rightly repeat. Any other is a credential.
-_PUBLIC_WORDS = frozenset(
-    {"url", "uri", "base", "host", "domain", "port", "endpoint", "region", "zone", "env", "version", "lang", "locale"}
-    | {"id", "name", "user", "username", "email", "org", "owner", "repo", "project", "tenant", "company", "site"}
-)
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.?(?:$|[/\\;])")
 
 
@@ -45,10 +40,7 @@ class RequestTemplate:
         self._query = {**request.query, **added_query}
         self.codec = codec_for(request.encoding)
         self.variables = sorted(variables_in(request.templates))
-        self.secret_variables = [name for name in self.variables if _PUBLIC_WORDS.isdisjoint(words_of(name)[-1:])]
-        for table in (self._query, request.headers, request.body if isinstance(request.body, dict) else {}):
-            named = str([value for key, value in table.items() if is_credential_parameter(key)])
-            self.secret_variables += [name for name in self.variables if f"${{{name}}}" in named]
+        self.sent_under = names_sent_under(request.address, self._query, request.headers, request.body_template)
         self.secret_query_keys = {
             key for key, value in self._query.items() if "${" in str(value) or is_credential_parameter(key)
         }

@@ -44,8 +44,10 @@ def apply_query(page: Page, query: Query, words: Words, redactor: Redactor) -> P
     if query.sort and rows and not page.position.is_whole:
         notes.append(words("sorted_page", received=page.position.received))
     if query.summary and rows:
+        redactor = redactor.watching()
         parts = "; ".join(f"{each} = {aggregate(each, rows, words, redactor)}" for each in query.summary)
         notes.append(summary_line(len(rows), page.position, words.listing([parts], 1, 2000), words))
+        notes += [words("masked")] if redactor.has_masked else []
     return replace(page, rows=rows, notes=tuple(notes))
 
 
@@ -72,7 +74,7 @@ def aggregate(wanted: Aggregate, rows: list[Any], words: Words, redactor: Redact
     if wanted.column is None:
         return str(len(rows))
     values = [value for value in plain(wanted.column.read(rows)) if not is_blank(value)]
-    values = [redactor.data(value) if type(value) in (dict, list) else value for value in values]
+    values = redactor.data(values)
     if wanted.function == "count":
         counts = Counter(map(inline, values)).most_common()
         listed = ", ".join(f"{words.clip(value, 60)}: {count}" for value, count in counts[:_GROUPS])

@@ -1,72 +1,158 @@
 """Which names, and which values under them, are credentials."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from shaper.values.names import words_of
+from shaper.values.names import names, words_of
 
-_CREDENTIAL_ENDING = re.compile(
-    r"(?:passwords?|passwd|passphrase|passcode|pwd|(?:user|db|admin|login|root|member|mbr)(?:pw|pass)"
-    r"|keybase"
-    r"|secrets?|creds|credentials?|authorization|cookies?|token|jwt|bearer"
-    r"|(?:api|access|secret|private|service|auth|app|license|signing|encryption|master|account|subscription"
-    r"|crtfc|client|consumer|session|shared|cert|confm)keys?|sessionid|connectionstring|connstr"
-    r"|비밀번호|패스워드|암호|인증키|비밀키|토큰)(?:hash|digest|value|string|data|id|confirm|confirmation|enc|encrypted|plain)?$"
+
+class Secrecy(IntEnum):
+    """How plainly a name says that its value is a credential. The less plainly, the more the value must look it."""
+
+    NONE = 0
+    DOUBTFUL = 1  # `token`, `auth`, `client_key`: a word, a phrase, a path or a short code is data
+    TOKEN = 2  # `slack_token`: a number, a coin's symbol or a tokenizer's mark is data
+    KEY = 3  # `api_key`, `client_secret`: any text
+    PASSWORD = 4  # a PIN too
+
+
+# These match a name's lower-case words, joined by underscores.
+_OWNERS = "user|db|admin|login|root|member|mbr|account|smtp|mail|email|ftp|sftp|ssh|ldap|auth|key|store"
+_GRANTS = "access|refresh|auth|oauth|api|bearer|session|secret|private|security|bot"
+_KEYS = "api|access|secret|private|service|auth|app|signing|encryption|master|consumer|crtfc|confm"
+_DOUBTFUL_KEYS = "license|account|subscription|client|session|shared|cert"
+_FORM = "hash|digest|value|string|data|confirm|confirmation|enc|encrypted|plain|base"
+_PAGING = (
+    "page|paging|pagination|next|prev|previous|continue|continuation|cursor|skip|sync|delta|scroll|resume|resumption"
+    "|start|after|before|offset|search|marker|idempotency|다음|이전|페이지"
 )
-_CREDENTIAL_WORDS = frozenset({"pw", "pwd", "pswd", "auth", "otp", "dsn", "cvv", "cvc"})
-_PAGING = re.compile(
-    r"page|paging|pagination|next|prev|continu|cursor|skip|sync|delta|scroll|resum|start|after|before|offset|search|marker"
+_ENDINGS = {
+    Secrecy.PASSWORD: rf"pass_?(?:words?|wd|phrase|code)|pwd|pswd|(?:^|_)(?:pw|otp|cvv|cvc)|(?:{_OWNERS})_?(?:pw|pass)"
+    "|비밀_?번호|패스워드|암호",
+    Secrecy.KEY: rf"secrets?|(?:{_KEYS})_?keys?|(?:{_GRANTS})_?tokens?|jwt|bearer|(?:^|_)dsn"
+    "|conn(?:ection)?_?str(?:ing)?|j_?session_?id|phpsessid|인증_?키|비밀_?키",
+    Secrecy.TOKEN: r".token|.토큰",
+    Secrecy.DOUBTFUL: rf"token|토큰|creds|credentials?|authorization|cookies?|(?:^|_)(?:auth|pass)|secret_?id"
+    rf"|(?:{_DOUBTFUL_KEYS})_?keys?",
+}
+_NAMES = {secrecy: re.compile(rf"(?:{ending})(?:_?(?:{_FORM}))?$") for secrecy, ending in _ENDINGS.items()}
+_PAGING_TOKEN = re.compile(
+    rf"(?:(?:^|_)(?:{_PAGING})+|^(?:next|prev|previous)_(?!(?:{_GRANTS})_)[a-z]+)_?(?:token|토큰)(?:_value)?$"
 )
-_STATEMENTS = frozenset({"has", "is", "use", "uses", "require", "requires", "allow", "num", "max", "total"})
-_URL_ONLY_NAMES = frozenset({"key", "sig", "signature", "appid", "pass", "hmac"})
-_LABELS = ("name", "Name", "key", "Key", "ParameterKey", "ParameterName", "OptionName")
+# `has_password` and `price_per_token` say something about a credential, and are none.
+_STATEMENT = re.compile(r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_")
+_VARIABLE_PASS = re.compile(r"[A-Z\d_]+_PASS")
+_URL_ONLY_NAMES = names("key sig appid hmac sessionid")
+
+# Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See signs.py.
+_BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
+_ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
+NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)
+
 LABELLED_VALUES = frozenset({"value", "Value", "ParameterValue"})
-_NO_SECRETS = frozenset({"true", "false", "null", "none"})
+_LABELS = ("name", "Name", "key", "Key", "ParameterKey", "ParameterName", "OptionName")
+_CONTENTS = names("value data key text hash s")
+_DESCRIPTIONS = names(
+    "id ids uid uuid arn name type kind user username login email owner url uri href host domain path at on date time"
+    " expires expiry scope scopes status state method mode provider region version description title label symbol"
+    " address prefix ref"
+)
+
+_LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
+_NO_VALUE = re.compile(
+    r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|[\s*•-]*|\*\*\*#\d+"
+    # What a template or a shell puts a credential in place of.
+    r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.]*\}|<[A-Za-z_ -]+>"
+    r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%s|%\w+%)"
+)
+_NO_TOKEN = re.compile(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
+_ORDINARY = re.compile(r".{0,3}|\W?[A-Za-z][a-z]{0,10}\W?|[A-Z_]{1,11}|[A-Z]{1,5}-?\d{1,6}|(?:https?:/|\.)?/[\w./-]*")
+_HEADER_VALUE = re.compile(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
+# As in PWD=/home/kim and `private_key: ~/.ssh/id_rsa`. Base64 may begin with a slash too, but has capitals.
+_FILE = re.compile(r"(?:[~.]?/(?:[a-z._-]{2,}|Users)|[A-Z]:)(?:[/\\][\w .-]*)+|/(?:root|app|tmp|work(?:space)?)?")
 
 
 @lru_cache(maxsize=8192)
+def secrecy_of(name: str) -> Secrecy:
+    """How plainly the name is a credential's. An identifier's and a paging token's are not."""
+    words = "_".join(word for word in words_of(name) if not word.isdigit())
+    if _STATEMENT.search(words) or _PAGING_TOKEN.search(words):
+        return Secrecy.NONE
+    if _VARIABLE_PASS.fullmatch(name):
+        return Secrecy.KEY
+    return next((secrecy for secrecy, ending in _NAMES.items() if ending.search(words)), Secrecy.NONE)
+
+
 def is_credential_name(name: str) -> bool:
-    """Whether a value under this name is a credential. A paging token is not."""
-    words = tuple(word for word in words_of(name) if not word.isdigit())
-    if not words or (len(words) > 1 and words[0] in _STATEMENTS):
-        return False
-    joined = "".join(words)
-    if joined.endswith("tokenid") or (joined.endswith(("token", "토큰")) and _PAGING.search(joined)):
-        return False
-    return words[-1] in _CREDENTIAL_WORDS or _CREDENTIAL_ENDING.search(joined) is not None
+    """Whether a value under this name may be a credential. `is_credential` says whether it is."""
+    return bool(secrecy_of(name))
 
 
-@lru_cache(maxsize=8192)
 def is_credential_parameter(name: str) -> bool:
     """The same for a URL's parameters, where a bare `key` or `sig` is one too."""
-    words = words_of(name)
-    return is_credential_name(name) or name.lower() in _URL_ONLY_NAMES or words[-1:] == ("signature",)
+    return is_credential_name(name) or name.lower() in _URL_ONLY_NAMES or words_of(name)[-1:] == ("signature",)
 
 
-def label_of(pair: dict[str, Any]) -> str:
+def label_of(pair: Mapping[str, Any]) -> str:
     """Environment variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
     return next((label for key in _LABELS if type(label := pair.get(key)) is str), "")
 
 
+def name_of(key: str, holder: Mapping[str, Any]) -> str:
+    """The name that the value at `key` goes by: the key, or its pair's label."""
+    return label_of(holder) if key in LABELLED_VALUES else key
+
+
+def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
+    """The secrecy of an object's member, where the object itself stands under a name of `outer` secrecy.
+
+    Under `api_keys`, an id or a date is data. An object that has an id or a name describes a credential, and its
+    other members are only in doubt; any other object is a map of credentials.
+    """
+    own = secrecy_of(name_of(key, holder))
+    if not outer or not _DESCRIPTIONS.isdisjoint(last := words_of(key)[-1:]):
+        return own
+    if last == ("pin",):
+        return Secrecy.PASSWORD
+    if not _CONTENTS.isdisjoint(last):
+        return max(own, outer, Secrecy.TOKEN)
+    return max(own, Secrecy.DOUBTFUL if "id" in holder or "name" in holder else outer)
+
+
 def is_credential(name: str, value: Any) -> bool:
-    """By name, unless the value cannot be one: a flag, or under "token" a count or a coin's symbol."""
-    if not value or value is True or not is_credential_name(name):
-        return False
-    if type(value) is str and value.lower() in _NO_SECRETS:
-        return False
-    is_plain = type(value) is int or (type(value) is str and re.fullmatch(r"[A-Z]{2,6}|\d{1,5}", value) is not None)
-    return not (is_plain and name.lower().endswith("token"))
+    """Whether the value under this name is a credential or, if it is a list or an object, has one in it."""
+    return is_credential_name(name) and any(_credentials(value, secrecy_of(name), Secrecy.NONE))
 
 
-def credentials_in(value: Any, name: str = "") -> Iterator[str]:
-    """The credentials among a call's arguments, at any depth."""
+def is_secret(value: Any, secrecy: Secrecy) -> bool:
+    """Whether a text or a number is a credential, under a name of this secrecy."""
+    if type(value) is int:
+        return secrecy >= Secrecy.KEY and value >= (_LEAST_PIN if secrecy is Secrecy.PASSWORD else _LEAST_NUMERIC_KEY)
+    if not secrecy or type(value) is not str or _NO_VALUE.fullmatch(value):
+        return False
+    if secrecy >= Secrecy.KEY:
+        return not _FILE.fullmatch(value)
+    if _NO_TOKEN.fullmatch(value):
+        return False
+    if secrecy is Secrecy.TOKEN or _HEADER_VALUE.match(value):
+        return True
+    return value.isascii() and " " not in value and not _ORDINARY.fullmatch(value)
+
+
+def credentials_in(arguments: Mapping[str, Any]) -> Iterator[str]:
+    """The credentials among a call's arguments, at any depth. Here a name in doubt is taken at its word."""
+    return _credentials(arguments, Secrecy.NONE, Secrecy.TOKEN)
+
+
+def _credentials(value: Any, secrecy: Secrecy, least: Secrecy) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from credentials_in(item, name if is_credential_name(name) else str(key))
+            yield from _credentials(item, secrecy_at(str(key), value, secrecy), least)
     elif isinstance(value, list | tuple):
         for item in value:
-            yield from credentials_in(item, name)
-    elif isinstance(value, str | int) and is_credential(name, value):
+            yield from _credentials(item, secrecy, least)
+    elif secrecy and is_secret(value, max(secrecy, least)):
         yield str(value)

@@ -1,14 +1,29 @@
 """The one place that decides how much masking each kind of text gets."""
 
+import os
+from bisect import bisect_right
 from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shaper.redaction import forms
-from shaper.redaction.forms import MASK
+from shaper.redaction.assignments import named_credentials
+from shaper.redaction.credentials import Secrecy, is_secret, secrecy_at
+from shaper.redaction.forms import MASK, Span
+from shaper.redaction.signs import has_signs
+from shaper.values.plain import dump_json
 
 __all__ = ["MASK", "NO_SECRETS", "Redactor"]
+
+# A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
+_NUMBERING_KEY = os.urandom(32)
+_NUMBER_BYTES = 6
+_ITEMS_AT_ONCE = 256
+_DEEPEST_LOOK = 3  # each quick look reads again all that lies below it
 
 
 class Redactor(Struct, frozen=True):
@@ -16,40 +31,132 @@ class Redactor(Struct, frozen=True):
 
     secrets: tuple[str, ...] = ()  # the call's own credentials, masked wherever they appear
     private: tuple[str, ...] = ()  # masked in failures and logs only, since a region or a host may also be data
+    masks: set[str] | None = None  # those written so far, where somebody watches
+    is_numbering: bool = False
 
     def also_private(self, values: Iterable[str]) -> "Redactor":
-        return Redactor(self.secrets, (*self.private, *values))
+        return replace(self, private=(*self.private, *values))
+
+    def watching(self) -> "Redactor":
+        """A copy whose `has_masked` tells whether it has masked anything since, so that the text can say so."""
+        return Redactor(self.secrets, self.private, set())
+
+    def numbering(self) -> "Redactor":
+        """A watching copy for data that will be queried. Its masks, `***#` and a number, differ as the values do."""
+        return Redactor(self.secrets, self.private, set(), is_numbering=True)
+
+    @property
+    def has_masked(self) -> bool:
+        return bool(self.masks)
 
     def wording(self, text: str) -> str:
         """A line that shaper wrote, which may quote a value."""
-        return forms.mask_secrets(text, self.secrets) if self.secrets else text
+        return self._without(text, forms.occurrences(text, self.secrets)) if self.secrets else text
 
     def whitelisted(self, text: str) -> str:
-        """A value that a profile names."""
-        return forms.mask_urls(self.wording(text))
+        """A value that a profile names. A signed link in it is left to work."""
+        if not has_signs(text):
+            return self.wording(text)
+        found = _outside(_credentials_in_data(text), list(forms.link_signatures(text)))
+        return self._without(text, found, forms.occurrences(text, self.secrets))
 
     def unvetted(self, text: str) -> str:
         """A value or a key that nobody has chosen to show."""
-        return forms.mask_data(self.wording(text))
+        if not has_signs(text):
+            return self.wording(text)
+        return self._without(text, _credentials_in_data(text), forms.occurrences(text, self.secrets))
 
     def link(self, url: str) -> str:
         """A URL that a tool calls, or a cursor."""
-        return forms.mask_urls(self.wording(url), strict=True)
+        return self._without(url, forms.url_credentials(url, strict=True), forms.occurrences(url, self.secrets))
 
     def message(self, text: str) -> str:
         """The text of a failure, or a line of a log."""
-        return forms.mask_message(text, self.secrets + self.private)
+        return self._without(
+            text,
+            forms.occurrences(text, self.secrets + self.private),
+            forms.known_tokens(text),
+            forms.url_credentials(text, strict=True),
+            forms.request_parts(text),
+            named_credentials(text, strict=True),
+        )
 
     def data(self, value: Any) -> Any:
-        """Plain data, whose keys may name credentials too."""
-        return forms.mask_structure(self._without_secrets(value) if self.secrets else value)
+        """Plain data, whose keys may name credentials too. It is the same object where there is no sign of one."""
+        return self._data(value, Secrecy.NONE, 0)
 
-    def _without_secrets(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_secrets(item) for key, item in value.items()}
+    def field(self, value: Any, *, is_nested: bool = False) -> Any:
+        """A whitelisted field's plain value. In a nested list the profile names each row's members too."""
         if type(value) is list:
-            return list(map(self._without_secrets, value))
-        return self.wording(value) if type(value) is str else value
+            return [self.field(item, is_nested=is_nested) for item in value]
+        if is_nested and type(value) is dict:
+            return {name: self.field(item) for name, item in value.items()}
+        return self.whitelisted(value) if type(value) is str else self.data(value)
+
+    def may_mask(self, text: str) -> bool:
+        """False where a text, or the JSON of some data, surely has no credential."""
+        return has_signs(text) or any(
+            spelling in text or dump_json(spelling)[1:-1] in text for spelling in forms.spellings(self.secrets)
+        )
+
+    def _data(self, value: Any, secrecy: Secrecy, depth: int) -> Any:
+        if secrecy and is_secret(value, secrecy):
+            return self._mask(str(value))
+        if type(value) is str:
+            return self.unvetted(value)
+        if type(value) is list:
+            return self._items(value, secrecy, depth)
+        if not isinstance(value, dict) or self._is_clean(value, secrecy, depth):
+            return value
+        masked = {key: self._data(item, secrecy_at(key, value, secrecy), depth + 1) for key, item in value.items()}
+        # Plain masks would merge two keys into one, so their caller masks the text that it makes of them.
+        return {self.unvetted(key): item for key, item in masked.items()} if self.is_numbering else masked
+
+    def _items(self, items: list[Any], secrecy: Secrecy, depth: int) -> list[Any]:
+        """Looks at a long list a part at a time, so that one credential does not send it through every row."""
+        masked, is_clean = [], True
+        for start in range(0, len(items), _ITEMS_AT_ONCE):
+            part = items[start : start + _ITEMS_AT_ONCE]
+            if not self._is_clean(part, secrecy, depth):
+                part, is_clean = [self._data(item, secrecy, depth + 1) for item in part], False
+            masked += part
+        return items if is_clean else masked
+
+    def _is_clean(self, value: Any, secrecy: Secrecy, depth: int) -> bool:
+        return not secrecy and depth <= _DEEPEST_LOOK and not self.may_mask(dump_json(value))
+
+    def _without(self, text: str, *found: Iterable[Span]) -> str:
+        """`text` with a mask for each span. Spans that overlap share one."""
+        merged: list[list[int]] = []
+        for start, end in sorted(chain(*found)):
+            if merged and start < merged[-1][1]:
+                merged[-1][1] = max(merged[-1][1], end)
+            else:
+                merged.append([start, end])
+        parts, position = [], 0
+        for start, end in merged:
+            parts += [text[position:start], self._mask(text[start:end])]
+            position = end
+        return "".join(parts) + text[position:]
+
+    def _mask(self, credential: str) -> str:
+        mask = MASK
+        if self.is_numbering:
+            digest = blake2b(credential.encode(errors="surrogatepass"), digest_size=_NUMBER_BYTES, key=_NUMBERING_KEY)
+            mask = f"{MASK}#{int.from_bytes(digest.digest())}"
+        if self.masks is not None:
+            self.masks.add(mask)
+        return mask
+
+
+def _credentials_in_data(text: str) -> Iterable[Span]:
+    return chain(forms.known_tokens(text), forms.url_credentials(text), named_credentials(text))
+
+
+def _outside(spans: Iterable[Span], kept: list[Span]) -> Iterable[Span]:
+    """The spans that do not begin inside one of `kept`, which are in order."""
+    starts = [start for start, _ in kept]
+    return (span for span in spans if not (index := bisect_right(starts, span[0])) or kept[index - 1][1] <= span[0])
 
 
 NO_SECRETS = Redactor()

@@ -12,14 +12,14 @@ from msgspec import Struct
 
 from shaper.profile.columns import Column, Nested
 from shaper.redaction.redactor import Redactor
+from shaper.redaction.signs import SIGNS, searcher
 from shaper.render.draft import Extent
 from shaper.values.escape import escape, escape_json, needs_escape
 from shaper.values.inline import inline, item_texts, scalar_text, scalar_texts, separator_for
 from shaper.values.plain import distinct, dump_json, plain
 from shaper.wording.words import Words
 
-# Bytes of printable text that need no escape and cannot be part of a credential in a URL.
-_HARMLESS = bytes(code for code in (*range(32, 127), *range(128, 256)) if chr(code) not in "\\|=@")
+_NEEDS_WORK = rf"[\x00-\x1f\x7f\\|]|{SIGNS}"  # an escape, or perhaps a mask
 _NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
 _SCALARS = _NUMBERS | {str}
 _LISTS = frozenset({list, type(None)})
@@ -63,15 +63,14 @@ class Cells(Struct, frozen=True):
         if self.extent.chars < limit:
             limit = self.extent.chars
         fits = len(joined) <= limit or max(map(len, texts)) <= limit
-        needs_no_mask = not self.is_automatic and not self.redactor.secrets
         if (
             fits
-            and needs_no_mask
+            and not self.redactor.secrets
             and (joined.isascii() or joined.isprintable())
-            and not joined.encode().translate(None, _HARMLESS)
+            and not searcher(_NEEDS_WORK)(joined)
         ):
             return texts
-        if self._mask(joined) != joined:
+        if self.redactor.may_mask(joined if fits or self.redactor.secrets else _visible(texts, limit)):
             texts = [self._cell(column, row, value) for row, value in enumerate(values)]
         elif not fits:
             texts = [
@@ -91,7 +90,7 @@ class Cells(Struct, frozen=True):
             before, text = len(self.shortened), self._cell(column, row, value)
             whole = plain(value)
             keeps_type = type(whole) is not str and len(self.shortened) == before
-            json = dump_json(self.redactor.data(whole) if keeps_type else text)
+            json = dump_json(self._mask_data(column, whole) if keeps_type else text)
             cells.append(escape_json(json if self.redactor.wording(json) == json else dump_json(text)))
         return cells
 
@@ -110,6 +109,11 @@ class Cells(Struct, frozen=True):
 
     def _mask(self, text: str) -> str:
         return self.redactor.unvetted(text) if self.is_automatic else self.redactor.whitelisted(text)
+
+    def _mask_data(self, column: Column, value: Any) -> Any:
+        if self.is_automatic:
+            return self.redactor.data(value)
+        return self.redactor.field(value, is_nested=bool(column.inner))
 
     def _cell(self, column: Column, row: int, value: Any) -> str:
         limit = min(column.max_chars or self.max_chars, self.extent.chars)
@@ -139,7 +143,7 @@ class Cells(Struct, frozen=True):
         """As many whole items as fit, and at least the start of one."""
         some = items[: min(column.max_items or limit, limit // 2 + 1)]
         kinds = set(map(type, some))
-        texts = item_texts(some if kinds <= _SCALARS else self.redactor.data(some), kinds)
+        texts = item_texts(some if kinds <= _SCALARS else self._mask_data(column, some), kinds)
         if self._mask(joined := " ".join(texts)) != joined:
             texts = list(map(self._mask, texts))
         ends = list(accumulate([len(text) + 2 for text in texts]))
@@ -151,6 +155,11 @@ class Cells(Struct, frozen=True):
             self.shortened.append((column, row))
             return f"{joined} {self.words('more_items', count=rest)}".lstrip()
         return joined
+
+
+def _visible(texts: list[str], limit: int) -> str:
+    """What may show of the texts once they are clipped, to the end of a word: half a token has no form."""
+    return " ".join([text if (end := text.find(" ", limit)) < 0 else text[:end] for text in texts])
 
 
 def _escape_all(texts: list[str], pipes: bool) -> list[str]:

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
+from shaper.redaction.redactor import MASK
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
@@ -18,7 +21,7 @@ _READABLE_CHARS = 60
 
 def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
     """Writes the draft. To fit, it drops whole rows, down to one; then clips prose; then identifiers; then fields."""
-    table = draft.table
+    table, call = draft.table, replace(call, redactor=call.redactor.watching())
     if table.is_text:
         return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
@@ -50,6 +53,8 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     table, notices, words = draft.table, draft.notices, plan.words
     body, shortened = write_table(table, extent, masked, plan, call.redactor)
     notes, dropped = notices.notes, len(table.columns) - extent.columns
+    if call.redactor.masks and MASK in body and words("masked") not in notes:
+        notes += (words("masked"),)
     if dropped:
         notes += (words("columns_cut", count=dropped),)
     fields_cut = bool(shortened or dropped or table.leaves_out)

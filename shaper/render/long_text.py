@@ -1,6 +1,7 @@
 """A response that is text, within the budget."""
 
 from shaper.profile.plan import Plan
+from shaper.redaction.redactor import MASK
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted
 from shaper.render.formats import mark_as_data
@@ -15,6 +16,8 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
 
     def write(limit: int) -> str:
         lines = [*draft.heading, mark_as_data(escape_prose(plan.words.clip(text, limit)), plan.own_lines)]
+        if call.redactor.has_masked and MASK in text[:limit]:
+            lines.append(plan.words("masked"))
         if reader and limit < len(text):
             rest = reader_call(reader, fields=table.columns[0].name, char=reader.get("char", 1) + limit)
             lines.append(plan.words("read_whole", call=rest))

@@ -29,6 +29,10 @@ LINES = {
     "also": ("Also in the response, not shown: {names}.", "응답에 있으나 표시하지 않음: {names}."),
     "beside": ("Beside the rows: {values}", "행 밖의 값: {values}"),
     "total_row": ("The file's own total row is left out.", "파일 끝의 합계 행은 뺐습니다."),
+    "masked": (
+        "Credentials are masked as ***. That is not their value: never write it back.",
+        "인증 정보는 ***로 가렸습니다. 실제 값이 아니므로 그대로 입력하거나 저장하지 마세요.",
+    ),
     "columns_cut": ("Fields cut to fit: {count}.", "분량 때문에 뺀 필드: {count}개."),
     "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
     "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),

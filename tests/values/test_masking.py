@@ -1,0 +1,347 @@
+"""Masking is exact and announced: ordinary data survives, credentials do not, and the text says so."""
+
+import json
+import random
+import re
+import string
+
+import pytest
+
+from shaper import Profile, api_tool, shape
+from shaper.redaction.assignments import named_credentials
+from shaper.redaction.credentials import is_credential, is_credential_name
+from shaper.redaction.forms import known_tokens, url_credentials
+from shaper.redaction.redactor import NO_SECRETS, Redactor
+from shaper.redaction.signs import has_signs
+from shaper.redaction.variables import names_sent_under, secrets_among
+from tests.reading import table
+
+NOTICE = "Credentials are masked as ***."
+GITHUB = "ghp_" + "a1B2c3" * 6
+JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0In0.c2lnbmF0dXJl"
+TOKENS = [
+    GITHUB,
+    JWT,
+    "github_pat_" + "11AB_cd2" * 8,
+    "glpat-" + "x1-Y_" * 4,
+    "sk_live_" + "4eC39Hq" * 3,
+    "sk-ant-api03-" + "ab_1-C" * 8,
+    "sk-" + "T3Blb" * 9,
+    "xoxb-1234-5678-" + "aB3" * 8,
+    "AKIA" + "IOSFODNN7EXAMPLE",
+    "AIza" + "Sy-A1_b" * 5,
+    "npm_" + "a1B" * 12,
+    "-----BEGIN RSA PRIVATE KEY-----\nMIIEow\nAAAA\n-----END RSA PRIVATE KEY-----",
+]
+# Each ? stands for the credential.
+TEXTS_WITH_A_CREDENTIAL = [
+    "DB_PASSWORD=?",
+    "export SMTP_PASS=?",
+    "MYAPP_PASS=?",
+    "password: ?",
+    "user: kim\npassword: ?\nport: 5432",
+    "Log in with password: ? and change it",
+    "**Password:** ?",
+    "비밀번호: ?",
+    "password = ?",
+    "[db]\npassword   = ?\n",
+    "Server=db;Pwd=?;Uid=sa",
+    "host=db password=? user=app",
+    'connect(user="a", password="?")',
+    "password: str = '?'",
+    "'password' => '?',",
+    'config["api_key"] = "?"',
+    '{"client_secret": "?"}',
+    '{\\"client_secret\\":\\"?\\"}',
+    '{"name":"DB_PASSWORD","value":"?"}',
+    "- name: DB_PASSWORD\n  value: ?",
+    "<wsse:Password>?</wsse:Password>",
+    "mysql --password ? -h db",
+    "curl -H 'X-Api-Key: ?' x.test",
+    "Authorization: Bearer ?",
+    "API key: ?",
+    "pagerduty_token: ?",
+    "https://x.test/a?access_token=?&page=2".replace("a?", "a\0"),
+]
+ORDINARY_TEXTS = [
+    "Client(api_key=api_key, token=cfg.token)",
+    "TOKEN: ${{ secrets.TOKEN }}",
+    "DB_PASSWORD=${DB_PASSWORD}",
+    "DB_PASSWORD=$(cat /run/secrets/db)",
+    "DB_PASSWORD=\nDB_HOST=db",
+    "password: '{{ vault_password }}'",
+    "API_KEY=<your key>",
+    "DB_PASSWORD=***",
+    'password = os.environ["DB_PASSWORD"]',
+    "self.password = password",
+    "connect(user=user, password=pw)",
+    "connect(\n    password=db_password,\n    token=token\n)",
+    "def login(user: str, password: str, token: str | None = None):",
+    "api_key: Optional[str] = None",
+    "const token = await getToken();",
+    "const secret = process.env.SECRET;",
+    "{ password: req.body.password, apiKey: apiKey }",
+    "token = lexer.next()",
+    "if password == other:",
+    "password: !secret db_password",
+    "Reset password: users get no mail",
+    "Invalid token: expired",
+    "password: required",
+    "비밀번호: 필수 항목입니다",
+    "max_tokens=4096, price_per_token=0.002",
+    "pass: 12, fail: 0",
+    "PWD=/home/kim/app",
+    "auth: fix the login redirect",
+    "https://x.test/a?key=ABC-1&pageToken=Zm9vYmFyMTIzNDU2Nzg5MA&session_id=0123456789abcdef01",
+    "git@github.com:a/b.git and ssh://git@x.test/a",
+    "postgres://${USER}:${PASSWORD}@db/x",
+    "Authorization: Bearer $TOKEN",
+    "sk-hynix-semiconductor-2024-report",
+    "Basic internationalization_and_localization",
+]
+ORDINARY_MEMBERS = {
+    "price_per_token": 0.002,
+    "session_id": "a81f03c2d9e44b1a",
+    "api_key_id": "k_12345",
+    "nextPageToken": "CiAKGjBpNDd2",
+    "NextForwardToken": "f/3381",
+    "has_password": "x1",
+    "token": "Hello",
+    "base_token": "wstETH",
+    "eos_token": "<|endoftext|>",
+    "account_key": 1048576,
+    "license_key": "mit",
+    "authorization": "approved",
+    "credentials": "MD, PhD",
+    "cookie": "chocolate chip",
+    "boarding_pass": "BP-1234",
+    "secrets": 3,
+    "password": "***",
+    "api_keys": [{"id": "k1", "name": "ci", "status": "active", "created_at": "2026-01-01T00:00:00Z"}],
+}
+CREDENTIAL_NAMES = [
+    *("password", "DB_PASSWORD", "userPw", "SMTP_PASS", "redis_pass", "client_secret", "api.key", "X-Api-Key"),
+    *("page_access_token", "pagerduty_token", "statuspage_token", "NEXT_PUBLIC_MAPBOX_TOKEN", "token", "password2"),
+    *("password_hash", "Authorization", "connectionString", "비밀번호", "인증키"),
+]
+
+
+def shown(data, **keys):
+    return shape(data, Profile(label=False, **keys)).text
+
+
+def filled(template, credential):
+    return template.replace("?", credential).replace("\0", "?")
+
+
+@pytest.mark.parametrize("template", TEXTS_WITH_A_CREDENTIAL)
+def test_a_named_credential_in_text_is_masked_and_nothing_else(template):
+    for credential in ("x", "hunter2", "p4ss!w0rd"):
+        assert NO_SECRETS.unvetted(filled(template, credential)) == filled(template, "***")
+        assert NO_SECRETS.whitelisted(filled(template, credential)) == filled(template, "***")
+
+
+@pytest.mark.parametrize("text", ORDINARY_TEXTS)
+def test_code_and_sentences_are_data(text):
+    assert NO_SECRETS.unvetted(text) == text
+    assert NOTICE not in shown([{"id": 1, "body": text}], rows="@", fields=["body"])
+
+
+@pytest.mark.parametrize("name", ORDINARY_MEMBERS)
+def test_numbers_identifiers_and_words_are_data(name):
+    member = {name: ORDINARY_MEMBERS[name]}
+    assert NO_SECRETS.data(member) == member
+    assert not is_credential(name, member[name])
+
+
+def test_data_with_a_credentials_look_is_shown_with_no_profile():
+    rows = [{"id": n, "price_per_token": 0.002 * n, "session_id": f"s-{n}f3a9c1d7e5b2a4c6"} for n in (1, 2, 4)]
+    text = shape(rows).text
+    assert all(str(value) in text for row in rows for value in row.values())
+    assert "***" not in text
+
+
+@pytest.mark.parametrize("name", CREDENTIAL_NAMES)
+def test_text_under_a_credentials_name_is_masked(name):
+    assert NO_SECRETS.data([{name: "hunter2"}, {"name": name, "value": "hunter2"}]) == [
+        {name: "***"},
+        {"name": name, "value": "***"},
+    ]
+    assert "hunter2" not in shape([{"id": 1, name: "hunter2"}]).text
+
+
+def test_an_object_under_a_credentials_name_keeps_what_describes_it():
+    data = {"secrets": {"db": "swordfish"}, "auth": {"type": "basic", "user": "kim1", "pass": "hunter2"}}
+    data["cookies"] = [{"name": "sid", "value": "abc"}]
+    assert NO_SECRETS.data(data) == {
+        "secrets": {"db": "***"},
+        "auth": {"type": "basic", "user": "kim1", "pass": "***"},
+        "cookies": [{"name": "sid", "value": "***"}],
+    }
+
+
+@pytest.mark.parametrize("token", TOKENS)
+def test_a_well_known_token_is_masked_in_a_whitelisted_field(token):
+    text = shown([{"title": f"CI fails with {token} set"}], rows="@", fields=["title"])
+    assert table(text) == [{"title": "CI fails with *** set"}]
+    assert NOTICE in text
+
+
+def test_a_token_is_masked_before_its_cell_is_clipped():
+    text = shown([{"title": f"{'word ' * 38}{GITHUB} {'more ' * 50}"}], rows="@", fields=["title"])
+    assert "word *** more" in text
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://b.s3.amazonaws.com/a.pdf?X-Amz-Credential=AKIAIOSFODNN7EXAMPLE%2F20260101%2Fus-east-1"
+        "&X-Amz-Security-Token=FwoGZXIvYXdzEBYaDH1&X-Amz-Signature=" + "9f" * 32,
+        "https://a.blob.core.windows.net/c/a.pdf?sv=2024-11-04&sp=r&sig=" + "Zm9v%2B" * 6,
+        "https://raw.githubusercontent.com/a/b/main/a.txt?token=GHSAT0AAAAAAB12CD34EF56",
+        f"https://images.x.test/1.png?jwt={JWT}",
+    ],
+)
+def test_a_signed_link_works_where_it_is_whitelisted(link):
+    row = {"url": link, "urls": [link], "files": [{"url": link}]}
+    for format in ("markdown", "json"):
+        text = shown(
+            [row], rows="@", format=format, fields=["url", "urls", {"path": "files", "fields": ["url"]}], max_chars=999
+        )
+        assert (text.count(link), "***" in text) == (3, False)
+    assert "***" in NO_SECRETS.unvetted(link)
+
+
+def test_an_accounts_token_is_no_links_signature():
+    link = f"https://x.test/a?sig={'9f' * 16}&access_token=hunter2&token={GITHUB}"
+    assert NO_SECRETS.whitelisted(link) == f"https://x.test/a?sig={'9f' * 16}&access_token=***&token=***"
+
+
+@pytest.mark.parametrize(
+    ("data", "keys"),
+    [
+        ("HOST=db\nDB_PASSWORD=?", {}),
+        ([{"id": 1, "note": "DB_PASSWORD=?"}], {}),
+        ([{"id": 1, "note": "DB_PASSWORD=?"}], {"rows": "@", "fields": ["note"]}),
+        ([{"id": 1, "note": "DB_PASSWORD=?"}], {"rows": "@", "fields": ["note"], "format": "json"}),
+        ([{"id": 1, "env": ["DB_PASSWORD=?"]}], {"rows": "@", "fields": ["env"]}),
+        ({"id": 1, "db": {"password": "?"}}, {"rows": "@", "fields": ["db"]}),
+        ({"lines": [{"note": "DB_PASSWORD=?"}]}, {"rows": "@", "fields": {"lines": {"fields": ["note"]}}}),
+        ([{"n": "a"}, {"n": "DB_PASSWORD=?"}], {"rows": "@", "fields": ["n"], "max_rows": 1, "summary": "count(n)"}),
+    ],
+)
+def test_the_text_says_when_it_has_masked_something(data, keys):
+    def text(value, **more):
+        return shown(json.loads(json.dumps(data).replace("?", value)), **keys, **more)
+
+    assert (text("x").count(NOTICE), "***" in text("x")) == (1, True)
+    assert "인증 정보는 ***로 가렸습니다." in text("x", language="ko")
+    assert (NOTICE in text("***"), "***" in text("***")) == (False, True)
+
+
+def test_a_mask_in_a_row_that_is_cut_needs_no_notice():
+    rows = [{"note": "n" * 150}] * 10 + [{"note": GITHUB}]
+    assert NOTICE not in shown(rows, rows="@", fields=["note"], max_bytes=1000)
+
+
+def test_settings_in_variables_are_data(serve, monkeypatch):
+    for name, value in {"SAP_CLIENT": "100", "ERP_WAREHOUSE": "Seoul", "ERP_KEY": "k3y-0f-erp"}.items():
+        monkeypatch.setenv(name, value)
+    rows = [{"id": "A-100", "at": "Seoul"}, {"id": "k3y-0f-erp", "at": "100"}]
+    server = serve(lambda request: (400, {"message": "No Seoul"}) if len(server.seen) > 1 else rows)
+    query = {"sap-client": "${SAP_CLIENT}", "w": "${ERP_WAREHOUSE}", "k": "${ERP_KEY}"}
+    tool = api_tool(Profile(request={"url": server.url, "query": query}, rows="@", fields=["id", "at"]))
+    text = tool()
+    assert (table(text), NOTICE in text) == ([rows[0], {"id": "***", "at": "100"}], True)
+    assert "Why: No ***" in tool()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "template", "secrets"),
+    [
+        ("ERP_PASSWORD", "100", {}, ["100"]),
+        ("GITHUB_PAT", "abcdef", {}, ["abcdef"]),
+        ("ERP", "abcdefg", {"Authorization": "Bearer ${ERP}"}, ["abcdefg"]),
+        ("ERP", "abc", {"login": {"password": "${ERP}"}}, ["abc"]),
+        ("ERP", "abc", "<Password>${ERP}</Password>", ["abc"]),
+        ("ERP", "abc", "https://kim:${ERP}@x.test", ["abc"]),
+        ("APP_ID", "abcdefgh", "https://x.test/?appid=${APP_ID}", ["abcdefgh"]),
+        ("ERP", "9f86d081884c7d65", {"x": "${ERP}"}, ["9f86d081884c7d65"]),
+        ("ERP_URL", "https://kim:hunter2@erp.test/v2", "${ERP_URL}/a", ["kim:hunter2", "hunter2"]),
+        ("ERP_URL", "https://erp-staging.test/v2", "${ERP_URL}/a", []),
+        ("ERP", "https://erp2-staging.test:8443", "${ERP}/a", []),
+        ("TENANT_ID", "9f86d081-884c-7d65-9a2f-eaa0c55ad015", "/${TENANT_ID}", []),
+        ("CLUSTER", "k8s-prod-ap-northeast-2", {"c": "${CLUSTER}"}, []),
+        ("SAP_CLIENT", "100", {"Cookie": "sap-client=${SAP_CLIENT}"}, []),
+        ("PROJECT_KEY", "OPS", {"key": "${PROJECT_KEY}"}, []),
+    ],
+)
+def test_a_variable_is_a_credential_by_its_name_its_use_or_its_form(name, value, template, secrets):
+    assert secrets_among({name: value}, names_sent_under(template)) == secrets
+
+
+def test_numbered_masks_differ_as_the_values_do():
+    values = ["hunter2", "hunter3", "hunter2"]
+    redactor = Redactor(("k3y-0f-erp",)).numbering()
+    rows = redactor.data([{"password": value, "note": f"PW={value}", GITHUB: "k3y-0f-erp"} for value in values])
+    masks = [row["password"] for row in rows]
+    assert masks[0] == masks[2] != masks[1]
+    assert [row["note"] for row in rows] == [f"PW={mask}" for mask in masks]
+    assert redactor.has_masked
+    assert not re.search("hunter|ghp_|k3y", json.dumps(rows))
+    assert NO_SECRETS.data(rows) == rows
+
+
+def test_one_credential_is_found_among_many_rows():
+    rows = [{"id": n, "lines": [{"n": {"a": {"b": "text"}}}]} for n in range(2000)]
+    assert NO_SECRETS.data(rows) is rows
+    rows[1500] = {"id": 0, "lines": [{"n": {"a": {"pw": "x"}}}], "k": 'a"b\\c-key'}
+    masked = Redactor(('a"b\\c-key',)).data(rows)
+    assert masked == [*rows[:1500], {"id": 0, "lines": [{"n": {"a": {"pw": "***"}}}], "k": "***"}, *rows[1501:]]
+
+
+@pytest.mark.parametrize("seed", range(200))
+def test_planted_credentials_go_and_all_else_stays(seed):
+    rng = random.Random(seed)
+
+    def build(depth):
+        """Some data, and the same with its credentials masked."""
+        secret = "".join(rng.choices(string.ascii_letters, k=rng.randint(4, 20))) + str(rng.randint(0, 99))
+        match rng.randrange(7 if depth else 5):
+            case 0:
+                return (rng.choice(ORDINARY_TEXTS),) * 2
+            case 1:
+                return (dict(rng.sample(sorted(ORDINARY_MEMBERS.items()), 3)),) * 2
+            case 2:
+                return {(name := rng.choice(CREDENTIAL_NAMES)): f"z{secret}"}, {name: "***"}
+            case 3:
+                template = "\n".join([rng.choice(TEXTS_WITH_A_CREDENTIAL), "The end."])
+                return filled(template, secret), filled(template, "***")
+            case 4:
+                return f"see\n{rng.choice(TOKENS)} here", "see\n*** here"
+        data, masked = map(list, zip(*(build(depth - 1) for _ in range(3)), strict=True))
+        return (
+            (data, masked)
+            if rng.random() < 0.5
+            else (dict(zip("abc", data, strict=True)), dict(zip("abc", masked, strict=True)))
+        )
+
+    data, masked = map(list, zip(*(build(6) for _ in range(3)), strict=True))
+    redactor = NO_SECRETS.watching()
+    assert redactor.data(data) == masked
+    assert redactor.has_masked == (data != masked)
+    again = NO_SECRETS.watching()
+    assert (again.data(masked), again.has_masked) == (masked, False)
+
+
+def test_the_quick_look_misses_nothing():
+    rng = random.Random(0)
+    parts = [*CREDENTIAL_NAMES, *TOKENS[:3], "key", "Api", "pass", "word", "sig", "value", "hunter2", "a1" * 9, "2"]
+    parts += [*"_-. =:>\"'<?&@\n\t`,", ": ", "--", "://", "**", '\\"', "Bearer ", '"]']
+    for _ in range(30_000):
+        text = "".join(rng.choices(parts, k=rng.randint(1, 6)))
+        if any([*known_tokens(text), *url_credentials(text), *named_credentials(text)]):
+            assert has_signs(text), text
+            assert has_signs(json.dumps(text, ensure_ascii=False)), text
+        if is_credential_name(text):
+            assert has_signs(json.dumps({text: 1}, ensure_ascii=False)), text
