@@ -74,7 +74,7 @@ def contests(count):
         "holding, profile": (lambda: shape(body, PROFILE, store=scratch), *parse),
         "holding, no profile": (lambda: shape(body, store=scratch), *parse),
         "read_result, a page": (lambda: read(handle, offset=2), *parse),
-        "read_result, sum by": (lambda: read(handle, summary="sum(price) by site"), *parse),
+        "read_result, sum by": (lambda: read(handle, sql="select site, sum(price) from t group by site"), *parse),
         "XML": (lambda: shape(xml, PROFILE), "xmltodict.parse", lambda: xmltodict.parse(xml)),
         "CSV": (
             lambda: shape(table, as_table),

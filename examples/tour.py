@@ -28,7 +28,11 @@ async def tour(server):
         await call("search_items", query="볼트", page=2)
         await call("search_items", query="없는 품목")
         vendors = await call("list_vendors")
-        await call("read_result", handle=re.search(r'handle="(.+?)"', vendors)[1], summary="count by 지역")
+        await call(
+            "read_result",
+            handle=re.search(r'handle="(.+?)"', vendors)[1],
+            sql="select 지역, count(*) from t group by 지역",
+        )
         await call("place_order", item="A001", quantity="많이")
         for item in ("Z999", "A001"):
             preview = await call("place_order", item=item, quantity=40)

@@ -1,29 +1,32 @@
-"""Keeping the rows of a result that was cut, for read_result. The caller of the stages does this, after them."""
+"""Keeping a result for read_result. The caller of the stages does this, after them."""
 
-import re
-import secrets
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable
+from types import NoneType
 from typing import Any, Protocol
 
+from msgspec import Raw
 from msgspec.structs import asdict, replace
 
 from shaper.failures.exceptions import log_exception
-from shaper.pipeline.choose import values_beside
+from shaper.pipeline.held_result import VERSION, Held, encode, new_handle
+from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import Shaped, shown
 from shaper.pipeline.waiting import Waiting, wait_for
-from shaper.profile.columns import Nested
+from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Table
 from shaper.render.fit import fit
+from shaper.render.hints import reader_call, selecting
 from shaper.render.label import label
-from shaper.values.plain import dump_json, plain
+from shaper.values.plain import plain
 from shaper.wording.call import Call
 
-# A handle names its tool and language, so that it can say what to repeat once the rows are gone.
-HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64})(?:\.(?P<language>ko))?:)?[0-9]{27}")
-HELD_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold")
+_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
+_LAYOUT = ("rows", "columns", "key")
+_MOST_EXTRAS_NAMED = 20
+_SCALARS = frozenset({str, int, bool, NoneType})
 
 
 class Store(Protocol):
@@ -39,61 +42,83 @@ class Store(Protocol):
 
 
 def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result]:
-    """Stores what a result cut, and returns it worded with its handle. If that fails, the result is as it was."""
-    if not shaped.result.cut or shaped.draft is None:
+    """Stores a result that has more to give, and returns it worded with its handle; or as it was, if that fails."""
+    is_page_of_a_tool = shaped.page.position.resume_call is not None
+    has_more_to_give = shaped.result.cut or (shaped.result.shown and (plan.extra_columns or is_page_of_a_tool))
+    if not has_more_to_give or shaped.draft is None:
         return shaped.result
-    handle = _new_handle(plan, call)
+    handle = new_handle(call.tool or plan.profile.name or "", plan.profile.language)
     try:
-        held = dump_json(_snapshot(shaped, shaped.draft.table, plan, call)).encode()
-        if not (yield from wait_for(store.put, handle, held)):
+        if not (yield from wait_for(store.put, handle, encode(_held(shaped, shaped.draft.table, plan, call)))):
             return shaped.result
     except Exception as error:
         log_exception(error, "holding a result", call.failure_redactor())
         return shaped.result
-    draft = replace(shaped.draft, notices=replace(shaped.draft.notices, reader={"handle": handle}))
+    reader, notices = {"handle": handle}, shaped.draft.notices
+    notes = (*notices.notes, *_offer(shaped, reader, plan, call))
+    draft = replace(shaped.draft, notices=replace(notices, notes=notes, reader=reader))
     return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan, call).result
 
 
-def _new_handle(plan: Plan, call: Call) -> str:
-    tool = re.sub(r"[^\w-]", "_", call.tool or plan.profile.name or "")[:64]
-    prefix = ".".join(filter(None, [tool, "" if plan.profile.language == "en" else plan.profile.language]))
-    return f"{prefix}:{secrets.randbelow(10**27):027}".lstrip(":")
+def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> list[str]:
+    """The line that offers the extra fields, or that gives the handle where no notice of a cut will."""
+    if extras := [column.name for column in plan.extra_columns]:
+        query = selecting([*(column.name for column in plan.columns[:1]), *extras])
+        names = plan.words.listing(extras, _MOST_EXTRAS_NAMED)
+        return [plan.words("extra_fields", names=names, call=reader_call(call, reader, sql=query))]
+    return [] if shaped.result.cut else [plan.words("held", call=reader_call(call, reader, sql="select … from t"))]
 
 
-def _snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> dict[str, Any]:
+def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
     page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
-    settings = {key: getattr(plan.profile, key) for key in HELD_SETTINGS}
+    settings = {key: getattr(plan.profile, key) for key in _SETTINGS if key in plan.profile.model_fields_set}
     if plan.template:
-        settings["format"] = "markdown"
-    rows = list(page.rows)
-    if table.is_automatic:
-        fields = {column.name: column.path_text for column in table.columns}
-        rows = redactor.data(rows if isinstance(shaped.reading.reply.body, bytes | str) else plain(rows))
-    else:
-        columns = [*table.columns, *plan.extra_columns]
-        fields = {column.name: dump_json(column.name) for column in columns}
-        cells = [[_held_value(value, plan, redactor) for value in column.read(rows)] for column in columns]
-        rows = [dict(zip(fields, row, strict=True)) for row in zip(*cells, strict=True)]
+        settings.pop("format", None)
     cursor = page.position.cursor and redactor.link(page.position.cursor)
-    return {
-        "settings": settings,
-        "label": redactor.wording(label(plan, call, page.as_of)),
-        "fields": fields,
-        "shown": {column.name: [column.max_chars, column.max_items] for column in table.columns},
-        "rows": rows,
-        "others": redactor.data(plain(values_beside(page))) if table.is_automatic else {},
-        "partial": failure and failure.message,
-        "position": asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
-        "is_record": page.is_record,
-        "is_automatic": table.is_automatic,
+    held = Held(
+        VERSION,
+        settings,
+        {},
+        redactor.wording(label(plan, call, page.as_of)),
+        asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
+        {column.name: (column.max_chars, column.max_items) for column in table.columns},
+        page.is_record,
+        partial=failure.message if failure else None,
+    )
+    if plan.columns:
+        return _with_whitelisted_rows(
+            held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
+        )
+    return _with_response(held, page, plan, redactor.numbering())
+
+
+def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
+    names, cells = [column.name for column in columns], [column.read(rows) for column in columns]
+    unsent = {
+        column.name: {row: value.unsent for row, value in enumerate(values) if type(value) is Nested and value.unsent}
+        for column, values in zip(columns, cells, strict=True)
+        if column.inner
     }
 
+    def encoded(cells: Iterable[Iterable[Any]]) -> bytes:
+        return encode([dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)])
 
-def _held_value(value: Any, plan: Plan, redactor: Redactor) -> Any:
-    if type(value) is str:
-        return redactor.whitelisted(value)
-    if value is None or type(value) is int:
-        return value
-    unsent = [plan.words("more_items", count=value.unsent)] if type(value) is Nested and value.unsent else []
-    value = plain(value)
-    return redactor.data(value + unsent if unsent else value) if type(value) in (list, dict) else value
+    cells = [values if _SCALARS.issuperset(map(type, values)) else plain(values) for values in cells]
+    if redactor.may_mask((json := encoded(cells)).decode()):
+        json = encoded(
+            [redactor.field(value, is_nested=bool(column.inner)) for value in values]
+            for column, values in zip(columns, cells, strict=True)
+        )
+    whitelist = {column.name: column.path_text for column in columns}
+    unsent = {name: counts for name, counts in unsent.items() if counts}
+    return replace(held, rows=Raw(json), whitelist=whitelist, unsent=unsent)
+
+
+def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> Held:
+    """The whole response; and the rows too where they cannot be found in it again."""
+    if page.is_text:
+        return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
+    held = replace(held, response=Raw(encode(redactor.data(plain(page.data)))))
+    if page.data is not page.rows:
+        held = replace(held, layout={key: getattr(plan.profile, key) for key in _LAYOUT})
+    return replace(held, rows=Raw(encode(redactor.data(plain(list(page.rows)))))) if plan.query else held

@@ -10,7 +10,7 @@ NAME = "read_result"
 SCHEMA: dict[str, Any] = {
     "type": "object",
     "properties": {
-        name: {"type": "integer" if parameter.annotation is int else "string"}
+        name: {"type": {str: "string", int: "integer", bool: "boolean"}[parameter.annotation]}
         for name, parameter in SIGNATURE.parameters.items()
     },
     "required": [name for name, parameter in SIGNATURE.parameters.items() if parameter.default is parameter.empty],

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import MASK
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
+from shaper.render.hints import call_for_the_cut
 from shaper.render.long_text import fit_text
-from shaper.render.notices import empty_line, more_line, reader_call
+from shaper.render.notices import empty_line, more_line
 from shaper.render.table import write_table
 from shaper.wording.call import Call
 
@@ -60,7 +60,7 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     fields_cut = bool(shortened or dropped or table.leaves_out)
     rows_cut = notices.position.skip + extent.rows < notices.matched
     if notices.reader and fields_cut and (shortened or dropped or not rows_cut):  # else the "more" line has the handle
-        notes += (words("read_whole", call=_reading_hint(draft, shortened, extent)),)
+        notes += (words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
     limit = NO_LIMIT
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
@@ -69,16 +69,6 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
         notes += (more,)
     columns = table.columns[: extent.columns] if dropped else table.columns
     return Fitted("\n".join([*draft.heading, body, *notes]), extent.rows, columns, fields_cut or rows_cut)
-
-
-def _reading_hint(draft: Draft, shortened: list[tuple[Column, int]], extent: Extent) -> str:
-    reader, skip = draft.notices.reader or {}, draft.notices.position.skip
-    if shortened:
-        column, row = shortened[0]
-        return reader_call(reader, offset=skip + row, fields=column.name, char=1)
-    if extent.columns < len(draft.table.columns):
-        return reader_call(reader, offset=skip, fields=draft.table.columns[extent.columns].name)
-    return reader_call(reader, fields="*")
 
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:

@@ -5,7 +5,7 @@ from shaper.redaction.redactor import MASK
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted
 from shaper.render.formats import mark_as_data
-from shaper.render.notices import reader_call
+from shaper.render.hints import reader_call
 from shaper.values.escape import escape_prose
 from shaper.wording.call import Call
 
@@ -19,7 +19,7 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
         if call.redactor.has_masked and MASK in text[:limit]:
             lines.append(plan.words("masked"))
         if reader and limit < len(text):
-            rest = reader_call(reader, fields=table.columns[0].name, char=reader.get("char", 1) + limit)
+            rest = reader_call(call, reader, offset=text.count("\n", 0, limit))
             lines.append(plan.words("read_whole", call=rest))
         return "\n".join(lines)
 

@@ -1,12 +1,10 @@
 """The lines that say "nothing found" and "there is more"."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from shaper.inference.position import Position
 from shaper.profile.plan import Plan
 from shaper.render.budget import NO_LIMIT
 from shaper.render.draft import Notices
+from shaper.render.hints import reader_call
 from shaper.render.own_wording import ARGUMENT_CHARS, own_wording
 from shaper.values.escape import escape
 from shaper.values.numbers import is_blank
@@ -42,7 +40,7 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
     if not is_cut and not position.source_has_more:
         return " ".join([count, *facts, words("last_page")])
 
-    onward = _rest_of_page(notices, reached, plan, limit) if is_cut else _onward(position, plan, call, limit)
+    onward = _rest_of_page(notices, reached, plan, call, limit) if is_cut else _onward(position, plan, call, limit)
     if plan.more:
         counts = {"shown": shown, "received": position.received, "total": position.total, "remaining": remaining}
         known = {name: str(value) for name, value in counts.items() if value is not None}
@@ -53,10 +51,6 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
             counted = not {"shown", "remaining"}.isdisjoint(plan.more.names)
             return " ".join(filter(None, ["" if counted else count, own, "" if "next" in plan.more.names else onward]))
     return " ".join([count, *facts, onward or words("narrow")])
-
-
-def reader_call(arguments: Mapping[str, Any], **changes: Any) -> str:
-    return f"read_result({arguments_text({name: value for name, value in {**arguments, **changes}.items() if value})})"
 
 
 def _count(notices: Notices, shown: int, plan: Plan) -> tuple[str, tuple[str, ...]]:
@@ -87,11 +81,11 @@ def _remaining(notices: Notices, reached: int) -> int | None:
     return max(position.total - position.start - reached, 0) or None
 
 
-def _rest_of_page(notices: Notices, reached: int, plan: Plan, limit: int) -> str:
+def _rest_of_page(notices: Notices, reached: int, plan: Plan, call: Call, limit: int) -> str:
     """The call for the rows that were cut. Never the source's cursor, which would skip them."""
     resume = notices.position.resume_call
-    call = reader_call(notices.reader, offset=reached) if notices.reader else resume and resume(reached)
-    return plan.words("call", call=plan.words.clip(call, limit)) if call else ""
+    rest = reader_call(call, notices.reader, offset=reached) if notices.reader else resume and resume(reached)
+    return plan.words("call", call=plan.words.clip(rest, limit)) if rest else ""
 
 
 def _onward(position: Position, plan: Plan, call: Call, limit: int) -> str:

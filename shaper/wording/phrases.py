@@ -45,6 +45,41 @@ LINES = {
         "The search matched {count} of the {received} rows received.",
         "검색어와 맞는 행은 받은 {received}건 중 {count}건입니다.",
     ),
+    "searched_lines": (
+        "The search matched {count} of {lines} lines.",
+        "검색어와 맞는 줄은 {lines}줄 중 {count}줄입니다.",
+    ),
+    "matched_elsewhere": ("Matches outside the rows: {places}", "행 밖에서 찾은 곳: {places}"),
+    "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),
+    "extra_fields": ("Also held: {names}. Read with {call}", "함께 보관된 필드: {names}. 읽는 방법: {call}"),
+    "covers_all": ("Covers all {count} rows of {table}.", "조회 범위: {table}의 {count}건 전체."),
+    "covers_held": (
+        "Covers only the {count} rows held in {table}, not the whole source.",
+        "조회 범위: 원본 전체가 아니라 {table}에 보관된 {count}건뿐입니다.",
+    ),
+    "items_unsent": (
+        "Lists that are incomplete: {name}, of which the source did not send {count} items.",
+        "일부만 받은 목록: {name}. 원본이 보내지 않은 항목이 {count}개 있습니다.",
+    ),
+    "compared_as_text": (
+        "Compared as text, not as numbers or dates: {name}, because of the value {value}. try_cast converts it.",
+        "숫자나 날짜가 아닌 문자열로 비교한 열: {name}. {value} 값 때문이며, try_cast로 변환할 수 있습니다.",
+    ),
+    "approximate": (
+        "Computed approximately, since it needs over 38 digits: {name}.",
+        "38자리를 넘어 근삿값으로 계산한 열: {name}.",
+    ),
+    "in_unit": ("Unit of {name}: {unit}.", "단위({name}): {unit}."),
+    "lines_shown": (
+        "Showing lines {first} to {last} of {count}.",
+        "전체 {count}줄 중 {first}~{last}줄을 표시했습니다.",
+    ),
+    "characters_shown": (
+        "Showing characters {first} to {last} of {count}.",
+        "전체 {count}자 중 {first}~{last}번째 글자를 표시했습니다.",
+    ),
+    "columns_of": ("Columns of {table}:", "열 목록({table}):"),
+    "other_tables": ("Other tables:", "다른 테이블:"),
     "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
     "failed": ("Failed: {what}.", "실패: {what}."),
     "why": ("Why: {why}", "원인: {why}"),
@@ -97,6 +132,15 @@ PARTS = {
         "Do not retry this handle. Repeat the call to {tool}.",
         "이 핸들로 재시도하지 말고 {tool} 을(를) 다시 호출하세요.",
     ),
+    "match": ("match", "일치한 곳"),
+    "reader_description": (
+        "Read a held result. sql: one DuckDB SELECT on all its rows as table t, with columns named as shown; another"
+        ' result is a table too, as "its handle". path: JMESPath to any part (with sql, that part is t). search: words'
+        " to find. offset: rows or lines to skip. raw: exact JSON.",
+        "보관된 결과를 읽습니다. sql: 전체 행(테이블 t, 열 이름은 표시된 대로)에 대한 DuckDB SELECT 하나."
+        ' 다른 결과는 "핸들"로 조인. path: JMESPath로 일부 선택(sql에서는 그 부분이 t). search: 찾을 단어.'
+        " offset: 건너뛸 행·줄 수. raw: 원본 JSON.",
+    ),
     "same_value": ("<as before>", "<앞과 같은 값>"),
     "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
@@ -120,9 +164,42 @@ PARTS = {
     "not_sent": ("nothing was sent", "요청을 보내지 않음"),
     # Why, where shaper itself found the fault.
     "as_sent": ("{text}", "{text}"),
-    "where_syntax": (
-        "Write conditions as: qty > 5 && state == 'open' || !flag",
-        "조건은 이렇게 씁니다: qty > 5 && state == 'open' || !flag",
+    "path_wrong": ("{why}", "올바른 JMESPath 경로가 아닙니다: {why}"),
+    "too_nested": ("The query or the data is nested too deeply.", "쿼리나 데이터가 너무 깊게 중첩되어 있습니다."),
+    "sql_nearest": ("{text} Did you mean {name}?", "{text} 비슷한 이름: {name}"),
+    "sql_one_select": ("sql takes one SELECT and nothing else.", "sql에는 SELECT 문 하나만 쓸 수 있습니다."),
+    "sql_forbidden": (
+        "{name}() is not available: a query reads held rows only.",
+        "{name}() 함수는 쓸 수 없습니다. 쿼리로는 보관된 행만 읽을 수 있습니다.",
+    ),
+    "sql_no_table": (
+        "No table {name}. The rows are in t, and those of another result in its handle, in double quotes.",
+        "{name} 테이블은 없습니다. 행은 t에 있고, 다른 결과는 핸들을 큰따옴표로 감싸 테이블로 씁니다.",
+    ),
+    "sql_mixed_units": (
+        "{name} has several units ({units}), so its numbers cannot be added or compared. Filter or group by {column}.",
+        "{name} 열에는 단위가 섞여 있어({units}) 그대로 더하거나 비교할 수 없습니다. {column} 열로 거르거나 묶으세요.",
+    ),
+    "sql_too_long": ("sql takes at most {chars} characters.", "sql은 {chars}자까지 쓸 수 있습니다."),
+    "sql_too_many_handles": (
+        "A query reads at most {count} handles.",
+        "쿼리 하나에는 핸들을 {count}개까지 쓸 수 있습니다.",
+    ),
+    "sql_too_slow": (
+        "The query was stopped after {seconds} s. Ask for less, or give each join a condition.",
+        "쿼리가 {seconds}초를 넘겨 중단되었습니다. 범위를 줄이거나 조인마다 조건을 넣으세요.",
+    ),
+    "sql_too_large": (
+        "The query needs too much memory, or its answer is too large. Ask for less.",
+        "쿼리가 메모리를 너무 많이 쓰거나 결과가 너무 큽니다. 범위를 줄이세요.",
+    ),
+    "sql_engine_ended": (
+        "The SQL engine stopped before it answered. path, search and offset work without it.",
+        "SQL 엔진이 응답하기 전에 종료되었습니다. path, search, offset은 엔진 없이도 쓸 수 있습니다.",
+    ),
+    "sql_no_engine": (
+        "The duckdb package is not installed. path, search and offset work without it.",
+        "duckdb 패키지가 설치되어 있지 않습니다. path, search, offset은 그대로 쓸 수 있습니다.",
     ),
     "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
     "html_page": ("An HTML page came instead of data. {title}", "데이터 대신 HTML 페이지가 왔습니다. {title}"),
@@ -154,7 +231,6 @@ PARTS = {
     "argument_missing": ("{name} is required and takes {takes}", "{name}: 필수 인자이며 형식은 {takes}"),
     "argument_wrong": ("{name} takes {takes}", "{name}: 형식은 {takes}"),
     "argument_unknown": ("{name} is not a parameter; use {known}", "{name}: 없는 인자입니다. 쓸 수 있는 인자: {known}"),
-    "field_unknown": ("No field {name}. Fields: {known}.", "{name} 필드는 없습니다. 있는 필드: {known}."),
     "unset_variable": ("The environment variable {name} is not set.", "환경 변수 {name} 이(가) 설정되지 않았습니다."),
     "bad_confirmation": (
         "The confirmation is used, expired or for other arguments.",

@@ -219,7 +219,7 @@ def test_a_path_or_template_is_refused_at_load_or_works(key, text, body):
 @given(
     rows=ROWS,
     asked=st.dictionaries(
-        st.sampled_from(["fields", "where", "sort", "summary", "search", "part", "offset", "char"]),
+        st.sampled_from(["sql", "path", "search", "offset", "raw"]),
         EXPRESSIONS | st.integers(-1, 3),
         max_size=3,
     ),

@@ -55,7 +55,7 @@ async def use_every_tool(client, erp):
     assert "qeury: 없는 인자입니다" in await call(client, "search_items", qeury="볼트", fails=True)
     handle = handle_in(await call(client, "list_vendors"))
     assert "구미정밀 75공장" in await call(client, "read_result", handle=handle, offset=74)
-    await call(client, "read_result", handle=handle, fields="BANK_ACCT", fails=True)
+    await call(client, "read_result", handle=handle, sql="select BANK_ACCT from t", fails=True)
     unknown = await preview(client, item="Z999", quantity=1)
     assert "존재하지 않는 품번" in await call(client, "place_order", **unknown, fails=True)
     erp.orders.clear()

@@ -46,7 +46,15 @@ def read(store):
 
 
 def test_nothing_is_held_when_nothing_is_cut(store):
-    assert "read_result" not in shape({"r": ROWS[:3]}, PROFILE, store=store).text
+    assert "read_result" not in shape({"r": ROWS[:3]}, PROFILE.replace(extra_fields=None), store=store).text
+
+
+def test_extra_fields_are_offered_even_when_nothing_is_cut(store):
+    first = shape({"r": ROWS[:3]}, PROFILE, store=store)
+    assert "Also held: memo." in first.text
+    assert not first.cut
+    text = result_reader(store)(**suggested_call(first.text, after="Read with ")[1])
+    assert table(text) == [{"id": str(n), "memo": f"memo {n}"} for n in range(3)]
 
 
 def test_only_the_last_page_hands_over_the_cursor(read):
@@ -55,69 +63,160 @@ def test_only_the_last_page_hands_over_the_cursor(read):
     assert read(offset=40).endswith("The source has more. Next cursor: CURSOR")
 
 
-def test_fields_stay_within_the_whitelist(read, store):
-    assert table(read(fields="memo, id"))[1] == {"memo": "memo 1", "id": "1"}
-    assert list(table(read(fields="*"))[0]) == ["id", "site", "amt", "who.name", "memo"]
-    for arguments in (
-        {"fields": "pay"},
-        {"where": "pay == 'OUTSIDE'"},
-        {"sort": "pay"},
-        {"summary": "max(pay)"},
-        {"summary": "count by pay"},
-    ):
+def test_nothing_outside_the_whitelist_is_held(read, store):
+    assert table(read(sql="select memo, id from t"))[1] == {"memo": "memo 1", "id": "1"}
+    assert list(table(read(sql="select * from t"))[0]) == ["id", "site", "amt", "who.name", "memo"]
+    for arguments in ({"sql": "select pay from t"}, {"path": "[0].pay"}, {"path": "c"}):
         assert "the arguments were not accepted" in read(**arguments)
-    assert "No rows" in read(search="outside")
+    assert "matched 0 of the 50 rows" in read(search="outside")
     assert b"OUTSIDE" not in store.get(handle_in(read()))
 
 
-def test_filter_search_and_sort_cover_all_rows(read):
-    assert [row["id"] for row in table(read(where="amt > 45 && site == 'Seoul'", sort="-amt"))] == ["48", "46"]
-    assert [row["id"] for row in table(read(where="who.name == 'user33'"))] == ["33"]
-    assert [row["id"] for row in table(read(search="BUSAN memo 49"))] == ["49"]
-    first = read(where="site == 'Busan'")
-    arguments = suggested_call(first)[1]
-    assert "Showing 20 of 25 matching." in first
-    assert [row["id"] for row in table(read(offset=arguments["offset"], where=arguments["where"]))] == [
-        "41",
-        "43",
-        "45",
-        "47",
-        "49",
-    ]
+def test_following_the_more_lines_of_a_query_gives_each_row_once(store):
+    handle = handle_in(shape({"r": ROWS}, PROFILE.replace(max_bytes=400), store=store).text)
+    text = result_reader(store)(handle, sql="select id, memo from t where site = 'Busan' order by amt desc; -- all")
+    rows = table(text)
+    assert f"Showing {len(rows)} of 25." in text
+    while call := suggested_call(text):
+        rows += table(text := result_reader(store)(**call[1]))
+    assert [int(row["id"]) for row in rows] == list(range(49, 0, -2))
 
 
-def test_aggregates_are_exact_and_say_what_they_cover(read):
-    text = read(summary="count, sum(amt) by site", sort="-sum(amt)")
+def test_an_answer_says_what_it_covers(read, store):
+    text = read(sql="select site, count(*) n, sum(amt) from t group by site order by 3 desc")
     assert table(text) == [
-        {"site": "Busan", "count": "25", "sum(amt)": "627.50"},
-        {"site": "Seoul", "count": "25", "sum(amt)": "602.50"},
+        {"site": "Busan", "n": "25", "sum(amt)": "627.50"},
+        {"site": "Seoul", "n": "25", "sum(amt)": "602.50"},
     ]
-    assert "Summary of 50 rows received only, not of all" in text
-    assert "\ncount: 0\n" in read(summary="count", where="id > 99")
+    assert text.endswith("Covers only the 50 rows held in t, not the whole source. The source has more.")
+
+    def last_lines(data, **keys):
+        handle = handle_in(shape(data, PROFILE.replace(**keys), store=store).text)
+        return result_reader(store)(handle, sql="select count(*) from t").split(" |\n")[-1]
+
+    assert last_lines({"r": ROWS}) == "Covers all 50 rows of t."
+    assert last_lines({"r": ROWS, "n": 900}, total="n", next=None).endswith("source. The source has 900 in all.")
+    assert last_lines({"r": ROWS}, where="id < `30`").endswith("A filter removed 20 of the 50 rows received.")
 
 
-@pytest.mark.parametrize("automatic", [False, True])
-def test_a_clipped_value_is_read_whole_in_pieces(store, automatic):
-    long = "".join(f"줄 {n} | \\ 내용\n" for n in range(3000)) + "end"
-    rows = [{"id": 1, "title": "short one"}, {"id": 2, "title": long}]
-    text = shape(rows, None if automatic else Profile(rows="@", fields=["id", "title"]), store=store).text
+def test_an_error_beside_the_rows_is_repeated_in_each_answer(store):
+    handle = handle_in(shape({"r": ROWS, "errors": [{"message": "shard 2 is down"}]}, PROFILE, store=store).text)
+    for arguments in ({"offset": 20}, {"sql": "select count(*) from t"}, {"path": "[0]", "raw": True}, {"search": "7"}):
+        assert "Partial result: shard 2 is down" in result_reader(store)(handle, **arguments)
+    assert "Covers only the 50" in result_reader(store)(handle, sql="select count(*) from t")
+
+
+def test_a_list_that_the_source_shortened_says_so(store):
+    profile = Profile(
+        rows="@", max_rows=1, fields={"id": "id", "tags": {"path": "tags", "fields": ["n"], "total": "all"}}
+    )
+    handle = handle_in(shape([{"id": n, "tags": [{"n": 1}], "all": 4} for n in range(2)], profile, store=store).text)
+    assert "…[+3 items]" in result_reader(store)(handle, offset=1)
+    text = result_reader(store)(handle, sql="select sum(tag.n) s from t, unnest(tags) tag")
+    assert table(text) == [{"s": "2"}]
+    assert "tags, of which the source did not send 6 items" in text
+
+
+def test_what_was_asked_for_is_cut_by_the_budget_alone(store):
+    rows = [{"id": n, "body": f"word{n} " * 100} for n in range(3)]
+    first = shape(rows, Profile(rows="@", fields=["id", "body"]), store=store).text
+    text = result_reader(store)(**suggested_call(first, after="Read what was cut: ")[1])
+    assert table(text) == [{"id": str(row["id"]), "body": row["body"]} for row in rows]
+
+
+def pieces_of(text, store):
+    """What each text has between its label and its notices, following its calls to the end."""
     pieces = []
-    while call := suggested_call(text, after="Read what was cut: "):
-        text = result_reader(store)(**call[1])
+    while True:
         assert len(text.encode()) <= 16000
-        pieces.append(re.sub(r"…\[\+\d+ chars\]\nRead what.*", "", text.partition("\n")[2]))
+        pieces.append(re.sub(r"\n(Covers|Showing) .*", "", text.partition("\n")[2]))
+        if not (call := suggested_call(text)):
+            return pieces
+        text = result_reader(store)(**call[1])
+
+
+@pytest.mark.parametrize("end", ["\n", " "])
+def test_a_clipped_value_is_read_whole_in_pieces(store, end):
+    long = "".join(f"줄 {n} | \\ 내용{end}" for n in range(3000)) + "end"
+    rows = [{"id": 1, "title": "short one"}, {"id": 2, "title": long}]
+    first = shape(rows, Profile(rows="@", fields=["id", "title"]), store=store).text
+    for arguments in (suggested_call(first, after="Read what was cut: ")[1], {"path": "[1].title"}):
+        pieces = pieces_of(result_reader(store)(**{"handle": handle_in(first)} | arguments), store)
+        assert len(pieces) > 2
+        assert end.strip(" ").join(pieces) == long
+
+
+def test_a_line_longer_than_the_budget_is_read_on_as_json(store):
+    lines = ["first", "".join(f"<{n}>" for n in range(6000)), "last"]
+    handle = handle_in(shape("\n".join(lines), store=store).text)
+    text = result_reader(store)(handle, offset=1)
+    rest = pieces_of(result_reader(store)(**suggested_call(text, after="Read what was cut: ")[1]), store)
+    assert re.search(r"<0>[^…]*", text)[0] + "".join(rest) == lines[1] + '\\nlast"'
+
+
+def test_raw_is_exact_json_in_pieces_where_it_is_long(store):
+    row = '{"id":%d,"n":12345678901234567890123,"price":1.10,"code":"007","note":"a\\nb | \\"c\\"","z":null}'
+    body = '{"items":[' + ",".join(row % n for n in range(600)) + '],"name":"목록"}'
+    handle = handle_in(shape(body, store=store).text)
+    assert result_reader(store)(handle, path="items[7]", raw=True) == row % 7
+    pieces = pieces_of(result_reader(store)(handle, raw=True), store)
     assert len(pieces) > 2
-    assert "".join(pieces) == long
+    assert "".join(pieces) == body
+    text = result_reader(store)(handle, sql="select id, price, code from t limit 1", raw=True)
+    assert '\n[{"id":0,"price":1.10,"code":"007"}]\n' in text
 
 
 def test_an_automatic_result_loses_nothing_but_credentials(store):
-    rows = [row | {"link_url": f"https://x.test/{row['id']}", "password": "hunter2"} for row in ROWS]
-    handle = handle_in(shape({"items": rows, "facets": [{"tag": "a", "n": 1}, {"tag": "b", "n": 2}]}, store=store).text)
+    rows = [row | {"link_url": f"https://x.test/{row['id']}", "password": "hunter2"} for row in ROWS * 20]
+    facets = [{"tag": "a", "n": 1}, {"tag": "b", "n": 2}]
+    handle = handle_in(shape({"items": rows, "facets": facets, "meta": '{"took": 7}'}, store=store).text)
     read = result_reader(store)
-    assert table(read(handle, fields="link_url", offset=49)) == [{"link_url": "https://x.test/49"}]
-    assert table(read(handle, fields="who.*", offset=49)) == [{"who.name": "user49"}]
-    assert table(read(handle, part="facets")) == [{"tag": "a", "n": "1"}, {"tag": "b", "n": "2"}]
+    assert table(read(handle, sql="select link_url from t where # = 50")) == [{"link_url": "https://x.test/49"}]
+    assert table(read(handle, sql="select sum(n) s from t", path="facets")) == [{"s": "3"}]
+    assert table(read(handle, sql="select tag from facets where n = 2")) == [{"tag": "b"}]
+    assert "user49" in read(handle, path="items[49].who")
+    assert read(handle, path="meta.took").endswith("\n7")
+    assert read(handle, path="length(items[?site == 'Seoul'])").endswith("\n500")
+    assert "Nothing at meta.tok. Keys there: took." in read(handle, path="meta.tok")
     assert b"hunter2" not in store.get(handle)
+
+
+def test_a_search_gives_rows_with_their_position_and_where_they_match(read, store):
+    (found,) = table(read(search="BUSAN memo 49"))
+    assert (found["#"], found["id"], found["match"]) == ("50", "49", "memo: memo 49")
+    assert [row["#"] for row in table(read(search='"memo 4" seoul'))] == ["5", "41", "43", "45", "47", "49"]
+    rows = [
+        {"id": n, "body": "filler " * 200 + ("Needle in here" if n == 70 else "") + " tail" * 99} for n in range(99)
+    ]
+    handle = handle_in(shape({"items": rows, "about": {"note": "a needle too"}}, store=store).text)
+    text = result_reader(store)(handle, search="needle")
+    assert table(text)[0]["#"] == "71"
+    assert re.fullmatch(r"body: …\[\+\d+ chars\] .{60}Needle in here tail.*chars\]", table(text)[0]["match"])
+    assert "Matches outside the rows: about.note: a needle too" in text
+
+
+def test_a_held_text_is_read_by_lines(store):
+    lines = [f"line {n} {'FAILED' if n % 1000 == 0 else 'fine'}" for n in range(1, 5001)]
+    handle = handle_in(shape("\n".join(lines), store=store).text)
+    read = result_reader(store)
+    found = read(handle, search="failed")
+    assert "\n999- line 999 fine\n1000: line 1000 FAILED\n1001- line 1001 fine\n" in found
+    assert found.endswith("The search matched 5 of 5000 lines.")
+    assert "\n".join(pieces_of(read(handle), store)) == "\n".join(lines)
+    assert table(read(handle, sql="select text from t where line = 42")) == [{"text": "line 42 fine"}]
+
+
+@pytest.mark.parametrize("stored", [b'{"version":1,"rows":[]}', b"\x80 not JSON", None])
+def test_what_another_release_held_has_expired(read, store, stored):
+    handle = handle_in(read())
+    store.put(handle, stored or json.dumps(json.loads(store.get(handle)) | {"version": 99}).encode())
+    assert "the held result is gone" in read()
+
+
+def test_the_arguments_of_strict_mode_and_of_other_releases(read):
+    assert read(sql=None, path="", search=None, offset=None, raw=None) == read()
+    assert table(read(offset="49", raw="false"))[0]["id"] == "49"
+    assert "where is not a parameter; use handle, sql, path, search, offset, raw" in read(where="id > 1")
 
 
 def test_an_expired_handle_names_the_call_to_repeat():
@@ -133,14 +232,15 @@ def test_an_expired_handle_names_the_call_to_repeat():
     assert "Do not retry this handle" in result_reader(store)("made up")
 
 
-def test_the_schema_costs_under_250_tokens(store):
-    tool = result_reader(store)
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_the_schema_costs_under_250_tokens(store, language):
+    tool = result_reader(store, language=language)
     definition = {
         "name": tool.__name__,
         "description": tool.__doc__,
         "input_schema": pydantic.TypeAdapter(tool).json_schema(),
     }
-    assert get_tokenizer("o200k_base").count(json.dumps(definition, separators=(",", ":"))) < 250
+    assert get_tokenizer("o200k_base").count(json.dumps(definition, separators=(",", ":"), ensure_ascii=False)) < 250
 
 
 def test_the_memory_store_is_bounded_across_threads():

@@ -1,0 +1,171 @@
+"""One read_result call, from its arguments to its text."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
+from shaper.failures.failure import Failure, failure_for
+from shaper.failures.judge import failure_in_words, judge_exception
+from shaper.held.answering import Answering, coverage, lacking, main_coverage
+from shaper.held.asked import asked_in
+from shaper.held.matches import matching_lines, matching_rows
+from shaper.held.pages import page_of_rows, shaped_part
+from shaper.held.pieces import json_piece, text_piece
+from shaper.held.search import Search
+from shaper.held.sql import query as sql
+from shaper.held.tables import HeldTable, Opened, plan_with
+from shaper.pipeline.held_result import HANDLE, Held
+from shaper.pipeline.page import Reading
+from shaper.pipeline.shaped import Shaped, advised, refused
+from shaper.pipeline.waiting import Waiting, wait_for
+from shaper.profile.plan import Plan
+from shaper.render.budget import largest_fitting
+from shaper.values.inline import scalar_text
+from shaper.wording.call import Call
+
+Fetch = Callable[[str], Waiting[Held | None]]
+
+_MOST_NAMES, _LONGEST_NAME = 200, 400
+_ONE_PLACE = re.compile(r'(?:[\w.]|"[^"]*"|\[\d+\])+')  # a path with no function, wildcard or filter
+_MOST_RAW_CHARS = 8 * 1024 * 1024
+
+
+class Answer(NamedTuple):
+    shaped: Shaped
+    plan: Plan
+    lists: tuple[tuple[str, list[str]], ...] = ()  # after a mistake: a line's opening, and the names that it lists
+
+    def with_lists(self, text: str) -> str:
+        """The text, and as much of each list as the budget has room for."""
+
+        def write(count: int) -> str:
+            listed = (
+                f"{opening} {self.plan.words.listing(names, count, _LONGEST_NAME)}" for opening, names in self.lists
+            )
+            return "\n".join([text, *listed])
+
+        count = largest_fitting(1, _MOST_NAMES, write, self.plan) if self.lists else None
+        return write(count) if count else text
+
+
+class _Expired(Exception):
+    def __init__(self, handle: str) -> None:
+        self.handle = handle
+
+
+def answer(arguments: dict[str, Any], fetch: Fetch, call: Call) -> Waiting[Answer]:
+    """Never raises for what a model sent. `fetch` gives what a handle holds."""
+    handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+    plan = plan_with(f"[{call.reader}]", language=(handle and handle["language"]) or "en")
+    try:
+        asked = asked_in(arguments)
+        result = yield from _open(asked.handle, fetch)
+        plan = result.plan
+        echoed = {name: value for name, value in asked.given.items() if name in ("sql", "path", "search")}
+        answering = Answering(result, asked, replace(call, args=echoed))
+        shaped = yield from (_queried(answering, fetch) if asked.sql else wait_for(_read, answering))
+        return Answer(shaped, plan)
+    except _Expired as expired:
+        return _refusal(_gone(expired.handle, plan), plan, call)
+    except sql.Mistake as mistake:
+        lists = yield from wait_for(_names_to_use, mistake.read, plan)
+        return _refusal(failure_in_words(mistake.why, plan.words), plan, call)._replace(lists=lists)
+    except CallStopped as stop:
+        return _refusal(failure_in_words(stop, plan.words), plan, call)
+    except RecursionError:
+        return _refusal(failure_for("bad_arguments", plan.words("too_nested")), plan, call)
+    except Exception as error:
+        return Answer(advised(Reading(Reply(), judge_exception(error, Reply(), plan, call)), plan, call), plan)
+
+
+def _open(handle: str, fetch: Fetch) -> Waiting[Opened]:
+    if not (held := HANDLE.fullmatch(handle) and (yield from fetch(handle))):
+        raise _Expired(handle)
+    return Opened(handle, held)
+
+
+def _read(answering: Answering) -> Shaped:
+    """The answer to a call with no query."""
+    result, asked = answering.result, answering.asked
+    if not (asked.path or asked.search or asked.raw or result.is_text) and result.held.shown:
+        return page_of_rows(answering)
+    part = result.at(asked.path) if asked.path else result.data
+    if asked.search and type(part) is str:
+        return matching_lines(part, answering)
+    if asked.search and not asked.raw:
+        return matching_rows(_table_asked_for(result, asked.path), answering)
+    if asked.search:
+        part = _table_asked_for(result, asked.path, asked.search).rows
+    is_one_place = type(part) is not list and _ONE_PLACE.fullmatch(asked.path)
+    notes = [] if is_one_place or result.position.is_whole else main_coverage(result)[:1]
+    if asked.raw or part is None or part in ("", [], {}):
+        return json_piece(part, answering, notes + lacking(result))
+    if type(part) in (dict, list):
+        return shaped_part(part, answering, notes)
+    return text_piece(scalar_text(part), answering, notes)
+
+
+def _table_asked_for(result: Opened, path: str, search: str = "") -> HeldTable:
+    table = result.table_at(path) if path else result.main
+    return table.where(Search(search).matches) if search else table
+
+
+def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
+    result = answering.result
+    query = yield from wait_for(sql.parse, answering.asked.sql, result, answering.asked.path)
+    results = {result.handle: result}
+    for handle in query.handles:
+        results[handle] = results.get(handle) or (yield from _open(handle, fetch))
+    shaped: Shaped = yield from wait_for(_rows_of, query, results, answering)
+    return shaped
+
+
+def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering) -> Shaped:
+    result, asked, words = answering.result, answering.asked, answering.result.plan.words
+    table = _table_asked_for(result, asked.path, asked.search) if asked.path or asked.search else None
+    offset, room = (0, _MOST_RAW_CHARS) if asked.raw else (asked.offset, 2 * result.plan.max_bytes)
+    rows = sql.run(query, table, results, offset, room)
+    answering = replace(answering, asked=replace(asked, sql=query.sql))
+    notes = [*rows.cautions]
+    if table and asked.search:
+        notes.append(words("searched", count=len(table.rows), received=len(_table_asked_for(result, asked.path).rows)))
+    for read in rows.read:
+        notes += coverage(read.name, len(read.table.rows), read.result, is_main=read.table is read.result.main)
+        if read.result is not result and read.result.held.partial is not None:
+            notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
+    cells = list(rows.columns.values())
+    is_one_value = rows.count == len(cells) == 1
+    if not asked.raw and not (is_one_value and asked.offset):
+        shaped = answering.columns(rows.columns, rows.count, notes)
+        if not (is_one_value and shaped.result.cut):
+            return shaped
+    if is_one_value:
+        is_text = type(cells[0][0]) is str and not asked.raw
+        return (text_piece if is_text else json_piece)(cells[0][0], answering, notes)
+    if len(cells[0]) < rows.count:
+        raise CallStopped("bad_arguments", "sql_too_large")
+    return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], answering, notes)
+
+
+def _names_to_use(read: list[sql.Read], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
+    """The columns of each table that a query read, and the tables that it could."""
+    lists = [
+        (plan.words("columns_of", table=plan.words.listing([each.name], 1)), sql.typed_columns(each.table))
+        for each in read
+    ]
+    others = [name for each in read[:1] for name, table in each.result.named.items() if table is not each.table]
+    return (*lists, (plan.words("other_tables"), others)) if others else tuple(lists)
+
+
+def _gone(handle: str, plan: Plan) -> Failure:
+    match = HANDLE.fullmatch(handle)
+    tool = (match and match["tool"]) or plan.words("earlier_tool")
+    return failure_for("expired", next_step=plan.words("step_repeat", tool=tool))
+
+
+def _refusal(failure: Failure, plan: Plan, call: Call) -> Answer:
+    return Answer(advised(refused(failure, call), plan, call), plan)

@@ -1,0 +1,116 @@
+"""What every answer of read_result has: the label, what it covers, and a fit to the budget."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from shaper.decoding.reply import Reply
+from shaper.failures.failure import failure_for
+from shaper.failures.verdict import Verdict
+from shaper.held.asked import Asked
+from shaper.held.tables import Opened, column_of
+from shaper.inference.position import Position
+from shaper.pipeline.page import Page, Reading
+from shaper.pipeline.shaped import Shaped, shown
+from shaper.profile.plan import Plan
+from shaper.redaction.redactor import MASK
+from shaper.render.budget import fit_lines
+from shaper.render.draft import Draft, Fitted, Notices, Table
+from shaper.render.fit import fit
+from shaper.render.hints import reader_call
+from shaper.render.label import heading, label
+from shaper.values.plain import dump_json
+from shaper.wording.call import Call
+
+_LONGEST_NAME = 200
+_NUMBERED_MASK = re.compile(rf"{re.escape(MASK)}#\d")
+
+
+class Answering(Struct, frozen=True):
+    """One call on one held result."""
+
+    result: Opened
+    asked: Asked
+    call: Call
+
+    @property
+    def verdict(self) -> Verdict:
+        partial = self.result.held.partial
+        return Verdict("success") if partial is None else Verdict("partial", failure_for("rejected", partial))
+
+    @property
+    def heading(self) -> tuple[str, ...]:
+        plan = self.result.plan
+        return (*heading(self.verdict, label(plan, self.call), plan, self.call), *self.result.held.around[0])
+
+    def again(self, offset: int, **changes: Any) -> str:
+        """The same call, from another offset."""
+        return reader_call(self.call, self.asked.given, offset=offset, **changes)
+
+    def masking(self, text: str) -> list[str]:
+        """The line that says that credentials were masked, if this text has a held mask."""
+        return [self.result.plan.words("masked")] if _NUMBERED_MASK.search(text) else []
+
+    def table(self, table: Table, position: Position, matched: int, notes: Sequence[str] = ()) -> Shaped:
+        """A table, whose rows come after `position.skip` others of `matched`."""
+        notes = (*notes, *self.masking(dump_json(list(table.values))), *self.result.held.around[1])
+        notices = Notices(notes, position, matched, reader=self.asked.given)
+        draft = Draft(table, self.heading, notices)
+        return self.of_draft(draft, Page([], position), self.result.plan)
+
+    def columns(self, columns: dict[str, list[Any]], count: int, notes: Sequence[str]) -> Shaped:
+        """Rows that were asked for, from the offset on, of `count` in all. Only the budget cuts them."""
+        plan, named = self.result.plan, []
+        for name in columns:
+            named.append(column := column_of(plan.words.clip(name, _LONGEST_NAME), ()))
+            column.max_chars = plan.max_bytes
+        position = Position(count, count, skip=self.asked.offset)
+        return self.table(Table(named, list(map(_with_blanks_apart, columns.values()))), position, count, notes)
+
+    def of_draft(self, draft: Draft, page: Page, plan: Plan) -> Shaped:
+        return shown(fit(draft, plan, self.call), draft, page, Reading(Reply(), self.verdict), plan, self.call)
+
+    def text(self, write: Callable[[int], list[str]], size: int) -> Shaped:
+        """The lines that `write` gives for the largest size that fits, up to `size`."""
+        plan = self.result.plan
+        text = fit_lines(lambda limit: "\n".join(write(limit)), min(size, plan.max_bytes), plan)
+        is_cut = size > plan.max_bytes or text != "\n".join(write(size))
+        draft = Draft(Table(), (), Notices((), Position(1), 1))
+        reading = Reading(Reply(), self.verdict)
+        return shown(Fitted(text, 1, (), is_cut), draft, Page([], Position(1)), reading, plan, self.call)
+
+
+def _with_blanks_apart(values: list[Any]) -> list[Any]:
+    """Spells empty text where a column has nulls too, or two groups would look the same."""
+    return ['""' if value == "" else value for value in values] if None in values else values
+
+
+def coverage(name: str, rows: int, result: Opened, *, is_main: bool) -> list[str]:
+    """Says which rows an answer was made from: all of them, or only those that are held of more."""
+    words, position = result.plan.words, result.position
+    name = words.listing([name], 1, 120)
+    if position.is_whole and result.held.partial is None:
+        lines = [words("covers_all", count=rows, table=name)]
+    else:
+        has_total = is_main and (position.total or 0) > position.received
+        more = words("has_more") if position.source_has_more else ""
+        more = words("source_total", total=position.total) if has_total else more
+        lines = [" ".join(filter(None, [words("covers_held", count=rows, table=name), more, position.caveat]))]
+    if is_main and rows < position.received:
+        lines.append(words("filtered", removed=position.received - rows, received=position.received))
+    return lines + lacking(result)
+
+
+def main_coverage(result: Opened) -> list[str]:
+    return coverage(result.main.name, len(result.main.rows), result, is_main=True)
+
+
+def lacking(result: Opened) -> list[str]:
+    """A line for each field whose lists the source sent only the start of."""
+    words = result.plan.words
+    return [
+        words("items_unsent", name=words.listing([name], 1), count=sum(counts.values()))
+        for name, counts in result.held.unsent.items()
+    ]

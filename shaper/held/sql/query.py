@@ -1,0 +1,167 @@
+"""One query, from its text to its rows."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from shaper.errors import CallStopped, nearest
+from shaper.held.sql.answer import cautions, columns_of
+from shaper.held.sql.binding import Binding, Source, unit_column
+from shaper.held.sql.column_types import type_text, typed
+from shaper.held.sql.engine import POOL, Engine, QueryRefused
+from shaper.held.sql.spelling import with_quotes, without_ends
+from shaper.held.sql.statements import WRAPPED, statements
+from shaper.held.sql.syntax import Name, Syntax, read_syntax
+from shaper.held.tables import MAIN, HeldTable, Opened
+from shaper.pipeline.held_result import HANDLE
+from shaper.render.hints import POSITION, sql_name
+
+MOST_SQL_CHARS = 10_000
+_MOST_HANDLES = 8
+_ENGINE_ONLY = re.compile(r"\s*(?:LINE \d+:|Candidate (?:bindings|functions):).*", re.DOTALL)
+_QUOTED_NAME = re.compile(r'(?:column|named|key|table) "([^"]+)"')
+
+
+class Query(Struct, frozen=True):
+    sql: str  # as it is run, which may be with more quotes than it was sent with
+    syntax: Syntax
+
+    @property
+    def handles(self) -> list[str]:
+        """The handles among its tables. One in a string or a comment is only text."""
+        return list(dict.fromkeys(table.name[0] for table in self.syntax.tables if HANDLE.fullmatch(table.name[0])))
+
+
+class Read(Struct, frozen=True):
+    """A table that a query read, and the result that it is in."""
+
+    name: str
+    table: HeldTable
+    result: Opened
+
+
+class Rows(Struct, frozen=True):
+    columns: dict[str, list[Any]]
+    count: int  # of all the rows of the answer
+    read: list[Read]
+    cautions: list[str]
+
+
+class Mistake(Exception):
+    """A query that cannot be run, with the tables whose columns may help to correct it."""
+
+    def __init__(self, why: CallStopped, read: list[Read]) -> None:
+        self.why, self.read = why, read
+
+
+def parse(sql: str, result: Opened, path: str) -> Query:
+    if len(sql) > MOST_SQL_CHARS:
+        raise CallStopped("bad_arguments", "sql_too_long", chars=MOST_SQL_CHARS)
+    sql = without_ends(sql.encode(errors="replace").decode().replace("\0", " "))
+    with POOL.engine() as engine:
+        try:
+            return _parse(sql, engine)
+        except QueryRefused:
+            read = [Read(MAIN, result.table_at(path) if path else result.main, result)]
+            try:
+                return _parse(with_quotes(sql, _names(read)), engine)
+            except QueryRefused as refusal:
+                raise _mistake(refusal, read) from None
+
+
+def run(query: Query, table: HeldTable | None, results: Mapping[str, Opened], offset: int, room: int) -> Rows:
+    """About `room` characters of the answer, from `offset` on. The first result's rows are `t`, or else `table` is."""
+    read = _tables(query.syntax, table, results)
+    with POOL.engine() as engine:
+        try:
+            return _run(query, read, engine, offset, room)
+        except QueryRefused as refusal:
+            # Quotes are added only now, so that a query that is right as it stands keeps its meaning.
+            if (mended := with_quotes(query.sql, _names(list(read.values())))) == query.sql:
+                raise _mistake(refusal, list(read.values())) from None
+            try:
+                return _run(_parse(mended, engine), read, engine, offset, room)
+            except QueryRefused as again:
+                raise _mistake(again, list(read.values())) from None
+
+
+def typed_columns(table: HeldTable) -> list[str]:
+    """Each column's name and type, as a query would write them."""
+    listed = []
+    for column in table.columns:
+        found = typed(column.read(table.rows), computes=True)
+        listed.append(f"{sql_name(column.name)} {type_text(found.structure)}")
+        listed += [f"{sql_name(unit_column(column.name, found))} VARCHAR"] if found.units else []
+    return listed
+
+
+def _parse(sql: str, engine: Engine) -> Query:
+    syntax = read_syntax(engine.ask("parse", sql))
+    if syntax.lacks_from:  # or count(*) would be 1
+        sql = f"from {MAIN} {sql}"
+        syntax = read_syntax(engine.ask("parse", sql))
+    query = Query(sql, syntax)
+    if len(query.handles) > _MOST_HANDLES:
+        raise CallStopped("bad_arguments", "sql_too_many_handles", count=_MOST_HANDLES)
+    return query
+
+
+def _run(query: Query, read: dict[Name, Read], engine: Engine, offset: int, room: int) -> Rows:
+    plan = next(iter(read.values())).result.plan if read else None
+    shared = {id(each.table): Source(each.table) for each in read.values()}
+    binding = Binding(query.syntax, {name: shared[id(each.table)] for name, each in read.items()})
+    setup, sql = statements(query.sql, query.syntax, binding, plan.profile.timezone if plan else None)
+    reply = engine.ask("select", setup, sql, offset, room)
+    distinct = list({id(each.table): each for each in reversed(read.values())}.values())[::-1]
+    notes = cautions(binding, plan.words) if plan else []
+    return Rows(columns_of(reply, query.syntax, binding), reply["count"], distinct, notes)
+
+
+def _tables(syntax: Syntax, table: HeldTable | None, results: Mapping[str, Opened]) -> dict[Name, Read]:
+    own, read = next(iter(results.values())), {}
+    for name in dict.fromkeys(each.name for each in syntax.tables):
+        is_joined = name[0] in results
+        result, path = (results[name[0]], ".".join(name[1:]) or MAIN) if is_joined else (own, ".".join(name))
+        if path.lower() in (MAIN, result.handle.partition(":")[0].removesuffix(".ko").lower()) and not result.table(
+            path
+        ):
+            found: HeldTable | None = table if table and not is_joined else _main_table(result, syntax)
+        else:
+            found = result.table(path) or (None if path.lower() in syntax.relations else _at(path, result))
+        if found and len(name) <= 2:
+            read[name] = Read(name[0] if is_joined and len(name) == 1 else found.name, found, result)
+        elif ".".join(name).lower() not in syntax.relations:
+            main = Read(MAIN, table or _main_table(own, syntax), own)
+            raise Mistake(CallStopped("bad_arguments", "sql_no_table", name=".".join(name)), [main])
+    return read
+
+
+def _at(path: str, result: Opened) -> HeldTable | None:
+    try:
+        return result.table_at(path)
+    except CallStopped:
+        return None
+
+
+def _main_table(result: Opened, syntax: Syntax) -> HeldTable:
+    """The rows. Of one record, it is the table inside it, or the record itself, that has most of the names."""
+    if not result.held.is_record:
+        return result.main
+    names = {".".join(mention.name).removeprefix(f"{MAIN}.") for mention in syntax.mentions}
+    return max([*result.named.values(), result.main], key=lambda table: sum(bool(table.column(name)) for name in names))
+
+
+def _names(read: list[Read]) -> set[str]:
+    columns = {column.name for each in read for column in each.table.columns}
+    return {POSITION, *columns, *(name for each in read for name in each.result.named)}
+
+
+def _mistake(refusal: QueryRefused, read: list[Read]) -> Mistake:
+    """The engine's message, less its suggestions, which know only the columns that were loaded."""
+    message = WRAPPED.sub(r"\1", _ENGINE_ONLY.sub("", str(refusal)))
+    unknown = _QUOTED_NAME.search(message) if message.startswith("Binder") else None
+    close = unknown and nearest(unknown[1], _names(read))
+    phrase = "sql_nearest" if unknown and close and close.lower() != unknown[1].lower() else "as_sent"
+    return Mistake(CallStopped("bad_arguments", phrase, text=message, name=close), read)

@@ -1,0 +1,132 @@
+"""The SQL that the engine runs: the statements that load the columns, and the query in their names."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from shaper.held.sql.binding import Binding, Loaded, Source, Target
+from shaper.held.sql.column_types import JSON, NULL, TEXT, ZONED, Typed
+from shaper.held.sql.syntax import Mention, Name, Span, Syntax, Use
+from shaper.pipeline.held_result import encode
+from shaper.render.hints import quoted
+from shaper.values.dates import format_moment
+
+Statement = tuple[str, list[str]]
+
+# The query's own columns are wrapped in macros of these names, which the answer's header leaves out again.
+WRAPPED = re.compile(r'\b(?:as_sent_\d+|as_text|as_time_\d+)\(((?:"[^"]*"|[^()"])*)\)')
+# By the digits of a number, what makes it a time.
+_TIME_OF = {
+    8: "strptime(x::varchar, '%Y%m%d')::date",
+    9: "to_timestamp(x::double)",
+    10: "to_timestamp(x::double)",
+    12: "strptime(x::varchar, '%Y%m%d%H%M')",
+    13: "to_timestamp(x / 1000)",
+    14: "strptime(x::varchar, '%Y%m%d%H%M%S')",
+}
+
+
+def statements(sql: str, syntax: Syntax, binding: Binding, zone: str | None) -> tuple[list[Statement], str]:
+    """What is run first, and the query. `zone` is the profile's."""
+    setup: list[Statement] = [("set TimeZone = ?", [zone or _shared_zone(binding.columns)])]
+    created: set[Name] = set()
+    for name in dict.fromkeys(table.name for table in syntax.tables):
+        if (folded := tuple(map(str.lower, name))) not in created:
+            created.add(folded)
+            setup += _create(name, binding.sources.get(name))
+    macros: dict[str, list[Statement]] = {}
+    edits: dict[Span, str] = {}
+    for mention, target in binding.targets:
+        if target and mention.span:
+            edits |= _edits(sql, mention, mention.span, target, binding.columns.index(target.loaded), macros)
+    return setup + [statement for macro in macros.values() for statement in macro], _edited(sql, edits)
+
+
+def _create(name: Name, source: Source | None) -> Iterator[Statement]:
+    """A table. One of the query's own names gets an empty one, to hide any view of the engine's that has that name."""
+    table = ".".join(map(quoted, name))
+    if len(name) > 1:
+        yield f"create schema if not exists {quoted(name[0])}", []
+    if source and source.loaded:
+        yield _load(table, {loaded.name: loaded.typed for loaded in source.loaded.values()})
+    else:
+        yield (
+            f'create table {table} as select range + 1 as "#" from range({len(source.table.rows) if source else 0})',
+            [],
+        )
+
+
+def _load(table: str, columns: dict[str, Typed]) -> Statement:
+    items, parameters = [], []
+    for name, column in columns.items():
+        is_json = column.structure == JSON
+        items.append(f"unnest(from_json_strict(?, ?)){'::json' * is_json} as {quoted(name)}")
+        parameters += [encode(column.values).decode(), encode([TEXT if is_json else column.structure]).decode()]
+    return f"create table {table} as select {', '.join(items)}", parameters
+
+
+def _edits(
+    sql: str, mention: Mention, span: Span, target: Target, number: int, macros: dict[str, list[Statement]]
+) -> dict[Span, str]:
+    """Gives a mention its column's name, inside the macro that its use needs, which is added to `macros`."""
+    loaded = target.loaded
+    name = sql.encode()[slice(*span)].decode()
+    if not target.is_alias and mention.name != (*target.qualifier, loaded.name):
+        name = ".".join(map(quoted, (*target.qualifier, loaded.name)))
+    if macro := _macro(mention.use, loaded, number, macros):
+        return {span: f"{macro}({name})"}
+    # The engine rounds the text '1.5' to compare it with whole numbers.
+    literals = mention.quoted_numbers if loaded.typed.is_number else ()
+    return {span: name} | {place: f" {number} " for place, number in literals}
+
+
+def _macro(use: Use, loaded: Loaded, number: int, macros: dict[str, list[Statement]]) -> str | None:
+    column = loaded.typed
+    if use in (Use.TEXT, Use.SPELT) and column.meanings:
+        name = f"as_sent_{number}"
+        macros[name] = macros.get(name) or _spelling_macro(name, loaded)
+    elif use is Use.TEXT and column.structure != TEXT:
+        name = "as_text"
+        macros[name] = [(f"create macro {name}(x) as x::varchar", [])]
+    elif use is Use.TIME and (conversion := _time_of(column)):
+        name = f"as_time_{number}"
+        macros[name] = [(f"create macro {name}(x) as case when x <> 0 then {conversion} end", [])]
+    else:
+        return None
+    return name
+
+
+def _spelling_macro(name: str, loaded: Loaded) -> list[Statement]:
+    """Looks up the text that a number or a time was sent as, so that LIKE sees what the model saw."""
+    meanings = loaded.typed.meanings or {}
+    texts = {meaning: text for text, meaning in meanings.items()} | ({None: ""} if "" in loaded.values else {})
+    columns = {"sent meaning": Typed(loaded.typed.structure, list(texts)), "sent text": Typed(TEXT, [*texts.values()])}
+    lookup = f'select any_value("sent text") from {name} where "sent meaning" is not distinct from x'
+    return [_load(name, columns), (f"create macro {name}(x) as coalesce(({lookup}), x::varchar)", [])]
+
+
+def _time_of(column: Typed) -> str | None:
+    """How a column of numbers such as 20270102 or 1798882200 becomes times, if they all do so in one way."""
+    if column.structure == NULL:
+        return "null::timestamp"
+    numbers = list(filter(None, column.values)) if column.is_number else []
+    ends = (min(numbers), max(numbers)) if numbers else ()
+    if not all(format_moment(end, None, date_only=False) for end in ends):
+        return None
+    ways = {_TIME_OF.get(len(str(int(end)))) for end in ends}
+    return ways.pop() if len(ways) == 1 else None
+
+
+def _shared_zone(columns: list[Loaded]) -> str:
+    """The offset that all the times were sent with, so that a day is the day that the text shows; or else UTC."""
+    zoned = (loaded.typed.meanings or {} for loaded in columns if loaded.typed.structure == ZONED)
+    zones = {moment.tzinfo for meanings in zoned for moment in meanings.values()} - {None}
+    offset = datetime(2000, 1, 1, tzinfo=zones.pop()).isoformat()[19:] if len(zones) == 1 else "+00:00"
+    return "UTC" if offset == "+00:00" else f"GMT{offset}"
+
+
+def _edited(sql: str, edits: dict[Span, str]) -> str:
+    text = sql.encode()
+    for (start, end), new in sorted(edits.items(), reverse=True):
+        text = text[:start] + new.encode() + text[end:]
+    return text.decode()

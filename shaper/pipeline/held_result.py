@@ -1,0 +1,59 @@
+"""What a store keeps of a result, and the handle that it is kept under."""
+
+import re
+import secrets
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from shaper.values.plain import dump_json
+
+# Raise this with any change to `Held`: workers of two releases may share one store.
+VERSION = 2
+# A handle names its tool and language, so that it can say in that language where its rows came from once they are gone.
+HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64})(?:\.(?P<language>ko))?:)?[0-9]{27}")
+ABSENT = Raw(b"null")
+
+_ENCODER = msgspec.json.Encoder(decimal_format="number")
+_ESCAPED_SURROGATE = re.compile(r"(\\\\)|\\(u[dD][89a-fA-F]\w\w)")
+
+
+class Held(Struct, frozen=True):
+    """A result with its credentials masked. The large parts stay JSON until they are needed."""
+
+    version: int
+    settings: dict[str, Any]  # the keys of the profile that say how to show rows
+    layout: dict[str, Any]  # and those that say where they are, if the response is held
+    label: str
+    position: dict[str, Any]
+    shown: dict[str, tuple[int | None, int | None]]  # the first text's columns, with their max_chars and max_items
+    is_record: bool = False
+    rows: Raw = ABSENT  # absent where they are the main table of the response
+    response: Raw = ABSENT  # absent with a whitelist
+    whitelist: dict[str, str] | None = None  # the path of each field, by its name
+    unsent: dict[str, dict[int, int]] = {}  # by field and row, the items that a nested list lacks
+    partial: str | None = None  # the error that came beside the rows
+    around: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the source's own words before and after its data
+
+
+def new_handle(tool: str, language: str) -> str:
+    prefix = ".".join(filter(None, [re.sub(r"[^\w-]", "_", tool)[:64], "" if language == "en" else language]))
+    return f"{prefix}:{secrets.randbelow(10**27):027}".lstrip(":")
+
+
+def encode(value: Any) -> bytes:
+    """Plain data as JSON that any parser reads. A lone surrogate becomes the text of its escape."""
+    try:
+        return _ENCODER.encode(value)
+    except (UnicodeEncodeError, ValueError):  # the latter for an integer of thousands of digits
+        return _ESCAPED_SURROGATE.sub(lambda match: match[1] or rf"\\{match[2]}", dump_json(value)).encode()
+
+
+def read_held(stored: bytes) -> Held | None:
+    """None for anything that this release did not write."""
+    try:
+        held = msgspec.json.decode(stored, type=Held)
+    except msgspec.DecodeError:
+        return None
+    return held if held.version == VERSION else None
