@@ -6,8 +6,7 @@ It is a generator that does no I/O: it yields what it needs done and is sent the
 import random
 import time
 import uuid
-from collections.abc import Generator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
 import httpx2
@@ -17,6 +16,7 @@ from shaper.api import confirm
 from shaper.api.paging import Links, Pager
 from shaper.api.parameters import ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
+from shaper.api.steps import Approve, Send, Sleep, Steps
 from shaper.api.transport import Exchange
 from shaper.calls.runner import Runner
 from shaper.decoding.reply import Reply
@@ -31,7 +31,7 @@ from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read
 from shaper.pipeline.shaped import announced, refused
-from shaper.pipeline.waiting import Wait, Waiting
+from shaper.pipeline.waiting import Waiting
 from shaper.profile.paging import Paging
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
@@ -46,27 +46,6 @@ _REDIRECTS = 5
 _FIRST_WAIT = 0.25  # seconds; it doubles with each try, and up to as much again is added at random
 
 
-class Send(NamedTuple):
-    """Answered with an Exchange."""
-
-    request: Outgoing | httpx2.Request
-    redactor: Redactor
-
-
-class Sleep(NamedTuple):
-    seconds: float
-
-
-class Approve(NamedTuple):
-    """Answered with the application's yes or no."""
-
-    preview: str
-
-
-T = TypeVar("T")
-Steps = Generator[Send | Sleep | Approve | Wait, Any, T]
-
-
 class Flow:
     def __init__(self, runner: Runner, confirmations: Store | None = None) -> None:
         self.runner, self._plan = runner, runner.plan
@@ -79,7 +58,7 @@ class Flow:
         if paging := profile.paging:
             added = {paging.size: "{max_rows}"} if paging.size else {}
             added |= {paging.param: f"{{{paging.argument}}}"} if paging.param and paging.style != "link" else {}
-        self._template = RequestTemplate(profile.request, added)
+        self._template = RequestTemplate(profile.request, added, profile.params, is_write=profile.writes)
 
     def run(self, given: dict[str, Any]) -> Steps[Result]:
         plan, call = self._plan, self._call(given, {})
@@ -182,8 +161,6 @@ class Flow:
         for _ in range(_REDIRECTS + 1):
             exchange: Exchange = yield Send(request, call.redactor)
             response = exchange.outcome
-            if exchange.credentials:
-                call = replace(call, redactor=call.redactor.also_private(exchange.credentials))
             if isinstance(response, Exception):
                 return read(Reply(method=outgoing.method, error=response), plan, call)
             reply = Reply(exchange.body, response.status_code, dict(response.headers.items()), outgoing.method)

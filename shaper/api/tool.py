@@ -3,13 +3,16 @@
 import inspect
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import closing
 from typing import Any, Unpack
 
 import anyio
-import httpx2
 
-from shaper.api.flow import Approve, Flow, Send, Steps
-from shaper.api.transport import Transport
+from shaper.api.flow import Flow
+from shaper.api.sign_in import SignIn
+from shaper.api.steps import Approve, Send, Steps
+from shaper.api.tls import Certificates
+from shaper.api.transport import Client, Transport
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
 from shaper.errors import ProfileError
@@ -29,7 +32,7 @@ class ApiTool:
         self,
         profile: ProfileLike,
         *,
-        client: Any = None,
+        client: Client | None = None,
         approve: Approval | None = None,
         confirmations: Store | None = None,
         **options: Unpack[Options],
@@ -40,39 +43,49 @@ class ApiTool:
         self.name, self.description, self.writes = tool_name(declared), describe_tool(declared), declared.writes
         self._runner = Runner(profile, self.name, **options)
         self._flow = Flow(self._runner, confirmations)
-        self.schema = self._flow.arguments.schema
-        self._transport = Transport(client, declared.request.timeout)
+        plan, self._client = self._runner.plan, client
+        if declared.tls and client:
+            raise ProfileError(f"{self.name}: tls: a client of your own has its own certificates, so give only one")
+        certificates = Certificates(declared.tls, plan.words) if declared.tls else None
+        self._transport = Transport(client, declared.request.timeout, certificates)
+        self._sign_in = SignIn(declared.auth, declared.request, plan, client) if declared.auth else None
         self._approve = approve or (lambda _preview: True)
 
+    @property
+    def schema(self) -> dict[str, Any]:
+        return self._flow.arguments.schema
+
     def call(self, arguments: dict[str, Any]) -> Result:
-        steps = self._flow.run(arguments)
         answer: Any = None
-        while not isinstance(step := _advance(steps, answer), Result):
-            if isinstance(step, Send):
-                answer = self._transport.exchange(step.request, step.redactor)
-            elif isinstance(step, Approve):
-                answer = self._approve(step.preview)
-            elif isinstance(step, Wait):
-                answer = step.outcome()
-            else:
-                time.sleep(step.seconds)
+        with closing(self._steps(arguments)) as steps:
+            while not isinstance(step := _advance(steps, answer), Result):
+                if isinstance(step, Send):
+                    answer = self._transport.exchange(step.request, step.redactor)
+                elif isinstance(step, Approve):
+                    answer = self._approve(step.preview)
+                elif isinstance(step, Wait):
+                    answer = step.outcome()
+                else:
+                    time.sleep(step.seconds)
         return step
 
     async def call_async(self, arguments: dict[str, Any]) -> Result:
-        steps = self._flow.run(arguments)
         answer: Any = None
-        while not isinstance(step := _advance(steps, answer), Result):
-            if isinstance(step, Send):
-                answer = await self._transport.exchange_async(step.request, step.redactor)
-            elif isinstance(step, Approve):
-                answer = await given if inspect.isawaitable(given := self._approve(step.preview)) else given
-            elif isinstance(step, Wait):
-                answer = await step.outcome_async()
-            else:
-                await anyio.sleep(step.seconds)
+        with closing(self._steps(arguments)) as steps:
+            while not isinstance(step := _advance(steps, answer), Result):
+                if isinstance(step, Send):
+                    answer = await self._transport.exchange_async(step.request, step.redactor)
+                elif isinstance(step, Approve):
+                    answer = await given if inspect.isawaitable(given := self._approve(step.preview)) else given
+                elif isinstance(step, Wait):
+                    answer = await step.outcome_async()
+                else:
+                    await anyio.sleep(step.seconds)
         return step
 
     def function(self, *, is_async: bool) -> Callable[..., Any]:
+        if self._client and inspect.iscoroutinefunction(self._client.send) != is_async:
+            raise TypeError("api_tool takes a Client, and async_api_tool an AsyncClient")
         names, deliver = dict(enumerate(self._flow.arguments.parameters)), self._runner.deliver
 
         def named(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -90,6 +103,10 @@ class ApiTool:
         publish(tool, self._flow.arguments.signature)
         return tool
 
+    def _steps(self, arguments: dict[str, Any]) -> Steps[Result]:
+        steps = self._flow.run(arguments)
+        return self._sign_in.around(steps) if self._sign_in else steps
+
 
 def _advance(steps: Steps[Result], answer: Any) -> Any:
     """The flow's next step, or its result."""
@@ -102,13 +119,13 @@ def _advance(steps: Steps[Result], answer: Any) -> Any:
 def api_tool(
     profile: ProfileLike,
     *,
-    client: httpx2.Client | None = None,
+    client: Client | None = None,
     approve: Approval | None = None,
     **options: Unpack[Options],
 ) -> Callable[..., str]:
     """A function, with a real signature and docstring, that calls the profile's API and returns shaped text.
 
-    `client` is your own, for auth or proxies. `approve` gets the preview of each write and must return
+    `client` is your own, of httpx2 or httpx. `approve` gets the preview of each write and must return
     True for it to be sent. The other options are those of `@shaped`.
     """
     return ApiTool(profile, client=client, approve=approve, **options).function(is_async=False)
@@ -117,7 +134,7 @@ def api_tool(
 def async_api_tool(
     profile: ProfileLike,
     *,
-    client: httpx2.AsyncClient | None = None,
+    client: Client | None = None,
     approve: Approval | None = None,
     **options: Unpack[Options],
 ) -> Callable[..., Coroutine[Any, Any, str]]:

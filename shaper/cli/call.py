@@ -1,11 +1,14 @@
 import logging
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from shaper.api.confirm import MINUTES
 from shaper.api.tool import ApiTool
 from shaper.cli.common import JsonOption, key_values, print_result
+from shaper.decoding.json_text import parse_json
+from shaper.profile.plan import plan_for
 
 
 class _Confirmations:
@@ -42,8 +45,14 @@ def run(profile: str, /, *arguments: str, as_json: JsonOption = False) -> int:
     profile
         The name or path of a profile that has a request table.
     arguments
-        Each as name=value. A write prints a preview; run it again with its confirm=CODE.
+        Each as name=value, with JSON for an array or an object.
+        A write prints a preview; run it again with its confirm=CODE.
     """
     logging.getLogger("shaper").addHandler(logging.NullHandler())  # the text says what failed
     tool = ApiTool(profile, confirmations=_Confirmations())
-    return print_result(tool.call(key_values(arguments)), as_json=as_json)
+    given = key_values(arguments)
+    for name, param in plan_for(profile).profile.params.items():
+        if param.type == "any" and name in given:  # the other types read their own text
+            with suppress(ValueError, ArithmeticError):
+                given[name] = parse_json(given[name])
+    return print_result(tool.call(given), as_json=as_json)

@@ -29,6 +29,8 @@ def key_values(pairs: Iterable[str]) -> dict[str, Any]:
         key, equals, value = pair.partition("=")
         if not equals or not key:
             raise UsageError(f"{pair!r} is not of the form name=value")
+        if key in found:
+            raise UsageError(f'{key} is given twice; write several values as JSON, as in \'{key}=["a","b"]\'')
         found[key] = value
     return found
 

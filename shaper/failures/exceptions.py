@@ -38,6 +38,14 @@ _BROKEN_CONNECTIONS = {"ConnectionError", "TransportError", "ChunkedEncodingErro
 _UNDECODABLE = {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"}
 
 
+class NotCarriedOut(Exception):
+    """Stands in for the reply to a request that surely had no effect, as when its sign-in failed."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.message)
+        self.failure = failure
+
+
 def _is_among(kind: type, classes: dict[str, set[str]]) -> bool:
     return any(base.__name__ in classes.get(base.__module__.partition(".")[0], ()) for base in kind.__mro__)
 
@@ -66,11 +74,13 @@ def _names(error: BaseException) -> set[str]:
 def never_connected(error: BaseException) -> bool:
     """Whether the request cannot have reached the source, so that even a write is safe to repeat."""
     # requests wraps a refused connection in the same class as a broken one; the chain tells them apart.
-    return any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
+    return isinstance(error, NotCarriedOut) or any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
 
 
 def failure_from(error: Exception) -> Failure:
     """What an exception means, going by its class."""
+    if isinstance(error, NotCarriedOut):
+        return error.failure
     if isinstance(error, ToolError):
         reason = {"fix": "bad_arguments", "later": "unavailable"}.get(error.retry, "tool_error")
         return failure_for(

@@ -7,7 +7,7 @@ from pydantic import PositiveFloat, model_validator
 
 from shaper.profile.base import AnyCase, OneOrMany, PathText, Section
 from shaper.profile.placeholders import arguments_in
-from shaper.profile.request import Body, BodyFormat, Method, Request
+from shaper.profile.request import CONTENT_TYPES, Body, BodyFormat, Method, Request, body_as_template
 
 _RENEWAL = ("expires_in", "expired_status", "expired_when", "send")
 _TOKEN_PLACES = ("token_path", "token_header", "token_cookie")
@@ -25,13 +25,17 @@ class TokenPlaces(Section):
 
     headers: dict[str, str] = {}
     query: dict[str, str] = {}
-    body: dict[str, str] = Key(default={}, description="Keys added to a JSON or form body.")
+    body: dict[str, str] = Key(default={}, description="Keys added to the body; in XML, empty elements to fill.")
 
     @model_validator(mode="after")
     def _names_the_token(self) -> Self:
-        if arguments_in([self.headers, self.query, self.body]) != ["token"]:
+        if arguments_in(self.templates) != ["token"]:
             raise ValueError('write {token}, and no other argument, as in headers = { X-Token = "{token}" }')
         return self
+
+    @property
+    def templates(self) -> list[dict[str, str]]:
+        return [self.headers, self.query, self.body]
 
 
 class Auth(Section):
@@ -84,19 +88,25 @@ class Auth(Section):
         return self
 
     @property
-    def templates(self) -> list[Any]:
-        """All that may hold a variable, but for `send`."""
-        credentials = [self.username, self.password, self.token, self.client_id, self.client_secret]
-        return [*credentials, self.url, self.scope, self.query, self.headers, self.body_template]
+    def credentials(self) -> dict[str, str]:
+        return self.model_dump(
+            include={"username", "password", "token", "client_id", "client_secret"}, exclude_none=True
+        )
 
     @property
-    def body_template(self) -> Body:
-        return Request.model_construct(body=self.body).body_template
+    def templates(self) -> list[Any]:
+        """All that may hold a variable, but for `send`."""
+        return [self.credentials, self.url, self.scope, self.query, self.headers, body_as_template(self.body)]
 
     def request_beside(self, tool: Request) -> Request:
-        """The request that signs in, before an OAuth2 grant is added to it."""
-        own = {key: getattr(self, key) for key in ("method", "url", "query", "headers", "body", "body_format")}
-        return Request(**own, base_url=tool.base_url, encoding=tool.encoding, timeout=tool.timeout)
+        """The request that signs in. An OAuth2 client's own credentials are yet to be added to it."""
+        own = self.model_dump(include={"method", "url", "query", "headers", "body", "body_format"})
+        if self.type == "oauth2":
+            scope = {"scope": " ".join(self.scope)} if self.scope else {}
+            own["body"] = {"grant_type": "client_credentials", **scope, **(own["body"] or {})}
+            own["body_format"] = "form"
+            own["headers"] = {"Accept": "application/json", "Content-Type": CONTENT_TYPES["form"], **self.headers}
+        return Request(**own, base_url=tool.base_url, encoding=tool.encoding)
 
 
 class Tls(Section):

@@ -31,7 +31,9 @@ class Param(Section):
     minimum: int | FiniteFloat | None = None
     maximum: int | FiniteFloat | None = None
     items: "Param | None" = Key(default=None, description="What each item of an array is; text by default.")
-    join: str | None = Key(default=None, description="Sends an array as one text, with this between its items.")
+    join: str | None = Key(
+        default=None, min_length=1, description="Sends an array as one text, with this between its items."
+    )
     properties: "dict[str, Param] | None" = Key(default=None, description="An object's keys; any by default.")
     required: list[str] | None = Key(default=None, description="Makes an object's other properties optional.")
     secret: bool = Key(default=False, description="Never repeated in any text or log.")
@@ -51,6 +53,8 @@ class Param(Section):
                 raise ValueError(f"{key} goes with type {' or '.join(types)}, not {self.type}")
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise ValueError("minimum is above maximum")
+        if self.items and self.enum:
+            raise ValueError("enum goes inside items")
         for name in self.required or ():
             if name not in (self.properties or {}):
                 raise ValueError(f"required: no property {name!r}{suggest(name, self.properties or {})}")
@@ -63,6 +67,11 @@ class Param(Section):
     @property
     def may_be_absent(self) -> bool:
         return self.default is None and self.optional
+
+    @property
+    def item(self) -> "Param":
+        """What each item of an array is. An `enum` on the array is its items'."""
+        return self.items or Param(enum=self.enum)
 
     @property
     def members(self) -> "dict[str, Param]":

@@ -13,6 +13,8 @@ Method = Annotated[Literal["get", "head", "post", "put", "patch", "delete"], Any
 Body = dict[str, Any] | list[Any] | str | None
 BodyFormat = Annotated[Literal["json", "form", "xml"] | None, AnyCase]
 
+CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
+
 _ORIGIN = re.compile(r"https?://[^/?#]+|\$\{\w+\}[^/?#]*", re.IGNORECASE)
 
 
@@ -59,14 +61,13 @@ class Request(Section):
         return self.body_format or ("xml" if isinstance(self.body, str) else "json")
 
     @property
-    def body_template(self) -> Body:
-        """The body. A `query` beside `variables` is GraphQL, whose own braces are text."""
-        body = self.body
-        if isinstance(body, dict) and "variables" in body and isinstance(body.get("query"), str):
-            return body | {"query": with_selections_as_text(body["query"])}
-        return body
-
-    @property
     def templates(self) -> list[Any]:
         """All that may hold a placeholder."""
-        return [self.address, self.query, self.headers, self.body_template]
+        return [self.address, self.query, self.headers, body_as_template(self.body)]
+
+
+def body_as_template(body: Body) -> Body:
+    """A `query` beside `variables` is GraphQL, whose own braces are text."""
+    if isinstance(body, dict) and "variables" in body and isinstance(body.get("query"), str):
+        return body | {"query": with_selections_as_text(body["query"])}
+    return body

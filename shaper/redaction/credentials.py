@@ -61,6 +61,8 @@ _DESCRIPTIONS = names(
     " address prefix ref"
 )
 
+_SESSION_COOKIE = re.compile(r"sess|sid\b|auth", re.IGNORECASE)
+_LEAST_SESSION_ID = 16
 _LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
 _NO_VALUE = re.compile(
     r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|[\s*•-]*|\*\*\*#\d+"
@@ -94,6 +96,13 @@ def is_credential_name(name: str) -> bool:
 def is_credential_parameter(name: str) -> bool:
     """The same for a URL's parameters, where a bare `key` or `sig` is one too."""
     return is_credential_name(name) or name.lower() in _URL_ONLY_NAMES or words_of(name)[-1:] == ("signature",)
+
+
+def secrets_in_cookies(header: str) -> Iterator[str]:
+    """The values in a Cookie header that may be a session's. A short one, such as a language, is a setting."""
+    for name, _, value in (pair.strip().partition("=") for pair in header.split(";")):
+        if len(value) >= _LEAST_SESSION_ID or is_credential_name(name) or _SESSION_COOKIE.search(name):
+            yield value.strip('"')
 
 
 def label_of(pair: Mapping[str, Any]) -> str:

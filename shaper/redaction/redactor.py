@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials
@@ -36,6 +36,12 @@ class Redactor(Struct, frozen=True):
 
     def also_private(self, values: Iterable[str]) -> "Redactor":
         return replace(self, private=(*self.private, *values))
+
+    def learn(self, secrets: Iterable[str], private: Iterable[str] = ()) -> None:
+        """Adds credentials that a call gets on its way, as by signing in. Only for a redactor of that call's own."""
+        assert self is not NO_SECRETS
+        force_setattr(self, "secrets", tuple(dict.fromkeys(filter(None, (*self.secrets, *secrets)))))
+        force_setattr(self, "private", tuple(dict.fromkeys((*self.private, *private))))
 
     def watching(self) -> "Redactor":
         """A copy whose `has_masked` tells whether it has masked anything since, so that the text can say so."""

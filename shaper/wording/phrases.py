@@ -231,6 +231,44 @@ PARTS = {
     "argument_missing": ("{name} is required and takes {takes}", "{name}: 필수 인자이며 형식은 {takes}"),
     "argument_wrong": ("{name} takes {takes}", "{name}: 형식은 {takes}"),
     "argument_unknown": ("{name} is not a parameter; use {known}", "{name}: 없는 인자입니다. 쓸 수 있는 인자: {known}"),
+    "argument_goes_with": ("{name} is required when {other} is given", "{name}: {other} 인자를 넣을 때는 필수"),
+    "takes_array": ("array of {items}", "{items} 배열"),
+    "takes_without": ("{kind} without {text}", "{text} 없는 {kind}"),
+    "takes_charset": ("{name} takes text in {charset}", "{name}: {charset} 인코딩으로 쓸 수 있는 글자만 가능"),
+    "takes_a_name": (
+        "{name} takes a name that is not empty and has no . or .. part",
+        "{name}: 비어 있거나 . 또는 .. 부분이 있는 이름은 쓸 수 없음",
+    ),
+    "takes_one_line": ("{name} takes one line of ASCII text", "{name}: ASCII 문자로 된 한 줄만 가능"),
+    "takes_no_controls": ("{name} takes text without control characters", "{name}: 제어 문자는 쓸 수 없음"),
+    "takes_xml_names": ("{name} takes keys that are XML names", "{name}: 키는 XML 이름이어야 함"),
+    "takes_no_backslash": (
+        "{name} takes text with no backslash at its end or before a quote",
+        "{name}: 맨 끝이나 따옴표 앞에는 역슬래시를 쓸 수 없음",
+    ),
+    "sign_in_failed": (
+        "Could not sign in, so the request was not sent. {why}",
+        "로그인하지 못해 요청을 보내지 않았습니다. {why}",
+    ),
+    "no_token": (
+        "The reply gave no session ({place}). Its keys: {keys}.",
+        "응답에 세션 정보({place})가 없습니다. 있는 키: {keys}.",
+    ),
+    "lapsed": (
+        "The sign-in had lapsed, so the source refused the write.",
+        "로그인이 만료되어 원본이 요청을 거부했습니다.",
+    ),
+    "step_lapsed": (
+        "Call again, without any old confirm code. The tool will sign in anew.",
+        "이전 confirm 코드 없이 다시 호출하세요. 도구가 새로 로그인합니다.",
+    ),
+    "tls_unreadable": ("The file of {key} cannot be read: {cause}.", "{key} 파일을 읽을 수 없습니다: {cause}."),
+    "tls_not_pem": (
+        "{key} cannot be used ({cause}). It takes PEM files; a key must match its certificate, and have tls.password"
+        " if it is encrypted.",
+        "{key} 파일을 쓸 수 없습니다({cause}). PEM 형식이어야 하고, 키는 인증서와 짝이 맞아야 하며, 암호화된 키에는"
+        " tls.password 설정이 필요합니다.",
+    ),
     "unset_variable": ("The environment variable {name} is not set.", "환경 변수 {name} 이(가) 설정되지 않았습니다."),
     "bad_confirmation": (
         "The confirmation is used, expired or for other arguments.",

@@ -1,0 +1,149 @@
+"""A parameter as a Python type, which pydantic checks and from which every framework makes its schema."""
+
+from collections.abc import Mapping
+from datetime import date
+from decimal import Decimal
+from functools import partial
+from types import GenericAlias
+from typing import Annotated, Any, Literal, NotRequired, cast
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, with_config
+from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
+
+from shaper.decoding.json_text import parse_json
+from shaper.profile.params import Param
+from shaper.values.dates import format_moment
+from shaper.values.inline import scalar_text
+from shaper.values.numbers import to_number
+from shaper.wording.words import Words
+
+_DATE_FORM = "YYYY-MM-DD"
+_LARGEST = 10**40
+
+
+def annotation_for(param: Param) -> Any:
+    kind = _type_of(param)
+    if param.may_be_absent:
+        kind = kind | None
+    description = f"{param.description} ({_DATE_FORM})".strip() if param.type == "date" else param.description
+    return Annotated[kind, Field(description=description)] if description else kind
+
+
+def takes(param: Param, words: Words) -> str:
+    """What a parameter takes, for the message about a mistake."""
+    if param.type == "array":
+        items = takes(param.item, words)
+        items = words("takes_without", kind=items, text=repr(param.join)) if param.join else items
+        return words("takes_array", items=items)
+    if param.enum:
+        return " | ".join(map(str, param.enum))
+    if param.properties:
+        return f"object {{{', '.join(param.properties)}}}"
+    bounds = [f"{sign} {bound}" for sign, bound in ((">=", param.minimum), ("<=", param.maximum)) if bound is not None]
+    return f"date ({_DATE_FORM})" if param.type == "date" else f"{param.type} {', '.join(bounds)}".strip()
+
+
+def _type_of(param: Param) -> Any:
+    if param.type == "array":
+        item = annotation_for(param.item) if param.items or param.enum else _UNTYPED_ITEM
+        if param.join:
+            item = Annotated[item, AfterValidator(partial(_without, param.join))]
+        return Annotated[GenericAlias(list, item), BeforeValidator(partial(_items, param.join or ","))]
+    if param.type == "object":
+        return _object_of(param.members) if param.properties else _ANY_OBJECT
+    if param.enum:
+        return Annotated[cast(Any, Literal)[tuple(param.enum)], BeforeValidator(partial(_choice, param.enum))]
+    if bounds := param.model_dump(include={"minimum", "maximum"}, exclude_none=True):
+        schema = WithJsonSchema({"type": param.type, **bounds})
+        return Annotated[_SCALARS[param.type], AfterValidator(partial(_within, param)), schema]
+    return _SCALARS[param.type]
+
+
+def _object_of(members: Mapping[str, Param]) -> Any:
+    """A TypedDict, since its keys may be any text and a framework hands it over as plain data."""
+    keys = {}
+    for name, member in members.items():
+        kind = annotation_for(member)
+        if member.default is not None:
+            kind = Annotated[kind, Field(default=member.default, validate_default=True)]
+        keys[name] = kind if member.is_required else cast(Any, NotRequired)[kind]
+    typed = with_config(extra="forbid")(cast(Any, TypedDict)("Object", keys))
+    return Annotated[typed, BeforeValidator(partial(_members, members))]
+
+
+def _text(value: Any) -> Any:
+    return str(value) if type(value) is int else value
+
+
+def _number(value: Any) -> Any:
+    """Reads a number that came as text, as models and shells send it. A flag is not a number."""
+    number = to_number(value)
+    if number is None or not -_LARGEST < number < _LARGEST:
+        raise ValueError
+    return number
+
+
+def _within(param: Param, number: int | Decimal) -> int | Decimal:
+    least, most = (number if bound is None else Decimal(str(bound)) for bound in (param.minimum, param.maximum))
+    if not least <= number <= most:
+        raise ValueError
+    return number
+
+
+def _day(value: Any) -> str:
+    day = format_moment(value.isoformat() if isinstance(value, date) else value, None, date_only=True)
+    if not day or len(day) != len(_DATE_FORM):
+        raise ValueError
+    return day
+
+
+def _choice(choices: list[str | int | float], value: Any) -> Any:
+    return next((choice for choice in choices if str(choice) == str(value)), value)
+
+
+def _opened(value: Any) -> Any:
+    """Reads JSON that came as text, as models and shells send it."""
+    try:
+        return parse_json(value) if isinstance(value, str) else value
+    except (ArithmeticError, RecursionError):
+        raise ValueError from None
+
+
+def _items(separator: str, value: Any) -> Any:
+    is_listing = isinstance(value, str) and not value.lstrip().startswith(("[", "{"))
+    return [part.strip() for part in value.split(separator)] if is_listing else _opened(value)
+
+
+def _without(separator: str, item: Any) -> Any:
+    """The source would read an item that holds the separator as two."""
+    if isinstance(item, dict | list) or separator in scalar_text(item):
+        raise ValueError
+    return item
+
+
+def _members(members: Mapping[str, Param], value: Any) -> Any:
+    """A null is no value: a model under a strict schema must send one for each key that it leaves out."""
+    if not isinstance(value := _opened(value), dict):
+        return value
+    return {key: item for key, item in value.items() if item is not None or key not in members}
+
+
+def _data(value: Any) -> Any:
+    """Any JSON, but for the `...` that stands where a mask was sent."""
+    if value is ...:
+        raise ValueError
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _data(inner)
+    return value
+
+
+_SCALARS: dict[str, Any] = {
+    "string": Annotated[str, BeforeValidator(_text)],
+    "integer": Annotated[int, BeforeValidator(_number)],
+    "number": Annotated[int | Decimal, BeforeValidator(_number), WithJsonSchema({"type": "number"})],
+    "boolean": bool,
+    "date": Annotated[str, BeforeValidator(_day)],
+    "any": Annotated[Any, AfterValidator(_data)],
+}
+_UNTYPED_ITEM = Annotated[str | int | Decimal, WithJsonSchema({"type": "string"})]
+_ANY_OBJECT = Annotated[dict[str, Any], BeforeValidator(_opened), AfterValidator(_data)]

@@ -1,0 +1,114 @@
+"""A profile's [auth], as a layer around each request that a call sends."""
+
+import re
+import time
+import urllib.request
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+
+from shaper.api.filling import Filler, read_variables
+from shaper.api.login import Login, basic_credentials
+from shaper.api.request import Outgoing, RequestTemplate
+from shaper.api.session import Session, data_in, reply_of
+from shaper.api.steps import Send, Steps, T
+from shaper.api.transport import Exchange
+from shaper.errors import CallStopped
+from shaper.failures.exceptions import NotCarriedOut
+from shaper.failures.failure import failure_for
+from shaper.failures.judge import failure_in_words
+from shaper.paths.path import compile_path
+from shaper.profile.auth import Auth, TokenPlaces
+from shaper.profile.placeholders import variables_in
+from shaper.profile.plan import Plan
+from shaper.profile.request import Request
+from shaper.redaction.redactor import Redactor
+from shaper.redaction.variables import names_sent_under, secrets_among
+
+_UNAUTHORIZED = 401
+_AS_BEARER = TokenPlaces.model_construct(headers={"Authorization": "Bearer {token}"})
+_SIGN_IN_PAGE = re.compile(r"(?:log|sign)[-_]?[io]n|\bsso\b", re.IGNORECASE)
+
+
+class SignIn:
+    def __init__(self, auth: Auth, request: Request, plan: Plan, client: object) -> None:
+        self._auth, self._template, self._plan = auth, RequestTemplate(request), plan
+        self._places = auth.send or _AS_BEARER
+        self._login = Login(auth, request, plan, client) if auth.url else None
+        templates = [*auth.templates, *self._places.templates]
+        self._variables = sorted({*variables_in(templates), *(self._login.variables if self._login else ())})
+        self._sent_under = names_sent_under(*templates)
+
+    def around(self, steps: Steps[T]) -> Steps[T]:
+        """The same steps, with each request signed."""
+        answer: Any = None
+        while True:
+            try:
+                step = steps.send(answer)
+            except StopIteration as done:
+                return done.value  # type: ignore[no-any-return]
+            answer = (yield from self._exchange(step)) if isinstance(step, Send) else (yield step)
+
+    def _exchange(self, send: Send) -> Steps[Exchange]:
+        request, redactor = Outgoing.of(send.request), send.redactor
+        try:
+            environment = read_variables(self._variables)
+            given = Filler({}, environment).structure(self._auth.credentials)
+            secrets = [given.get(key, "") for key in ("password", "token", "client_secret")]
+            redactor.learn([*secrets, *secrets_among(environment, self._sent_under)], environment.values())
+            if self._login:
+                return (yield from self._in_a_session(self._login, request, environment, redactor))
+        except CallStopped as stop:
+            return Exchange(NotCarriedOut(failure_in_words(stop, self._plan.words)))
+        except NotCarriedOut as refusal:
+            return Exchange(refusal)
+        credential = given.get("token") or basic_credentials(given["username"], given["password"])
+        # With no password, the name is the key, as at Stripe.
+        redactor.learn([credential, "" if given["password"] else given.get("username", "")])
+        header = {"Authorization": f"{self._auth.type.title()} {credential}"}
+        exchange: Exchange = yield Send(request.with_headers(header), redactor)
+        return exchange
+
+    def _in_a_session(
+        self, login: Login, request: Outgoing, environment: Mapping[str, str], redactor: Redactor
+    ) -> Steps[Exchange]:
+        """A read whose session has lapsed is sent once more, in a new one. A write never is."""
+        for _ in range(1 if self._plan.writes else 2):
+            asked_at = time.time()
+            session = yield from login.session(environment, redactor)
+            redactor.learn(session.secrets)
+            exchange: Exchange = yield Send(self._signed(request, session, environment), redactor)
+            if isinstance(response := exchange.outcome, Exception):
+                return exchange
+            if self._auth.type == "login":  # a source may roll its session on with each reply
+                session.cookies.extract_cookies(response)
+                redactor.learn(session.secrets)
+            if not self._has_lapsed(response, exchange.body, login, environment):
+                return exchange
+            login.forget(session, environment)
+            # In a session that has only just begun, a refusal is about the credentials, and is reported as it came.
+            if self._plan.writes and session.began_at < asked_at and not response.next_request:
+                why, step = self._plan.words("lapsed"), self._plan.words("step_lapsed")
+                raise NotCarriedOut(failure_for("credentials", why, retry="later", next_step=step))
+        return exchange
+
+    def _signed(self, request: Outgoing, session: Session, environment: Mapping[str, str]) -> Outgoing:
+        if session.cookies:
+            carrier = urllib.request.Request(request.url)
+            session.cookies.jar.add_cookie_header(carrier)
+            request = request.with_cookies(carrier.get_header("Cookie", ""))
+        if session.token is None:
+            return request
+        filler = Filler({"token": session.token}, environment, quote_escape="none")
+        return self._template.with_more(request, *map(filler.structure, self._places.templates))
+
+    def _has_lapsed(self, response: httpx2.Response, body: bytes, login: Login, environment: Mapping[str, str]) -> bool:
+        if response.status_code in (_UNAUTHORIZED, *self._auth.expired_status):
+            return True
+        if (redirect := response.next_request) and not _SIGN_IN_PAGE.search(response.request.url.path):
+            target = redirect.url.path
+            return target == urlsplit(login.address(environment)).path or bool(_SIGN_IN_PAGE.search(target))
+        when = self._auth.expired_when
+        return bool(when and compile_path(when).get(data_in(reply_of(response, body), self._plan)))
