@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from shaper.decoding.charsets import declared_charset, text_of_body
 from shaper.decoding.delimited import read_delimited
+from shaper.decoding.embedded import Around, data_in
 from shaper.decoding.html import is_html, page_title
 from shaper.decoding.json_text import STARTS_JSON, read_json, read_lines
 from shaper.decoding.wanted import Tree
@@ -18,6 +19,7 @@ from shaper.values.plain import Rows
 
 _KINDS = {"ndjson": "ndjson", "jsonl": "ndjson", "csv": "csv", "tab-separated": "csv", "json": "json", "xml": "xml"}
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
+_TAG_AROUND_DATA = re.compile(r"\s*+<(?P<tag>[\w-]++)(?![^<>]*xmlns)[^<>]*+>\s*+[\[{]")
 
 
 class Document(Struct, frozen=True):
@@ -26,6 +28,8 @@ class Document(Struct, frozen=True):
     text: str | None = None  # the body as it came, where it is not JSON
     has_total_row: bool = False
     rows: Rows | dict[str, Any] | None = None  # what the profile's path finds, where pruning had to look
+    around: Around | None = None  # the source's words, where the data stood among them
+    separator: str = ""  # between the cells of a CSV
 
 
 def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wanted: Tree = None) -> Document:
@@ -36,9 +40,15 @@ def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wante
     declared = _declared_kind(plan, headers)
     expects_data = bool(declared or plan.columns or plan.rows)
     kind = _kind(text, declared, plan)
+    may_be_embedded = declared != "text" and kind != "csv"
+    is_words = kind == "text" or (kind == "xml" and declared != "xml" and _is_only_a_wrapper(text, plan))
+    if may_be_embedded and is_words and (embedded := _embedded(text, plan)):
+        return embedded
     try:
         document = _parse(text, kind, plan, wanted)
     except CallStopped:
+        if may_be_embedded and declared != "xml" and (embedded := _embedded(text, plan)):
+            return embedded
         if expects_data or _is_plainly_data(text):
             raise
         return Document(text, "text", text)  # prose that opens with a tag or a bracket
@@ -62,6 +72,17 @@ def _kind(text: str, declared: str | None, plan: Plan) -> str:
     if re.match(r"\s*<[?!\w]", text) and (declared or plan.columns or text.rstrip().endswith(">")):
         return "xml"
     return declared or ("json" if plan.columns or plan.rows or text.strip() == "null" else "text")
+
+
+def _is_only_a_wrapper(text: str, plan: Plan) -> bool:
+    """Whether what opens like XML is a tag around JSON, and no step on the profile's way to the rows."""
+    wrapper = _TAG_AROUND_DATA.match(text)
+    return wrapper is not None and all(head[:1] != (wrapper["tag"],) for head in (plan.rows.heads if plan.rows else ()))
+
+
+def _embedded(text: str, plan: Plan) -> Document | None:
+    found = data_in(text, is_expected=bool(plan.columns or plan.rows))
+    return found and Document(found.data, text=text, around=found.around)
 
 
 def _is_plainly_data(text: str) -> bool:

@@ -16,10 +16,10 @@ _JSON = msgspec.json.Decoder(float_hook=Decimal)
 
 # Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
 STARTS_JSON = re.compile(
-    r"""\s* (?:\[\s*){0,4} (?:
-        \{\s* (?:["}]|$)
-      | \[\s* (?: " | $ | (?:\[\s*){4} | (?:[-+.\deE]+|true|false|null)? \s* (?: , | \]\s*(?:$|[,\]]) ) )
-    ) | \s*"[\[{<]""",
+    r"""\s*+ (?:\[\s*+){0,4} (?:
+        \{\s*+ (?:["}]|$)
+      | \[\s*+ (?: " | $ | (?:\[\s*+){4} | (?:[-+.\deE]++|true|false|null)? \s*+ (?: , | \]\s*+(?:$|[,\]]) ) )
+    ) | \s*+"[\[{<]""",
     re.VERBOSE,
 )
 
@@ -30,10 +30,10 @@ def parse_json(text: str | bytes) -> Any:
         return uncollected(_JSON.decode, text)
     except (msgspec.DecodeError, UnicodeError):
         # The standard parser is slower, but takes NaN, lone surrogates and raw tabs inside strings.
-        return json.loads(text, parse_float=Decimal, parse_int=_integer, parse_constant=str, strict=False)
+        return json.loads(text, parse_float=Decimal, parse_int=exact_integer, parse_constant=str, strict=False)
 
 
-def _integer(digits: str) -> int | Decimal:
+def exact_integer(digits: str) -> int | Decimal:
     return int(digits) if len(digits) < 4000 else Decimal(digits)
 
 

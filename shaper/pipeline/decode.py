@@ -3,11 +3,14 @@
 from functools import lru_cache
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.decoding.body import Document, decode_body
+from shaper.decoding.embedded import data_in
 from shaper.decoding.limits import check_limits
 from shaper.decoding.pruning import Pruner
 from shaper.decoding.reply import Reply
-from shaper.decoding.strings import open_strings
+from shaper.decoding.strings import json_in, open_items, open_strings
 from shaper.failures.envelopes import SIGN_TRAILS, find_error
 from shaper.failures.writes import is_write
 from shaper.inference.layout import infer_layout
@@ -21,6 +24,7 @@ _NO_CONTENT = (201, 202, 204, 205)
 _ENVELOPE_DEPTH = 4
 # With no path to go by, strings are opened only near the top of an envelope with few keys.
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
+_MOST_BLOCKS = 4
 
 
 def decode(reply: Reply, plan: Plan, call: Call) -> Document:
@@ -40,6 +44,8 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
     body = reply.body
     document = decode_body(body, plan, reply.headers) if type(body) in (bytes, str) else Document(shallow(body))
     data = document.data
+    if type(data) is list and data and type(data[0]) is str:
+        return _with_texts_opened(document, plan)
     if type(data) is not dict or (plan.rows and _leads_to_rows(plan.rows, data, plan)):
         return document
     if plan.rows or plan.columns:
@@ -48,7 +54,18 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
     else:
         opened = open_strings(data, _BARE_ENVELOPE_DEPTH) if len(data) <= _BARE_ENVELOPE_KEYS else data
         is_needed = opened is not data
-    return Document(opened, text=document.text) if is_needed and not find_error(data, plan.profile.error) else document
+    is_opened = is_needed and not find_error(data, plan.profile.error)
+    return Document(opened, text=document.text, around=document.around) if is_opened else document
+
+
+def _with_texts_opened(document: Document, plan: Plan) -> Document:
+    """A list of strings may be a record a string, or a tool's few blocks of words and data."""
+    texts = document.data
+    if (opened := open_items(texts)) is not texts:
+        return replace(document, data=opened)
+    are_blocks = len(texts) <= _MOST_BLOCKS and all(type(text) is str for text in texts) and not document.around
+    found = data_in("\n".join(texts), is_expected=bool(plan.columns or plan.rows)) if are_blocks else None
+    return replace(document, data=found.data, around=found.around) if found else document
 
 
 def _leads_to_rows(path: Path | None, data: Any, plan: Plan) -> bool:
@@ -56,6 +73,8 @@ def _leads_to_rows(path: Path | None, data: Any, plan: Plan) -> bool:
     found = shallow(path.before_wildcard(data)) if path else None
     if type(found) is dict and plan.field_paths and path and path.keys is not None and not plan.key:
         return any(field.exists(found) for field in plan.field_paths)
+    if type(found) is list and found and type(found[0]) is str:
+        return json_in(found[0]) is None
     return found is not None and type(found) is not str
 
 
@@ -70,7 +89,7 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
     first = found[:1] if type(found) in (list, LazyList) else [found] if type(found) is dict and found else None
     if not first or absent_paths(first, plan):
         return None
-    return Document(document.data, document.kind, document.text, rows=found)
+    return Document(document.data, document.kind, document.text, rows=found, around=document.around)
 
 
 @lru_cache(maxsize=1024)

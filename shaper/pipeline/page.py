@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from shaper.decoding.embedded import Around
 from shaper.decoding.reply import Reply
 from shaper.failures.verdict import Verdict
 from shaper.inference.layout import Layout
@@ -40,3 +41,4 @@ class Reading(Struct, frozen=True):
     reply: Reply
     verdict: Verdict
     page: Page = NO_ROWS
+    around: Around | None = None  # the source's words, where the data stood among them

@@ -19,6 +19,7 @@ from shaper.pipeline.waiting import complete
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.render.draft import Draft
 from shaper.render.fit import fit
+from shaper.render.source_words import with_source_words
 from shaper.wording.call import Call
 
 
@@ -55,7 +56,8 @@ def read(reply: Reply, plan: Plan, call: Call) -> Reading:
         verdict = judge(document, page, reply, plan, call)
     except Exception as error:
         return Reading(reply, judge_exception(error, reply, plan, call))
-    return Reading(reply, verdict, page if type(page) is Page and not verdict.nothing_found else NO_ROWS)
+    page = page if type(page) is Page and not verdict.nothing_found else NO_ROWS
+    return Reading(reply, verdict, page, document.around)
 
 
 def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
@@ -69,6 +71,8 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
         label = label_for(page, reading.verdict, plan, call)  # 4
         notices = notices_for(page, table, reading, call)  # 5
         draft = Draft(table, label, notices)  # 3 is left to `fit`, since the budget decides each cell
+        if reading.around:
+            draft = with_source_words(draft, reading.around, page.data, plan, call)
         return shown(fit(draft, plan, call), draft, page, reading, plan, call)
     except Exception as error:
         return advised(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)), plan, call)

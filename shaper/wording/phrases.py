@@ -35,6 +35,23 @@ LINES = {
     ),
     "columns_cut": ("Fields cut to fit: {count}.", "분량 때문에 뺀 필드: {count}개."),
     "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
+    "read_text": (
+        'Read on with {call}, or find lines with search="words" in place of offset.',
+        '이어 읽기: {call}. 줄을 찾으려면 offset 대신 search="검색어"를 넣으세요.',
+    ),
+    "text_cut": (
+        "[Cut here: {chars} characters, in lines {first} to {last} of {lines}.]",
+        "[여기서 생략: 전체 {lines}줄 중 {first}~{last}번째 줄의 {chars}자]",
+    ),
+    "error_kinds": (
+        "[Lines that look like errors or warnings, {shown} of {kinds} kinds; the first of each, and its count:]",
+        "[오류나 경고로 보이는 줄 {kinds}종 중 {shown}종. 종류별 첫 줄과 나온 횟수:]",
+    ),
+    "text_end": ("[The text ends:]", "[본문의 끝부분:]"),
+    "words_withheld": (
+        "Some of the source's words around the data are not shown.",
+        "데이터 앞뒤에 있던 원본의 문구 일부는 표시하지 않았습니다.",
+    ),
     "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),
     "done": ("Done: the write succeeded. Do not repeat it.", "완료: 요청이 처리되었습니다. 다시 보내지 마세요."),
     "partly_done": (
@@ -112,6 +129,7 @@ PARTS = {
         "호출은 성공했습니다. 조건을 바꾸거나 넓혀 보세요.",
     ),
     "more_chars": ("…[+{count} chars]", "…[+{count}자]"),
+    "error_line": ("line {line}, {times}x: {text}", "{line}행, {times}회: {text}"),
     "more_items": ("…[+{count} items]", "…[+{count}개]"),
     "and_more": ("and {count} more", "외 {count}개"),
     "not_numbers": ("({count} not numbers, left out)", "(숫자가 아닌 {count}건 제외)"),

@@ -147,7 +147,7 @@ def test_plain_text_passes_through_within_the_budget():
     for each in (text, "[ ] buy milk\n[x] eggs", "[[Home]] is here", "<b>Hello</b> world <i>x</i>"):
         assert shape(each).text == each
     assert shape(42).text == "42"
-    assert shape("word " * 100, Profile(max_bytes=200)).text.endswith(" chars]")
+    assert shape("word " * 100, Profile(max_bytes=200)).text.count("[Cut here: ") == 1
 
 
 def test_a_profile_may_leave_out_either_rows_or_fields():

@@ -1,0 +1,159 @@
+"""The lines of a log that report trouble, grouped into kinds. A guess that decides only what is shown first."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+_READ_CHARS = 500  # of each line
+_MOST_KINDS = 2000  # compared with one another; far more than any text has room for
+# So many lines that differ only in a name are one kind; and fewer, where there is no room for them all.
+_MANY_NAMES, _MANY_WORDS, _SEVERAL = 4, 8, 2
+_SHORTEST_TEMPLATE = 5  # words; in a shorter line any one word may be the message
+
+
+class Severity(IntEnum):
+    ERROR = 0  # marked as one, by a level, an exception or a status
+    TROUBLE = 1  # says in words that something went wrong
+    WARNING = 2
+
+
+class Kind(NamedTuple):
+    severity: Severity
+    first: int  # the index of its first line
+    times: int
+
+
+# Tried on every line, in lower case, since it is far cheaper than the patterns that decide.
+_MAY_BE_TROUBLE = re.compile(
+    r"""err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)|time[d ]*out|can['n]
+    |couldn|no[ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom|out\ of|lock|bad\ |broken
+    |corrupt|crash|forbid|expired|lost|too\ many|\*\*\*|"\ [45]|\ 5\d\d\b|=5|:5\d\d\b|^[efw][\d\ :]|\ [efw][\ /]
+    |[✗✕✖❌오에실예경없거초]""",
+    re.VERBOSE,
+)
+_STATUS = r"""(?:"\ |(?:status|code)\w{0,5}"?[=:]\ ?|\b(?:GET|POST|PUT|PATCH|DELETE)\ \S{1,300}\ (?:-\ |->\ )?)"""
+_SIGNS = {
+    Severity.ERROR: re.compile(
+        rf"""(?<![\w/-]) (?: ERR(?:OR)?|FATAL|PANIC|CRIT(?:ICAL)?|SEVERE|EMERG|ALERT|FAIL(?:ED|URE)? ) (?![\w/-])
+        | (?<![\w/.-]) (?<!as\ ) (?i:error|fatal|panic) (?: \[\w+\] | \ [A-Z]+\d+ )? : (?!:)
+        | (?i: (?:[\[<:|]|level"?[=:]\ ?"?|npm\ ) (?:err(?:or)?|fatal|crit(?:ical)?|emerg|alert|panic) \b (?![.:-]\w) )
+        | [a-zA-Z](?:Error|Exception) (?::|\s*$) | ^(?:[EF]\d{{4}}\ |E:?\ |not\ ok\b) | \d\ [EF][\ /]\w | \*\*\*\ \[
+        | (?i:segmentation\ fault|panicked\ at|undefined\ reference) | {_STATUS} 5\d\d\b
+        | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
+        re.VERBOSE,
+    ),
+    Severity.TROUBLE: re.compile(
+        rf"""(?<![\w/.-]) (?: errors? | fail(?:s|ed|ure|ures|ing)? | fatal | panic | exception | denied | refused
+          | rejected | timed\ out | timeout(?![=:]\ ?\d) | can(?:no|')t | could(?:\ no|n')t | unable\ to | not\ found
+          | no\ (?:such|space) | not\ (?:permitted|allowed|exist) | unexpected(?:ly)? | unreachable | unauthorized
+          | unavailable | unhandled | uncaught | unresolved | invalid | illegal | killed | abort(?:ed|ing)? | oom\w*
+          | out\ of\ memory | deadlock | broken\ pipe | corrupt\w* | crash(?:ed)? | forbidden | segfault | too\ many
+          | connection\ (?:reset|lost) | exceeded ) (?![\w/-]|\.\w)
+        | [a-z](?:error|exception)\b(?![.(]) | {_STATUS} 4\d\d\b | 오류|에러|실패|예외|거부|초과|수\ 없""",
+        re.VERBOSE | re.IGNORECASE,
+    ),
+    Severity.WARNING: re.compile(r"(?i:(?<![\w/-])warn(?:ing)?\b(?![/-]|\.\w))|[a-z]Warning:|^W(?:\d{4}|:) |경고"),
+}
+_NO_TROUBLE = re.compile(
+    r"""\b(?:0|no|without)\ (?:error|fail|warning)\w*
+    | \b(?:err(?:or)?s?|fail\w*|exception|warnings?)"?\ ?[=:]\ ?(?:0\b(?!\.)|<?nil|null|none|false|""|\[\])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+# A stack's frames, a compiler's excerpts and passed tests name errors without reporting any.
+_ONLY_MENTIONS = re.compile(
+    r"""\s++(?:at\ \S++(?:\ \(|$)|File\ "|raise\ |throw\ |except\b|\d*+\ *\|)|Traceback\ \(|ok\ \d|\s*+[✓✔]
+    |.*(?:\bPASSED\b|\.\.\.\ ok$)""",
+    re.VERBOSE,
+)
+
+_MONTH_OR_DAY = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b"
+# A code such as E0308, ORA-00942 or a status tells kinds apart. Any other word with a digit only tells lines apart.
+_CODE = (
+    rf"\b(?:[A-Z]{{1,2}}\d{{4}}(?=[\]:])|ORA-\d+)|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )\d{{1,5}}\b"
+)
+_CODE_OR_NUMBER = re.compile(
+    rf"({_CODE})|(?<![^\W_])(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[a-f]{{6,}}\b|[A-Za-z]*+\d[A-Za-z\d]*+)"
+    rf"|{_MONTH_OR_DAY}",
+    re.VERBOSE,
+)
+_NUMBERS = re.compile(r"#(?:[-\s.,:/_]*+#)+")
+# Quoted text with several words is the message itself, as in msg="disk is full".
+_NAME = re.compile(
+    r"""(?<!\w)['"`‘“][^\s'"`’”]{1,200}['"`’”](?!:\S)|(?<!\S)[^\s/@"]*+[/@][^\s"]++|(?<==)[^\s"]++"""
+    r"""|(?<![\w#-])[\w#-]++(?:\.[a-z]{1,4})(?=[:(]#)"""
+)
+
+_Kinds = dict[str, Kind]  # by the line with its varying parts taken out
+
+
+def error_kinds(lines: Sequence[str], room: int) -> list[Kind]:
+    """The kinds of error line, the gravest first. Where there are more than `room`, near kinds count as one."""
+    kinds = _merged(_by_wording(lines), _without_names, _MANY_NAMES)
+    kinds = _merged(kinds, _without_one_word, _MANY_WORDS)
+    for templates in (_without_names, _without_one_word):
+        if sum(kind.severity < Severity.WARNING for kind in kinds.values()) > room:
+            kinds = _merged(kinds, templates, _SEVERAL)
+    return _varied_first(kinds)
+
+
+def sign_in(line: str) -> tuple[Severity, int] | None:
+    """How grave a line is, and where it says so."""
+    line = _NO_TROUBLE.sub(lambda said: " " * len(said[0]), line[:_READ_CHARS])
+    if _ONLY_MENTIONS.match(line):
+        return None
+    return next(((severity, at.start()) for severity, sign in _SIGNS.items() if (at := sign.search(line))), None)
+
+
+def _by_wording(lines: Sequence[str]) -> _Kinds:
+    """Lines that are the same but for their numbers, times and ids."""
+    found: dict[str, list[int]] = defaultdict(list)
+    for index, line in enumerate(lines):
+        if _MAY_BE_TROUBLE.search(line[:_READ_CHARS].lower()):
+            wording = _CODE_OR_NUMBER.sub(_code_or_mark, line[:_READ_CHARS])
+            found[" ".join(_NUMBERS.sub("#", wording).split())].append(index)
+    signs = ((wording, indexes, sign_in(lines[indexes[0]])) for wording, indexes in found.items())
+    return {wording: Kind(sign[0], indexes[0], len(indexes)) for wording, indexes, sign in signs if sign}
+
+
+def _code_or_mark(match: re.Match[str]) -> str:
+    return re.sub(r"(?<=[/=-])\w*\d\w*(?=.* \d+$)", "#", match[1]) if match[1] else "#"
+
+
+def _without_names(wording: str) -> list[str]:
+    return [_NAME.sub("*", wording)]
+
+
+def _without_one_word(wording: str) -> list[str]:
+    """The wording with each word in turn left open, but for the last: that is often the cause."""
+    words = wording.split()
+    places = range(len(words) - 1) if len(words) >= _SHORTEST_TEMPLATE else ()
+    return [" ".join([*words[:place], "*", *words[place + 1 :]]) for place in places]
+
+
+def _merged(kinds: _Kinds, templates: Callable[[str], Iterable[str]], least: int) -> _Kinds:
+    """The kinds, with any `least` or more that share a template as one."""
+    compared = kinds if templates is _without_names else sorted(kinds, key=kinds.__getitem__)[:_MOST_KINDS]
+    sharing: dict[tuple[str, Severity], list[str]] = defaultdict(list)
+    for wording in compared:
+        for template in templates(wording):
+            sharing[template, kinds[wording].severity].append(wording)
+    merged = dict(kinds)
+    for (template, severity), wordings in sorted(sharing.items(), key=lambda pair: -len(pair[1])):
+        if len(left := [wording for wording in wordings if wording in merged]) >= least:
+            members = [merged.pop(wording) for wording in dict.fromkeys([*left, template]) if wording in merged]
+            merged[template] = Kind(severity, min(members).first, sum(member.times for member in members))
+    return merged
+
+
+def _varied_first(kinds: _Kinds) -> list[Kind]:
+    """By severity, and within it one of each family before a second of any, so that no family fills the room."""
+    seen: dict[str, int] = defaultdict(int)
+    ranked = []
+    for wording in sorted(kinds, key=kinds.__getitem__):
+        family = "".join(re.findall(r"[^\W\d]+", _NAME.sub("", wording))[:6])
+        is_warning = kinds[wording].severity is Severity.WARNING
+        ranked.append((is_warning, seen[family] + kinds[wording].severity, kinds[wording]))
+        seen[family] += 1
+    return [kind for *_, kind in sorted(ranked)]

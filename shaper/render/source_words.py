@@ -1,0 +1,101 @@
+"""The words that a source put around its data, quoted in their place above and below the table."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from shaper.decoding.embedded import Around
+from shaper.profile.plan import Plan
+from shaper.redaction.redactor import MASK
+from shaper.render.draft import Draft
+from shaper.values.escape import escape_prose
+from shaper.values.inline import scalar_text
+from shaper.wording.call import Call
+
+_SHARE_OF_BUDGET = 0.3
+_SHORTEST_NUMBER, _SHORTEST_TEXT = 4, 3  # in bytes; shorter values are in any sentence by chance
+
+_SENTENCE_END = re.compile(r"(?<=[.!?;]) +")
+_TAG = re.compile(r"</?[\w:-]+>")
+_ATTRIBUTES = re.compile(r"(<[\w:-]++) [^<>]*+>")
+# Past a whitelist go only sentences about the result: how many rows, how complete, how far to be trusted.
+_COUNT = re.compile(
+    r"\d(?:건|개|행)|^(?=.*\d).*\b(?:found|match|result|total|count|show|return|retriev|fetch|page|row|record|item|doc)",
+    re.IGNORECASE,
+)
+_CAUTION = re.compile(
+    r"\b(?:(?:un)?trust|unverified|malicious|instruction|warning|caution|do not|never|truncat|partial|incomplete"
+    r"|more (?:results|rows|available)|omitted|stale|timed out|error|fail)|신뢰|지시|경고|주의|일부|생략|오류|실패",
+    re.IGNORECASE,
+)
+# An address, a link, a setting, a code or a long number: a value, where the sentence should hold words and counts.
+_VALUE = re.compile(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\d|\d{9}))\S+")
+
+
+def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call: Call) -> Draft:
+    """The draft with the words before the data under its label, and those after it as its last note."""
+    redactor = call.redactor.watching()
+    before, after = ([line for line in redactor.unvetted(side).splitlines() if line.strip()] for side in around)
+    withheld: tuple[str, ...] = ()
+    if plan.columns:
+        hidden = _values_outside_whitelist(data, "\n".join(around), plan)
+        said, (before, after) = before + after, (_past_whitelist(side, hidden) for side in (before, after))
+        withheld = (plan.words("words_withheld"),) if before + after != said else ()
+    limit = _line_limit(before + after, plan)
+    above, below = ([f"> {escape_prose(plan.words.clip(line, limit))}" for line in side] for side in (before, after))
+    masked = [plan.words("masked")] if redactor.has_masked and MASK in "".join(above + below) else []
+    notices = replace(draft.notices, notes=(*draft.notices.notes, *below, *withheld, *masked))
+    return replace(draft, heading=(*draft.heading, *above), notices=notices)
+
+
+def _line_limit(lines: list[str], plan: Plan) -> int:
+    """The characters that one line may take, so that the words leave most of a small budget to the rows."""
+    sizes = [len(line.encode(errors="replace")) for line in lines]
+    room = int(min(plan.max_bytes, 3 * (plan.profile.max_tokens or plan.max_bytes)) * _SHARE_OF_BUDGET)
+    return room if sum(sizes) <= room else room * sum(map(len, lines)) // sum(sizes) // len(lines)
+
+
+def _past_whitelist(lines: list[str], hidden: list[str]) -> list[str]:
+    """The tags, counts and cautions among the lines, with "…" for any value in them."""
+    passed = []
+    for line in lines:
+        sentences = _SENTENCE_END.split(_ATTRIBUTES.sub(r"\1>", line))
+        kept = [each if _is_about_the_result(each) else "".join(_TAG.findall(each)) for each in sentences]
+        passed.append(_without_values(" ".join(filter(None, kept)), hidden))
+    return list(filter(None, passed))
+
+
+def _is_about_the_result(sentence: str) -> bool:
+    words = _TAG.sub("", sentence)
+    has_data = "{" in words or "[" in words
+    names_the_tags = len(_TAG.findall(sentence)) > 1 and "> and </" in sentence
+    return not has_data and bool(names_the_tags or _COUNT.search(words) or _CAUTION.search(words))
+
+
+def _without_values(line: str, hidden: list[str]) -> str:
+    parts = re.split(f"({_TAG.pattern})", line)
+    for value in hidden:
+        whole_word = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
+        parts[::2] = [re.sub(whole_word, "…", part) for part in parts[::2]]
+    parts[::2] = [_VALUE.sub("…", part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def _values_outside_whitelist(data: Any, words: str, plan: Plan) -> list[str]:
+    """Those of the data's other values that the words repeat, longest first."""
+    chosen = {trail[-1] for column in plan.columns for trail in column.reads if trail}
+    chosen |= {trail[-1] for trail in (plan.total.reads if plan.total else ()) if trail}
+    values = {value for key, value in _leaves(data, "") if key not in chosen}
+    return sorted((value for value in values if value in words), key=lambda value: (-len(value), value))
+
+
+def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict | list):
+        for inner_key, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
+            yield from _leaves(item, inner_key)
+    elif value is not None and type(value) is not bool:
+        text = scalar_text(value)
+        if len(text.encode(errors="replace")) >= (_SHORTEST_NUMBER if text.isdigit() else _SHORTEST_TEXT):
+            yield key, text
