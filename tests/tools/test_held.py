@@ -15,6 +15,7 @@ import redis
 from shaper import MemoryStore, Profile, RedisStore, result_reader, shape, shaped
 from shaper.tokens import get_tokenizer
 from tests.reading import suggested_call, table
+from tests.tools.held import handle_in
 
 ROWS = [
     {
@@ -28,10 +29,6 @@ ROWS = [
     for n in range(50)
 ]
 PROFILE = Profile(name="stock", rows="r", next="c", fields=["id", "site", "amt", "who.name"], extra_fields=["memo"])
-
-
-def handle_in(text):
-    return re.search('handle="(.*?)"', text)[1]
 
 
 @pytest.fixture
