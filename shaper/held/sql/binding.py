@@ -172,9 +172,10 @@ def _typed_for_its_uses(loaded: Loaded, fields: set[str] | None) -> Typed:
     found = typed(loaded.values, computes=computes, computed_fields=fields)
     if len(found.units) > 1 and not loaded.computes:
         return _kept_as_text(loaded, next(filter(unit_of, loaded.values)))
-    if Use.GROUPED in loaded.uses and found.is_number and found.meanings and not found.units:
+    needs_spelling = not loaded.uses.isdisjoint((Use.GROUPED, Use.SPELT, Use.TEXT))
+    if needs_spelling and found.is_number and found.meanings and not found.units:
         texts = {number: text for text, number in found.meanings.items()}
-        if len(texts) < len(found.meanings):  # versions 1.1 and 1.10 would be one group
+        if len(texts) < len(found.meanings):  # versions 1.1 and 1.10 would be one
             return _kept_as_text(loaded, next(text for text, number in found.meanings.items() if texts[number] != text))
     return found
 

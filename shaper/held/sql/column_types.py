@@ -102,7 +102,7 @@ def _lists(values: list[Any], type_items: Callable[[list[Any]], Typed]) -> Typed
     items = _without_mixed_units(type_items(flat), flat)
     rest = iter(items.values)
     regrouped = [each and list(islice(rest, len(each))) for each in lists]
-    return Typed([TEXT if items.structure == NULL else items.structure], regrouped, odd_text=items.odd_text)
+    return Typed([items.structure], regrouped, odd_text=items.odd_text)
 
 
 def _objects(values: list[Any], fields: Collection[str] | None, depth: int) -> Typed | None:

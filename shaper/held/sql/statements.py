@@ -82,7 +82,7 @@ def _edits(
 
 def _macro(use: Use, loaded: Loaded, number: int, macros: dict[str, list[Statement]]) -> str | None:
     column = loaded.typed
-    if use in (Use.TEXT, Use.SPELT) and column.meanings:
+    if use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
         name = f"as_sent_{number}"
         macros[name] = macros.get(name) or _spelling_macro(name, loaded)
     elif use is Use.TEXT and column.structure != TEXT:

@@ -16,6 +16,7 @@ Span = tuple[int, int]  # in the query's UTF-8 bytes
 
 _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN"}
 _EQUALITIES |= {"COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
+_QUERIES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 
@@ -25,6 +26,7 @@ class Use(Enum):
 
     SHOWN = auto()  # passes it on, or matches it with another
     GROUPED = auto()
+    BLANK = auto()  # compares it with ''
     SPELT = auto()  # needs it as the source spelt it, if that was text
     TEXT = auto()  # needs text, whatever it is
     VALUE = auto()  # orders it, or computes with it
@@ -101,6 +103,8 @@ class _Walk(NamedTuple):
         elif type(node) is dict:
             self._define(node)
             kind = node.get("class") or node.get("type")
+            if type(kind) is str and kind.endswith("_NODE") and kind not in _QUERIES:  # a DELETE inside a WITH
+                raise CallStopped("bad_arguments", "sql_one_select")
             visited = _VISITS[kind](self, node, use) if type(kind) is str and kind in _VISITS else ()
             for key, child in node.items():
                 if type(child) in (dict, list) and child and key not in visited and key != "cte_map":
@@ -329,7 +333,9 @@ def _use_beside(operands: list[Node], *, is_equality: bool) -> Use:
     texts = [text for text in map(_string, operands) if text is not None]
     if any(map(_is_time, operands)) or (texts and all(map(_DATE.fullmatch, texts))):
         return Use.TIME
-    return Use.SPELT if texts and (is_equality or "" in texts) else Use.VALUE
+    if texts == [""]:
+        return Use.BLANK
+    return Use.SPELT if texts and is_equality else Use.VALUE
 
 
 def _use_among(outcomes: list[Node]) -> Use:
