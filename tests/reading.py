@@ -29,9 +29,18 @@ def markdown_cells(line):
 
 
 def table(text):
-    """The rows of the Markdown table in `text`, as dicts."""
-    lines = [line for line in text.split("\n") if line.startswith("| ")]
+    """The rows of the last Markdown table in `text`, as dicts. A tiny response stands there as JSON instead."""
+    tables = re.findall(r"(?:^\| .*\n?)+", text, re.MULTILINE)
+    if not tables:
+        found = re.search(r'^(?:\{.*?)?(\[\{".*)', text, re.MULTILINE)
+        rows = json.JSONDecoder(parse_float=str).raw_decode(found[1])[0] if found else []
+        return [{name: _as_cell(value) for name, value in row.items()} for row in rows]
+    lines = tables[-1].rstrip("\n").split("\n")
     return [dict(zip(markdown_cells(lines[0]), markdown_cells(line), strict=True)) for line in lines[2:]]
+
+
+def _as_cell(value):
+    return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
 
 def grid(text, format, rows):

@@ -15,7 +15,7 @@ from shaper.inference.position import Position
 from shaper.pipeline.page import Page, Reading
 from shaper.pipeline.shaped import Shaped, shown
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import MASK
+from shaper.redaction.forms import MASK
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted, Notices, Table
 from shaper.render.fit import fit

@@ -12,7 +12,7 @@ from shaper.decoding.json_text import parse_json
 from shaper.decoding.reply import Reply
 from shaper.decoding.strings import json_in, open_strings
 from shaper.errors import CallStopped
-from shaper.inference.choose import choose_fields
+from shaper.inference.fields import every_column
 from shaper.inference.position import Position
 from shaper.paths.path import Path
 from shaper.paths.trails import follow, path_text
@@ -40,7 +40,7 @@ class HeldTable:
     @cached_property
     def columns(self) -> list[Column]:
         if self._whitelist is None:
-            return choose_fields(self.rows, keep_all=True).columns
+            return every_column(self.rows)
         return [Column(name, path_text([name])) for name in self._whitelist]
 
     def column(self, name: str, *, loosely: bool = True) -> Column | None:
@@ -142,9 +142,10 @@ class Opened:
     @cached_property
     def named(self) -> dict[str, HeldTable]:
         """The tables that the response has, by the names that the first text gave them. The main one is first."""
-        if self.held.whitelist is not None or self.is_text or self.held.is_record:
+        if self.held.whitelist is not None or self.is_text or not (found := self._page.outline):
             return {}
-        return {self._page.rows_path: self.main}
+        tables = {table.name: HeldTable(table.name, table.rows) for table in found.tables}
+        return tables if found.is_record else tables | {found.tables[0].name: self.main}
 
     def table(self, name: str) -> HeldTable | None:
         """The table of a name that the first text gave, in any letter case, with or without its quotes."""

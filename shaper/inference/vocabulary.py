@@ -43,6 +43,13 @@ ENVELOPE_WORDS = CURSOR_WORDS | names(
 )
 WRAPPERS = names("node source attributes properties fields data metadata spec status content snippet info")
 
+HEADER_WORDS = names("columns column cols header headers head fields names schema keys labels")
+OWN_LINKS = ("htmlurl", "weburl", "webviewlink", "permalink", "shorturl", "link", "url", "href", "uri")
+SEARCH_ARGUMENTS = names("q query search keyword keywords term text 검색어")
+TROUBLE = names("error errors err exception failure fault warning warnings stack stacktrace traceback 오류 에러")
+ADDITIVE = names("amount amt total count cnt qty quantity revenue sales cost volume size bytes balance 금액 수량 합계")
+UNITS = names("unit units currency currencycode")
+
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
 LABELS = (
     *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "ref", "label"),

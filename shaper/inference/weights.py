@@ -1,7 +1,6 @@
 """Every number that inference weighs its evidence by. They decide what is shown first, never what is true."""
 
 # A field's worth, from its name. The vocabulary's words run from 5 to 10.
-NAMELESS = 4.0
 UNKNOWN_WORD = 4.5
 PLUMBING = 0.5
 MOST_WHEN_QUALIFIED = 7.0  # "name" is central to a row, and "account_name" less so
@@ -11,26 +10,50 @@ LABEL_OF_AN_OBJECT = 1.0
 
 # From its place.
 EACH_LEVEL_DOWN = -1.5
+BESIDE_A_LABEL = -1.0  # `user.login` has said most of what `user.id` would
+TRIMMING = -5.0
+DERIVED = -1.0
 FIRST_IN_THE_ROW = 0.5  # sources tend to put first what matters most
 EACH_ALREADY_OF_ITS_KIND = -0.4  # a fifth id adds less than a first date
+EACH_ALREADY_ON_ITS_SUBJECT = -0.3  # OriginRegion, after OriginCity and OriginCountry
+THE_FIRST_TIME = 1.5
 
 # From its values.
+A_MEASUREMENT = 1.5  # a number with a fraction
 CONTAINER = -1.0
-LINK_OR_IMAGE = -3.0
-MOST_FOR_A_LINK = 4.0
+LINK = -3.0
+THE_ROWS_OWN_LINK = 6.0
 OPAQUE = -1.0
-CONSTANT = -0.5
-ALWAYS_FALSE_OR_ZERO = -2.0
-VARYING = 0.5
-ALL_DISTINCT = 0.8
+ALWAYS_FALSE_OR_ZERO = -1.0
+ALL_DISTINCT = 0.5
+PROSE = 1.5
+SOLE_IDENTIFIER = 4.0
 ALWAYS_BLANK = -3.0  # times the square of the share that is blank
-EACH_CHARACTER = -1 / 60
+SPEAKS_OF_TROUBLE = 9.0  # an error is worth most where it is rarest
+EACH_DOUBLING_OF_COST = -0.5
 
-LEAST_SHOWN = 1.0
-ALWAYS_SHOWN = 7.0
+# A field of at least this worth is shown before a long value is spelt out, or a row past the cap is added.
+CENTRAL = 4.0
+# One of no more than this is not worth a place among the constants or in the overview.
+MINOR = 1.5
 
-# A list's merit as the rows is its size, times these.
+# A table's merit as the main one is its bulk, times these.
 NAMED_AS_ROWS = 3.0
-OF_SCALARS = 0.1
+OF_SCALARS = 0.3
 AN_ASIDE = 0.01
+ONLY_WRAPS = 0.01
+HAS_INNER_TABLES = 4.0
 MATCHING_THE_WHITELIST = 1000.0
+EMPTY = 40.0
+EMPTY_AND_NAMED_AS_ROWS = 500.0
+
+# The claims on the budget of the main table, a table of like bulk, any other, and the values beside them.
+MAIN_CLAIM = 6.0
+PEER_CLAIM = 4.0
+MINOR_CLAIM = 1.0
+VALUES_CLAIM = 1.5
+RECORD_CLAIM = 6.0
+
+# The most of a table's budget that goes to its constants, and to its overview.
+CONSTANTS_SHARE = 0.1
+OVERVIEW_SHARE = 0.17

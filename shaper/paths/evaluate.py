@@ -4,6 +4,7 @@ jmespath's own interpreter reads only dicts and lists, is many times slower than
 compares "120" with 10 as nothing. Its parser and its functions are used as they are.
 """
 
+import json
 import operator
 from collections.abc import Callable
 from decimal import Decimal
@@ -88,6 +89,14 @@ class _Functions(functions.Functions):
     @functions.signature({"types": []})
     def _func_type(self, value: Any) -> Any:
         return functions.TYPES_MAP.get(type(value).__name__, "number")
+
+    @functions.signature({"types": ["string"]})
+    def _func_from_json(self, text: str) -> Any:
+        return json.loads(text, parse_float=Decimal)
+
+    @functions.signature({"types": ["object"]})
+    def _func_zip_rows(self, columns: dict[str, Any]) -> Any:
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _with_decimal(names: Any) -> list[str]:

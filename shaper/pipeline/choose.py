@@ -8,20 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.inference.choose import choose_fields
-from shaper.paths.path import compile_path
+from shaper.pipeline.automatic import choose_automatically
+from shaper.pipeline.described import with_overview
 from shaper.pipeline.page import Page
 from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
-from shaper.values.escape import escape
-from shaper.values.inline import inline
-from shaper.values.numbers import is_blank
-from shaper.values.plain import LazyList, Rows, XmlElement, as_list, plain, shallow
+from shaper.values.plain import Rows, XmlElement, as_list, shallow
 from shaper.wording.call import Call
 
-_FIELDS_NAMED = 4
-_OTHERS_NAMED = 4
 _MAY_BE_ABSENT = frozenset({NoneType, Nested})
 _first = operator.itemgetter(0)
 _TEXT = [Column("text", "text")]
@@ -29,8 +24,7 @@ _TEXT = [Column("text", "text")]
 
 def cap(page: Page, plan: Plan) -> list[Any]:
     """The rows that may be shown. There are never more of them than there are bytes in the budget."""
-    count = len(page.rows) if page.inferred and page.is_small and not plan.profile.sets_max_rows else plan.max_rows
-    skip = page.position.skip
+    count, skip = plan.max_rows, page.position.skip
     return page.rows[skip : skip + (count if count < plan.max_bytes else plan.max_bytes)]
 
 
@@ -38,22 +32,13 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
     """The whitelist's columns, or else those that the data suggests, with their values."""
     if page.is_text:
         return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
-    if plan.columns:
-        return _whitelisted(rows, page, plan)
-    choice = choose_fields(rows, is_record=page.is_record, keep_all=page.is_small)
-    notes = (
-        [plan.words("left_out", names=plan.words.listing(choice.left_out, _FIELDS_NAMED))] if choice.left_out else []
-    )
-    shown, named = _beside_the_rows(page, len(rows), plan, call)
-    return Table(
-        choice.columns,
-        read_columns(rows, choice.columns),
-        page.is_record,
-        is_automatic=True,
-        is_whole=page.is_small,
-        leaves_out=bool(notes or named),
-        notes=(*notes, *shown, *named),
-    )
+    if page.outline:
+        return choose_automatically(page, plan, call)
+    if not plan.columns:
+        return Table()
+    if plan.profile.overview and len(rows) < len(page.rows):
+        return with_overview(_whitelisted(list(page.rows), page, plan), len(rows), page.position, plan, call)
+    return _whitelisted(rows, page, plan)
 
 
 def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:
@@ -93,30 +78,3 @@ def _absent_inside(column: Column, lists: list[Any], rows: Rows) -> list[str]:
         return []
     items = [item for found in map(column.path.get, rows) for item in as_list(found) or [found]]
     return [f"{column.name}.{each.name}" for each in blank if _is_absent(each, [], items)]
-
-
-def values_beside(page: Page) -> dict[str, Any]:
-    """What an inferred layout found outside the rows, by path."""
-    return {path: shallow(compile_path(path).get(page.data)) for path in page.inferred.others} if page.inferred else {}
-
-
-def _beside_the_rows(page: Page, capped: int, plan: Plan, call: Call) -> tuple[list[str], list[str]]:
-    """The line that shows values from outside the rows, and the line that names the rest. Either may be absent."""
-    if not (layout := page.inferred):
-        return [], []
-    found, shown, words = values_beside(page), layout.context, plan.words
-    # A small response loses nothing. But a cursor in it must not show beside cut rows, and a profile that names
-    # its rows has no use for the envelope's bookkeeping.
-    if page.is_small and len(page.rows) <= page.position.skip + capped:
-        shown = layout.notable if plan.rows else layout.others
-    values = call.redactor.data({path.replace('"', ""): plain(found[path]) for path in shown})
-    sizes = {path: _length(found[path]) for path in layout.notable if path not in shown and not is_blank(found[path])}
-    names = [f"{path} ({size})" if size else path for path, size in sorted(sizes.items(), key=lambda pair: -pair[1])]
-    return (
-        [words("beside", values=escape(inline(values)))] if values else [],
-        [words("also", names=words.listing(names, _OTHERS_NAMED))] if names else [],
-    )
-
-
-def _length(value: Any) -> int:
-    return len(value) if isinstance(value, list | LazyList) else 0

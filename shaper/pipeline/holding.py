@@ -81,7 +81,7 @@ def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         {},
         redactor.wording(label(plan, call, page.as_of)),
         asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
-        {column.name: (column.max_chars, column.max_items) for column in table.columns},
+        {column.name: (column.max_chars, column.max_items) for column in table.columns[bool(table.standing_out) :]},
         page.is_record,
         partial=failure.message if failure else None,
     )

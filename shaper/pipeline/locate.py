@@ -3,54 +3,111 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.decoding.body import Document
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.inference.layout import Layout, infer_layout
+from shaper.inference.layout import Layout, declared_layout, infer_layout, layout_of, stream_in
+from shaper.inference.outline import around, outline
 from shaper.inference.position import Position, stated_position
+from shaper.inference.tables import FoundTable
 from shaper.paths.evaluate import child
-from shaper.paths.path import Path
-from shaper.paths.trails import follow
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import Trail, Wildcard, follow, path_text
 from shaper.pipeline.collector import Collector
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import is_blank, to_count
-from shaper.values.plain import LazyList, Rows, XmlElement, as_list, distinct, key_text, shallow
+from shaper.values.plain import LazyList, Rows, XmlElement, as_list, as_plain, distinct, key_text, shallow
 from shaper.wording.call import Call
 
-_CONTAINERS = frozenset({dict, list, LazyList})
+_ENVELOPES = frozenset({dict, list, LazyList})
+_CONTAINERS = (dict, list, LazyList, Iterator)
 
 
 def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | CallStopped:
     """The rows and their position; or else why they are not as the profile says, for the verdict to weigh."""
+    data = document.data
     try:
-        return _page(document, reply, plan, call)
+        if document.rows is None and not isinstance(data, _CONTAINERS) and not is_blank(data):
+            return _text_page(data, plan)
+        if not plan.columns:
+            return _outlined_page(document, reply, plan, call)
+        return _page(document, None if plan.rows else infer_layout(data, plan), reply, plan, call)
     except CallStopped as mismatch:
         return mismatch
 
 
-def _page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
-    data, found = document.data, document.rows
-    if (
-        type(data) is not dict
-        and type(data) is not list
-        and not isinstance(data, LazyList | Iterator)
-        and not is_blank(data)
-    ):
-        return _text_page(data, plan)
-    inferred = None if plan.rows and plan.columns else infer_layout(data, plan)
-    layout = inferred or plan
+def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
+    """The page of a response with no whitelist, all of which is outlined."""
+    data, path, finished = document.data, plan.rows, True
+    if (trail := stream_in(data, ())) is not None:
+        collector, path = Collector(plan, holding=call.holds), compile_path(path_text(trail))
+        finished = all(map(collector.add, path.get(data)))
+        data = _with_value(data, trail, collector.rows)
+    is_decoded = type(reply.body) in (bytes, str) and type(data) is not LazyList
+    data = data if is_decoded else as_plain(data)
+    page = _outlined(replace(document, data=data), path, reply, plan, call)
+    # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
+    redactor = call.redactor.watching()
+    masked = redactor.data(data)
+    if redactor.has_masked:
+        shown = _outlined(replace(document, data=masked), path, reply, plan, call)
+        page = replace(page, outline=shown.outline, is_masked=True)
+    page = _with_headed_tables_masked(page, call)
+    return page if finished else replace(page, position=replace(page.position, finished=False))
+
+
+def _with_headed_tables_masked(page: Page, call: Call) -> Page:
+    """Positional cells get their names only in a table, so only there can a name show one to be a credential."""
+    assert page.outline
+    tables = page.outline.tables
+    masked = [call.redactor.data(table.rows) if table.column_names else table.rows for table in tables]
+    if all(rows is table.rows for rows, table in zip(masked, tables, strict=True)):
+        return page
+    tables = tuple(replace(table, rows=rows) for rows, table in zip(masked, tables, strict=True))
+    return replace(page, outline=replace(page.outline, tables=tables), is_masked=True)
+
+
+def _outlined(document: Document, path: Path | None, reply: Reply, plan: Plan, call: Call) -> Page:
+    data = document.data
+    found = outline(data, plan)
+    if path is None and data is not None:
+        layout = layout_of(found, data, plan)
+        if not found.is_record:
+            document = replace(document, rows=found.tables[0].rows)
+        page = _page(document, replace(layout, key=None, column_names=None), reply, plan, call)
+        return replace(page, outline=found, inferred=layout)
+    layout = declared_layout(data, path or compile_path("@"), plan)
+    page = _page(document, layout, reply, plan, call)
+    trail = layout.rows.heads[0] if layout.rows.heads else ()
+    trail = trail[:-1] if trail[-1:] == (Wildcard.ITEMS,) else trail
+    main = FoundTable(layout.rows.text, list(page.rows), trail, layout.rows.text, plan.key, plan.profile.columns)
+    return replace(page, outline=found if page.is_record and found.is_record else around(found, main))
+
+
+def _with_value(data: Any, trail: Trail, value: Any) -> Any:
+    return {**data, trail[0]: _with_value(data[trail[0]], trail[1:], value)} if trail else value
+
+
+def _page(document: Document, inferred: Layout | None, reply: Reply, plan: Plan, call: Call) -> Page:
+    data, found, layout = document.data, document.rows, inferred or plan
     assert layout.rows
     # An iterator at the top is the rows themselves, and has no envelope to read.
-    envelope = data if type(data) in _CONTAINERS else None
+    envelope = data if type(data) in _ENVELOPES else None
     total = to_count(shallow(layout.total.get(envelope))) if layout.total else None
     if found is None:
         found = shallow(layout.rows.get(data)) if envelope is data else data
-    rows, finished = (found, True) if type(found) is list and found else _rows(found, data, layout, total, plan, call)
+    rows, finished = (
+        (found, True)
+        if type(found) is list and (found or found is document.rows)
+        else _rows(found, data, layout, total, plan, call)
+    )
     if layout.column_names and rows:
         rows = _with_names(rows, layout.column_names, data, plan)
-    if document.rows is None and rows and (absent := absent_paths(rows, plan)):
+    if rows and (document.rows is None or inferred) and (absent := absent_paths(rows, plan)):
         names = plan.words.listing([path.text for path in absent], 10)
         raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
     position = stated_position(

@@ -8,8 +8,12 @@ from shaper.decoding.embedded import Around
 from shaper.decoding.reply import Reply
 from shaper.failures.verdict import Verdict
 from shaper.inference.layout import Layout
+from shaper.inference.outline import Outline
 from shaper.inference.position import Position
+from shaper.inference.size import bulk_of
 from shaper.values.plain import Rows
+
+_SMALL = 2000  # characters
 
 
 class Page(Struct, frozen=True):
@@ -23,15 +27,17 @@ class Page(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
     is_text: bool = False
+    outline: Outline | None = None  # all of a response that has no whitelist, with credentials masked
+    is_masked: bool = False  # the outline has masks where the data has credentials
 
     @property
     def rows_path(self) -> str:
-        return self.inferred.rows.text if self.inferred and self.inferred.rows else ""
+        return self.inferred.rows.text if self.inferred else ""
 
     @property
     def is_small(self) -> bool:
-        """Whether the response is so small, with no whitelist, that all of it is shown."""
-        return self.inferred is not None and self.inferred.is_small
+        """Whether the response has no whitelist, and is so small that it may be only a status and a message."""
+        return self.outline is not None and bulk_of(self.data) <= _SMALL
 
 
 NO_ROWS = Page([], Position(0))

@@ -66,7 +66,7 @@ class Profile(Section):
     rows: PathText | None = Key(default=None, description="Path to the records; found in the data by default.")
     columns: PathText | None = Key(default=None, description="For rows that are arrays: path to their names.")
     key: str | None = Key(default=None, description="For rows in a map: the field that holds the map's key.")
-    fields: Fields | None = Key(default=None, description="The whitelist; chosen from the data by default.")
+    fields: Fields | Literal["*"] | None = Key(default=None, description='The whitelist, or "*" for every field.')
     extra_fields: Fields | None = Key(default=None, description="Not shown, but open to read_result.")
     total: PathText | None = Key(default=None, description="Path to the source's total.")
     next: PathText | None = Key(default=None, description="Path to the source's cursor or has-more flag.")
@@ -83,6 +83,7 @@ class Profile(Section):
 
     format: Annotated[str, AnyCase, AfterValidator(_format)] = Key(default="markdown", examples=list(FORMATS))
     template: TemplateText | None = Key(default=None, description="A row's sentence, with {column} in it.")
+    overview: bool | None = Key(default=None, description="Describe the rows that are cut; on with no whitelist.")
     fold: bool | None = Key(default=None, description="State constant columns once; on for chosen fields.")
 
     source: str | None = Key(default=None, description="The label's source; the name by default.")
@@ -135,6 +136,11 @@ class Profile(Section):
         return isinstance(other, Profile) and self.sets_max_rows == other.sets_max_rows and super().__eq__(other)
 
     @property
+    def whitelist(self) -> Fields:
+        """The fields by name. It is empty where they are chosen from the data."""
+        return self.fields if isinstance(self.fields, dict) else {}
+
+    @property
     def sets_max_rows(self) -> bool:
         """Whether the cap was given. With no whitelist, only then does it cut a response that would fit whole."""
         return "max_rows" in self.model_fields_set
@@ -154,7 +160,7 @@ class Profile(Section):
         return self
 
     def _check_columns(self) -> None:
-        shown, extra = self.fields or {}, self.extra_fields or {}
+        shown, extra = self.whitelist, self.extra_fields or {}
         if shown and self.input == "text":
             raise ValueError("fields: plain text has none to choose from")
         if extra and not shown:

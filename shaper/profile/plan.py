@@ -36,7 +36,8 @@ class Plan:
         self.key = profile.key
         self.total, self.next = _path(profile.total), _path(profile.next)
         self.timestamp = _path(profile.timestamp)
-        self.columns = compile_columns(profile.fields or {}, self.zone)
+        self.columns = compile_columns(profile.whitelist, self.zone)
+        self.every_field = profile.fields == "*"
         self.extra_columns = compile_columns(profile.extra_fields or {}, self.zone)
         self.query = None
         if profile.where or profile.sort or profile.summary:

@@ -18,9 +18,12 @@ class Table(Struct, frozen=True):
     is_record: bool = False
     is_text: bool = False
     is_automatic: bool = False  # the fields were chosen from the data, so nobody has vetted them
-    is_whole: bool = False  # the response is so small that no cell is capped
     leaves_out: bool = False  # the response has fields that are not among the columns
     notes: tuple[str, ...] = ()
+    before: tuple[str, ...] = ()  # lines between the label and the table
+    stated: Sequence[Column] = ()  # fields that those lines show
+    standing_out: int = 0  # the last so many rows are shown ahead of their turn
+    verbatim: str | None = None  # the response itself, where the table would cost no less
 
     @property
     def length(self) -> int:

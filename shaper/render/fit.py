@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import MASK
+from shaper.redaction.forms import MASK
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
@@ -58,17 +58,22 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     if dropped:
         notes += (words("columns_cut", count=dropped),)
     fields_cut = bool(shortened or dropped or table.leaves_out)
-    rows_cut = notices.position.skip + extent.rows < notices.matched
+    in_turn = min(extent.rows, table.length - table.standing_out) if table.standing_out else extent.rows
+    rows_cut = notices.position.skip + in_turn < notices.matched
     if notices.reader and fields_cut and (shortened or dropped or not rows_cut):  # else the "more" line has the handle
         notes += (words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
     limit = NO_LIMIT
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
         notes = tuple(words.clip(note, limit) for note in notes)
-    if more := more_line(notices, extent.rows, plan, call, limit):
+    if more := more_line(notices, in_turn, plan, call, limit):
         notes += (more,)
     columns = table.columns[: extent.columns] if dropped else table.columns
-    return Fitted("\n".join([*draft.heading, body, *notes]), extent.rows, columns, fields_cut or rows_cut)
+    if table.stated or table.standing_out:
+        columns = [*columns[bool(table.standing_out) :], *table.stated]
+    return Fitted(
+        "\n".join([*draft.heading, *table.before, body, *notes]), extent.rows, columns, fields_cut or rows_cut
+    )
 
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:

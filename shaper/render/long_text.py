@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import MASK
+from shaper.redaction.forms import MASK
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted
 from shaper.render.formats import mark_as_data

@@ -19,9 +19,11 @@ def write_table(
 ) -> tuple[str, list[tuple[Column, int]]]:
     """The text of so much of the table, and the column and row of each cell that had to be shortened."""
     columns, values, format = table.columns, table.values, plan.profile.format
+    if table.verbatim and extent == Extent(table.length, len(columns)):
+        return table.verbatim, []
     if extent.columns < len(columns) or extent.rows < len(values[0]):
         columns, values = columns[: extent.columns], [cells[: extent.rows] for cells in values[: extent.columns]]
-    max_chars = plan.max_bytes if table.is_record or table.is_whole else plan.profile.max_chars
+    max_chars = plan.max_bytes if table.is_record else plan.profile.max_chars
     pipes = not table.is_record and format not in ("tsv", "csv")
     cells = Cells(plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, [])
     if plan.template:
@@ -41,7 +43,7 @@ def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, 
         names, texts = cells.names(columns), list(map(cells.as_json, columns, values))
     else:
         names, texts = cells.escape_names(columns), list(map(cells.escaped, columns, values))
-    if plan.profile.fold or (plan.profile.fold is None and cells.is_automatic):
+    if plan.profile.fold and not cells.is_automatic:
         folded, names, texts = _fold(columns, names, texts, cells, plan)
     grid = lay_out(format, names, texts)
     return folded + (grid if format in ("markdown", "json") else mark_as_data(grid, plan.own_lines))

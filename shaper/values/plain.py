@@ -12,7 +12,7 @@ from datetime import date, time
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import orjson
@@ -90,6 +90,21 @@ def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
             for key, item in value.items()
         }
     return [plain(item, depth - 1) for item in as_list(value) or ()]
+
+
+def as_plain(value: Any) -> Any:
+    """`value` itself if it is plain data already, which is told a level at a time; and otherwise a plain copy."""
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        kinds = set(map(type, level))
+        if kinds <= _SCALARS | {float}:
+            return value
+        objects = [each for each in level if isinstance(each, dict)]
+        if not kinds <= _NATIVE | {XmlElement} or not {str}.issuperset(map(type, chain.from_iterable(objects))):
+            break
+        lists = [each for each in level if type(each) is list] if list in kinds else []
+        level = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(lists)]
+    return plain(value)
 
 
 def key_text(key: Any) -> str:

@@ -11,7 +11,6 @@ from shaper.authoring.draft.conversions import conversion_for
 from shaper.authoring.draft.names import readable_names
 from shaper.authoring.draft.run import UnusableSample, draft_profile
 from shaper.authoring.samples import Sample, response_files
-from shaper.paths.trails import Wildcard
 from shaper.profile.files import BUNDLED
 from shaper.profile.plan import Plan
 from shaper.values.plain import dump_json
@@ -172,8 +171,8 @@ def test_a_conversion_only_where_it_is_sure(key, values, conversion):
 
 
 def test_names():
-    chosen = [("ITEM_CD",), ("user", "login"), ("labels", Wildcard.ITEMS, "name"), ("podIP",), ("품명",), ("_id",)]
-    others = [("id",), ("user", "name")]
+    chosen = ["ITEM_CD", "user.login", "labels.name", "podIP", "품명", "_id"]
+    others = ["id", "user.name"]
     assert readable_names(chosen, others) == [
         *("item_code", "user", "labels", "pod_ip", "품명", "id"),
         *("id_2", "user_name"),

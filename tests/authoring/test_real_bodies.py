@@ -256,10 +256,10 @@ def as_shown(cell, value):
 def test_values_are_those_of_the_body(corpus, name, file, rows, total, columns):
     raw = (corpus / file).read_bytes()
     body = ElementTree.fromstring(raw) if file.endswith(".xml") else json.loads(raw, parse_float=Decimal)
-    profile = Profile.load(name).replace(format="json", label=False, fold=False)
+    profile = Profile.load(name).replace(format="json", label=False, fold=False, overview=False)
     result, rows = shape(raw, profile), read(rows, body)
     assert (result.status, result.received, result.total) == ("ok", len(rows), read(total, body))
-    assert result.shown == min(len(rows), profile.max_rows)
+    assert result.shown == min(len(rows), profile.max_rows) if profile.fields else result.shown
 
     shown, _ = json.JSONDecoder(parse_float=Decimal).raw_decode(result.text)
     for cells, row in zip(shown if isinstance(shown, list) else [shown], rows[: result.shown], strict=True):

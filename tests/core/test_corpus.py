@@ -74,13 +74,13 @@ def test_following_the_more_lines_gives_each_row_once(bodies, automatic):
     store = MemoryStore()
     read_result = result_reader(store)
     for body in (each for each in bodies if each.spec["n_rows"] > 1):
-        keys = {"max_rows": 7, "max_chars": 10**6, "fold": False, "max_bytes": 4000}
+        keys = {"max_rows": 7, "max_chars": 10**6, "fold": False, "overview": False, "max_bytes": 4000}
         profile = Profile(input=body.kind, **keys) if automatic else body.profile(**keys)
         first = shape(body.raw, profile, store=store)
         rows, text = table(first.text), first.text
         while call := suggested_call(text):
             rows += table(text := read_result(**call[1]))
-        name, path = next(iter(first.fields.items()))
+        name, path = next((name, path) for name, path in first.fields.items() if name in rows[0])
         whole = shape(body.raw, profile.replace(max_rows=1000, max_bytes=10**7))
         assert len(rows) == body.spec["n_rows"], body.name
         assert [row[name] for row in rows] == [

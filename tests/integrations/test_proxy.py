@@ -40,7 +40,7 @@ async def test_server_memory(node_server, tmp_path):
     (profiles / "search_nodes.toml").write_text(
         'rows = "entities"\nfields = ["name"]\nempty = "Nobody like {query}."\n[tool]\ndescription = "Find people."'
     )
-    people = [{"name": f"사람 {n}", "entityType": "person", "observations": [f"private {n}"]} for n in range(60)]
+    people = [{"name": f"사람 {n}", "entityType": "person", "observations": [f"private {n} " * 20]} for n in range(60)]
     command = proxied(node_server("memory"), "--profiles", profiles, "--log", log, "--save-samples", tmp_path / "saved")
     async with connect(command, {"MEMORY_FILE_PATH": str(tmp_path / "memory.jsonl")} | COUNTING) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}

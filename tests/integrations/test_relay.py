@@ -104,7 +104,7 @@ def test_large_data_is_shaped_once_and_can_be_read_on(wire, result):
 def test_automatic_shaping_keeps_the_other_blocks_in_place(wire):
     before, shaped, image = wire.call("search", {"content": [*text("Found:", JSON)["content"], IMAGE]})["content"]
     assert (before["text"], image) == ("Found:", IMAGE)
-    assert "Showing 20 of 100" in shaped["text"]
+    assert " of 100 received" in shaped["text"]
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ def test_each_kind_of_function_returns_plain_text(tool):
         text = call(wrapped)
         assert type(text) is str
         assert text.startswith(f"[{tool.__name__} · ")
-        assert text.endswith("| 1 |\n| 2 |")
+        assert table(text) == [{"id": "1"}, {"id": "2"}]
         assert inspect.iscoroutinefunction(wrapped) == (tool in (coroutine, async_generator))
     assert [result.shown for result in results] == [2]
 

@@ -13,7 +13,7 @@ _BUILT_IN = {"label": {"source", "time"}, "empty": {"shown", "received", "total"
 def check_placeholders(profile: Profile) -> Iterator[Finding]:
     arguments = {*profile.params, *(profile.paging.arguments if profile.paging else ())}
     # Without both rows and fields, the total and the cursor may be found in the data.
-    undeclared = {key for key in ("total", "next") if profile.rows and profile.fields and not getattr(profile, key)}
+    undeclared = {key for key in ("total", "next") if profile.rows and profile.whitelist and not getattr(profile, key)}
     for key, built_in in _BUILT_IN.items():
         for name in dict.fromkeys(Template(getattr(profile, key) or "").names):
             param = profile.params.get(name)

@@ -25,7 +25,7 @@ class DeclaredField(NamedTuple):
 
 
 def declared_fields(profile: Profile, rows: list[Any]) -> Iterator[DeclaredField]:
-    yield from _declared("fields", profile.fields or {}, rows)
+    yield from _declared("fields", profile.whitelist, rows)
     yield from _declared("extra_fields", profile.extra_fields or {}, rows)
 
 

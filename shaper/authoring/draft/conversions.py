@@ -3,16 +3,12 @@
 import re
 from typing import Any
 
+from shaper.inference.times import names_a_moment
 from shaper.paths.trails import Trail
 from shaper.values.dates import format_moment
-from shaper.values.names import names, words_of
 from shaper.values.numbers import is_blank
 from shaper.values.richtext import to_text
 
-# Not "ts", which Slack uses as a message's id.
-_MOMENT_WORDS = names("at on date dt dtm dttm ymd datetime time timestamp created updated modified edited expires")
-_MOMENT_ENDING = re.compile(r"(?:(?<!candi)(?<!vali)(?<!man)date|edtime|일자|일시|날짜|납기|[록정성료작]일)$")
-_DURATION_WORDS = names("cpu user system sys total elapsed response run up idle wait exec execution query avg max min")
 _SPELT_OUT = re.compile(r"\\?/Date\(.*|[A-Z][a-z]{2},? .*")
 _DAY = re.compile(r"(?:19|20|99)\d{6}")
 _INSTANT = re.compile(r"(?:19|20|99)\d{12}|[12]\d{9}(?:\d{3})?(?:\.\d+)?")
@@ -32,7 +28,7 @@ def conversion_for(trail: Trail, values: list[Any]) -> str | None:
     texts = [str(value).strip() for value in present]
     if all(map(_SPELT_OUT.fullmatch, texts)):
         return "datetime"
-    if not _names_a_moment(trail) or all(map(_HOUR.fullmatch, texts)):
+    if not names_a_moment(trail) or all(map(_HOUR.fullmatch, texts)):
         return None
     return "date" if all(map(_DAY.fullmatch, texts)) else "datetime" if all(map(_INSTANT.fullmatch, texts)) else None
 
@@ -43,11 +39,3 @@ def _is_rich_text(value: Any) -> bool:
     if isinstance(value, list):
         return all(isinstance(part, dict) and "plain_text" in part for part in value)
     return isinstance(value, dict) and value.get("type") == "doc" and to_text(value) is not None
-
-
-def _names_a_moment(trail: Trail) -> bool:
-    keys = [step for step in trail if isinstance(step, str) and step != "#text"]
-    words = words_of(keys[-1]) if keys else ()
-    if not words or (words[-1] == "time" and not _DURATION_WORDS.isdisjoint(words)):
-        return False
-    return words[-1] in _MOMENT_WORDS or _MOMENT_ENDING.search(words[-1]) is not None

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from shaper.paths.naming import column_names
-from shaper.paths.trails import Trail
 from shaper.values.names import names, squashed
 from shaper.values.plain import distinct
 
@@ -15,13 +13,12 @@ _LABELS = names("name displayname login username value")
 _BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
 
 
-def readable_names(chosen: Sequence[Trail], others: Sequence[Trail]) -> list[str]:
-    """A distinct name for each trail. Those of the chosen are not lengthened for the sake of the others."""
+def readable_names(chosen: Sequence[str], others: Sequence[str]) -> list[str]:
+    """A distinct name for each field. Those of the chosen are not lengthened for the sake of the others."""
     return distinct([*_names(chosen), *_names([*chosen, *others])[len(chosen) :]])
 
 
-def _names(trails: Sequence[Trail]) -> list[str]:
-    full = column_names(trails)
+def _names(full: Sequence[str]) -> list[str]:
     short = [_snake_case(_without_label(name)) for name in full]
     uses = Counter(short)
     return [brief if uses[brief] == 1 else _snake_case(name) for brief, name in zip(short, full, strict=True)]

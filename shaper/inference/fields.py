@@ -1,0 +1,264 @@
+"""The fields of a set of rows: every value inside any of them, flattened into columns."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache, partial
+from itertools import chain
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shaper.decoding.strings import json_in
+from shaper.inference import vocabulary as known
+from shaper.inference.steps import (
+    NOTHING,
+    OBJECTS,
+    EachItem,
+    Step,
+    Steps,
+    Unwrap,
+    items_of,
+    regroup,
+    take,
+    take_all,
+    without_missing,
+)
+from shaper.inference.wrappers import are_pairs, is_rich_text, is_typed_cell, label_key, pair_keys, value_key
+from shaper.paths.trails import path_text
+from shaper.profile.columns import Column
+from shaper.values.names import squashed
+from shaper.values.plain import distinct
+
+_DEEPEST = 3  # levels of things inside things; an object below that is one value
+_LONGEST_WAY = 10
+_LEAST_FACTS = 6
+_WIDEST_TAGGED = 4
+# Objects with more keys than this between them, of which each has few, use their keys as data.
+_MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
+_XML_PREFIX = re.compile(r"^@?[a-z]{1,4}:(?=[A-Za-z])|^@(?=\w+$)")
+
+
+class Place(Struct, frozen=True):
+    """Where a value is in a row, and what it is called."""
+
+    steps: Steps = ()
+    path: str = ""  # the steps as JMESPath
+    keys: tuple[str, ...] = ()  # the parts of its name
+    wrappers: tuple[str, ...] = ()  # the keys on the way that its name leaves out
+    is_trimming: bool = False  # it only accompanies a wrapped value, as its source or its style
+    lifted: int = 0  # the keys of its name under which the row keeps most of its own facts
+    is_label: bool = False  # it names the object that holds it
+    is_beside_a_label: bool = False
+
+    @property
+    def depth(self) -> int:
+        """How far it is from the row's own facts."""
+        return max(len(self.keys) - 1 - self.is_label - self.lifted, 0)
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether it is computed, so that nothing of the response is missing where it is not shown."""
+        return self.steps[-1:] == (Unwrap.LENGTH,)
+
+    def then(self, step: Step, path: str, *keys: str) -> "Place":
+        return Place((*self.steps, step), path, self.keys + keys, self.wrappers, self.is_trimming, self.lifted)
+
+    def under(self, key: str | int, *keys: str) -> "Place":
+        step = _step_text(key)
+        return self.then(key, f"{self.path}.{step}" if self.path and isinstance(key, str) else self.path + step, *keys)
+
+
+@lru_cache(maxsize=8192)
+def _step_text(key: str | int) -> str:
+    return path_text([key])
+
+
+class Field(Struct, frozen=True):
+    name: str
+    place: Place
+    values: list[Any]  # one a row, MISSING where the row lacks it
+    kinds: set[type]
+
+    def column(self) -> Column:
+        column = Column(self.name, lambda row: column.read([row])[0])
+        column.path_text, column.read = self.place.path or "@", partial(_read, self.place.steps)
+        return column
+
+
+def _read(steps: Steps, rows: list[Any]) -> list[Any]:
+    return without_missing(take_all(rows, steps))
+
+
+def every_column(rows: list[Any]) -> list[Column]:
+    """A column for each field of plain rows, under the name that a text gives it."""
+    return [field.column() for field in fields_of(rows)]
+
+
+def fields_of(rows: list[Any]) -> list[Field]:
+    kinds = set(map(type, rows))
+    if kinds == {list} and (width := max(map(len, rows))) and width * len(rows) <= 2 * sum(map(len, rows)):
+        cells = (fields_at(take(rows, index), Place().under(index, f"col{index}")) for index in range(width))
+        return named(chain.from_iterable(cells))
+    return named(fields_at(rows, Place())) if rows else []
+
+
+def named(fields: Iterable[Field]) -> list[Field]:
+    """The fields under distinct names. Of two that would share one, the wrapped one keeps its wrappers."""
+    listed = list(fields)
+    uses = Counter(field.place.keys for field in listed)
+    places = [
+        replace(field.place, keys=field.place.wrappers[-1:] + field.place.keys)
+        if uses[field.place.keys] > 1
+        else field.place
+        for field in listed
+    ]
+    names = distinct(".".join(place.keys) or "value" for place in places)
+    return [
+        Field(name, place, field.values, field.kinds) for name, place, field in zip(names, places, listed, strict=True)
+    ]
+
+
+def fields_at(values: list[Any], place: Place) -> Iterator[Field]:
+    """The fields inside a column of values, as yet unnamed."""
+    kinds = set(map(type, values))
+    present = kinds - NOTHING
+    inner = None
+    if place.depth <= _DEEPEST and len(place.steps) < _LONGEST_WAY and present:
+        if present <= OBJECTS:
+            inner = _in_objects(values, place)
+        elif present == {list}:
+            inner = _in_lists(values, place)
+        elif present == {str}:
+            inner = _in_strings(values, place)
+    yield from inner or [Field("", place, values, kinds)]
+
+
+def _unwrapped(values: list[Any], place: Place, how: Unwrap, path: str) -> list[Field]:
+    return list(fields_at(take(values, how), place.then(how, path)))
+
+
+def _in_strings(values: list[Any], place: Place) -> list[Field] | None:
+    first = next((each for each in values if type(each) is str and each), "")
+    if first[:1] not in ("{", "[") or json_in(first) is None:
+        return None
+    opened = take(values, Unwrap.JSON)
+    # Where only some are JSON, the others would be lost among its fields.
+    is_all_json = not any(type(each) is str and each for each in opened)
+    opened = [None if type(each) is str else each for each in opened]
+    return list(fields_at(opened, place.then(Unwrap.JSON, f"from_json({place.path or '@'})"))) if is_all_json else None
+
+
+def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
+    objects = values if OBJECTS.issuperset(map(type, values)) else [each for each in values if isinstance(each, dict)]
+    first, keys = objects[0], dict.fromkeys(chain.from_iterable(objects))
+    if place.steps and keys and is_typed_cell(first) and all(map(is_typed_cell, objects)):
+        return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]")
+    if place.steps and is_rich_text(first) and all(map(is_rich_text, objects)):
+        return _unwrapped(values, place, Unwrap.RICH_TEXT, place.path)
+    if _keys_are_data(keys, objects, place):
+        return None
+    tags = _type_tags(objects, place) if "type" in keys else []
+    own = value_key(keys) if place.keys and not tags else None
+    label = label_key(first) if len(place.keys) > place.lifted and not (own or tags) else None
+    trims = bool(place.keys) and (bool(tags) or own == "#text" or (own is not None and len(keys) > 2))
+    fields: list[Field] = []
+    for key in keys:
+        if key == own:
+            fields += fields_at(take(values, key), place.under(key))
+        elif key not in tags:
+            inner = _inside(place, key, first.get(key), len(keys))
+            is_trimming = inner.is_trimming or (trims and squashed(key) not in known.UNITS)
+            fields += fields_at(
+                take(values, key),
+                replace(
+                    inner, is_trimming=is_trimming, is_label=key == label, is_beside_a_label=label not in (None, key)
+                ),
+            )
+    if tags:
+        paths = ", ".join(place.under(tag).path for tag in tags)
+        held = replace(place, keys=place.keys or ("content",))
+        fields += _unwrapped(values, held, Unwrap.TAGGED, paths if len(tags) == 1 else f"not_null({paths})")
+    return fields
+
+
+def _inside(place: Place, key: str, example: Any, siblings: int) -> Place:
+    """The place under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names."""
+    name = _XML_PREFIX.sub("", key) if ":" in key or "@" in key else key
+    holds_facts = not place.keys and isinstance(example, dict) and squashed(key) in known.WRAPPERS
+    if (
+        holds_facts
+        and example
+        and not (key.startswith("__") or value_key(example) or (key == "status" and label_key(example)))
+    ):
+        return replace(place.under(key), wrappers=(*place.wrappers, name))
+    is_most_of_the_row = (
+        not place.keys and isinstance(example, dict) and len(example) >= max(2 * siblings, _LEAST_FACTS)
+    )
+    return replace(place.under(key, name), lifted=1) if is_most_of_the_row else place.under(key, name)
+
+
+def _keys_are_data(keys: Collection[str], objects: list[Any], place: Place) -> bool:
+    """Whether each object has its own few keys, such as ids, so that a column a key would be mostly blank."""
+    most = _MOST_SPARSE_KEYS if place.steps else _MOST_SPARSE_KEYS_OF_A_ROW
+    return len(keys) > most and len(keys) * len(objects) > _SPARSE * sum(map(len, objects))
+
+
+def _type_tags(objects: list[Any], place: Place) -> list[str]:
+    """The tags, where each object is like {"type": "date", "date": ...} and has no other tag's key."""
+    if not all(type(tag := each.get("type")) is str and tag != "type" and tag in each for each in objects):
+        return []
+    tags = dict.fromkeys(each["type"] for each in objects)
+    is_exclusive = all(each[key] is None or key == each["type"] for each in objects for key in each if key in tags)
+    is_wrapper = bool(place.keys) and max(map(len, objects)) <= _WIDEST_TAGGED
+    return list(tags) if is_exclusive and (is_wrapper or len(tags) > 1) else []
+
+
+def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
+    lists = [each for each in values if type(each) is list]
+    items = items_of(lists)
+    if not items or not isinstance(items[0], dict) or not OBJECTS.issuperset(map(type, items)):
+        is_lone_value = set(map(len, lists)) == {1}
+        return list(fields_at(take(values, 0), place.under(0))) if is_lone_value else None
+    if is_rich_text(items):
+        return _unwrapped(values, place, Unwrap.RICH_TEXT, f"{place.path}[].plain_text")
+    if (names := pair_keys(items[0])) and all(map(are_pairs, filter(None, lists))):
+        return _in_pairs(values, place, *names)
+    if max(map(len, lists)) == 1:
+        return list(fields_at(take(values, 0), place.under(0)))
+    fields = []
+    for field in fields_at(
+        items,
+        Place(
+            keys=place.keys or ("value",), wrappers=place.wrappers, is_trimming=place.is_trimming, lifted=place.lifted
+        ),
+    ):
+        inner, each = field.place, regroup(field.values, values)
+        path = f"{place.path}[]{'.' * bool(inner.path)}{inner.path}"
+        fields.append(
+            Field(
+                "", replace(inner, steps=(*place.steps, EachItem(inner.steps)), path=path), each, set(map(type, each))
+            )
+        )
+    fields = [field for field in fields if Unwrap.LENGTH not in field.place.steps[-1].steps]  # type: ignore[union-attr]
+    if len(set(map(len, lists))) > 1:
+        fields += fields_at(take(values, Unwrap.LENGTH), place.then(Unwrap.LENGTH, f"length({place.path})", "length"))
+    return fields
+
+
+def _in_pairs(values: list[Any], place: Place, name_key: str, value_key: str) -> list[Field]:
+    objects = take(values, Unwrap.PAIRS)
+    pivoted = place.then(Unwrap.PAIRS, place.path)
+    filled = [each for each in objects if isinstance(each, dict)]
+    keys = dict.fromkeys(chain.from_iterable(filled))
+    if _keys_are_data(keys, filled, pivoted):
+        return [Field("", pivoted, objects, set(map(type, objects)))]
+    if len(place.keys) == 1 and squashed(place.keys[0]) in known.WRAPPERS:
+        pivoted = replace(pivoted, keys=(), wrappers=place.wrappers + place.keys)
+    fields: list[Field] = []
+    for key in keys:
+        literal = key.replace("'", "\\'")
+        path = f"{place.path}[?{_step_text(name_key)}=='{literal}'].{_step_text(value_key)} | [0]"
+        fields += fields_at(take(objects, key), pivoted.then(key, path, key))
+    return fields

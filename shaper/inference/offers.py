@@ -1,0 +1,165 @@
+"""Each field of a table, with what it is worth and what it costs to show."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shaper.inference import vocabulary as known
+from shaper.inference import weights
+from shaper.inference.fields import Field
+from shaper.inference.size import tokens_in
+from shaper.inference.steering import Steering, own_link
+from shaper.inference.steps import MISSING, NOTHING
+from shaper.inference.times import is_epoch, names_a_moment
+from shaper.inference.worth import kind_of, worth_of
+from shaper.profile.columns import Column
+from shaper.values.inline import inline
+from shaper.values.names import squashed, words_of
+
+_CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this many
+_SAMPLE = 10
+_ROWS_COUNTED = 200
+_CLIP_MARK_TOKENS = 6
+_TIME_TOKENS = 14
+_MOST_OF_A_KIND = 6
+_LONGEST_MEASURED = 300
+
+
+class Offer(Struct, frozen=True, eq=False):
+    field: Field
+    column: Column
+    worth: float
+    is_label: bool  # it was added to tell the rows apart
+    is_pinned: bool  # it is a label, or the call asks for it
+    is_constant: bool  # in all the rows, of which there are several
+    is_time: bool
+    filled: float  # the share of rows that have a value
+    lengths: list[int]  # of some cells that are not blank
+    density: float  # tokens a character
+    name_cost: float
+
+    @property
+    def clipped_chars(self) -> int:
+        """The characters that a cell is first given. An identifier or a link is worth nothing in part."""
+        is_whole = self.column.identifies or not self.density
+        return max(self.lengths, default=0) + _LONGEST_MEASURED if is_whole else int(_CLIPPED_TOKENS / self.density)
+
+    def cell_cost(self, chars: int) -> float:
+        """The mean tokens of a cell, with its separator, where no more than `chars` of it are shown."""
+        if self.is_time:
+            return 1 + _TIME_TOKENS * self.filled
+        each = [
+            length * self.density if length <= chars else chars * self.density + _CLIP_MARK_TOKENS
+            for length in self.lengths
+        ]
+        return 1 + self.filled * sum(each) / max(len(each), 1)
+
+    def cost(self, rows: int, chars: int) -> float:
+        """The tokens of the column, under its header."""
+        return self.name_cost + 2 + rows * self.cell_cost(chars)
+
+
+def offers_for(fields: list[Field], labels: Collection[str], steering: Steering) -> list[Offer]:
+    """The offers, the best first."""
+    link = own_link(fields)
+    offers = []
+    for index, field in enumerate(fields):
+        is_pinned = field.name in labels or steering.asks_for(field) or (field is link and steering.is_search)
+        offer = _offer(field, index / len(fields), field.name in labels, is_pinned)
+        offers.append(
+            replace(offer, worth=weights.THE_ROWS_OWN_LINK)
+            if field is link and offer.worth < weights.CENTRAL
+            else offer
+        )
+    return _ranked(_with_an_identifier(offers))
+
+
+def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer:
+    values, column = field.values, field.column()
+    present = values[:_ROWS_COUNTED]
+    if not field.kinds <= _NEVER_BLANK:
+        present = [each for each in present if not is_empty(each)]
+    filled = len(present) / min(len(values), _ROWS_COUNTED)
+    if not present and not field.kinds <= NOTHING:  # it is rare, and late
+        present = list(islice((each for each in values if not is_empty(each)), _SAMPLE))
+        filled = len(present) / len(values)
+    sample = present[:: len(present) // _SAMPLE + 1]
+    texts = [each if type(each) is str else inline(each) for each in sample]
+    measured = " ".join([text[:_LONGEST_MEASURED] for text in texts])
+    return Offer(
+        field,
+        column,
+        worth_of(field, sample, filled, order),
+        is_label,
+        is_pinned,
+        len(values) > 1 and _are_all_alike(values, field.kinds),
+        bool(sample) and is_epoch(column, sample) and is_epoch(column, values),
+        filled,
+        list(map(len, texts)),
+        tokens_in(f" {measured}") / max(sum(min(len(text), _LONGEST_MEASURED) for text in texts), 1),
+        tokens_in(field.name) + 1,
+    )
+
+
+_NEVER_BLANK = frozenset({int, float, Decimal, bool})
+
+
+def is_empty(value: Any) -> bool:
+    return value is MISSING or value is None or (not value and type(value) not in _NEVER_BLANK)
+
+
+def _are_all_alike(values: list[Any], kinds: set[type]) -> bool:
+    """Whether the values are the same, and spelt the same: 1, 1.0 and true are equal in Python."""
+    first = values[0]
+    if len(kinds) > 1 or values[-1] != first or values.count(first) < len(values):
+        return False
+    return kinds.isdisjoint((Decimal, list, dict)) or len(set(map(repr, values))) == 1
+
+
+def _with_an_identifier(offers: list[Offer]) -> list[Offer]:
+    """Where no field is named as an identifier, the first code or time that tells the rows apart is taken for one."""
+    own = [offer for offer in offers if not offer.field.place.depth and not offer.is_constant]
+    if any(kind_of(offer.field.place) in ("name", *known.IDENTITIES) for offer in own):
+        return offers
+    sole = next((offer for offer in own if offer.worth > weights.MINOR and _is_a_key(offer)), None)
+    return [replace(offer, worth=offer.worth + weights.SOLE_IDENTIFIER) if offer is sole else offer for offer in offers]
+
+
+def _is_a_key(offer: Offer) -> bool:
+    values = offer.field.values[:_ROWS_COUNTED]
+    is_code = offer.field.kinds == {str} and " " not in "".join(values) and any(map(str.isdigit, values[0]))
+    return (is_code or offer.is_time) and len(values) > 1 and len(set(values)) == len(values)
+
+
+def _ranked(offers: list[Offer]) -> list[Offer]:
+    """By worth for the cost, where each further field of one kind, or about one subject, is worth less."""
+    seen: Counter[tuple[str, bool]] = Counter()
+    scored = []
+    for offer in sorted(offers, key=lambda each: -each.worth):
+        place, score = offer.field.place, offer.worth
+        is_time = offer.is_time or names_a_moment(place.keys)
+        kind, subject = "time" if is_time else kind_of(place), words_of(offer.field.name)[:1]
+        repeats = [min(seen[word, offer.is_constant], _MOST_OF_A_KIND) for word in (kind, f"about {subject}")]
+        score += weights.EACH_ALREADY_OF_ITS_KIND * repeats[0] * bool(kind)
+        score += weights.EACH_ALREADY_ON_ITS_SUBJECT * repeats[1] * (not place.lifted)
+        score += weights.THE_FIRST_TIME * (is_time and not repeats[0])
+        seen.update([(kind, offer.is_constant), (f"about {subject}", offer.is_constant)])
+        scored.append((score + weights.EACH_DOUBLING_OF_COST * math.log2(offer.cell_cost(offer.clipped_chars)), offer))
+    return [offer for _, offer in sorted(scored, key=lambda pair: (not pair[1].is_pinned, -pair[0]))]
+
+
+def in_order(offers: Iterable[Offer], fields: list[Field]) -> list[Offer]:
+    """As a text gives them: what labels or identifies a row comes first, and the rest keep the order of `fields`."""
+    order = {id(field): index for index, field in enumerate(fields)}
+    return sorted(offers, key=lambda offer: (_precedence(offer), order[id(offer.field)]))
+
+
+def _precedence(offer: Offer) -> int:
+    name = squashed(offer.field.name) if len(offer.field.place.keys) == 1 else ""
+    return 0 if offer.is_label else 1 if name in known.IDENTITIES else 2 if name in ("name", "title") else 3

@@ -1,0 +1,84 @@
+"""Sharing one budget among a response's tables and the values beside them."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shaper.inference import weights
+from shaper.inference.fields import Field
+from shaper.inference.nesting import without_moved
+from shaper.inference.offers import Offer, offers_for
+from shaper.inference.outline import is_aside
+from shaper.inference.size import bulk_of
+from shaper.inference.steering import Steering
+from shaper.inference.tables import FoundTable
+from shaper.inference.view import Limits, Spreads, View, cost_of, cost_of_the_cap, view_within, whole_view
+
+_MOST_TABLES = 8
+_LEAST_FOR_A_TABLE = 90  # tokens; with fewer, it is only named
+_LIKE_BULK = 0.25
+
+
+class Part(Struct, frozen=True, eq=False):
+    """A table, or the values beside the tables as a table of one row, ready to be viewed."""
+
+    table: FoundTable | None
+    fields: list[Field]
+    offers: list[Offer]
+    rows: int
+    limits: Limits
+    claim: float
+    spreads: Spreads
+
+    def whole(self, *, trimmings: bool) -> View:
+        return whole_view(self.offers, self.rows, self.limits, trimmings=trimmings)
+
+    @property
+    def may_be_whole(self) -> bool:
+        return not self.limits.skip and not (self.limits.is_capped and self.rows > self.limits.rows)
+
+
+def part_for(table: FoundTable | None, fields: list[Field], limits: Limits, claim: float, steering: Steering) -> Part:
+    offers = offers_for(fields, table.labels if table else (), steering)
+    return Part(table, fields, offers, len(table.rows) if table else 1, limits, claim, Spreads(offers))
+
+
+def claims_of(tables: Sequence[FoundTable]) -> list[float]:
+    """The claim of each table that may be shown. The first is the main one."""
+    bulks = [
+        bulk_of(without_moved(replace(table, rows=table.rows[:3])))
+        * max(len(table.rows) / 3, 1)
+        * (not is_aside(table.trail))
+        for table in tables[:_MOST_TABLES]
+    ]
+    others = [weights.PEER_CLAIM if bulk > _LIKE_BULK * max(bulks) else weights.MINOR_CLAIM for bulk in bulks[1:]]
+    return [weights.MAIN_CLAIM, *others][: len(tables)]
+
+
+def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float]:
+    """Each part's tokens, by its claim. One that needs fewer leaves the rest to the others.
+
+    Where a profile asks for so many rows, they get what they need beyond `budget`, up to `most` in all.
+    """
+    needs = {part: cost_of(part.whole(trimmings=False)) for part in parts}
+    shares, room, claims = {}, budget, sum(part.claim for part in parts)
+    for part in sorted(parts, key=lambda each: needs[each] / each.claim):
+        share = min(needs[part], room * part.claim / claims)
+        is_minor = part.table is not None and part.claim < weights.MAIN_CLAIM
+        is_worth_cutting = part.table is not None and share >= _LEAST_FOR_A_TABLE and not is_aside(part.table.trail)
+        if share == needs[part] or is_worth_cutting or not is_minor:
+            shares[part] = share
+            room -= share
+        claims -= part.claim
+    if parts and (main := parts[0]).limits.is_capped:
+        wanted = cost_of_the_cap(main.offers, main.rows, main.limits)
+        shares[main] = max(shares[main], min(wanted, shares[main] + room + most - budget))
+    return shares
+
+
+def view_of(part: Part, share: float) -> View:
+    whole = part.whole(trimmings=False)
+    if part.may_be_whole and cost_of(whole) <= share:
+        return whole
+    return view_within(share, part.offers, part.rows, part.limits, part.spreads)

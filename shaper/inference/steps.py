@@ -1,0 +1,98 @@
+"""The steps from a row to a field's value. Each is taken for a whole column at once."""
+
+from collections.abc import Callable
+from enum import Enum
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple
+
+from shaper.decoding.strings import json_in
+from shaper.inference.wrappers import pair_keys, typed_value
+from shaper.values.plain import XmlElement
+from shaper.values.richtext import to_text
+
+
+class Missing:
+    """Stands where a row does not have the key at all, as opposed to having null there."""
+
+
+MISSING = Missing()
+OBJECTS = frozenset({dict, XmlElement})
+NOTHING = frozenset({Missing, type(None)})
+_NO_KEYS: dict[str, Any] = {}
+
+
+class Unwrap(Enum):
+    JSON = "the JSON inside a string"
+    TYPED = "the one value of a typed cell"
+    TAGGED = "the value under the key that `type` names"
+    RICH_TEXT = "the words of rich text"
+    PAIRS = "a list of key and value pairs, as an object"
+    LENGTH = "the length of a list"
+
+
+class EachItem(NamedTuple):
+    """These steps, taken in each item of a list."""
+
+    steps: "Steps"
+
+
+Step = str | int | Unwrap | EachItem
+Steps = tuple[Step, ...]
+
+
+def take_all(values: list[Any], steps: Steps) -> list[Any]:
+    for step in steps:
+        values = take(values, step)
+    return values
+
+
+def take(values: list[Any], step: Step) -> list[Any]:
+    if isinstance(step, str):
+        try:
+            return list(map(dict.get, values, repeat(step), repeat(MISSING)))
+        except TypeError:
+            return [each.get(step, MISSING) if isinstance(each, dict) else MISSING for each in values]
+    if isinstance(step, int):
+        return [each[step] if type(each) is list and step < len(each) else MISSING for each in values]
+    if isinstance(step, EachItem):
+        return regroup(take_all(items_of(values), step.steps), values)
+    unwrap = _UNWRAPPERS[step]
+    return [each if each is None or each is MISSING else unwrap(each) for each in values]
+
+
+def items_of(lists: list[Any]) -> list[Any]:
+    return list(chain.from_iterable(each for each in lists if type(each) is list))
+
+
+def regroup(items: list[Any], lists: list[Any]) -> list[Any]:
+    """A value for each item of the lists, as lists again. A null keeps an item's place."""
+    rest = iter(without_missing(items))
+    return [list(islice(rest, len(each))) if type(each) is list else each for each in lists]
+
+
+def without_missing(values: list[Any]) -> list[Any]:
+    return [None if each is MISSING else each for each in values] if Missing in map(type, values) else values
+
+
+def _opened(text: Any) -> Any:
+    inner = json_in(text) if type(text) is str else None
+    return text if inner is None else inner
+
+
+def _tagged(value: Any) -> Any:
+    return value.get(tag, MISSING) if isinstance(value, dict) and type(tag := value.get("type")) is str else MISSING
+
+
+def _pivoted(pairs: Any) -> Any:
+    keys = pair_keys(pairs[0]) if type(pairs) is list and pairs else None
+    return {pair[keys[0]]: pair.get(keys[1]) for pair in pairs} if keys else _NO_KEYS
+
+
+_UNWRAPPERS: dict[Unwrap, Callable[[Any], Any]] = {
+    Unwrap.JSON: _opened,
+    Unwrap.TYPED: typed_value,
+    Unwrap.TAGGED: _tagged,
+    Unwrap.RICH_TEXT: lambda value: value if (text := to_text(value)) is None else text,
+    Unwrap.PAIRS: _pivoted,
+    Unwrap.LENGTH: lambda items: len(items) if type(items) is list else MISSING,
+}

@@ -1,0 +1,47 @@
+"""Fields that are times."""
+
+import re
+from itertools import pairwise
+from typing import Any
+
+from shaper.inference.steps import MISSING
+from shaper.paths.trails import Trail
+from shaper.profile.columns import Column
+from shaper.values.names import names, words_of
+
+# Not "ts", which Slack uses as a message's id.
+_MOMENT_WORDS = names("at on date dt dtm dttm ymd datetime time timestamp created updated modified edited expires")
+
+
+_MOMENT_ENDING = re.compile(r"(?:(?<!candi)(?<!vali)(?<!man)date|edtime|일자|일시|날짜|납기|[록정성료작]일)$")
+
+
+_EPOCH = re.compile(r"1[0-9]{9}(?:[0-9]{3})?")  # seconds or milliseconds, from 2001 to 2033
+_SHORTEST_STEP = 5  # ids count up evenly too, but by one
+_DURATION_WORDS = names("cpu user system sys total elapsed response run up idle wait exec execution query avg max min")
+
+
+def names_a_moment(trail: Trail) -> bool:
+    keys = [step for step in trail if isinstance(step, str) and step != "#text"]
+    words = words_of(keys[-1]) if keys else ()
+    if not words or (words[-1] == "time" and not _DURATION_WORDS.isdisjoint(words)):
+        return False
+    return words[-1] in _MOMENT_WORDS or _MOMENT_ENDING.search(words[-1]) is not None
+
+
+def is_epoch(column: Column, values: list[Any]) -> bool:
+    """Whether a column is plainly times: all its values are epochs, and its name or their even steps say so."""
+    present = [value for value in values if value is not None and value is not MISSING]
+    if not present or not set(map(type, present)) <= {int, str} or not _EPOCH.fullmatch(str(present[0])):
+        return False
+    is_timeline = (
+        column.name == "col0" and len(present) > 2 and type(present[0]) is int and _has_even_steps(present[:10])
+    )
+    if not (is_timeline or names_a_moment((column.name.rpartition(".")[2],))):
+        return False
+    return all(map(_EPOCH.fullmatch, map(str, present)))
+
+
+def _has_even_steps(numbers: list[Any]) -> bool:
+    steps = {later - earlier for earlier, later in pairwise(numbers)} if set(map(type, numbers)) == {int} else set()
+    return len(steps) == 1 and abs(steps.pop()) >= _SHORTEST_STEP
