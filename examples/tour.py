@@ -29,7 +29,7 @@ async def tour(server):
         await call("search_items", query="없는 품목")
         vendors = await call("list_vendors")
         await call(
-            "read_result",
+            "read_result_erp",
             handle=re.search(r'handle="(.+?)"', vendors)[1],
             sql="select 지역, count(*) from t group by 지역",
         )
@@ -43,5 +43,5 @@ if __name__ == "__main__":
     sys.stdout.reconfigure(encoding="utf-8")
     erp = Erp()
     threading.Thread(target=erp.serve_forever, daemon=True).start()
-    serve = ["-m", "shaper", "serve", str(PROFILES)]
+    serve = ["-m", "shaper", "serve", "--name", "erp", str(PROFILES)]
     asyncio.run(tour(StdioServerParameters(command=sys.executable, args=serve, env=erp.environment)))

@@ -1,4 +1,7 @@
 import json
+import shutil
+import subprocess
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -35,3 +38,17 @@ def serve():
     """Starts a loopback server that answers as the given function does."""
     with ExitStack() as servers:
         yield lambda answer: servers.enter_context(Server(answer))
+
+
+@pytest.fixture
+def redis_server(tmp_path_factory):
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    socket = tmp_path_factory.mktemp("redis") / "s"
+    with subprocess.Popen(
+        ["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""], stdout=subprocess.DEVNULL
+    ) as process:
+        while not socket.exists() and process.poll() is None:
+            time.sleep(0.01)
+        yield f"unix://{socket}", process
+        process.kill()

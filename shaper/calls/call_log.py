@@ -33,7 +33,7 @@ class CallLog:
         util.register_after_fork(self, lambda _: finalize())
         finalize()
 
-    def add(self, tool: str, profile: str | None, has_fields: bool, result: Result) -> None:
+    def add(self, tool: str, profile: str | None, has_fields: bool, result: Result, *, passed: bool = False) -> None:
         entry = {
             "v": FORMAT_VERSION,
             "time": round(time.time(), 3),
@@ -45,7 +45,7 @@ class CallLog:
             "shown": result.shown,
             "received": result.received,
             "layer": result.failure.layer if result.failure else None,
-        }
+        } | ({"passed": True} if passed else {})
         self._queue.put((entry, result if self._room.acquire(blocking=False) else None))
 
     def flush(self) -> None:
@@ -70,7 +70,8 @@ class CallLog:
         try:
             if result is not None:
                 self._room.release()
-                savings = result.savings
+                # Not `savings`: Python 3.11 holds a lock while it fills that, and a fork then would keep it locked.
+                savings = result._count(result.text)
                 entry |= {key: getattr(savings, key) for key in ("before", "after", "exact", "tokenizer")}
         finally:
             # One write to a file opened for appending: lines from several processes do not interleave.

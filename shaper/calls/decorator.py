@@ -5,10 +5,10 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
+from shaper.calls.media import parts_of
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish, resolved_signature
 from shaper.decoding.reply import PLAIN_BODIES
-from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.collector import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.profile.plan import ProfileLike
@@ -62,8 +62,11 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:
-        if type(value) not in PLAIN_BODIES and is_framework_result(value):
-            return value
+        if type(value) not in (bytes, str) and (parts := parts_of(value)):
+            if not parts.data:
+                return value
+            text = runner.deliver((yield from runner.shape(parts.response, call)))
+            return parts.around(text) if isinstance(text, str) else text
         text = runner.deliver((yield from runner.shape(value, call)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()

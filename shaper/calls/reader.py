@@ -56,9 +56,6 @@ def description(language: str = "en") -> str:
     return words_for(language)("reader_description")
 
 
-DESCRIPTION = description()
-
-
 def result_reader(
     store: Store, /, *, language: Literal["en", "ko"] = "en", **options: Unpack[Options]
 ) -> Callable[..., Any]:

@@ -1,10 +1,9 @@
 """What every kind of tool does around `shape`: counting repeated failures, holding, logging and reporting."""
 
 import os
-import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypedDict, Unpack
 
@@ -13,6 +12,7 @@ from shaper.decoding.reply import reply_from
 from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure
+from shaper.held.lock import LOCK
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result
@@ -38,6 +38,11 @@ def conversation(identifier: Hashable) -> Iterator[None]:
         yield
     finally:
         current_conversation.reset(token)
+
+
+def conversation_unless_marked(identifier: Hashable) -> AbstractContextManager[None]:
+    """For a hook, which knows its framework's run or session, unless the application has marked a conversation."""
+    return conversation(identifier) if current_conversation.get() is None else nullcontext()
 
 
 @contextmanager
@@ -86,7 +91,6 @@ class Runner:
         if self._log:  # now, since the log's last lines are counted at exit, when nothing can be loaded
             get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
-        self._lock = threading.Lock()
 
     def begin(self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False) -> Call:
         store, name = _named_reader.get()
@@ -112,7 +116,7 @@ class Runner:
 
     def report(self, result: Result, call: Call) -> Result:
         if self._streaks and result.status != "error":
-            with self._lock:
+            with LOCK:
                 self._streaks.pop(current_conversation.get(), None)
         if (watcher := _watcher.get()) is not None:
             watcher.append(result)
@@ -125,13 +129,18 @@ class Runner:
                 log_exception(error, f"on_result of {self.name}", call.failure_redactor())
         return result
 
+    def log_passed(self, result: Result) -> None:
+        """Logs a result that reached the model as it came."""
+        if self._log:
+            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result, passed=True)
+
     def deliver(self, result: Result) -> Any:
         """What the tool returns."""
         return self._on_error(result) if self._on_error and result.status == "error" else result.text
 
     def _count_repeats(self, failure: Failure) -> int:
         key, reason = current_conversation.get(), (failure.reason, failure.http_status, failure.code)
-        with self._lock:
+        with LOCK:
             earlier, count = self._streaks.pop(key, (reason, 0))
             count = count + 1 if earlier == reason else 1
             self._streaks[key] = reason, count

@@ -1,113 +1,178 @@
 """Shaping the results of tools that cannot be edited, by their names. Every hook and the proxy share this."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
+from shaper.calls import unprofiled
 from shaper.calls.runner import Options, Runner
-from shaper.calls.unprofiled import LARGE, is_worthwhile, reads_a_file, wraps_a_document
 from shaper.decoding.reply import Reply, reply_from
-from shaper.decoding.strings import json_in
 from shaper.errors import ProfileError
 from shaper.failures.body_error import BodyError, describe
 from shaper.failures.exceptions import is_framework_result
+from shaper.failures.failure import Failure
 from shaper.failures.http import upstream_failure
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read, write
-from shaper.pipeline.shaped import refused
-from shaper.pipeline.waiting import complete
-from shaper.profile.description import describe_tool
+from shaper.pipeline.shaped import Shaped, refused
+from shaper.pipeline.waiting import Waiting, wait_for
+from shaper.profile.description import common_language, describe_tool
 from shaper.profile.folder import load_folder
-from shaper.profile.plan import ProfileLike
+from shaper.profile.model import Profile
+from shaper.profile.plan import Plan, ProfileLike, plan_for
+from shaper.tokens import Savings, get_tokenizer
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
-from shaper.wording.call import Arguments, Call
+from shaper.wording.call import READER, Arguments, Call
 
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
 
+SLOW_TO_SHAPE = 100_000
+"""Characters. A larger result is shaped apart from the calls that are waiting."""
 
-def own_result(output: object, watched: Sequence[Result]) -> Result | None:
-    """The result whose text `output` is, if the tool is shaped already. One that only uses such a tool is not."""
-    return next((result for result in watched if isinstance(output, str) and result.text == output), None)
+_A_READER = re.compile(rf"(?:^|_){READER}(?:_|$)")
+
+
+class HookOptions(Options, total=False):
+    skip: Iterable[str]
+    """Tools to leave alone, as names or as patterns such as "get_*"."""
+    max_rows: int | None
+    """The most rows to show, for tools with no profile."""
+    max_bytes: int | None
+    """The longest text, for tools with no profile."""
+
+
+class ToolCall(NamedTuple):
+    name: str
+    arguments: Arguments
+    watched: Sequence[Result] = ()
+    """The results of the shaped functions that ran during the call."""
+
+    def own_result(self, output: object) -> Result | None:
+        """The result whose text `output` is, if the tool is shaped already. One that only uses such a tool is not."""
+        return next((result for result in self.watched if isinstance(output, str) and result.text == output), None)
 
 
 class Toolbox:
-    """Each tool's runner. A method that returns None means: leave the result as it came."""
+    """Each tool's runner. A method that gives None means: leave the result as it came."""
 
-    def __init__(self, profiles: Profiles, **options: Unpack[Options]) -> None:
+    def __init__(self, profiles: Profiles, **given: Unpack[HookOptions]) -> None:
         # A hook flags failures itself. The rest is checked here, since a runner may be made only on a late call.
-        if unknown := options.keys() - (Options.__annotations__.keys() - {"on_error"}):
+        if unknown := given.keys() - (HookOptions.__annotations__.keys() - {"on_error"}):
             raise TypeError(f"unexpected option {min(unknown)!r}")
-        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(None, tool, **options))
+        skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
+        self.options = cast(Options, given)
+        self._skip = (skip,) if isinstance(skip, str) else tuple(skip)
+        limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
+        automatic = Profile().replace(**limits)
+        self._has_limits, self._long_text = bool(limits), max_bytes or unprofiled.LONG_TEXT
+        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self.options))
+        self._as_text = plan_for(automatic.replace(input="text"))
         self._profiled: dict[str, Runner] = {}
         for tool, profile in _named(profiles):
             if name_key(tool) in self._profiled:
                 raise ProfileError(f"two profiles are for the tool {tool!r}")
-            self._profiled[name_key(tool)] = Runner(profile, tool, **options)
+            self._profiled[name_key(tool)] = Runner(profile, tool, **self.options)
         self.has_profiles = bool(self._profiled)
+        self.language = common_language(runner.plan.profile for runner in self._profiled.values())
+
+    def skips(self, tool: str) -> bool:
+        """Whether a tool is left alone. Only its full name lifts a profile: a pattern would do so by accident."""
+        if name_key(tool) in self._profiled:
+            return tool in self._skip
+        return any(fnmatchcase(tool, pattern) for pattern in self._skip)
 
     def has_profile(self, tool: str) -> bool:
-        return self.has_profiles and name_key(tool) in self._profiled
+        return self.has_profiles and name_key(tool) in self._profiled and tool not in self._skip
 
-    def runner(self, tool: str) -> Runner:
-        return self._profiled.get(name_key(tool)) or self._automatic(tool)
+    def names_its_data(self, tool: str) -> bool:
+        """Whether a tool's profile says where its rows or fields are, so that other data cannot pass for them."""
+        plan = self._runner(tool).plan
+        return bool(plan.rows or plan.columns)
 
     def description(self, tool: str, original: str | None) -> str | None:
         """The profile's description, or else the tool's own with what the profile adds to it."""
         if not self.has_profile(tool):
             return original
-        profile = self.runner(tool).plan.profile
+        profile = self._runner(tool).plan.profile
         own = profile.tool.model_copy(update={"description": profile.tool.description or original, "preview": False})
         return describe_tool(profile.model_copy(update={"tool": own})) or original
 
-    def shape(self, tool: str, data: Any, arguments: Arguments) -> Result:
-        """Shapes a response, or an exception, whatever comes of it."""
-        call, runner = self._begin(tool, arguments)
-        return complete(runner.shape(data, call))
+    def shape(self, asked: ToolCall, forms: Sequence[Any], sent: str | None = None) -> Waiting[Result]:
+        """Shapes a response, or an exception, whatever comes of it.
 
-    def shape_if_worthwhile(self, tool: str, data: Any, size: int, arguments: Arguments) -> Result | None:
-        """For a tool with no profile. `size` is the length of the JSON that the model would read."""
-        if size < LARGE or reads_a_file(tool, arguments) or wraps_a_document(data, size):
-            return None
-        call, runner = self._begin(tool, arguments)
-        shaped = write(read(reply_from(data), runner.plan, call), runner.plan, call)
-        if shaped.result.status != "ok" or not is_worthwhile(shaped.result.text, size):
-            return None
-        return runner.report(complete(runner.conclude(shaped, call, runner.plan)), call)
+        Of the `forms` that it came in, the first that fits the profile is taken. `sent` is what a model would read.
+        """
+        call, runner = self._begin(asked)
+        attempts = []
+        for form in forms:
+            attempts.append((yield from _written(form, runner.plan, call)))
+            if not _is_misfit(attempts[-1]):
+                return (yield from _delivered(attempts[-1], sent, runner, call))
+        return (yield from _delivered(attempts[0], sent, runner, call))
 
-    def shape_error(self, tool: str, error: Any, arguments: Arguments) -> Result:
+    def shape_if_worthwhile(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> Waiting[Result | None]:
+        """For a tool with no profile. `sent` is the text that a model would read."""
+        is_small = len(sent) <= (self._long_text if is_error else 0 if self._has_limits else unprofiled.SMALL)
+        if is_small or self.skips(asked.name) or _A_READER.search(asked.name):
+            return None
+        call, runner = self._begin(asked)
+        # With no store, what is cut from a file could never be read.
+        is_file = unprofiled.is_file_content(asked.name, asked.arguments, sent)
+        if is_file and not (call.holds and unprofiled.is_too_large_for_a_host(sent)):
+            return None
+        shaped = yield from _written(sent, runner.plan, call)
+        if shaped.result.status == "error" and (is_error or unprofiled.is_too_large_for_a_host(sent)):
+            shaped = yield from _written(sent, self._as_text.labelled(asked.name), call)
+        is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > self._long_text)
+        if not (is_limited or unprofiled.is_worthwhile(shaped, sent, self._long_text)):
+            return None
+        return (yield from _delivered(shaped, sent, runner, call))
+
+    def shape_error(self, asked: ToolCall, error: Any) -> Waiting[Result]:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
-        call, runner = self._begin(tool, arguments)
-        errors = runner.plan.profile.error
+        errors = self._runner(asked.name).plan.profile.error
         said = BodyError(error.strip()) if isinstance(error, str) else describe(error, errors)
-        return complete(runner.finish(refused(upstream_failure(said, Reply(), errors, None), call), call))
+        return self.fail(asked, upstream_failure(said, Reply(), errors, None))
 
-    def shape_value(self, tool: str, value: Any, arguments: Arguments, watched: Sequence[Result]) -> Result | None:
+    def fail(self, asked: ToolCall, failure: Failure) -> Waiting[Result]:
+        call, runner = self._begin(asked)
+        return runner.finish(refused(failure, call), call)
+
+    def shape_value(self, asked: ToolCall, value: Any) -> Waiting[Result | None]:
         """For a hook that sees the Python value that a tool returned."""
-        if result := own_result(value, watched):
+        if result := asked.own_result(value):
             return result
-        if any(map(is_framework_result, value if isinstance(value, list) else [value])):
+        if is_framework_result(value):
             return None
-        if self.has_profile(tool):
-            return self.shape(tool, value, arguments)
-        if isinstance(value, Iterator):  # measuring it would use it up
+        if self.has_profile(asked.name):
+            return (yield from self.shape(asked, [value]))
+        if (sent := _as_sent(value)) is None:
             return None
-        try:
-            text = value if isinstance(value, str) else dump_json(plain(value))
-        except RecursionError:
-            return None
-        data = json_in(text) if len(text) >= LARGE else None
-        return self.shape_if_worthwhile(tool, data, len(text), arguments) if data else None
+        if (result := (yield from self.shape_if_worthwhile(asked, sent))) is None:
+            self.note_passed(asked.name, sent)
+        return result
 
-    def _begin(self, tool: str, arguments: Arguments) -> tuple[Call, Runner]:
-        runner = self.runner(tool)
+    def note_passed(self, tool: str, sent: str, *, is_error: bool = False) -> None:
+        """Logs a result that went on unshaped, since a saving counted without such results is too high."""
+        if self.options.get("log"):
+            runner = self._runner(tool)
+            runner.log_passed(Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan)))
+
+    def _runner(self, tool: str) -> Runner:
+        return self._profiled[name_key(tool)] if self.has_profile(tool) else self._automatic(tool)
+
+    def _begin(self, asked: ToolCall) -> tuple[Call, Runner]:
+        runner = self._runner(asked.name)
         # The tool's name as the model knows it, which a profile's name may spell differently.
-        return replace(runner.begin(arguments), tool=tool), runner
+        return replace(runner.begin(asked.arguments), tool=asked.name), runner
 
 
 def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
@@ -116,3 +181,43 @@ def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
     if not Path(profiles).is_dir():
         raise ProfileError(f"{profiles}: not a folder of profiles")
     return [(profile.name or "", profile) for profile in load_folder(Path(profiles))]
+
+
+def _written(data: Any, plan: Plan, call: Call) -> Waiting[Shaped]:
+    def shape() -> Shaped:
+        return write(read(reply_from(data), plan, call), plan, call)
+
+    # Only a text goes to another thread: a cursor or a model's object may be bound to this one.
+    return (yield from wait_for(shape)) if isinstance(data, str) and len(data) > SLOW_TO_SHAPE else shape()
+
+
+def _is_misfit(shaped: Shaped) -> bool:
+    failure = shaped.result.failure
+    return failure is not None and failure.layer in ("decoding", "shape")
+
+
+def _delivered(shaped: Shaped, sent: str | None, runner: Runner, call: Call) -> Waiting[Result]:
+    result = yield from runner.conclude(shaped, call, runner.plan)
+    return runner.report(replace(result, _count=partial(_savings, sent, runner.plan)) if sent else result, call)
+
+
+def _savings(sent: str, plan: Plan, text: str) -> Savings:
+    return get_tokenizer(plan.profile.tokenizer).savings(sent, text, "the result as it came")
+
+
+def _as_sent(value: Any) -> str | None:
+    """A Python value as the text that a model would read, or None for one that is not to be made text."""
+    if isinstance(value, Iterator | bytes) or _holds_content(value, depth=3):  # an iterator would be used up
+        return None
+    try:
+        return value if isinstance(value, str) else dump_json(plain(value))
+    except RecursionError:
+        return None
+
+
+def _holds_content(value: Any, depth: int) -> bool:
+    """Whether a framework's image or file lies in the data. The first row of a list stands for all."""
+    if not isinstance(value, dict | list):
+        return is_framework_result(value)
+    inner = value.values() if isinstance(value, dict) else value[:1]
+    return depth > 0 and any(_holds_content(item, depth - 1) for item in inner)

@@ -1,52 +1,75 @@
-"""Which results of a tool with no profile are data, to be shaped, and which must arrive as they are."""
+"""Which results of a tool with no profile are shaped, and which must arrive as they are."""
 
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from shaper.values.names import words_of
+from shaper.pipeline.shaped import Shaped
+from shaper.tokens import estimate
+from shaper.values.names import names, words_of
 
-LARGE = 2000
-"""Characters. Below this, a label and notices would eat most of the saving."""
+SMALL = 600
+"""Characters. Below this, a label would eat most of the saving."""
+LONG_TEXT = 16_000
+"""Characters. Text up to this long is cheaper to read whole than to ask for again."""
+HOST_TOKENS = 25_000
+"""About the largest result that hosts accept."""
 
 _WORTHWHILE = 0.8
-_READING = frozenset({"read", "cat", "open", "view", "get", "show", "load", "fetch", "download"})
-_FILE = frozenset({"file", "filename", "filepath", "blob"})
+_READING = names("read cat open view get show load fetch download")
+_FILE = names("file filename filepath blob")
 _JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
+_PRINTS_A_FILE = re.compile(r"(?:^|[;&]\s?)(?:cat|bat|nl|head|sed|type|Get-Content) ")
 _SUFFIX = re.compile(r"\.\w{1,12}$")
+_TABLE_FILE = re.compile(r"\.(?:xls\w?|ods|[ct]sv|parquet|arrow|feather|\w*db|sqlite3?)$", re.IGNORECASE)
+_OPENS_DATA = re.compile(r"\s*[\[{]")
+_DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@", re.MULTILINE)
 
 
-def reads_a_file(tool: str, arguments: Mapping[str, Any]) -> bool:
-    """A JSON file looks like any other data, so only the call can tell. A model may mean to edit it."""
-    words = set(words_of(tool))
-    if words & _READING and words & _FILE:
+def is_too_large_for_a_host(text: str) -> bool:
+    return len(text) > HOST_TOKENS // 2 and estimate(text) > HOST_TOKENS
+
+
+def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
+    """Whether a model may mean to edit or quote this text. A JSON file looks like any data: only the call can tell."""
+    words, is_data = set(words_of(tool)), bool(_OPENS_DATA.match(text))
+    given = [(name, value) for name, values in arguments.items() for name, value in _texts_under(name, values)]
+    if is_data and any(_TABLE_FILE.search(value) for _, value in given):
+        return False  # rows that were read from a workbook or a database, not its bytes
+    if (words & _READING and words & _FILE) or any(_names_a_file(*each) for each in given):
         return True
-    return any(_names_a_file(name, value) for name, value in arguments.items())
+    # A bare path may be an API's, as in /orders/7, so it counts only where no data came.
+    reads_a_path = bool(words & _READING) and any(name == "path" for name, _ in given)
+    return not is_data and (reads_a_path or bool(_DIFF.search(text)))
 
 
-def _names_a_file(name: str, value: Any) -> bool:
-    if isinstance(value, list):
-        return any(_names_a_file(name.removesuffix("s"), item) for item in value)
-    if not isinstance(value, str) or not value:
-        return False
+def _texts_under(name: str, value: Any) -> list[tuple[str, str]]:
+    """An argument's texts, each with the last word of its name."""
     last_word = "".join(words_of(name)[-1:])
-    # A bare path may be an API's, as in /orders/7; a shell command may name its file anywhere.
-    return bool(last_word in _FILE or (last_word == "path" and _SUFFIX.search(value)) or _JSON_FILE.search(value))
+    last_word, values = (last_word.removesuffix("s"), value) if isinstance(value, list) else (last_word, [value])
+    return [(last_word, each) for each in values if isinstance(each, str) and each]
 
 
-def wraps_a_document(data: Any, size: int) -> bool:
-    """Whether the data is an envelope around one text, as in {"title": ..., "content": ...}."""
-    return _longest_text(data, depth=4) > size / 2
+def _names_a_file(name: str, value: str) -> bool:
+    if name in _FILE or value.startswith("file://") or (name == "path" and _SUFFIX.search(value)):
+        return True
+    return bool(_JSON_FILE.search(value) or (name in ("command", "cmd") and _PRINTS_A_FILE.search(value)))
+
+
+def is_worthwhile(shaped: Shaped, sent: str, long_text: int) -> bool:
+    """Whether the shaped text should take the place of what was sent."""
+    result = shaped.result
+    if result.status != "ok" or len(result.text) > len(sent) * _WORTHWHILE:
+        return False
+    is_prose = shaped.page.is_text or _longest_text(shaped.page.data, depth=4) > len(sent) / 2
+    return len(sent) > long_text or not is_prose
 
 
 def _longest_text(value: Any, depth: int) -> int:
+    """The length of the one text that an envelope may hold, as in {"title": ..., "content": ...}."""
     if isinstance(value, str):
         return len(value)
     if not depth or not isinstance(value, dict | list) or (isinstance(value, list) and len(value) > 1):
         return 0
     items = value.values() if isinstance(value, dict) else value
     return max((_longest_text(item, depth - 1) for item in items), default=0)
-
-
-def is_worthwhile(text: str, size: int) -> bool:
-    return len(text) <= size * _WORTHWHILE

@@ -9,7 +9,8 @@ from shaper.held.stores import MemoryStore, RedisStore
 from shaper.pipeline.holding import Store
 
 RedisOption = Annotated[str | None, Parameter(help="Hold what is cut in the Redis at this URL, not in memory.")]
-LogOption = Annotated[str | None, Parameter(help="Add a line a shaped call to this file, for shaper stats.")]
+LogOption = Annotated[str | None, Parameter(help="Add a line a call to this file, for shaper stats.")]
+NameOption = Annotated[str | None, Parameter(help="List the reader as read_result_NAME.")]
 
 
 def open_store(redis: str | None) -> Store:

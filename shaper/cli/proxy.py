@@ -1,15 +1,24 @@
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.hosting import LogOption, RedisOption, open_store
+from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
 from shaper.proxy.pipes import run_proxy
 from shaper.proxy.samples import SampleFolder
-from shaper.proxy.tools import ProxiedTools
+from shaper.proxy.tools import ServerTools
+
+Limit = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 
 
 def run(
     *command: str,
     profiles: Path | None = None,
+    skip: Annotated[list[str] | None, Parameter(negative="")] = None,
+    max_rows: Limit = None,
+    max_bytes: Limit = None,
+    name: NameOption = None,
     redis: RedisOption = None,
     log: LogOption = None,
     save_samples: Path | None = None,
@@ -21,11 +30,21 @@ def run(
     command
         The server's command, after a double hyphen.
     profiles
-        A folder of profiles, each named after its tool. Other tools' large JSON results are shaped automatically.
+        A folder of profiles, each named after its tool. Other tools' data and long texts are shaped automatically.
+    skip
+        Leave the tools that match this name or pattern alone. It may be given several times.
+    max_rows
+        The most rows to show, for tools with no profile.
+    max_bytes
+        The longest text, for tools with no profile.
     save_samples
         Save each tool's first responses in this folder, for shaper init.
     """
     if not command:
         raise UsageError("give the server's command, as in: shaper proxy -- npx some-server")
     samples = SampleFolder(save_samples) if save_samples else None
-    return run_proxy(command, ProxiedTools(profiles, open_store(redis), log, samples))
+    store = open_store(redis)
+    tools = ServerTools(
+        profiles, name=name, skip=skip or (), max_rows=max_rows, max_bytes=max_bytes, store=store, log=log
+    )
+    return run_proxy(command, tools, samples)

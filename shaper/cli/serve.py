@@ -5,12 +5,14 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.hosting import LogOption, RedisOption, open_store
+from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 
 
-def run(*profiles: str, http: Port = None, redis: RedisOption = None, log: LogOption = None) -> int:
+def run(
+    *profiles: str, http: Port = None, name: NameOption = None, redis: RedisOption = None, log: LogOption = None
+) -> int:
     """Serve profiles that have a request as MCP tools, with read_result.
 
     Parameters
@@ -24,7 +26,7 @@ def run(*profiles: str, http: Port = None, redis: RedisOption = None, log: LogOp
         from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
     except ModuleNotFoundError as error:
         raise UsageError(f"serve needs the mcp extra ({error}): pip install mcp") from None
-    server = build_server(profiles, open_store(redis), log)
+    server = build_server(profiles, open_store(redis), log, name)
     with suppress(KeyboardInterrupt):
         if http is None:
             serve_stdio(server)

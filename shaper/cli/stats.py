@@ -58,8 +58,12 @@ def _print(stats: Stats) -> None:
     if overall.counted:
         console.print(
             f"Saved {token_count(overall.saved, overall.exact)} tokens ({escape(', '.join(stats.tokenizers))}), "
-            f"against {BASELINES}." + " ~ marks an estimate." * (not overall.exact)
+            f"against {BASELINES}; in a proxy or a hook, against what the tool sent."
+            + " ~ marks an estimate."
+            * (not overall.exact)
         )
+    if stats.passed:
+        console.print(f"Results that passed unshaped, and are in those figures: {stats.passed:,}.")
     if uncounted := overall.calls - overall.counted:
         console.print(f"Calls logged without token counts, and so not in those figures: {uncounted:,}.")
 

@@ -1,12 +1,12 @@
 """Places to hold results and confirmations."""
 
 import inspect
-import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
+from shaper.held.lock import LOCK
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import never_blocks
 
@@ -14,19 +14,18 @@ _ENTRY_OVERHEAD = 300
 
 
 class MemoryStore:
-    """Holds up to `max_bytes` for `max_age` seconds, dropping the oldest first. Safe across threads."""
+    """Holds up to `max_bytes` for `max_age` seconds, dropping the oldest first. Safe across threads and forks."""
 
     def __init__(self, max_bytes: int = 128 * 1024 * 1024, max_age: float = 1800) -> None:
         self._max_bytes, self._max_age = max_bytes, max_age
         self._entries: OrderedDict[str, tuple[float, bytes]] = OrderedDict()
         self._bytes = 0
-        self._lock = threading.Lock()
 
     @never_blocks
     def put(self, key: str, value: bytes, /) -> bool:
         if len(value) + _ENTRY_OVERHEAD > self._max_bytes:
             return False
-        with self._lock:
+        with LOCK:
             self._remove(key)
             self._entries[key] = time.monotonic() + self._max_age, value
             self._bytes += len(value) + _ENTRY_OVERHEAD
@@ -35,13 +34,13 @@ class MemoryStore:
 
     @never_blocks
     def get(self, key: str, /) -> bytes | None:
-        with self._lock:
+        with LOCK:
             self._evict()
             return self._entries[key][1] if key in self._entries else None
 
     @never_blocks
     def take(self, key: str, /) -> bytes | None:
-        with self._lock:
+        with LOCK:
             self._evict()
             return self._remove(key)
 

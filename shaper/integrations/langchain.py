@@ -1,20 +1,26 @@
 """For LangChain agents and LangGraph tool nodes. Needs the `langchain` extra."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import StructuredTool, ToolException
+from langchain_core.tools.base import TOOL_MESSAGE_BLOCK_TYPES
 from langgraph.types import Command
 
-from shaper.calls.reader import DESCRIPTION
-from shaper.calls.runner import Options, watch_results
-from shaper.calls.toolbox import Profiles, Toolbox, own_result
+from shaper.calls.media import is_block
+from shaper.calls.reader import Reader, description
+from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.pipeline.result import Result
-from shaper.pipeline.waiting import complete
+from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.proxy import reader_tool
 from shaper.proxy.content import shaped_reply
+from shaper.proxy.payload import Json
+from shaper.values.plain import dump_json, plain
+from shaper.wording.call import READER
 
 __all__ = ["ShapeTools", "flag_error"]
 
@@ -32,50 +38,109 @@ class ShapeTools(AgentMiddleware):
     create_agent(model, tools, middleware=[ShapeTools("profiles", store=MemoryStore())])
     """
 
-    def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
+    def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
-        self.tools = []
-        if held := reader_tool.reader_for(**options):
-            self.tools = [
-                StructuredTool(
-                    name=reader_tool.NAME,
-                    description=DESCRIPTION,
-                    args_schema=reader_tool.SCHEMA,
-                    func=lambda **arguments: complete(held.read(arguments)).text,
-                )
-            ]
+        reader = reader_tool.reader_for(**self._toolbox.options)
+        self.tools = [_tool_for(reader, self._toolbox.language)] if reader else []
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:
         with watch_results() as watched:
             try:
-                reply = handler(request)
+                outcome: Reply | Exception = handler(request)
             except Exception as error:
-                return self._failed(request, error, watched)
-        return self._shaped(request, reply, watched)
+                outcome = error
+        with conversation_unless_marked(_conversation_of(request)):
+            return complete(self._concluded(request, outcome, watched))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
         with watch_results() as watched:
             try:
-                reply = await handler(request)
+                outcome: Reply | Exception = await handler(request)
             except Exception as error:
-                return self._failed(request, error, watched)
-        return self._shaped(request, reply, watched)
+                outcome = error
+        with conversation_unless_marked(_conversation_of(request)):
+            return await complete_async(self._concluded(request, outcome, watched))
 
-    def _failed(self, request: ToolCallRequest, error: Exception, watched: Sequence[Result]) -> ToolMessage:
+    def _concluded(self, request: ToolCallRequest, outcome: Reply | Exception, watched: list[Result]) -> Waiting[Reply]:
         call = request.tool_call
-        result = own_result(str(error), watched) or self._toolbox.shape(call["name"], error, call["args"])
-        return ToolMessage(result.text, tool_call_id=call["id"], name=call["name"], status="error")
+        asked = ToolCall(call["name"], call["args"], watched)
+        if isinstance(outcome, Exception):
+            if self._toolbox.skips(asked.name):
+                raise outcome
+            result = asked.own_result(str(outcome)) or (yield from self._toolbox.shape(asked, [outcome]))
+            return ToolMessage(result.text, tool_call_id=call["id"], name=asked.name, status="error")
+        is_final_answer = request.tool is not None and request.tool.return_direct
+        if is_final_answer and not self._toolbox.has_profile(asked.name):
+            return outcome
+        shaped: Reply = yield from self._shaped_within(outcome, asked, call["id"])
+        return shaped
 
-    def _shaped(self, request: ToolCallRequest, reply: Reply, watched: Sequence[Result]) -> Reply:
-        if not isinstance(reply, ToolMessage):
-            return reply
-        # LangChain's text and image blocks have the same form as MCP's.
-        parts = [reply.content] if isinstance(reply.content, str) else reply.content
-        blocks = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
-        call, sent = request.tool_call, {"content": blocks, "isError": reply.status == "error"}
-        if (shaped := shaped_reply(self._toolbox, call["name"], sent, call["args"], watched)) is None:
-            return reply
-        content = shaped["content"] if len(shaped["content"]) > 1 else shaped["content"][0]["text"]
-        return reply.model_copy(update={"content": content, "status": "error" if shaped["isError"] else "success"})
+    def _shaped_within(self, value: Any, asked: ToolCall, call_id: str | None) -> Waiting[Any]:
+        """`value` with this call's message shaped, be it that message, a Command that adds it, or a list of such."""
+        if isinstance(value, ToolMessage):
+            return (yield from self._shaped(value, asked)) if value.tool_call_id == call_id else value
+        if isinstance(value, Command) and isinstance(value.update, dict) and "messages" in value.update:
+            messages = yield from self._shaped_within(value.update["messages"], asked, call_id)
+            return replace(value, update=value.update | {"messages": messages})
+        if not isinstance(value, list):
+            return value
+        items = []
+        for item in value:
+            items.append((yield from self._shaped_within(item, asked, call_id)))
+        return items
+
+    def _shaped(self, message: ToolMessage, asked: ToolCall) -> Waiting[ToolMessage]:
+        sent: Json = {"content": _blocks(message.content), "isError": message.status == "error"}
+        # An MCP tool's structured content. The model never reads it, so only a profile may ask for it.
+        if isinstance(message.artifact, dict) and self._toolbox.has_profile(asked.name):
+            sent["structuredContent"] = message.artifact.get("structured_content")
+        if (shaped := (yield from shaped_reply(self._toolbox, asked, sent))) is None:
+            return message
+        blocks = [block.get("original", block) for block in shaped["content"]]
+        content = blocks[0]["text"] if [block["type"] for block in blocks] == ["text"] else blocks
+        return message.model_copy(update={"content": content, "status": "error" if shaped["isError"] else "success"})
+
+
+def _blocks(content: str | list[Any]) -> list[Json]:
+    """A message's content as MCP's blocks. All that is not text travels as an image, which is never dropped."""
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    # LangChain leaves a list as it is if it could be content, which strings and rows with a `type` also could.
+    is_strings = len(content) > 1 and all(isinstance(part, str) for part in content)
+    if is_strings or any(map(_is_a_row, content)):
+        return _blocks(dump_json(plain(content)))
+    blocks = [{"type": "text", "text": part} if isinstance(part, str) else part for part in content]
+    return [block if block.get("type") == "text" else {"type": "image", "original": block} for block in blocks]
+
+
+def _is_a_row(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") in TOOL_MESSAGE_BLOCK_TYPES and not is_block(part)
+
+
+def _conversation_of(request: ToolCallRequest) -> Hashable:
+    """The id of the conversation's first message."""
+    messages = request.state.get("messages") if isinstance(request.state, dict) else None
+    return getattr(messages[0], "id", None) if messages else None
+
+
+def _tool_for(reader: Reader, language: str) -> StructuredTool:
+    def read(**arguments: Any) -> str:
+        return _text_or_flag(complete(reader.read(arguments)))
+
+    async def read_async(**arguments: Any) -> str:
+        return _text_or_flag(await complete_async(reader.read(arguments)))
+
+    return StructuredTool(
+        name=READER,
+        description=description(language),
+        args_schema=reader_tool.SCHEMA,
+        func=read,
+        coroutine=read_async,
+        handle_tool_error=True,
+    )
+
+
+def _text_or_flag(result: Result) -> str:
+    return flag_error(result) if result.status == "error" else result.text

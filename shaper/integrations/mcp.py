@@ -1,18 +1,23 @@
 """For servers built on the official MCP SDK. Needs the `mcp` extra."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Unpack
 
+from mcp import MCPError
 from mcp.server import MethodHandler, MethodMiddleware, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, PaginatedRequestParams, Tool
 from mcp.types import Result as McpResult
 from pydantic import BaseModel
 
-from shaper.calls.runner import Options, watch_results
-from shaper.calls.toolbox import Profiles, Toolbox
+from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
-from shaper.proxy import reader_tool
-from shaper.proxy.content import Json, listed, shaped_reply, text_reply
+from shaper.proxy.content import text_reply
+from shaper.proxy.payload import Json
+from shaper.proxy.tools import ServerTools
 
 __all__ = ["ShapeTools", "flag_error"]
 
@@ -22,18 +27,38 @@ def flag_error(result: Result) -> CallToolResult:
     return CallToolResult.model_validate(text_reply(result))
 
 
-def as_json(model: BaseModel) -> Json:
-    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+def as_json(model: HandlerResult) -> Json:
+    if isinstance(model, BaseModel):
+        return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+    return model or {}
+
+
+def session_of(context: Any) -> str | None:
+    """A request's HTTP session. Over stdio there is one conversation, and from 2026-07-28 HTTP identifies none."""
+    request = context and context.request
+    return None if request is None else request.headers.get("mcp-session-id")
 
 
 class ShapeTools(MethodMiddleware):
-    """Shapes every tool's results, by name. With a `store`, it adds read_result.
+    """Shapes every tool's results, by name. With a `store`, it adds read_result_SERVER, or read_result_`name`.
 
     MCPServer("erp", middleware=[ShapeTools("profiles", store=MemoryStore())])
     """
 
-    def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
-        self._toolbox, self._reader = Toolbox(profiles, **options), reader_tool.reader_for(**options)
+    def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
+        self._tools = ServerTools(profiles, name=name, **options)
+        self._has_listed = False
+
+    async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
+        if ctx.method == "tools/call" and not self._has_listed:
+            # The client had its list from another worker, and only the list tells which tools have a widget.
+            params = {key: value for key, value in (ctx.params or {}).items() if key == "_meta"}
+            with suppress(MCPError):
+                await super().__call__(replace(ctx, method="tools/list", params=params), call_next)
+        result = await super().__call__(ctx, call_next)
+        if ctx.method == "initialize":
+            self._tools.note_server(as_json(result))
+        return result
 
     async def on_list_tools(
         self,
@@ -41,10 +66,10 @@ class ShapeTools(MethodMiddleware):
         params: PaginatedRequestParams,
         call_next: MethodHandler[PaginatedRequestParams, ListToolsResult],
     ) -> ListToolsResult:
+        self._has_listed = True
         listing = await call_next(ctx, params)
-        tools = [listed(self._toolbox, as_json(tool)) for tool in listing.tools]
-        if self._reader and params.cursor is None:
-            tools.append(reader_tool.MCP_TOOL)
+        self._tools.note_server({"_meta": listing.meta})
+        tools = self._tools.listing(list(map(as_json, listing.tools)), is_first_page=params.cursor is None)
         listing.tools = [Tool.model_validate(tool) for tool in tools]
         return listing
 
@@ -54,12 +79,14 @@ class ShapeTools(MethodMiddleware):
         params: CallToolRequestParams,
         call_next: MethodHandler[CallToolRequestParams, McpResult],
     ) -> McpResult:
-        arguments = params.arguments or {}
-        if self._reader and params.name == reader_tool.NAME:
-            return CallToolResult.model_validate(text_reply(await complete_async(self._reader.read(arguments))))
-        with watch_results() as watched:
-            reply = await call_next(ctx, params)
-        if not isinstance(reply, CallToolResult):
-            return reply
-        shaped = shaped_reply(self._toolbox, params.name, as_json(reply), arguments, watched)
+        asked = ToolCall(params.name, params.arguments or {})
+        with self._tools.naming_the_reader():
+            if answer := await complete_async(self._tools.answer(asked)):
+                return CallToolResult.model_validate(answer)
+            with watch_results() as watched:
+                reply = await call_next(ctx, params)
+            if not isinstance(reply, CallToolResult):
+                return reply
+            with conversation_unless_marked(session_of(ctx)):
+                shaped = await complete_async(self._tools.result(asked._replace(watched=watched), as_json(reply)))
         return reply if shaped is None else CallToolResult.model_validate(shaped)

@@ -1,44 +1,45 @@
 """For the OpenAI Agents SDK, which has no error flag: a failure is its text. Needs the `openai-agents` extra."""
 
 import copy
-import inspect
-from collections.abc import Iterable
+import functools
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from typing import Any, Unpack
 
-from agents import FunctionTool, RunContextWrapper, Tool, default_tool_error_function
-from agents.tool import resolve_function_tool_failure_error_function, set_function_tool_failure_error_function
-from agents.tool_context import ToolContext
+from agents import FunctionTool, Tool, default_tool_error_function
+from agents.tool import _FailureHandlingFunctionToolInvoker, resolve_function_tool_failure_error_function
 
-from shaper.calls.reader import DESCRIPTION
-from shaper.calls.runner import Options, watch_results
-from shaper.calls.toolbox import Profiles, Toolbox
+from shaper.calls.media import parts_of
+from shaper.calls.reader import description
+from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.decoding.strings import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
-from shaper.wording.call import Arguments
+from shaper.wording.call import READER
 
 __all__ = ["shape_tools"]
 
+Invoke = Callable[[Any, str], Awaitable[Any]]
+_UNSHAPED = "_shaper_unshaped_output"
 
-def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unpack[Options]) -> list[Tool]:
+
+def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unpack[HookOptions]) -> list[Tool]:
     """Copies of the tools, whose results and exceptions are shaped by name. With a `store`, it adds read_result.
 
     Agent(name="buyer", tools=shape_tools(tools, "profiles", store=MemoryStore()))
     """
     toolbox = Toolbox(profiles, **options)
     shaped: list[Tool] = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
-    if held := reader_tool.reader_for(**options):
+    if held := reader_tool.reader_for(**toolbox.options):
 
         async def read(_context: object, arguments: str) -> str:
-            return (await complete_async(held.read(dict(_arguments(arguments))))).text
+            return (await complete_async(held.read(_arguments(arguments)))).text
 
-        shaped.append(FunctionTool(reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA, read, strict_json_schema=False))
+        about = description(toolbox.language)
+        shaped.append(FunctionTool(READER, about, reader_tool.SCHEMA, read, strict_json_schema=False))
     return shaped
-
-
-class _Worded(str):
-    """A failure's text. The SDK returns it as it would a result, so its type is what tells them apart."""
 
 
 def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
@@ -46,30 +47,89 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
         return original  # a program reads these results, by their schema
     tool = copy.copy(original)
     tool.output_json_schema = tool._output_type_adapter = None
-    invoke, own_handler = tool.on_invoke_tool, resolve_function_tool_failure_error_function(tool)
-
-    async def word_failure(context: RunContextWrapper[Any], error: Exception) -> str | None:
-        assert own_handler
-        if own_handler is default_tool_error_function and not is_control_flow(error):
-            arguments = _arguments(getattr(context, "tool_arguments", ""))
-            return _Worded(toolbox.shape(tool.name, error, arguments).text)
-        text = own_handler(context, error)
-        text = await text if inspect.isawaitable(text) else text
-        return _Worded(text) if isinstance(text, str) else text
-
-    async def invoke_and_shape(context: ToolContext[Any], arguments: str) -> Any:
-        with watch_results() as watched:
-            value = await invoke(context, arguments)
-        if isinstance(value, _Worded):
-            return str(value)
-        result = toolbox.shape_value(tool.name, value, _arguments(arguments), watched)
-        return value if result is None else result.text
-
-    if own_handler:
-        set_function_tool_failure_error_function(tool, word_failure)
-    tool.on_invoke_tool = invoke_and_shape
+    invoker = tool.on_invoke_tool
+    # The SDK has no hook that changes a result. It checks a call's defaults for approval, and applies the error
+    # policy, only through its own invoker, so that stays and the function inside it is wrapped. The copy has its own.
+    if isinstance(invoker, _FailureHandlingFunctionToolInvoker):
+        invoker._invoke_tool_impl = _advising(_shaping(invoker._invoke_tool_impl, tool, toolbox), tool, toolbox)
+    else:
+        tool.on_invoke_tool = _shaping(invoker, tool, toolbox)
+    if tool.tool_output_guardrails:
+        tool.tool_output_guardrails = [
+            replace(each, guardrail_function=_given_the_unshaped(each.guardrail_function, "context"))
+            for each in tool.tool_output_guardrails
+        ]
+    if tool.custom_data_extractor:
+        tool.custom_data_extractor = _given_the_unshaped(tool.custom_data_extractor, "tool_context")
     return tool
 
 
-def _arguments(text: str) -> Arguments:
+def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
+    @functools.wraps(invoke)  # the SDK finds its check of the arguments among the function's attributes
+    async def invoke_and_shape(context: Any, arguments: str) -> Any:
+        with watch_results() as watched:
+            value = await invoke(context, arguments)
+        parts = parts_of(value)
+        if (parts and not parts.data) or (_is_for_code(context, tool) and not toolbox.has_profile(tool.name)):
+            return value
+        with conversation_unless_marked(_run_of(context)):
+            asked = ToolCall(tool.name, _arguments(arguments), watched)
+            result = await complete_async(toolbox.shape_value(asked, parts.response if parts else value))
+        if result is None:
+            return value
+        shaped = parts.around(result.text) if parts else result.text
+        setattr(context, _UNSHAPED, (shaped, value))
+        return shaped
+
+    return invoke_and_shape
+
+
+def _advising(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
+    """Words an exception as advice, where the application has not said what becomes of it."""
+
+    @functools.wraps(invoke)
+    async def invoke_or_advise(context: Any, arguments: str) -> Any:
+        try:
+            return await invoke(context, arguments)
+        except Exception as error:
+            has_own_policy = resolve_function_tool_failure_error_function(tool) is not default_tool_error_function
+            has_formatter = context.run_config and context.run_config.tool_error_formatter
+            if has_own_policy or has_formatter or is_control_flow(error) or toolbox.skips(tool.name):
+                raise
+            assert isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker)
+            tool.on_invoke_tool._on_handled_error(tool, error, arguments, context)  # marks the trace as the SDK would
+            with conversation_unless_marked(_run_of(context)):
+                return (await complete_async(toolbox.shape(ToolCall(tool.name, _arguments(arguments)), [error]))).text
+
+    return invoke_or_advise
+
+
+def _given_the_unshaped(check: Callable[[Any], Any], context_at: str) -> Callable[[Any], Any]:
+    """The application's check of an output, given what the tool returned: a model can read all of that."""
+
+    @functools.wraps(check)
+    def check_unshaped(data: Any) -> Any:
+        shaped, value = getattr(getattr(data, context_at), _UNSHAPED, (None, None))
+        return check(replace(data, output=value) if data.output is shaped else data)
+
+    return check_unshaped
+
+
+def _is_for_code(context: Any, tool: FunctionTool) -> bool:
+    """Whether a hosted program made the call, or its result may become the run's final output."""
+    caller = getattr(getattr(context, "tool_call", None), "caller", None)
+    behavior = getattr(getattr(context, "agent", None), "tool_use_behavior", "run_llm_again")
+    if isinstance(behavior, dict):
+        may_be_final = tool.name in behavior["stop_at_tool_names"]
+    else:
+        may_be_final = behavior != "run_llm_again"
+    return getattr(caller, "type", None) == "program" or may_be_final
+
+
+def _run_of(context: Any) -> int:
+    """The SDK gives a run no id, but all its calls share one count of usage."""
+    return id(context.usage)
+
+
+def _arguments(text: str) -> dict[str, Any]:
     return data if isinstance(data := json_in(text), dict) else {}

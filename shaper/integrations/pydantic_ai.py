@@ -1,19 +1,24 @@
 """For Pydantic AI agents. Needs the `pydantic-ai` extra."""
 
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
 from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, ValidatedToolArgs, WrapToolExecuteHandler
 
-from shaper.calls.reader import DESCRIPTION
-from shaper.calls.runner import Options, watch_results
-from shaper.calls.toolbox import Profiles, Toolbox
+from shaper.calls.media import parts_of
+from shaper.calls.reader import description
+from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.pipeline.result import Result
-from shaper.pipeline.waiting import complete
+from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
+from shaper.wording.call import READER
 
 __all__ = ["ShapeTools", "flag_error"]
+
+_run_of_caller: ContextVar[object] = ContextVar("run_of_caller", default=False)
 
 
 def flag_error(result: Result) -> NoReturn:
@@ -27,16 +32,20 @@ class ShapeTools(AbstractCapability[Any]):
     Agent(model, tools=tools, capabilities=[ShapeTools("profiles", store=MemoryStore())])
     """
 
-    def __init__(self, profiles: Profiles = None, **options: Unpack[Options]) -> None:
-        self._toolbox, self._reader = Toolbox(profiles, **options), reader_tool.reader_for(**options)
+    def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
+        self._toolbox = Toolbox(profiles, **options)
+        self._reader = reader_tool.reader_for(**self._toolbox.options)
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
         if (held := self._reader) is None:
             return None
-        tool = Tool.from_schema(
-            lambda **arguments: complete(held.read(arguments)).text, reader_tool.NAME, DESCRIPTION, reader_tool.SCHEMA
+
+        async def read(**arguments: Any) -> str:
+            return (await complete_async(held.read(arguments))).text
+
+        return FunctionToolset(
+            [Tool.from_schema(read, READER, description(self._toolbox.language), reader_tool.SCHEMA)]
         )
-        return FunctionToolset([tool])
 
     async def wrap_tool_execute(
         self,
@@ -47,14 +56,26 @@ class ShapeTools(AbstractCapability[Any]):
         args: ValidatedToolArgs,
         handler: WrapToolExecuteHandler,
     ) -> Any:
-        with watch_results() as watched:
-            reply = await handler(args)
+        if self._is_for_code(ctx, tool_def):
+            return await handler(args)
+        token = _run_of_caller.set(ctx.run_id)
+        try:
+            with watch_results() as watched:
+                reply = await handler(args)
+        finally:
+            _run_of_caller.reset(token)
         value = reply.return_value if isinstance(reply, ToolReturn) else reply
-        if (result := self._toolbox.shape_value(call.tool_name, value, args, watched)) is None:
+        if (parts := parts_of(value)) and not parts.data:
+            return reply
+        with conversation_unless_marked(ctx.run_id):
+            asked = ToolCall(call.tool_name, args, watched)
+            result = await complete_async(self._toolbox.shape_value(asked, parts.response if parts else value))
+        if result is None:
             return reply
         if result.status == "error":
             flag_error(result)
-        return replace(reply, return_value=result.text) if isinstance(reply, ToolReturn) else result.text
+        shaped = parts.around(result.text) if parts else result.text
+        return replace(reply, return_value=shaped) if isinstance(reply, ToolReturn) else shaped
 
     async def on_tool_execute_error(
         self,
@@ -65,4 +86,12 @@ class ShapeTools(AbstractCapability[Any]):
         args: ValidatedToolArgs,
         error: Exception,
     ) -> NoReturn:
-        flag_error(self._toolbox.shape(call.tool_name, error, args))
+        if self._toolbox.skips(call.tool_name):
+            raise error
+        with conversation_unless_marked(ctx.run_id):
+            flag_error(await complete_async(self._toolbox.shape(ToolCall(call.tool_name, args), [error])))
+
+    def _is_for_code(self, ctx: RunContext[Any], tool: ToolDefinition) -> bool:
+        """Whether the framework reads the result, as it does a tool search's, or another tool of this run does."""
+        is_inner_call = _run_of_caller.get() == ctx.run_id
+        return tool.tool_kind is not None or (is_inner_call and not self._toolbox.has_profile(tool.name))

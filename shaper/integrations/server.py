@@ -15,48 +15,54 @@ from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, Lis
 
 from shaper.api.tool import ApiTool
 from shaper.calls.reader import Reader
-from shaper.calls.runner import conversation
+from shaper.calls.runner import conversation, reader_named
 from shaper.errors import ProfileError, suggest
+from shaper.integrations.mcp import session_of
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
+from shaper.profile.description import common_language
 from shaper.profile.folder import load_folder
 from shaper.profile.model import Profile
 from shaper.proxy import reader_tool
 from shaper.proxy.content import text_reply
+from shaper.proxy.reader_name import reader_name
 
 # The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
 HOST = "127.0.0.1"
 
 
-def build_server(sources: Iterable[str], store: Store, log: str | None = None) -> Server[Any]:
+def build_server(sources: Iterable[str], store: Store, log: str | None = None, name: str | None = None) -> Server[Any]:
     """`sources` are profiles' names or paths, and folders, of which those with a request are taken."""
     tools: dict[str, ApiTool] = {}
-    for profile in _profiles(sources):
+    profiles = list(_profiles(sources))
+    for profile in profiles:
         tool = ApiTool(profile, store=store, log=log)
-        if tool.name in (*tools, reader_tool.NAME):
+        if tool.name in tools:
             raise ProfileError(f"{profile.name}: name: there is a tool named {tool.name!r} already")
         tools[tool.name] = tool
     if not tools:
         raise ProfileError("no profile with a [request] to serve")
-    held = Reader(store, log=log)
-    listing = [*map(_listed, tools.values()), Tool.model_validate(reader_tool.MCP_TOOL)]
+    held, reader = Reader(store, log=log), reader_name(name, tools)
+    listing = [
+        *map(_listed, tools.values()),
+        Tool.model_validate(reader_tool.mcp_entry(reader, common_language(profiles))),
+    ]
 
     async def list_tools(_context: object, _params: object) -> ListToolsResult:
         return ListToolsResult(tools=listing)
 
     async def call_tool(context: ServerRequestContext[Any], params: CallToolRequestParams) -> CallToolResult:
         name, arguments = params.name, params.arguments or {}
-        # Over stdio there is one conversation, and from 2026-07-28 the protocol identifies none over HTTP.
-        with conversation(None if context.request is None else context.request.headers.get("mcp-session-id")):
+        with conversation(session_of(context)), reader_named(reader, store):
             if name in tools:
                 result = await tools[name].call_async(arguments)
-            elif name == reader_tool.NAME:
+            elif name == reader:
                 result = await complete_async(held.read(arguments))
             else:
-                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader_tool.NAME])}")
+                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader])}")
         return CallToolResult.model_validate(text_reply(result))
 
-    return Server("shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(name or "shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)
 
 
 def serve_stdio(server: Server[Any]) -> None:

@@ -26,6 +26,7 @@ class _Entry(_Versioned):
     automatic: bool
     status: Status
     cut: bool
+    passed: bool = False
     layer: str | None = None
     before: _Tokens | None = None
     after: _Tokens | None = None
@@ -57,7 +58,7 @@ class Totals:
         self.empty += entry.status == "empty"
         if entry.status == "error":
             self.failed += 1
-            layer = entry.layer or "unknown"
+            layer = entry.layer or ("upstream" if entry.passed else "unknown")
             self.failures_by_layer[layer] = self.failures_by_layer.get(layer, 0) + 1
         if entry.before is not None and entry.after is not None:
             self.counted += 1
@@ -73,10 +74,12 @@ class Stats:
     """The greatest saving first."""
     overall: Totals
     deserve_a_profile: list[str]
-    """The tools whose latest call had no whitelist, by the tokens that they still cost."""
+    """The tools whose latest shaped call had no whitelist, by the tokens that they still cost."""
     tokenizers: list[str]
     unreadable: int
     first_unreadable: list[str]
+    passed: int = 0
+    """The calls whose results went on unshaped. They are in the totals, with no saving."""
 
 
 def sum_up(logs: Iterable[Path]) -> Stats:
@@ -95,14 +98,15 @@ def sum_up(logs: Iterable[Path]) -> Stats:
                 continue
             tools[entry.tool].add(entry)
             stats.overall.add(entry)
+            stats.passed += entry.passed
             tokenizers.add(entry.tokenizer)
-            if entry.time >= latest.setdefault(entry.tool, entry).time:
+            if not entry.passed and entry.time >= latest.setdefault(entry.tool, entry).time:
                 latest[entry.tool] = entry
         # One bad line alone may be the first call's, still being written.
         if lines[False] > 1 and not lines[True]:
             raise UnusableInput(f"{log}: not a log of calls, which is UTF-8 with one JSON object a line")
     stats.tools = dict(sorted(tools.items(), key=lambda pair: (-pair[1].saved, pair[0])))
-    unprofiled = [name for name, totals in stats.tools.items() if latest[name].automatic and totals.after]
+    unprofiled = [name for name in stats.tools if name in latest and latest[name].automatic and tools[name].after]
     stats.deserve_a_profile = sorted(unprofiled, key=lambda name: -_tokens_spent(tools[name]))
     stats.tokenizers = sorted(filter(None, tokenizers))
     return stats

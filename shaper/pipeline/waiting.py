@@ -17,6 +17,10 @@ class Wait(NamedTuple):
     function: Callable[..., Any]
     args: tuple[Any, ...]
 
+    @property
+    def may_block(self) -> bool:
+        return not hasattr(self.function, "never_blocks")
+
     def outcome(self) -> Any:
         value = self._called()
         if not inspect.isawaitable(value):
@@ -28,7 +32,7 @@ class Wait(NamedTuple):
     async def outcome_async(self) -> Any:
         import anyio  # here, so that `import shaper` does not load it
 
-        if inspect.iscoroutinefunction(self.function) or hasattr(self.function, "never_blocks"):
+        if inspect.iscoroutinefunction(self.function) or not self.may_block:
             value = self._called()
         else:
             # A limiter of its own, so that a store that hangs cannot use up the threads of the host's sync tools.
@@ -64,9 +68,10 @@ def wait_for(function: Callable[..., Any], *args: Any) -> Waiting[Any]:
     return outcome
 
 
-def complete(work: Waiting[T]) -> T:
+def complete(work: Waiting[T], wait: Wait | None = None) -> T:
+    """`wait` is where the work stands, if it has begun."""
     try:
-        wait = next(work)
+        wait = wait or next(work)
         while True:
             wait = work.send(wait.outcome())
     except StopIteration as done:

@@ -1,121 +1,116 @@
-"""Tools and their results as MCP has them in JSON. No SDK is needed to rewrite these."""
+"""Rewriting a tool's result, as MCP has it in JSON. No SDK is needed for that."""
 
-import re
-from collections.abc import Sequence
-from typing import Any
-
-from shaper.calls.toolbox import Toolbox, own_result
-from shaper.calls.unprofiled import LARGE
-from shaper.decoding.strings import json_in
+from shaper.calls.toolbox import Toolbox, ToolCall
+from shaper.calls.unprofiled import LONG_TEXT, is_too_large_for_a_host
+from shaper.decoding.strings import literal_in
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result
-from shaper.pipeline.shaped import refused
-from shaper.pipeline.waiting import complete
+from shaper.pipeline.waiting import Waiting
+from shaper.proxy import payload
+from shaper.proxy.payload import Json
 from shaper.values.plain import dump_json
-from shaper.wording.call import Arguments
 
-Json = dict[str, Any]
-
-_MEDIA = ("image", "audio")
 # These are the protocol's own, and a host does not show them to the model.
 _PROTOCOL_KEYS = ("_meta", "resultType")
-_OWN_RESULT_KEY = re.compile(r'\s*\{\s*"result"\s*:')
+_BLOCK_DETAILS = ("annotations", "_meta")
+_MEDIA = ("image", "audio")
 
 
 def text_reply(result: Result) -> Json:
-    return {"content": [{"type": "text", "text": result.text}], "isError": result.status == "error"}
+    return {"content": [_text_block(result.text)], "isError": result.status == "error"}
 
 
-def listed(toolbox: Toolbox, tool: Json) -> Json:
-    """Any tool's next result may be shaped, and a strict client refuses plain text from one with an outputSchema."""
-    entry = {key: value for key, value in tool.items() if key != "outputSchema"}
-    description = toolbox.description(tool["name"], tool.get("description"))
-    return entry | {"description": description} if description else entry
-
-
-def shaped_reply(
-    toolbox: Toolbox, tool: str, reply: Json, arguments: Arguments, watched: Sequence[Result] = ()
-) -> Json | None:
+def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
     """What to send in place of a tool's finished result, or None to send that as it came."""
-    has_profile = toolbox.has_profile(tool)
+    has_profile = toolbox.has_profile(asked.name)
     try:
-        if watched and (own := own_result("".join(_texts(reply)), watched)):
+        if asked.watched and (own := asked.own_result(payload.as_sent(reply))):
             return _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
-        return (_by_profile if has_profile else _automatically)(toolbox, tool, reply, arguments)
+        shaped = yield from (_by_profile if has_profile else _automatically)(toolbox, asked, reply)
+        if shaped is None:
+            toolbox.note_passed(asked.name, payload.as_sent(reply), is_error=bool(reply.get("isError")))
+        return shaped
     except Exception as error:
-        log_exception(error, tool)
-        return unreadable_reply(toolbox, tool, arguments) if has_profile else None
+        log_exception(error, asked.name)
+        return (yield from unreadable_reply(toolbox, asked)) if has_profile else None
 
 
-def unreadable_reply(toolbox: Toolbox, tool: str, arguments: Arguments) -> Json:
-    runner = toolbox.runner(tool)
-    call = runner.begin(arguments)
-    return text_reply(complete(runner.finish(refused(failure_for("undecodable"), call), call)))
+def unreadable_reply(toolbox: Toolbox, asked: ToolCall) -> Waiting[Json]:
+    return text_reply((yield from toolbox.fail(asked, failure_for("undecodable"))))
 
 
-def payload(reply: Json) -> Any:
-    """The response inside a result: its structured content, or else the JSON in its text, or else that text."""
-    texts = _texts(reply)
-    if (structured := _structured(reply, texts)) is not None:
-        return structured
-    found = [data for data in map(json_in, texts) if data is not None]
-    return _joined(found) if found or not texts else "\n".join(texts)
-
-
-def _joined(found: list[Any]) -> Any:
-    """The Python servers send a list as one block for each item, and so no block for an empty one."""
-    return found[0] if len(found) == 1 else found
-
-
-def _structured(reply: Json, texts: list[str]) -> Any:
-    value = reply.get("structuredContent")
-    if isinstance(value, dict) and len(value) == 1:
-        [(key, inner)] = value.items()
-        if texts == [inner]:  # only the text again, in the object that the protocol asks for
-            return None
-        if key == "result" and not (len(texts) == 1 and _OWN_RESULT_KEY.match(texts[0])):
-            return inner
-    return value
-
-
-def _texts(reply: Json) -> list[str]:
-    """The text blocks; where there are none, the text of embedded resources."""
-    blocks = reply.get("content") or []
-    embedded = [block["resource"] for block in blocks if block.get("type") == "resource"]
-    holders = [block for block in blocks if block.get("type") == "text"] or embedded
-    return [holder["text"] for holder in holders if "text" in holder]
-
-
-def _by_profile(toolbox: Toolbox, tool: str, reply: Json, arguments: Arguments) -> Json:
-    if not reply.get("isError"):
-        return _replaced(reply, toolbox.shape(tool, payload(reply), arguments))
-    # Beside an error, structured content is often the record that it is about, and the text is the message.
-    said = next((text for text in _texts(reply) if json_in(text) is None), None)
-    return _replaced(reply, toolbox.shape_error(tool, said or payload(reply), arguments))
+def _by_profile(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json]:
+    forms, sent = payload.forms_of(reply), payload.as_sent(reply)
+    if reply.get("isError"):
+        # Beside an error, structured content is often the record that it is about, and the text is the message.
+        said = next((text for text in payload.texts_by_place(reply).values() if literal_in(text) is None), None)
+        return _replaced(reply, (yield from toolbox.shape_error(asked, said or forms[0])))
+    if reply.get("content") and not sent:  # only links or media, which are not an empty list
+        return _protocol_part(reply) | {"content": reply["content"], "isError": False}
+    if not toolbox.names_its_data(asked.name):  # any form would fit, and a count beside the rows is not the response
+        forms.sort(key=lambda form: -len(dump_json(form)))
+    return _replaced(reply, (yield from toolbox.shape(asked, forms, sent)))
 
 
 def _replaced(reply: Json, result: Result) -> Json:
     """Built from what is known to be safe, so that no other block or key can carry a value past the whitelist."""
-    shaped = {key: reply[key] for key in _PROTOCOL_KEYS if key in reply} | text_reply(result)
-    shaped["content"] += [block for block in reply.get("content") or [] if block.get("type") in _MEDIA]
-    return shaped
+    blocks, places = reply.get("content") or [], payload.texts_by_place(reply)
+    shaped = _text_block(result.text, blocks[min(places)] if places else None)
+    return _protocol_part(reply) | text_reply(result) | {"content": [shaped, *filter(_is_not_data, blocks)]}
 
 
-def _automatically(toolbox: Toolbox, tool: str, reply: Json, arguments: Arguments) -> Json | None:
-    blocks = reply.get("content") or []
-    texts = {index: block["text"] for index, block in enumerate(blocks) if block.get("type") == "text"}
-    if reply.get("isError") or (blocks and sum(map(len, texts.values())) < LARGE):
+def _is_not_data(block: Json) -> bool:
+    is_file = block.get("type") == "resource" and "text" not in block["resource"]
+    return block.get("type") in _MEDIA or is_file or not payload.is_for_the_model(block)
+
+
+def _protocol_part(reply: Json) -> Json:
+    return {key: reply[key] for key in _PROTOCOL_KEYS if key in reply}
+
+
+def _text_block(text: str, replaced: Json | None = None) -> Json:
+    details = {key: value for key, value in (replaced or {}).items() if key in _BLOCK_DETAILS}
+    return {"type": "text", "text": text} | details
+
+
+def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
+    """Shapes the text, and the structured content where that says more. Nothing else is lost or moved."""
+    blocks, is_error = reply.get("content") or [], bool(reply.get("isError"))
+    places, body = _body(reply)
+    in_text = yield from toolbox.shape_if_worthwhile(asked, body, is_error=is_error)
+    if in_text:
+        first, others = min(places), set(places)
+        blocks = [
+            _text_block(in_text.text, block) if index == first else block
+            for index, block in enumerate(blocks)
+            if index == first or index not in others
+        ]
+    texts = list(payload.texts_by_place(reply, with_resources=True).values())
+    structured = payload.structured_data(reply, texts)
+    more = payload.beyond_the_text(structured, texts)
+    more_text = "" if more is None else dump_json(more)
+    beside = yield from toolbox.shape_if_worthwhile(asked, more_text, is_error=is_error)
+    if not in_text and not beside:
         return None
-    found = {index: data for index, text in texts.items() if (data := json_in(text)) is not None}
-    data = _structured(reply, list(texts.values()))
-    if not (found if blocks else data):
-        return None
-    if data is None:
-        data = _joined(list(found.values()))
-    size = sum(len(texts[index]) for index in found) or len(dump_json(data))
-    if (result := toolbox.shape_if_worthwhile(tool, data, size, arguments)) is None:
-        return None
-    content = [block for index, block in enumerate(blocks) if index not in found]
-    content.insert(min(found, default=0), {"type": "text", "text": result.text})
-    return {key: value for key, value in reply.items() if key != "structuredContent"} | {"content": content}
+    if more is not None and more == structured and not beside:  # it repeats nothing, so it has a use of its own
+        return reply | {"content": blocks}
+    # Some hosts give their model the structured content in place of the text, so it may not stay.
+    added = [_text_block(beside.text if beside else more_text)] if more_text else []
+    return {key: value for key, value in reply.items() if key != "structuredContent"} | {"content": blocks + added}
+
+
+def _body(reply: Json) -> tuple[list[int], str]:
+    """The blocks that hold the bulk of a result, and their text."""
+    texts = payload.texts_by_place(reply)
+    everything = payload.texts_by_place(reply, with_resources=True)
+    if len(everything) > len(texts) and is_too_large_for_a_host("\n".join(everything.values())):
+        texts = everything  # an embedded resource is a file, and until then is left as it is
+    if len(texts) < 2:
+        return list(texts), "".join(texts.values())
+    items = [index for index, text in texts.items() if literal_in(text) is not None]
+    places = items if len(items) > 1 else [max(texts, key=lambda index: len(texts[index]))]
+    if sum(map(len, texts.values())) - sum(len(texts[index]) for index in places) > LONG_TEXT:
+        return list(texts), "\n".join(texts.values())
+    body = ",".join(texts[index] for index in places)
+    return places, f"[{body}]" if len(places) > 1 else body

@@ -10,25 +10,28 @@ from typing import IO
 
 from shaper.proxy.child import Child
 from shaper.proxy.relay import Ends, Relay, Send
-from shaper.proxy.tools import ProxiedTools
+from shaper.proxy.samples import SampleFolder
+from shaper.proxy.tools import ServerTools
 
 _SECONDS_TO_EXIT = 5
 _SECONDS_TO_DRAIN = 10
 
 
-def run_proxy(command: Sequence[str], tools: ProxiedTools) -> int:
+def run_proxy(command: Sequence[str], tools: ServerTools, samples: SampleFolder | None = None) -> int:
     """Relays until the server exits, the client leaves or a signal arrives. Returns the server's exit status."""
     child = Child(command)
     # Each event is the number of seconds that the server then has to exit by itself.
     events: SimpleQueue[float] = SimpleQueue()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: events.put(0))
-    relay = Relay(tools, Ends(_sender(_own(sys.stdout, "wb")), _sender(child.stdin), _sender(_own(sys.stderr, "wb"))))
+    ends = Ends(_sender(_own(sys.stdout, "wb")), _sender(child.stdin), _sender(_own(sys.stderr, "wb")))
+    relay = Relay(tools, ends, samples)
 
     def requests() -> None:
         with child.stdin:
             for line in _own(sys.stdin, "rb"):
                 relay.from_client(line)
+            relay.finish(_SECONDS_TO_DRAIN)
 
     def replies() -> None:
         for line in child.stdout:
@@ -55,6 +58,7 @@ def run_proxy(command: Sequence[str], tools: ProxiedTools) -> int:
             grace = events.get(timeout=grace)
     status = child.stop()
     last_replies.join(_SECONDS_TO_DRAIN)
+    relay.finish(_SECONDS_TO_DRAIN)
     return status
 
 

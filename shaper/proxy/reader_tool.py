@@ -2,10 +2,8 @@
 
 from typing import Any, Unpack
 
-from shaper.calls.reader import DESCRIPTION, SIGNATURE, Reader
+from shaper.calls.reader import SIGNATURE, Reader, description
 from shaper.calls.runner import Options
-
-NAME = "read_result"
 
 SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -16,12 +14,10 @@ SCHEMA: dict[str, Any] = {
     "required": [name for name, parameter in SIGNATURE.parameters.items() if parameter.default is parameter.empty],
 }
 
-MCP_TOOL: dict[str, Any] = {
-    "name": NAME,
-    "description": DESCRIPTION,
-    "inputSchema": SCHEMA,
-    "annotations": {"readOnlyHint": True},
-}
+
+def mcp_entry(name: str, language: str = "en") -> dict[str, Any]:
+    hints = {"readOnlyHint": True}
+    return {"name": name, "description": description(language), "inputSchema": SCHEMA, "annotations": hints}
 
 
 def reader_for(**options: Unpack[Options]) -> Reader | None:

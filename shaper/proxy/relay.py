@@ -6,9 +6,15 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
 from shaper.decoding.json_text import parse_json
-from shaper.proxy.content import Json
-from shaper.proxy.tools import ProxiedTools, ToolCall
+from shaper.pipeline.waiting import Waiting, complete
+from shaper.proxy.background import Background, step_aside
+from shaper.proxy.content import unreadable_reply
+from shaper.proxy.payload import Json
+from shaper.proxy.samples import SampleFolder
+from shaper.proxy.tools import ServerTools, as_object
+from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.plain import dump_json
 
 _REMEMBERED = 10_000
@@ -16,6 +22,10 @@ _UNKNOWN_TASK = {
     "code": -32603,
     "message": "shaper proxy did not see this task start, so it cannot tell which profile applies. Repeat the call.",
 }
+_COMPLETE = {"resultType": "complete"}
+# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
+_PROTOCOL_ERRORS = range(-32099, -32019)
+_FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
 
 Send = Callable[[bytes], object]
 
@@ -29,14 +39,27 @@ class Ends(NamedTuple):
 class Relay:
     """One thread may call `from_client` while another calls `from_server`."""
 
-    def __init__(self, tools: ProxiedTools, ends: Ends) -> None:
-        self._tools, self._ends = tools, ends
+    def __init__(self, tools: ServerTools, ends: Ends, samples: SampleFolder | None = None) -> None:
+        self._tools, self._ends, self._samples = tools, ends, samples
+        self._background = Background()
         self._pending: dict[object, tuple[str, Json]] = {}
         self._cancelled: deque[object] = deque()
         self._tasks: OrderedDict[str, ToolCall] = OrderedDict()
         self._batch_answers: dict[object, list[Json]] = {}
 
     def from_client(self, line: bytes) -> None:
+        with self._tools.naming_the_reader():
+            self._background.run(self._to_server(line))
+
+    def from_server(self, line: bytes) -> None:
+        with self._tools.naming_the_reader():
+            self._background.run(self._to_client(line))
+
+    def finish(self, seconds: float) -> None:
+        """Waits for the messages that are still being worked on."""
+        self._background.join(seconds)
+
+    def _to_server(self, line: bytes) -> Waiting[None]:
         try:
             parsed = _parse(line)
         except (ValueError, ArithmeticError, RecursionError):
@@ -47,8 +70,14 @@ class Relay:
             return
         is_batch = isinstance(parsed, list)
         messages, answers = parsed if is_batch else [parsed], list[Json]()
-        onward = [sent for message in messages if (sent := self._request(message, answers)) is not _ANSWERED]
-        awaited = [_id(message) for message in onward if _id(message) is not None and "method" in message]
+        onward = []
+        for message in messages:
+            if answer := (yield from self._own_answer(message)):
+                answers.append(answer)
+            else:
+                self._note_request(message)
+                onward.append(message)
+        awaited = [_id(message) for message in onward if _id(message) is not None and _has_method(message)]
         if answers and awaited:  # a batch gets one reply, so these wait for the server's part of it
             self._batch_answers[awaited[0]] = answers
         elif answers:
@@ -58,7 +87,7 @@ class Relay:
         elif onward:
             self._ends.server(_line(onward if is_batch else onward[0]))
 
-    def from_server(self, line: bytes) -> None:
+    def _to_client(self, line: bytes) -> Waiting[None]:
         try:
             parsed = _parse(line)
         except ValueError:
@@ -70,33 +99,38 @@ class Relay:
             self._ends.stderr(line)
             return
         messages = parsed if isinstance(parsed, list) else [parsed]
-        onward = [self._incoming(message) for message in messages]
+        if len(line) > SLOW_TO_SHAPE and not any(map(_has_method, messages)):  # replies may come in any order
+            yield from step_aside()
+        onward = []
+        for message in messages:
+            onward.append((yield from self._incoming(message)))
         for message in messages if self._batch_answers else ():
-            if _id(message) is not None and "method" not in message:
+            if _id(message) is not None and not _has_method(message):
                 onward += self._batch_answers.pop(_id(message), [])
         if _same(messages, onward):
             self._ends.client(line)
         else:
             self._ends.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
 
-    def _request(self, message: Any, answers: list[Json]) -> Any:
-        """Notes what the reply will need. Returns the message for the server, unless it adds to `answers`."""
-        if not isinstance(message, dict):
-            return message
-        method, params, key = message.get("method"), _object(message.get("params")), _id(message)
+    def _own_answer(self, message: Any) -> Waiting[Json | None]:
+        """The response to a request that is not the server's to answer."""
+        if (key := _id(message)) is None or message.get("method") != "tools/call":
+            return None
+        if not self._tools.is_for_the_reader(call := _tool_call(as_object(message.get("params")))):
+            return None
+        yield from step_aside()
+        result = yield from self._tools.answer(call)
+        return result and _response(key, result)
+
+    def _note_request(self, message: Any) -> None:
+        """Notes what the reply will need."""
+        if not _has_method(message):
+            return
+        method, params, key = message["method"], as_object(message.get("params")), _id(message)
         if method == "notifications/cancelled":
             self._forget_later(_id({"id": params.get("requestId")}))
-        if key is None or not isinstance(method, str) or not method.startswith(("tools/", "tasks/")):
-            return message
-        if method == "tools/call":
-            call = _tool_call(params)
-            if (result := self._tools.answer(call)) is not None:
-                answers.append({"jsonrpc": "2.0", "id": key, "result": result})
-                return _ANSWERED
-            if (name := self._tools.upstream_name(call.name)) != call.name:
-                message = message | {"params": params | {"name": name}}
-        self._pending[key] = method, params
-        return message
+        elif key is not None and method.startswith(_FOLLOWED):
+            self._pending[key] = method, params
 
     def _forget_later(self, key: object) -> None:
         """A cancelled call may never be answered, or its result may be on its way already."""
@@ -104,52 +138,74 @@ class Relay:
         if len(self._cancelled) > _REMEMBERED:
             self._pending.pop(self._cancelled.popleft(), None)
 
-    def _incoming(self, message: Any) -> Any:
+    def _incoming(self, message: Any) -> Waiting[Any]:
         if not isinstance(message, dict):
             return message
-        if "method" in message:  # the server's own requests have ids of their own
-            is_task = str(message["method"]).startswith("notifications/tasks")
-            return _with(message, "params", self._task_state(message.get("params")) if is_task else None)
-        if (request := self._pending.pop(_id(message), None)) is None:
+        if _has_method(message):  # the server's own requests have ids of their own
+            if not message["method"].startswith("notifications/tasks"):
+                return message
+            return _with(message, "params", (yield from self._task_state(message.get("params"))))
+        if (request := self._request_for(_id(message))) is None:
             return message
         method, params = request
         result = message.get("result")
+        self._tools.note_server(as_object(result))
         if method == "tools/list":
-            return _with(message, "result", self._listing(_object(result), params))
+            return _with(message, "result", self._listing(as_object(result), params))
         if method == "tools/call":
-            return self._outcome(message, _tool_call(params))
+            return (yield from self._outcome(message, _tool_call(params)))
         if method == "tasks/result":
-            return self._task_outcome(message, params.get("taskId"))
-        return _with(message, "result", self._task_state(result))
+            return (yield from self._task_outcome(message, params.get("taskId")))
+        return _with(message, "result", (yield from self._task_state(result)))
+
+    def _request_for(self, key: object) -> tuple[str, Json] | None:
+        """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
+        if key is None or key in self._pending:
+            return self._pending.pop(key, None)
+        for asked, request in self._pending.copy().items():
+            if _as_number(asked) == _as_number(key):
+                self._forget_later(asked)  # not now, since a stricter client goes on waiting for its own id
+                return request
+        return None
 
     def _listing(self, result: Json, params: Json) -> Json | None:
         tools = result.get("tools")
-        if not isinstance(tools, list) or not all(isinstance(_object(tool).get("name"), str) for tool in tools):
+        if not isinstance(tools, list) or not all(isinstance(as_object(tool).get("name"), str) for tool in tools):
             return None
         return result | {"tools": self._tools.listing(tools, is_first_page=params.get("cursor") is None)}
 
-    def _outcome(self, holder: Json, call: ToolCall) -> Json:
+    def _outcome(self, holder: Json, call: ToolCall) -> Waiting[Json]:
         """A response, or a task's state, with the call's result or error rewritten."""
         if holder.get("result") is None:
-            return _with(holder, "error", self._tools.error(call, holder.get("error")))
-        result = _object(holder["result"])
+            return _with(holder, "error", self._error(call, holder.get("error")))
+        result = as_object(holder["result"])
         if result.get("resultType") == "input_required":
             return holder
-        task = result if result.get("resultType") == "task" else _object(result.get("task"))
+        task = result if result.get("resultType") == "task" else as_object(result.get("task"))
         if "taskId" not in task:
-            return _with(holder, "result", self._tools.result(call, holder["result"]))
+            if self._samples and not self._tools.leaves_alone(call.name):
+                self._samples.save(call.name, result, call.arguments)
+            return _with(holder, "result", (yield from self._tools.result(call, holder["result"])))
         self._tasks[str(task["taskId"])] = call
         if len(self._tasks) > _REMEMBERED:
             self._tasks.popitem(last=False)
-        return _with(holder, "result", self._task_state(result))
+        return _with(holder, "result", (yield from self._task_state(result)))
 
-    def _task_state(self, state: Any) -> Json | None:
+    def _error(self, call: ToolCall, error: Any) -> Json | None:
+        """A protocol error of a profiled tool, without the data that some servers attach to it."""
+        if not self._tools.toolbox.has_profile(call.name) or not isinstance(error, dict):
+            return None
+        if error.get("code") in _PROTOCOL_ERRORS:
+            return None
+        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
+
+    def _task_state(self, state: Any) -> Waiting[Json | None]:
         """Since 2026-07-28 a finished task's state holds its result."""
-        return self._task_outcome(state, state["taskId"]) if "taskId" in _object(state) else None
+        return (yield from self._task_outcome(state, state["taskId"])) if "taskId" in as_object(state) else None
 
-    def _task_outcome(self, holder: Json, task_id: object) -> Json:
+    def _task_outcome(self, holder: Json, task_id: object) -> Waiting[Json]:
         if call := self._tasks.get(str(task_id)):
-            return self._outcome(holder, call)
+            return (yield from self._outcome(holder, call))
         if holder.get("result") is None or not self._tools.toolbox.has_profiles:
             return holder
         failed = {"error": _UNKNOWN_TASK} | ({"status": "failed"} if "status" in holder else {})
@@ -164,12 +220,9 @@ class Relay:
                 guarded[key] = call
         for key, call in guarded.items():
             self._forget_later(key)
-            self._ends.client(_line({"jsonrpc": "2.0", "id": key, "result": self._tools.unreadable(call)}))
+            self._ends.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
         if not guarded:
             self._ends.client(line)
-
-
-_ANSWERED = object()
 
 
 def _parse(line: bytes) -> Any:
@@ -181,17 +234,28 @@ def _line(message: Any) -> bytes:
     return dump_json(message).encode() + b"\n"
 
 
-def _object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
 def _id(message: Any) -> object:
-    key = _object(message).get("id")
+    key = as_object(message).get("id")
     return key if isinstance(key, int | str | Decimal) else None
 
 
+def _as_number(key: object) -> object:
+    try:
+        return Decimal(str(key)).normalize()
+    except ArithmeticError:
+        return key
+
+
+def _has_method(message: Any) -> bool:
+    return isinstance(as_object(message).get("method"), str)
+
+
+def _response(key: object, result: Json) -> Json:
+    return {"jsonrpc": "2.0", "id": key, "result": result | _COMPLETE}
+
+
 def _tool_call(params: Json) -> ToolCall:
-    return ToolCall(str(params.get("name")), _object(params.get("arguments")))
+    return ToolCall(str(params.get("name")), as_object(params.get("arguments")))
 
 
 def _with(message: Json, key: str, value: Any) -> Json:

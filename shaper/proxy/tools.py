@@ -1,78 +1,127 @@
-"""The upstream server's tools as the client sees them: shaped, and with read_result among them."""
+"""An MCP server's tools as its client sees them: shaped, and with a reader among them.
 
-from contextlib import suppress
-from typing import Any, NamedTuple
+The proxy and the hooks of the two Python servers share this.
+"""
 
-from shaper.calls.reader import DESCRIPTION, Reader
-from shaper.calls.toolbox import Profiles, Toolbox
-from shaper.pipeline.holding import Store
-from shaper.pipeline.waiting import complete
+from contextlib import AbstractContextManager, suppress
+from typing import Any, Unpack
+
+from shaper.calls.reader import description
+from shaper.calls.runner import reader_named
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
+from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.proxy import reader_tool
-from shaper.proxy.content import Json, listed, shaped_reply, text_reply, unreadable_reply
-from shaper.proxy.samples import SampleFolder
-from shaper.redaction.redactor import NO_SECRETS
+from shaper.proxy.content import shaped_reply, text_reply
+from shaper.proxy.payload import Json
+from shaper.proxy.reader_name import reader_name
+from shaper.wording.call import READER
 
-RENAMED_READER = f"upstream_{reader_tool.NAME}"
-# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
-_PROTOCOL_ERRORS = range(-32099, -32019)
-
-
-class ToolCall(NamedTuple):
-    name: str
-    arguments: Json
+_SERVER_INFO = "io.modelcontextprotocol/serverInfo"
+# Before MCP Apps had `ui`, these keys named a tool's widget.
+_OLDER_WIDGET_KEYS = frozenset({"ui/resourceUri", "openai/outputTemplate", "openai/widgetAccessible"})
 
 
-class ProxiedTools:
-    def __init__(
-        self, profiles: Profiles, store: Store, log: str | None = None, samples: SampleFolder | None = None
-    ) -> None:
-        self.toolbox = Toolbox(profiles, store=store, log=log)
-        self._store, self._reader, self._samples = store, Reader(store, log=log), samples
-        self._upstream_is_shaper = self._has_renamed = False
+class ServerTools:
+    """`name` stands for the server in its reader's name. By default it is the name that the server gives itself."""
+
+    def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
+        self.toolbox, self._store = Toolbox(profiles, **options), options.get("store")
+        self._reader = reader_tool.reader_for(**self.toolbox.options)
+        self._server = name
+        self._settled_name: str | None = None
+        self._listed: dict[str, Json] = {}
+
+    @property
+    def reader_name(self) -> str:
+        return self._settled_name or reader_name(self._server)
+
+    def naming_the_reader(self) -> AbstractContextManager[None]:
+        return reader_named(self.reader_name if self._store else READER, self._store)
+
+    def note_server(self, result: Json) -> None:
+        """Takes the server's name from a handshake, or from any result of the protocol that has none."""
+        meta = result.get("_meta")
+        about = result.get("serverInfo") or (meta.get(_SERVER_INFO) if isinstance(meta, dict) else None)
+        if self._server is None and isinstance(about, dict) and isinstance(about.get("name"), str):
+            self._server = about["name"]
+
+    def note_tools(self, tools: list[Json]) -> None:
+        self._listed.update((tool["name"], tool) for tool in tools)
+
+    def has_seen(self, tool: str) -> bool:
+        return tool in self._listed
 
     def listing(self, tools: list[Json], *, is_first_page: bool) -> list[Json]:
-        """Shaped text names read_result, so an upstream tool of that name is the one to give way."""
-        entries = []
-        for tool in tools:
-            if tool["name"] != reader_tool.NAME:
-                entries.append(listed(self.toolbox, tool))
-            elif tool.get("description") == DESCRIPTION:
-                self._upstream_is_shaper = True
-            else:
-                self._has_renamed = True
-                entries.append(listed(self.toolbox, tool | {"name": RENAMED_READER}))
-        return [*entries, reader_tool.MCP_TOOL] if is_first_page else entries
+        self.note_tools(tools)
+        if self._reader is None:
+            return list(map(self._entry, tools))
+        if self._settled_name is None:
+            # A server that is shaped already has a reader, which its texts name. One tool then reads for both.
+            own = next((tool["name"] for tool in tools if _is_a_reader(tool)), None)
+            self._settled_name = own or reader_name(self._server, self._listed.keys())
+        entries = [self._entry(tool) for tool in tools if tool["name"] != self.reader_name]
+        return [*entries, reader_tool.mcp_entry(self.reader_name, self.toolbox.language)] if is_first_page else entries
 
-    def upstream_name(self, name: str) -> str:
-        return reader_tool.NAME if self._has_renamed and name == RENAMED_READER else name
+    def leaves_alone(self, tool: str) -> bool:
+        """Whether the tool is skipped, or is one that only a widget can call."""
+        return self.toolbox.skips(tool) or not self._is_for_the_model(tool)
 
-    def answer(self, call: ToolCall) -> Json | None:
-        """The result of a call that is the proxy's own to answer."""
-        if call.name != reader_tool.NAME or (
-            self._upstream_is_shaper and not self._holds(call.arguments.get("handle"))
-        ):
+    def is_for_the_reader(self, asked: ToolCall) -> bool:
+        # A client may have kept the list of tools from another process, whose reader this one has not named yet.
+        may_be = asked.name.startswith(READER) and "handle" in asked.arguments and not self.has_seen(asked.name)
+        return self._reader is not None and (asked.name == self.reader_name or may_be)
+
+    def answer(self, asked: ToolCall) -> Waiting[Json | None]:
+        """The result of a call to the reader; None for any call that the server must answer."""
+        if not self.is_for_the_reader(asked):
             return None
-        return text_reply(complete(self._reader.read(call.arguments))) | {"resultType": "complete"}
-
-    def result(self, call: ToolCall, reply: Any) -> Json | None:
-        if call.name == reader_tool.NAME:
+        if self.has_seen(asked.name) and not (yield from self._holds(asked.arguments.get("handle"))):
             return None
-        if self._samples:
-            self._samples.save(call.name, reply, call.arguments)
-        return shaped_reply(self.toolbox, call.name, reply, call.arguments)
+        assert self._reader
+        return text_reply((yield from self._reader.read(dict(asked.arguments))))
 
-    def error(self, call: ToolCall, error: Any) -> Json | None:
-        """A protocol error of a profiled tool, without the data that some servers attach to it."""
-        if not self.toolbox.has_profile(call.name) or not isinstance(error, dict):
+    def result(self, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
+        """What to send in place of a tool's result, or None to send that as it came."""
+        if asked.name == self.reader_name or not self._is_for_the_model(asked.name):
             return None
-        if error.get("code") in _PROTOCOL_ERRORS:
-            return None
-        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
+        shaped = yield from shaped_reply(self.toolbox, asked, reply)
+        if shaped is None or not self._has_widget(asked.name) or "structuredContent" not in reply:
+            return shaped
+        return shaped | {"structuredContent": reply["structuredContent"]}
 
-    def unreadable(self, call: ToolCall) -> Json:
-        return unreadable_reply(self.toolbox, call.name, call.arguments) | {"resultType": "complete"}
+    def _entry(self, tool: Json) -> Json:
+        name = tool["name"]
+        if self.leaves_alone(name):
+            return tool
+        # Any next result may be shaped, and a strict client refuses plain text from a tool with an outputSchema.
+        entry = {key: value for key, value in tool.items() if key != "outputSchema" or self._has_widget(name)}
+        described = self.toolbox.description(name, tool.get("description"))
+        return entry | {"description": described} if described else entry
 
-    def _holds(self, handle: object) -> bool:
+    def _is_for_the_model(self, tool: str) -> bool:
+        return "model" in self._ui(tool).get("visibility", ["model"])
+
+    def _has_widget(self, tool: str) -> bool:
+        ui, has_older_key = self._ui(tool), not _OLDER_WIDGET_KEYS.isdisjoint(self._meta(tool))
+        return "resourceUri" in ui or "app" in ui.get("visibility", ()) or has_older_key
+
+    def _meta(self, tool: str) -> Json:
+        return as_object(self._listed.get(tool, {}).get("_meta"))
+
+    def _ui(self, tool: str) -> Json:
+        ui = as_object(self._meta(tool).get("ui"))
+        return {key: value for key, value in ui.items() if isinstance(value, str | list)}
+
+    def _holds(self, handle: object) -> Waiting[bool]:
+        assert self._store
         with suppress(Exception):  # a store that is down holds nothing
-            return self._store.get(str(handle).strip()) is not None
+            return (yield from wait_for(self._store.get, str(handle).strip())) is not None
         return False
+
+
+def as_object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _is_a_reader(tool: Json) -> bool:
+    return tool.get("description") in (description("en"), description("ko"))

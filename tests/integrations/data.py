@@ -18,5 +18,9 @@ def rows(count):
     ]
 
 
+def reader_in(text):
+    return re.search(r"(read_result\w*)\(", text)[1]
+
+
 def handle_in(text):
-    return re.search(r'read_result\(handle="(.+?)"', text)[1]
+    return re.search(r'read_result\w*\(handle="(.+?)"', text)[1]

@@ -46,6 +46,11 @@ def definitions(triples):
     return {name: {"name": name, "description": text, "input_schema": schema} for name, text, schema in triples}
 
 
+def hooks_of(adapter, hook):
+    """`hook` is None, a hook, or the options for a new one."""
+    return [] if hook is None else [adapter.ShapeTools(**hook) if isinstance(hook, dict) else hook]
+
+
 def through_mcp(server, functions, name, arguments):
     for function in functions:
         server.tool()(function)
@@ -56,16 +61,18 @@ def through_mcp(server, functions, name, arguments):
 
     tools, result = asyncio.run(run())
     listed = definitions((tool.name, tool.description, tool.input_schema) for tool in tools)
-    return Seen(listed, "".join(block.text for block in result.content), result.is_error, result.model_dump())
+    return Seen(
+        listed, "".join(getattr(block, "text", "") for block in result.content), result.is_error, result.model_dump()
+    )
 
 
 def run_mcp(functions, name, arguments, hook=None):
-    server = MCPServer("test", middleware=[for_mcp.ShapeTools(**hook)] if hook is not None else [])
+    server = MCPServer("test", middleware=hooks_of(for_mcp, hook))
     return through_mcp(server, functions, name, arguments)
 
 
 def run_fastmcp(functions, name, arguments, hook=None):
-    server = fastmcp.FastMCP("test", middleware=[for_fastmcp.ShapeTools(**hook)] if hook is not None else [])
+    server = fastmcp.FastMCP("test", middleware=hooks_of(for_fastmcp, hook))
     return through_mcp(server, functions, name, arguments)
 
 
@@ -87,7 +94,7 @@ def run_langchain(functions, name, arguments, hook=None, *, is_async=False):
     for tool in tools:
         tool.handle_tool_error = hook is None
     model = langchain_model(name, arguments)
-    agent = create_agent(model, tools, middleware=[for_langchain.ShapeTools(**hook)] if hook is not None else [])
+    agent = create_agent(model, tools, middleware=hooks_of(for_langchain, hook))
     question = {"messages": ["go"]}
     message = (asyncio.run(agent.ainvoke(question)) if is_async else agent.invoke(question))["messages"][2]
     listed = definitions((tool["name"], tool["description"], tool["parameters"]) for tool in model.offered)
@@ -108,7 +115,7 @@ def pydantic_ai_model(name, arguments, offered):
 
 
 def run_pydantic_ai(functions, name, arguments, hook=None):
-    offered, hooks = [], [for_pydantic_ai.ShapeTools(**hook)] if hook is not None else []
+    offered, hooks = [], hooks_of(for_pydantic_ai, hook)
     agent = pydantic_ai.Agent(pydantic_ai_model(name, arguments, offered), tools=functions, capabilities=hooks)
     [part] = asyncio.run(agent.run("go")).all_messages()[2].parts
     listed = definitions((tool.name, tool.description, tool.parameters_json_schema) for tool in offered)

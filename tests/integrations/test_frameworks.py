@@ -27,7 +27,7 @@ from shaper.integrations import pydantic_ai as for_pydantic_ai
 from shaper.integrations.openai_agents import shape_tools
 from shaper.tokens import get_tokenizer
 from tests.integrations import drivers
-from tests.integrations.data import SECRET, STOCK_TOML, handle_in, rows
+from tests.integrations.data import SECRET, STOCK_TOML, handle_in, reader_in, rows
 
 STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, label=False)
 PLAIN_LIST = STOCK.replace(rows="@")
@@ -102,10 +102,12 @@ def test_a_hook_shapes_by_name_and_adds_read_result(run):
     assert seen.tools["stock"] == run([stock], "stock", {"query": "a"}).tools["stock"]
     assert seen.text.startswith("| code | qty |\n")
     assert (seen.count("A0002"), seen.count(SECRET), bool(seen.flagged)) == (1, 0, False)
-    rest = run([stock], "read_result", {"handle": handle_in(seen.text), "offset": 3}, hook)
+    reader = reader_in(seen.text)
+    assert reader == ("read_result_test" if run in (drivers.run_mcp, drivers.run_fastmcp) else "read_result")
+    rest = run([stock], reader, {"handle": handle_in(seen.text), "offset": 3}, hook)
     assert "| A0004 | 4 |" in rest.text
-    assert get_tokenizer("o200k_base").count(json.dumps(rest.tools["read_result"], separators=(",", ":"))) < 250
-    assert_failure(run([stock], "read_result", {"handle": "gone"}, hook), run)
+    assert get_tokenizer("o200k_base").count(json.dumps(rest.tools[reader], separators=(",", ":"))) < 250
+    assert_failure(run([stock], reader, {"handle": "gone"}, hook), run)
 
 
 @every_hook

@@ -15,6 +15,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from pydantic import TypeAdapter
 
 from shaper.cli import main
+from shaper.tokens import get_tokenizer
 from tests.integrations.data import COUNTING, STOCK_TOML, handle_in
 
 pytestmark = pytest.mark.anyio
@@ -49,7 +50,9 @@ async def test_server_memory(node_server, tmp_path):
 
         graph = await client.call_tool("read_graph")
         assert (graph.structured_content, len(graph.content)) == (None, 1)
-        assert "사람 59" in await text_of(client, "read_result", handle=handle_in(graph.content[0].text), offset=40)
+        assert "사람 59" in await text_of(
+            client, "read_result_memory_server", handle=handle_in(graph.content[0].text), offset=40
+        )
 
         found = await client.call_tool("search_nodes", {"query": "사람 7"})
         assert "사람 7" in found.content[0].text
@@ -62,7 +65,8 @@ async def test_server_memory(node_server, tmp_path):
             json.loads(small.content[0].text) == small.structured_content == {"entities": people[7:8], "relations": []}
         )
     logged = {entry["tool"]: entry["automatic"] for entry in map(json.loads, log.read_text().splitlines())}
-    assert logged == {"create_entities": True, "read_graph": True, "read_result": True, "search_nodes": False}
+    automatic = dict.fromkeys(["create_entities", "read_graph", "read_result", "open_nodes"], True)
+    assert logged == automatic | {"search_nodes": False}
     assert main(["init", str(tmp_path / "saved" / "read_graph.1.json")]) == 0
 
 
@@ -92,7 +96,7 @@ async def everything(command):
     async with connect(command, message_handler=notices.put, **callbacks) as client:
         seen["server"] = client.server_info, client.server_capabilities, client.instructions, client.protocol_version
         await notice(types.LoggingMessageNotification)  # it has asked for the roots, and so has all its tools
-        tools = [tool for tool in (await client.list_tools()).tools if tool.name != "read_result"]
+        tools = [tool for tool in (await client.list_tools()).tools if "read_result" not in tool.name]
         seen["tools"] = [tool.model_dump(exclude={"output_schema"}) for tool in tools]
         for name, arguments in {
             "echo": {"message": "안녕"},
@@ -146,10 +150,41 @@ async def test_a_banner_100_calls_in_flight_a_20_mb_result_and_a_crash(tmp_path)
 
         text = await text_of(client, "rows", count=100_000)
         assert len(text) < 16_000
-        assert "| 99999 |" in await text_of(client, "read_result", handle=handle_in(text), offset=99_999)
+        assert "| 99999 |" in await text_of(client, "read_result_upstream", handle=handle_in(text), offset=99_999)
 
         with pytest.raises(MCPError, match="Connection closed"):
             await client.call_tool("crash")
+
+
+async def test_the_controls_and_a_log_that_gives_the_true_saving(tmp_path, capsys):
+    async def texts_through(command):
+        async with connect(command, COUNTING, mode="legacy") as client:
+            small = await text_of(client, "gather", code="C" * 900, of=1)
+            return [small, await text_of(client, "rows", count=90)]
+
+    log = tmp_path / "calls.jsonl"
+    options = [
+        "--skip",
+        "gath*",
+        "--skip",
+        "other",
+        "--max-rows",
+        2,
+        "--max-bytes",
+        2000,
+        "--name",
+        "erp",
+        "--log",
+        log,
+    ]
+    direct, through = await asyncio.gather(texts_through(UPSTREAM), texts_through(proxied(UPSTREAM, *options)))
+    assert through[0] == direct[0]
+    assert ("read_result_erp(" in through[1], "| 2 x" in through[1], len(through[1]) <= 2000) == (True, False, True)
+    assert main(["stats", str(log), "--json"]) == 0
+    stats, count = json.loads(capsys.readouterr().out), get_tokenizer("o200k_base").count
+    totals = [stats["overall"][key] for key in ("calls", "before", "after")]
+    assert totals == [2, sum(map(count, direct)), sum(map(count, through))]
+    assert (stats["passed"], stats["deserve_a_profile"]) == (1, ["rows"])
 
 
 @contextmanager
@@ -202,6 +237,7 @@ def test_no_process_is_left_behind(hang, end, status):
         ([], "give the server's command"),
         (["--", "no-such-server"], "no-such-server: command not found"),
         (["--profiles", "no-such-folder", "--", "true"], "not a folder"),
+        (["--max-bytes", "5", "--", "true"], "max_bytes"),
         (["--redis", "not-a-url", "--", "true"], "--redis"),
     ],
 )

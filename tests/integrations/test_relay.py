@@ -1,6 +1,7 @@
 """The proxy's rules, line by line."""
 
 import json
+import threading
 
 import pytest
 
@@ -8,13 +9,19 @@ from shaper import MemoryStore, Profile
 from shaper.proxy import reader_tool
 from shaper.proxy.relay import Ends, Relay
 from shaper.proxy.samples import SampleFolder
-from shaper.proxy.tools import ProxiedTools
-from tests.integrations.data import SECRET, handle_in, rows
+from shaper.proxy.tools import ServerTools
+from tests.integrations.data import SECRET, handle_in, reader_in, rows
 
 STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, empty="Nothing for {query}.", label=False)
 DATA = {"items": rows(100)}
 JSON = json.dumps(DATA, indent=1)
 IMAGE = {"type": "image", "data": "AA==", "mimeType": "image/png"}
+SOURCE = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(900))
+READER = reader_tool.mcp_entry("read_result_erp")
+
+
+def log(count):
+    return "\n".join(f"INFO request {n} took 5 ms" if n != 400 else "ERROR disk is full" for n in range(count))
 
 
 def line(message):
@@ -30,15 +37,17 @@ def call(key, name, **arguments):
 
 
 class Wire:
-    def __init__(self, samples=None):
+    def __init__(self, samples=None, **options):
         self.to_client, self.to_server, self.stderr = [], [], []
-        tools = ProxiedTools({"stock": STOCK}, MemoryStore(), samples=samples)
-        self.relay = Relay(tools, Ends(self.to_client.append, self.to_server.append, self.stderr.append))
+        tools = ServerTools({"stock": STOCK}, **{"name": "erp", "store": MemoryStore()} | options)
+        self.relay = Relay(tools, Ends(self.to_client.append, self.to_server.append, self.stderr.append), samples)
 
     def exchange(self, request, reply):
         """The line that the client gets."""
         self.relay.from_client(line(request))
+        self.relay.finish(30)
         self.relay.from_server(line(reply))
+        self.relay.finish(30)
         return self.to_client[-1]
 
     def result(self, method, result, **params):
@@ -49,7 +58,8 @@ class Wire:
         return self.result("tools/call", result, name=tool, arguments=arguments)
 
     def read(self, **arguments):
-        self.relay.from_client(line(call(9, "read_result", **arguments)))
+        self.relay.from_client(line(call(9, "read_result_erp", **arguments)))
+        self.relay.finish(30)
         return json.loads(self.to_client[-1])["result"]
 
 
@@ -64,7 +74,6 @@ def wire():
         ("search", {}, text('{"a": 1.10}') | {"structuredContent": {"a": 1.1}}),
         ("search", {}, text("Prose. " * 1000)),
         ("search", {}, text("[not JSON] " * 1000)),
-        ("search", {}, text("A summary. " * 1000) | {"structuredContent": DATA}),
         ("search", {}, text(JSON) | {"isError": True}),
         ("search", {}, text(json.dumps({"title": "A page", "body": "Prose. " * 1000}))),
         ("search", {}, text(json.dumps({"error": {"code": 500, "message": "x", "trace": ["frame"] * 500}}))),
@@ -74,6 +83,10 @@ def wire():
         ("read_text_file", {"path": "/data/stock"}, text(JSON) | {"structuredContent": {"content": JSON}}),
         ("show", {"path": "/data/.babelrc"}, text(JSON)),
         ("show", {"paths": ["a.conf"]}, text(JSON)),
+        ("run", {"command": "cat src/main.py"}, text(SOURCE)),
+        ("view", {"path": "/repo/Makefile"}, text(SOURCE)),
+        ("git_diff", {}, text("--- a/main.py\n+++ b/main.py\n@@ -1,2 +1,900 @@\n" + SOURCE)),
+        ("read_file", {"path": "app.log"}, text(log(700))),
         ("run", {"command": "cat package.json | head -999"}, text(JSON)),
     ],
 )
@@ -185,13 +198,10 @@ def test_the_servers_own_requests_and_requests_for_input_pass(wire):
 def test_numbers_stay_exact_in_rewritten_lines(wire):
     big, fine = b"123456789012345678901234567890", b"12345678901234567.890"
     schema = b'{"maximum":%s,"multipleOf":%s,"default":1.0}' % (big, fine)
-    listing = b'{"id":%s,"result":{"tools":[{"name":"read_result","inputSchema":%s}]}}\n' % (big, schema)
+    listing = b'{"id":%s,"result":{"tools":[{"name":"a","inputSchema":%s}]}}\n' % (big, schema)
     sent = wire.exchange(b'{"id":%s,"method":"tools/list"}\n' % big, listing)
     assert sent.startswith(b'{"id":%s,' % big)
     assert schema in sent
-    request = b'{"id":2,"method":"tools/call","params":{"name":"upstream_read_result","arguments":%s}}\n' % schema
-    wire.relay.from_client(request)
-    assert wire.to_server[-1] == request.replace(b"upstream_", b"")
     reply = b'{"id":3,"result":{"structuredContent":{"items":[{"code":%s,"qty":%s}]}}}\n' % (big, fine)
     assert b"| %s | %s |" % (big, fine) in wire.exchange(call(3, "stock"), reply)
 
@@ -199,20 +209,20 @@ def test_numbers_stay_exact_in_rewritten_lines(wire):
 def test_a_paged_listing_has_one_read_result_and_no_output_schema(wire):
     first = wire.result("tools/list", {"tools": [{"name": "a", "outputSchema": {}}], "nextCursor": "2"})
     second = wire.result("tools/list", {"tools": [{"name": "read_result"}]}, cursor="2")
-    assert first == {"tools": [{"name": "a"}, reader_tool.MCP_TOOL], "nextCursor": "2"}
-    assert second == {"tools": [{"name": "upstream_read_result"}]}
+    assert first == {"tools": [{"name": "a"}, READER], "nextCursor": "2"}
+    assert second == {"tools": [{"name": "read_result"}]}
     assert wire.read(handle="gone")["isError"]
 
 
 def test_in_front_of_another_shaper_each_reads_its_own_handles(wire):
-    assert wire.result("tools/list", {"tools": [reader_tool.MCP_TOOL]}) == {"tools": [reader_tool.MCP_TOOL]}
+    assert wire.result("tools/list", {"tools": [READER]}) == {"tools": [READER]}
     handle = handle_in(wire.call("stock", text(JSON))["content"][0]["text"])
     assert "A0050" in wire.read(handle=handle, offset=50)["content"][0]["text"]
-    assert wire.call("read_result", text(JSON), handle="theirs") == text(JSON)
+    assert wire.call("read_result_erp", text(JSON), handle="theirs") == text(JSON)
 
 
 def test_a_batch_gets_one_reply(wire):
-    batch = [call(1, "read_result", handle="gone"), call(2, "stock"), {"id": 3, "method": "ping"}]
+    batch = [call(1, "read_result_erp", handle="gone"), call(2, "stock"), {"id": 3, "method": "ping"}]
     sent = wire.exchange(batch, [{"id": 3, "result": {}}, {"id": 2, "result": text(JSON)}])
     assert json.loads(wire.to_server[0]) == batch[1:]
     assert (len(wire.to_client), sorted(reply["id"] for reply in json.loads(sent))) == (1, [1, 2, 3])
@@ -239,3 +249,166 @@ def test_samples_have_safe_names_and_no_credentials(tmp_path):
     files = sorted(file for file in tmp_path.rglob("*") if file.is_file())
     assert files == [tmp_path / "samples" / f"___a_b.{number}.json" for number in range(1, 6)]
     assert files[0].read_text() == '{"id":123456789012345678901234567890,"api_key":"***","url":"https://***@b/"}\n'
+
+
+def said(result):
+    return "\n".join(block.get("text", "") for block in result["content"])
+
+
+@pytest.mark.parametrize(("sent", "echoed"), [(5, "5"), ("5", 5), (5, "5.0"), (5, 5.0)])
+def test_an_id_echoed_in_another_form_does_not_get_round_the_whitelist(wire, sent, echoed):
+    reply = json.loads(wire.exchange(call(sent, "stock"), {"id": echoed, "result": text(JSON)}))
+    assert (reply["id"], "| A0002 | 2 |" in said(reply["result"])) == (echoed, True)
+    assert SECRET.encode() not in b"".join(wire.to_client)
+
+
+@pytest.mark.parametrize("tool", ["stock", "search"])
+@pytest.mark.parametrize(
+    "result",
+    [
+        text(JSON) | {"structuredContent": {"count": 100}},
+        text("Found 100 items.") | {"structuredContent": DATA},
+        text("Found 100 items.", JSON) | {"structuredContent": DATA | {"count": 100}},
+        text(f"Found 100 items:\n<data>\n{JSON}\n</data>"),
+        text(repr(DATA)) | {"structuredContent": {"result": text(repr(DATA))["content"]}},
+    ],
+)
+def test_the_rows_are_found_wherever_they_are_and_sent_once(wire, tool, result):
+    shaped = wire.call(tool, result)
+    assert json.dumps(shaped).count("A0002") == 1
+    assert "| A0002 | 2 |" in said(shaped)
+
+
+def test_a_profile_finds_json_in_a_resource_beside_prose(wire):
+    resource = {"type": "resource", "resource": {"uri": "x:", "text": JSON}}
+    assert "| A0002 | 2 |" in said(wire.call("stock", {"content": [*text("Here it is.")["content"], resource]}))
+
+
+def test_what_only_the_structured_content_says_is_kept(wire):
+    assert wire.call("search", text(JSON) | {"structuredContent": {"count": 7}})["structuredContent"] == {"count": 7}
+    shaped = wire.call("search", text(f"Rows: {DATA['items']}") | {"structuredContent": DATA | {"stale": True}})
+    assert (shaped["content"][-1]["text"], "structuredContent" in shaped) == ('{"stale":true}', False)
+
+
+def test_a_link_alone_is_not_an_empty_result(wire):
+    link = {"type": "resource_link", "uri": "file:///stock.csv", "name": "stock.csv"}
+    assert wire.call("stock", {"content": [link]}) == {"content": [link], "isError": False}
+
+
+@pytest.mark.parametrize("tool", ["stock", "search"])
+def test_each_block_keeps_its_audience(wire, tool):
+    for_user = {"type": "text", "text": json.dumps(rows(300)), "annotations": {"audience": ["user"]}}
+    for_model = {"type": "text", "text": JSON, "annotations": {"audience": ["assistant"], "priority": 1}}
+    shaped, kept = wire.call(tool, {"content": [for_model, for_user]})["content"]
+    assert (shaped["annotations"], kept) == (for_model["annotations"], for_user)
+    assert "| A0002 | 2 |" in shaped["text"]
+
+
+@pytest.mark.parametrize("tool", ["stock", "search"])
+@pytest.mark.parametrize("meta", [{"ui": {"resourceUri": "ui://a"}}, {"openai/outputTemplate": "ui://a"}])
+def test_a_widget_keeps_its_data(wire, tool, meta):
+    entry = {"name": tool, "_meta": meta, "outputSchema": {"type": "object"}}
+    assert wire.result("tools/list", {"tools": [entry]})["tools"][0] == entry
+    shaped = wire.call(tool, text(JSON) | {"structuredContent": DATA})
+    assert (shaped["structuredContent"], "| A0002 | 2 |" in said(shaped)) == (DATA, True)
+
+
+def test_a_tool_that_only_a_widget_calls_is_left_alone(wire):
+    wire.result("tools/list", {"tools": [{"name": "poll", "_meta": {"ui": {"visibility": ["app"]}}}]})
+    assert wire.call("poll", text(JSON)) == text(JSON)
+
+
+def test_a_skipped_tool_keeps_its_schema_and_results_but_a_pattern_lifts_no_profile():
+    wire, entry = Wire(skip=["s*"]), {"name": "search", "outputSchema": {}}
+    assert wire.result("tools/list", {"tools": [entry]})["tools"][0] == entry
+    assert wire.call("search", text(JSON)) == text(JSON) != wire.call("other", text(JSON))
+    assert SECRET not in said(wire.call("stock", text(JSON)))
+    assert Wire(skip=["stock"]).call("stock", text(JSON)) == text(JSON)
+
+
+def test_limits_apply_to_tools_with_no_profile():
+    few = said(Wire(max_rows=2).call("search", text(json.dumps([{"code": f"A{n}"} for n in range(9)]))))
+    assert ("A1" in few, "A2" in few, "read_result_erp(" in few) == (True, False, True)
+    for body in (JSON, log(500)):
+        assert len(said(Wire(max_bytes=700).call("search", text(body))).encode()) <= 700
+    assert "| A0002 | 2 |" in said(Wire(max_rows=1).call("stock", text(JSON)))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "result"),
+    [
+        ("logs", {}, text(log(1000))),
+        ("logs", {}, text(*log(1000).splitlines())),
+        ("build", {}, text(log(1000)) | {"isError": True}),
+        ("read_file", {"path": "app.log"}, text(log(9000)) | {"structuredContent": {"content": log(9000)}}),
+        ("read_file", {}, {"content": [{"type": "resource", "resource": {"uri": "file:///a", "text": log(9000)}}]}),
+        ("fetch", {}, text("<!DOCTYPE html><html>\n" + log(9000))),
+    ],
+)
+def test_long_text_and_files_too_large_for_a_host_are_shaped_and_held(wire, tool, arguments, result):
+    shaped = wire.call(tool, result, **arguments)
+    assert (len(json.dumps(shaped)) < 17_000, shaped.get("isError")) == (True, result.get("isError"))
+    assert "ERROR disk is full" in said(shaped)
+    assert "request 777 " in said(wire.read(handle=handle_in(said(shaped)), search="777"))
+
+
+def test_rows_read_from_a_workbook_are_data(wire):
+    assert "| A0002 | 2 |" in said(wire.call("read_sheet", text(JSON), filepath="/data/stock.xlsx"))
+
+
+@pytest.mark.parametrize(
+    ("method", "result"),
+    [
+        ("initialize", {"serverInfo": {"name": "재고/db"}}),
+        ("server/discover", {"_meta": {"io.modelcontextprotocol/serverInfo": {"name": "재고/db"}}}),
+    ],
+)
+def test_the_reader_is_named_after_the_server_and_the_texts_name_it(method, result):
+    wire = Wire(name=None)
+    wire.result(method, result)
+    [listed] = wire.result("tools/list", {"tools": []})["tools"]
+    assert listed["name"] == reader_in(said(wire.call("stock", text(JSON)))) == "read_result_jaego_db"
+
+
+def test_servers_with_no_name_of_their_own_get_different_readers():
+    def reader_of(tool):
+        wire = Wire(name=None)
+        wire.result("initialize", {"serverInfo": {"name": "mcp-server"}})
+        return wire.result("tools/list", {"tools": [{"name": tool}]})["tools"][1]["name"]
+
+    assert reader_of("a") == reader_of("a") != reader_of("b")
+
+
+class SlowStore(MemoryStore):
+    def __init__(self):
+        super().__init__()
+        self.may_answer = threading.Event()
+
+    def put(self, key, value):
+        return self.may_answer.wait(30) and super().put(key, value)
+
+    def get(self, key):
+        return self.may_answer.wait(30) and super().get(key)
+
+
+def test_a_slow_store_holds_up_no_other_call():
+    wire = Wire(store=(store := SlowStore()))
+    for request in (call(1, "stock"), call(2, "read_result_erp", handle="1" * 27), call(3, "search")):
+        wire.relay.from_client(line(request))
+    wire.relay.from_server(line({"id": 1, "result": text(JSON)}))
+    wire.relay.from_server(line({"id": 3, "result": text("ok")}))
+    assert [json.loads(sent)["id"] for sent in wire.to_client] == [3]
+    store.may_answer.set()
+    wire.relay.finish(30)
+    assert sorted(json.loads(sent)["id"] for sent in wire.to_client) == [1, 2, 3]
+
+
+def test_a_large_result_holds_up_no_other_call():
+    small_is_sent = threading.Event()
+    wire = Wire(on_result=lambda _: small_is_sent.wait(30))
+    wire.relay.from_client(line([call(1, "search"), call(2, "search")]))
+    wire.relay.from_server(line({"id": 1, "result": text(json.dumps(rows(3000)))}))
+    wire.relay.from_server(line({"id": 2, "result": text("ok")}))
+    small_is_sent.set()
+    wire.relay.finish(30)
+    assert [json.loads(sent)["id"] for sent in wire.to_client] == [2, 1]

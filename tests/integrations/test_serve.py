@@ -12,12 +12,14 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from examples.erp_server import API_KEY, Erp
+from shaper import MemoryStore
 from shaper.cli import main
+from shaper.integrations.server import build_server
 from tests.integrations.data import COUNTING, handle_in
 
 pytestmark = pytest.mark.anyio
 EXAMPLES = Path(__file__).parent.parent.parent / "examples"
-SERVE = ["-m", "shaper", "serve", str(EXAMPLES / "profiles")]
+SERVE = ["-m", "shaper", "serve", str(EXAMPLES / "profiles"), "--name", "erp"]
 
 
 @pytest.fixture(scope="module")
@@ -50,12 +52,12 @@ async def preview(client, **order):
 
 async def use_every_tool(client, erp):
     tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
-    assert tools == {"list_vendors": True, "place_order": False, "search_items": True, "read_result": True}
+    assert tools == {"list_vendors": True, "place_order": False, "search_items": True, "read_result_erp": True}
     assert 'search_items(query="볼트", page=2)' in await call(client, "search_items", query="볼트")
     assert "qeury: 없는 인자입니다" in await call(client, "search_items", qeury="볼트", fails=True)
     handle = handle_in(await call(client, "list_vendors"))
-    assert "구미정밀 75공장" in await call(client, "read_result", handle=handle, offset=74)
-    await call(client, "read_result", handle=handle, sql="select BANK_ACCT from t", fails=True)
+    assert "구미정밀 75공장" in await call(client, "read_result_erp", handle=handle, offset=74)
+    await call(client, "read_result_erp", handle=handle, sql="select BANK_ACCT from t", fails=True)
     unknown = await preview(client, item="Z999", quantity=1)
     assert "존재하지 않는 품번" in await call(client, "place_order", **unknown, fails=True)
     erp.orders.clear()
@@ -89,6 +91,17 @@ async def test_each_session_is_its_own_conversation(url):
         texts = [await call(client, "search_items", fails=True) for client in (one, one, other, one)]
         assert ["연속 실패" in text for text in texts] == [False, False, False, True]
         await call(other, "place_order", **await preview(one, item="A001", quantity=1), fails=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "listed"), [("재고-조회", "jaego_johoe"), ("café.menu", "cafe_menu"), ("a" * 99, "a" * 57)]
+)
+async def test_any_profile_gets_a_name_that_hosts_accept(tmp_path, name, listed):
+    (tmp_path / f"{name}.toml").write_text('[request]\nurl = "http://127.0.0.1/"\n[tool]\ndescription = "Stock."')
+    async with Client(build_server([str(tmp_path)], MemoryStore())) as client:
+        tool, reader = (tool.name for tool in (await client.list_tools()).tools)
+    assert (tool[:57], reader[:12]) == (listed, "read_result_")
+    assert all(re.fullmatch(r"[A-Za-z0-9_]{1,64}", each) for each in (tool, reader))
 
 
 def test_http_is_for_this_machine_only(url):

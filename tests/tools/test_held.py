@@ -2,10 +2,8 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pydantic
@@ -247,20 +245,6 @@ def test_the_memory_store_is_bounded_across_threads():
         taken = [value for value in pool.map(store.take, [*map(str, range(2000))] * 2) if value]
     assert 50 < len(taken) <= 100
     assert not store.put("huge", b"x" * 100_001)
-
-
-@pytest.fixture
-def redis_server(tmp_path_factory):
-    if not shutil.which("redis-server"):
-        pytest.skip("redis-server is not installed")
-    socket = tmp_path_factory.mktemp("redis") / "s"
-    with subprocess.Popen(
-        ["redis-server", "--port", "0", "--unixsocket", socket, "--save", ""], stdout=subprocess.DEVNULL
-    ) as process:
-        while not socket.exists() and process.poll() is None:
-            time.sleep(0.01)
-        yield f"unix://{socket}", process
-        process.kill()
 
 
 def test_a_handle_made_in_one_process_is_read_in_another(redis_server):
