@@ -3,17 +3,15 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shaper.errors import ProfileError
-from shaper.profile.files import profile_files, search_folders
+from shaper.profile.files import search_folders
+from shaper.profile.folder import Loaded, read_folder
 from shaper.profile.model import Profile
 from shaper.profile.schema import LeanSchema
 
 
 class Entry(NamedTuple):
-    file: Path
-    profile: Profile | None = None
-    mistake: str | None = None
-    shadowed_by: Path | None = None
+    loaded: Loaded
+    shadowed_by: Path | None
 
 
 def entries() -> list[Entry]:
@@ -23,17 +21,10 @@ def entries() -> list[Entry]:
         folders.setdefault(folder.resolve(), folder)
     first: dict[str, Path] = {}
     return [
-        _load(file) if first.setdefault(file.stem, file) == file else Entry(file, shadowed_by=first[file.stem])
+        Entry(each, None if (winner := first.setdefault(each.file.stem, each.file)) == each.file else winner)
         for folder in folders.values()
-        for file in profile_files(folder)
+        for each in read_folder(folder)
     ]
-
-
-def _load(file: Path) -> Entry:
-    try:
-        return Entry(file, Profile.load(file))
-    except ProfileError as error:
-        return Entry(file, mistake=str(error).removeprefix(f"{file}: "))
 
 
 class _ForToml(LeanSchema):

@@ -5,6 +5,7 @@ from tabulate import tabulate
 
 from shaper.authoring.library import Entry, entries, profile_schema
 from shaper.cli.common import print_json
+from shaper.errors import ProfileError
 from shaper.profile.files import BUNDLED
 from shaper.values.escape import escape
 
@@ -21,8 +22,10 @@ def run(*, schema: Annotated[bool, Parameter(negative="")] = False) -> int:
         print_json(profile_schema())
         return 0
     found = entries()
-    for folder in dict.fromkeys(entry.file.parent for entry in found):
-        rows = [(entry.file.stem, escape(_summary(entry))) for entry in found if entry.file.parent == folder]
+    for folder in dict.fromkeys(entry.loaded.file.parent for entry in found):
+        rows = [
+            (entry.loaded.file.stem, escape(_summary(entry))) for entry in found if entry.loaded.file.parent == folder
+        ]
         print(f"{folder}{' (bundled)' if folder.samefile(BUNDLED) else ''}")
         print(*(f"  {line}" for line in tabulate(rows, tablefmt="plain", disable_numparse=True).splitlines()), sep="\n")
     return 0
@@ -31,6 +34,8 @@ def run(*, schema: Annotated[bool, Parameter(negative="")] = False) -> int:
 def _summary(entry: Entry) -> str:
     if entry.shadowed_by:
         return f"(shadowed by {entry.shadowed_by})"
-    if not entry.profile:
-        return f"(does not load: {entry.mistake})"
-    return (entry.profile.tool.description or entry.profile.source or "").strip().partition("\n")[0]
+    if entry.loaded.is_base:
+        return "(a base)"
+    if isinstance(profile := entry.loaded.profile, ProfileError):
+        return f"(does not load: {str(profile).removeprefix(f'{entry.loaded.file}: ')})"
+    return (profile.tool.description or profile.source or "").strip().partition("\n")[0]

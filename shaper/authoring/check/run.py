@@ -5,6 +5,7 @@ from pathlib import Path
 
 from shaper.authoring.check.expected import NOW, compare, expected_file
 from shaper.authoring.check.finding import Finding
+from shaper.authoring.check.params import check_params
 from shaper.authoring.check.paths import check_paths
 from shaper.authoring.check.placeholders import check_placeholders
 from shaper.authoring.check.routing import check_routing
@@ -42,7 +43,7 @@ def check_profile(profile: Profile, file: Path, samples: Sequence[Path] = (), *,
     """Against `samples`, or else the profile's own. `update` saves no text while anything else is wrong."""
     plan = plan_for(profile)
     read = [Sample.read(path) for path in samples or samples_of(file)]
-    findings = list(check_placeholders(profile))
+    findings = [*check_placeholders(profile), *check_params(profile)]
     if not read:
         return [*findings, Finding("", f"no sample; save a response as {file.parent / 'samples' / file.stem}.json")]
 
