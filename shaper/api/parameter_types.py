@@ -32,9 +32,7 @@ def annotation_for(param: Param) -> Any:
 def takes(param: Param, words: Words) -> str:
     """What a parameter takes, for the message about a mistake."""
     if param.type == "array":
-        items = takes(param.item, words)
-        items = words("takes_without", kind=items, text=repr(param.join)) if param.join else items
-        return words("takes_array", items=items)
+        return words("takes_array", items=takes(param.item, words))
     if param.enum:
         return " | ".join(map(str, param.enum))
     if param.properties:

@@ -17,7 +17,7 @@ from shaper.redaction.credentials import is_credential
 from shaper.redaction.forms import MASK
 from shaper.wording.words import words_for
 
-_MISTAKES_NAMED = 10
+_MISTAKES_NAMED = 5
 
 
 class ToolArguments:
@@ -32,6 +32,7 @@ class ToolArguments:
         for name, phrase in added.items():
             kind: Any = "string" if name in ("cursor", "confirm") else "integer"
             self.parameters[name] = Param(type=kind, optional=True, description=self._words(phrase))
+        self._defaults = {name: param.default for name, param in profile.params.items() if param.default is not None}
 
     @cached_property
     def _model(self) -> type[BaseModel]:
@@ -40,7 +41,7 @@ class ToolArguments:
             f"p{index}": (annotation_for(param), Field(... if param.is_required else param.default, alias=name))
             for index, (name, param) in enumerate(self.parameters.items())
         }
-        return create_model("Arguments", __config__=ConfigDict(extra="forbid", validate_default=True), **fields)
+        return create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -65,7 +66,8 @@ class ToolArguments:
 
     def check(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every parameter's value. Stops the call with a text that names each mistake by its path."""
-        sent = {name: value for name, value in given.items() if not self._is_left_out(name, value)}
+        # Defaults are checked as if sent, so that a mistake in one is named like any other.
+        sent = self._defaults | {name: value for name, value in given.items() if not self._is_left_out(name, value)}
         try:
             checked = self._model.model_validate(self._without_stand_ins(sent))
         except ValidationError as error:
@@ -94,19 +96,20 @@ class ToolArguments:
         return ... if value in (MASK, self._words("same_value")) else value
 
     def _mistake(self, problem: ErrorDetails) -> str:
-        path, param = "", Param(type="object", properties=self.parameters)
+        path, param, separator = "", Param(type="object", properties=self.parameters), None
         for step in problem["loc"]:
             if isinstance(step, int) and param.type == "array":
-                path, param = f"{path}[{step}]", param.item
+                path, param, separator = f"{path}[{step}]", param.item, param.join
             elif param.properties is not None:
                 path, members = f"{path}.{step}" if path else str(step), param.properties
                 if step not in members:
                     known = nearest(str(step), members) or ", ".join(members) or "-"
                     return self._words("argument_unknown", name=path, known=known)
                 param = members[str(step)]
+        wanted = takes(param, self._words)
+        wanted = self._words("takes_without", kind=wanted, text=repr(separator)) if separator else wanted
         phrase = "argument_missing" if problem["type"] == "missing" else "argument_wrong"
-        note = f" ({param.description})" if param.description else ""
-        return self._words(phrase, name=path, takes=takes(param, self._words) + note)
+        return self._words(phrase, name=path, takes=f"{wanted} ({param.description})" if param.description else wanted)
 
 
 def _written_out(schema: dict[str, Any], param: Param, objects: dict[str, Any]) -> dict[str, Any]:

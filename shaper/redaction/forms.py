@@ -3,12 +3,14 @@
 Every repetition here is bounded or anchored, so that hostile text costs linear time.
 """
 
+import html
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
 from shaper.redaction.credentials import Secrecy, is_credential_parameter, is_secret, secrecy_of
+from shaper.values.plain import dump_json
 
 MASK = "***"
 
@@ -88,7 +90,7 @@ def request_parts(text: str) -> Iterator[Span]:
 
 
 def occurrences(text: str, secrets: tuple[str, ...]) -> Iterator[Span]:
-    """Where these values stand, as they are or as a URL spells them."""
+    """Where these values stand, as they are or as a URL or a body spells them."""
     for spelling in filter(text.__contains__, spellings(secrets)):
         # A short value counts only where it stands alone, or "80" would be cut out of "18000".
         pattern = re.escape(spelling)
@@ -103,5 +105,11 @@ def spellings(secrets: tuple[str, ...]) -> frozenset[str]:
         form
         for secret in filter(None, secrets)
         for text in (secret, unquote(secret))
-        for form in (text, quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"))
+        for form in (text, quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"), *_escaped(text))
     )
+
+
+def _escaped(text: str) -> tuple[str, ...]:
+    """As it stands in a body that is shown unparsed: in JSON, which may escape a slash too, and in XML."""
+    in_json = dump_json(text)[1:-1]
+    return in_json, in_json.replace("/", "\\/"), html.escape(text).replace("&#x27;", "&apos;")

@@ -26,14 +26,14 @@ def test_a_base_is_no_tool(shaper, write, name, base):
     assert "(a base)" in shaper("profiles").out
 
 
-def test_a_tool_that_is_extended_is_still_a_tool(write):
+def test_a_tool_that_is_extended_is_still_a_tool(shaper, write):
     folder = write("erp/orders.toml", f'{DESCRIBED}request.url = "http://x.test"').parent
     write("erp/late.toml", 'extends = "orders"')
     write("erp/hooked.toml", "max_rows = 5"), write("erp/more.toml", 'extends = "hooked"')
     assert [profile.name for profile in load_folder(folder)] == ["hooked", "late", "more", "orders"]
 
 
-def test_a_mistake_in_a_base_is_reported(write):
+def test_a_mistake_in_a_base_is_reported(shaper, write):
     folder = write("erp/_base.toml", "[request]\ntimeot = 3").parent
     write("erp/orders.toml", 'extends = "_base"\nrequest.url = "http://x.test"')
     with pytest.raises(ProfileError, match="did you mean 'timeout'"):
@@ -45,3 +45,9 @@ def test_check_finds_a_default_that_does_not_fit_and_a_parameter_that_is_not_sen
     out = shaper("check", "a.toml").out
     assert "params.n.default: does not fit: n takes integer <= 5" in out
     assert "note: params.n: is never sent" in out
+
+
+@pytest.mark.parametrize("text", ['fields = ["id"', 'fields = ["id"]\nmax_row = 1'])
+def test_a_broken_profile_is_not_taken_for_a_base_by_its_name(shaper, write, text):
+    with pytest.raises(ProfileError, match="_private"):
+        load_folder(write("erp/_private.toml", text).parent)

@@ -87,7 +87,7 @@ def test_a_nested_body_keeps_its_types_and_every_digit(send):
         ({"lines": ONE, "ship": {}}, "ship.from is required"),
         ({"lines": ONE, "ids": [1, True]}, "ids[1] takes integer"),
         ({"lines": ONE, "extra": [1]}, "extra takes object"),
-        ({"lines": [{"sku": "A"}] * 50}, "lines[9].qty is required and takes integer >= 1, <= 99; and 40 more"),
+        ({"lines": [{"sku": "A"}] * 50}, "lines[4].qty is required and takes integer >= 1, <= 99; and 45 more"),
     ],
 )
 def test_the_schema_is_what_is_checked_and_a_mistake_names_its_path(send, arguments, said):
@@ -175,7 +175,8 @@ def test_xml_loses_absent_elements_and_attributes_and_repeats_an_arrays(send):
     arguments = {"a": "O'<", "lines": [{"sku": "&", "qty": 1}, {"sku": "B", "qty": 2}]}
     assert send({"body": body}, OPTIONAL | {"lines": ORDER["lines"]}, arguments).body.decode() == (
         """<?xml version="1.0"?><r a="O&apos;&lt;"><e/><f>N='O&apos;&apos;&lt;'</f>"""
-        '<l n="1"><sku>&amp;</sku><qty>1</qty><unit>ea</unit></l><l n="1"><sku>B</sku><qty>2</qty><unit>ea</unit></l></r>'
+        '<l n="1"><sku>&amp;</sku><qty>1</qty><unit>ea</unit></l>'
+        '<l n="1"><sku>B</sku><qty>2</qty><unit>ea</unit></l></r>'
     )
     assert "XML names" in send({"body": "<r>{extra}</r>"}, {"extra": ORDER["extra"]}, {"extra": {"a><b": 1}})
 
@@ -200,7 +201,7 @@ def test_an_argument_between_quotes(send, template, keys, writes, sent):
 
 def test_a_backslash_is_refused_only_where_the_language_is_not_known(send):
     assert "no backslash" in send({"query": {"q": "N = '{a}'"}}, OPTIONAL, {"a": "x\\"})
-    seen = send({"url": "/Items('{a}')", "query": {"$filter": "N eq '{a}'"}}, OPTIONAL, {"a": "x'\\"})
+    seen = send({"url": "/Items('{a}')", "query": {"$filter": "N eq '{a}'"}}, {"a": {}}, {"a": "x'\\"})
     assert unquote(seen.target) == "/Items('x''\\')?$filter=N eq 'x''\\'"
 
 

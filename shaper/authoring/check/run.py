@@ -29,7 +29,7 @@ def check_folder(folder: Path, *, update: bool = False) -> dict[Path, list[Findi
             continue
         if isinstance(profile, ProfileError):
             findings[file] = [Finding("", str(profile).removeprefix(f"{file}: "), "invalid")]
-        elif profile.request or not each.is_shared or samples_of(file):  # else only its heirs can be checked
+        elif profile.request or not each.is_extended or samples_of(file):  # else only its heirs can be checked
             loaded[file], findings[file] = profile, check_profile(profile, file, update=update)
     # A guard that names a profile which does not load would be blamed for it.
     if len(loaded) == len(findings):
