@@ -18,7 +18,9 @@ from drain3.drain import Drain
 from shaper import shape
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 
-ERROR = re.compile(r"(?i)(?<![\w/.-])(?:\w*error|\w*exception|fatal|panic|critical|severe|failed|failure)(?![\w/-]|\.\w)")
+ERROR = re.compile(
+    r"(?i)(?<![\w/.-])(?:\w*error|\w*exception|fatal|panic|critical|severe|failed|failure)(?![\w/-]|\.\w)"
+)
 VARYING = re.compile(r"""(?<!\w)['"`‘][^\s'"`’]*['"`’]|\S*[\d/]\S*""")
 COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 RECOGNISABLE_CHARS = 60
@@ -59,7 +61,10 @@ def main():
         log = path.read_text(encoding="utf-8", errors="replace")
         text, messages = shape(log).text, messages_in(log)
         mined, strict = by_drain(messages), grouped(messages, str)
-        row = [(kept(kinds, shown), len(kinds)) for kinds, shown in ((mined, text), (strict, text), (mined, log[: len(text)]))]
+        row = [
+            (kept(kinds, shown), len(kinds))
+            for kinds, shown in ((mined, text), (strict, text), (mined, log[: len(text)]))
+        ]
         counts.append(row)
         cells = " | ".join(share(*pair) for pair in row)
         print(f"| {path.name} | {len(log.splitlines())} | {tokenizer.count(text)} | {cells} |")

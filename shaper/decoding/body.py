@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from shaper.decoding.charsets import declared_charset, text_of_body
-from shaper.decoding.delimited import read_delimited
 from shaper.decoding.embedded import Around, data_in
 from shaper.decoding.html import is_html, page_title
 from shaper.decoding.json_text import STARTS_JSON, read_json, read_lines
+from shaper.decoding.sheet import read_sheet
 from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped
@@ -26,7 +26,7 @@ class Document(Struct, frozen=True):
     data: Any
     kind: str = "json"
     text: str | None = None  # the body as it came, where it is not JSON
-    has_total_row: bool = False
+    notes: tuple[str, ...] = ()  # on the lines of a CSV that were not taken as rows
     rows: Rows | dict[str, Any] | None = None  # what the profile's path finds, where pruning had to look
     around: Around | None = None  # the source's words, where the data stood among them
     separator: str = ""  # between the cells of a CSV
@@ -97,9 +97,18 @@ def _parse(text: str, kind: str, plan: Plan, wanted: Tree) -> Document:
         case "xml":
             return Document(read_xml(text, wanted), kind, text)
         case "csv":
-            trails = [trail for column in plan.columns + plan.extra_columns for trail in column.reads]
-            rows, has_total_row = read_delimited(
-                text, [key for trail in trails for key in trail[:1] if type(key) is str]
-            )
-            return Document(rows, kind, text, has_total_row)
+            return _sheet(text, plan)
     return Document(read_lines(text) if kind == "ndjson" else read_json(text))
+
+
+def _sheet(text: str, plan: Plan) -> Document:
+    """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
+    trails = [trail for column in plan.columns + plan.extra_columns for trail in column.reads]
+    wanted = [key for trail in trails for key in trail[:1] if type(key) is str]
+    sheet, words = read_sheet(text, wanted), plan.words
+    units = [f"{name}: {unit}" for name, unit in sheet.units.items() if name in wanted or not plan.columns]
+    notes = [] if sheet.has_header else [words("no_header")]
+    notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
+    notes += [words("total_row")] if sheet.has_total_row else []
+    around = Around("\n".join(sheet.titles), "") if sheet.titles and not plan.columns else None
+    return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)

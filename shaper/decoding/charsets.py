@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from shaper.errors import CallStopped
-from shaper.profile.base import codec_for
 from shaper.profile.plan import Plan
+from shaper.values.charset_labels import codec_for
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_CHARSET = re.compile(r"""charset\s*+=\s*+["']?([\w.:-]+)""", re.IGNORECASE)
 
 
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
@@ -27,10 +28,11 @@ def text_of_body(body: bytes, charset: str | None) -> str:
     codec: str = json.detect_encoding(body)
     declaration = _DECLARATION.match(body)
     charset = charset or (declaration[1].decode() if declaration else None)
-    try:
+    with suppress(LookupError):  # as in a browser, a label that names no charset is passed over
         codec = codec_for(charset) if charset and codec == "utf-8" else codec
+    try:
         text = body.decode(codec, "surrogatepass")
-    except (LookupError, UnicodeError):
+    except UnicodeError:
         raise CallStopped("undecodable", "wrong_charset", charset=charset or "UTF-8") from None
     if not codec.startswith("utf") and not body.isascii() and _is_misread(body, text):
         raise CallStopped("undecodable", "wrong_charset", charset=charset)

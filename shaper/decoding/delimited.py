@@ -1,94 +1,77 @@
-"""CSV and TSV, as spreadsheets save them."""
+"""CSV and TSV, split into lines of cells."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from shaper.errors import CallStopped
-from shaper.values.plain import LazyList, distinct
 
+Line = list[str]
+
+SAMPLE_LINES = 30
+_SAMPLE_CHARS = 50_000
 _SEPARATORS = "\t;,|"
-_SAMPLE_ROWS = 30
-_TOTAL_ROWS = frozenset({"total", "total:", "totals", "grandtotal", "합계", "총계", "총합계"})
+_FENCED = re.compile(r"\s*+```[\w-]*+\r?\n(.*)\n```\s*+", re.DOTALL)
+_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
+_QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 
 
-def read_delimited(text: str, wanted: Iterable[str]) -> tuple[LazyList, bool]:
-    """The rows by header, and whether a total row followed them, which sums would count twice.
-
-    A header is matched to a `wanted` key whatever its case and spacing.
-    """
-    spelling = {_folded(key): key for key in wanted}
+def split_lines(text: str) -> tuple[list[Line], str]:
+    """The lines that are not blank, and the separator of their cells."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    if hint := re.match(r'"?sep=(.)"?[\r\n]+', text):
+    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    if hint := _SEPARATOR_HINT.match(text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        sample = text[:50_000]
+        sample = text[:_SAMPLE_CHARS]
         present = [each for each in _SEPARATORS if each in sample] or [","]
         separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
     try:
         lines = list(_lines(text, separator, strict=True))
     except csv.Error as error:
         if separator != "\t":
-            raise _broken(str(error)) from None
-        # TSV from a program has no quoting, so a cell may begin with a quote and go on after it.
-        lines = [line.rstrip("\r").split("\t") for line in text.split("\n") if line.strip()]
-    if not lines:
-        raise CallStopped("undecodable", "empty_body")
-    start = _header_index(lines[:_SAMPLE_ROWS], spelling)
-    header, rows = lines[start], lines[start + 1 :]
-    if spelling and not rows and not any(_folded(name) in spelling for name in header):
-        raise _broken(f"no header, only {separator.join(header)[:100]!r}")
-    has_total_row = len(rows) > 1 and _folded(next(filter(str.strip, rows[-1]))) in _TOTAL_ROWS
-    rows = rows[:-1] if has_total_row else rows
-    exact = {name.strip() for name in header} & set(spelling.values())
-    names = distinct(
-        name.strip() if name.strip() in exact else spelling.get(_folded(name), name.strip() or f"col{index}")
-        for index, name in enumerate(header)
-    )
-    for number, row in enumerate(rows, 1):
-        if len(row) > len(names) and any(row[len(names) :]):
-            raise _broken(f"row {number} has {len(row)} cells under {len(names)} headers")
-    return LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]]), has_total_row
+            raise broken_csv(str(error)) from None
+        return _line_by_line(text), separator
+    has_stray_quote = separator == "\t" and '"' in text and _has_merged_rows(lines)
+    return _line_by_line(text) if has_stray_quote else lines, separator
 
 
-def _broken(cause: str) -> CallStopped:
+def broken_csv(cause: str) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="CSV", cause=cause)
 
 
-def _folded(name: str) -> str:
-    return name.replace(" ", "").replace("_", "").strip().casefold()
-
-
-def _lines(text: str, separator: str, *, strict: bool) -> Iterator[list[str]]:
-    first_line = text[:10_000].partition("\n")[0]
+def _lines(text: str, separator: str, *, strict: bool) -> Iterator[Line]:
+    first_line = text[:_SAMPLE_CHARS].partition("\n")[0]
     is_spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=is_spaced)
     return (line for line in reader if any(map(str.strip, line)))
 
 
-def _regularity(sample: str, separator: str) -> tuple[bool, int, int]:
-    """Best where the separator gives several columns, as many in each line."""
+def _regularity(sample: str, separator: str) -> tuple[bool, int, bool, int]:
+    """Best where the separator gives several columns, as many in each line. A comma may also be a decimal mark."""
     try:
-        widths = Counter(map(len, islice(_lines(sample, separator, strict=False), _SAMPLE_ROWS)))
+        widths = Counter(map(len, islice(_lines(sample, separator, strict=False), SAMPLE_LINES)))
     except csv.Error:
-        return False, 0, 0
+        return False, 0, False, 0
     width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
-    return width > 1, count, width
+    return width > 1, count, separator == "\t", width
 
 
-def _header_index(lines: list[list[str]], spelling: dict[str, str]) -> int:
-    """Skips the title and notes that stand above the header."""
-    best, most = 0, 0
-    for index, line in enumerate(lines):
-        if most * 2 >= len(spelling):
-            break
-        if (count := sum(_folded(cell) in spelling for cell in line)) > most:
-            best, most = index, count
-    if most:
-        return best
-    width = max(map(len, lines))
-    is_title = (len(line) * 2 <= width or (width > 1 and not any(map(str.strip, line[1:]))) for line in lines)
-    return next((index for index, title in enumerate(is_title) if not title), 0)
+def _has_merged_rows(lines: list[Line]) -> bool:
+    """Whether a quote was closed only in a later row: what it spans would be whole rows without it."""
+    tabs = Counter(map(len, lines[:SAMPLE_LINES])).most_common(1)[0][0] - 1 if lines else 0
+    spanning = (text for line in lines if "\n" in (text := "\t".join(line)))
+    return any(all(part.count("\t") >= tabs for part in text.split("\n") if part.strip()) for text in spanning)
+
+
+def _line_by_line(text: str) -> list[Line]:
+    """TSV from a program has no quoting, so a quote is a character unless it encloses its whole cell."""
+    lines = (line.rstrip("\r\n").split("\t") for line in io.StringIO(text, newline="") if line.strip())
+    return [[_unquoted(cell) for cell in line] for line in lines]
+
+
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell

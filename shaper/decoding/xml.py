@@ -1,5 +1,6 @@
 """XML as data, laid out as xmltodict lays it out: `@name` for an attribute, and `#text` beside attributes."""
 
+import re
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -11,6 +12,9 @@ from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 
 # Of more like elements than this, most are rows past the cap, so they are built on demand.
 _MANY = 20
+_UNKNOWN_ENTITY = re.compile(
+    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S
+)
 
 
 def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
@@ -33,7 +37,12 @@ def _parse(text: str) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
+    doctypes: list[str] = []
+    parser.StartDoctypeDeclHandler = lambda name, *_: doctypes.append(name)
     uncollected(parser.Parse, text, True)
+    # Where a DTD might declare it, expat drops an unknown entity from an attribute without a word.
+    if doctypes and any(match[1] for match in _UNKNOWN_ENTITY.finditer(text)):
+        _refuse_entities()
     return builder.close()
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _READ_CHARS = 500  # of each line
 _MOST_KINDS = 2000  # compared with one another; far more than any text has room for
 # So many lines that differ only in a name are one kind; and fewer, where there is no room for them all.
-_MANY_NAMES, _MANY_WORDS, _SEVERAL = 4, 8, 2
+_MANY_NAMES, _MANY_WORDS, _SEVERAL, _TWO = 4, 12, 4, 2
 _SHORTEST_TEMPLATE = 5  # words; in a shorter line any one word may be the message
 
 
@@ -39,9 +39,9 @@ _SIGNS = {
         rf"""(?<![\w/-]) (?: ERR(?:OR)?|FATAL|PANIC|CRIT(?:ICAL)?|SEVERE|EMERG|ALERT|FAIL(?:ED|URE)? ) (?![\w/-])
         | (?<![\w/.-]) (?<!as\ ) (?i:error|fatal|panic) (?: \[\w+\] | \ [A-Z]+\d+ )? : (?!:)
         | (?i: (?:[\[<:|]|level"?[=:]\ ?"?|npm\ ) (?:err(?:or)?|fatal|crit(?:ical)?|emerg|alert|panic) \b (?![.:-]\w) )
-        | [a-zA-Z](?:Error|Exception) (?::|\s*$) | ^(?:[EF]\d{{4}}\ |E:?\ |not\ ok\b) | \d\ [EF][\ /]\w | \*\*\*\ \[
-        | (?i:segmentation\ fault|panicked\ at|undefined\ reference) | {_STATUS} 5\d\d\b
-        | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
+        | [a-zA-Z](?:Error|Exception) (?::|\s*$) | ^(?:[EF]\d{{4}}\ |E:\ |E\ +assert\b|not\ ok\b)
+        | \d\ [EF][\ /]\w | \*\*\*\ \[ | (?i:segmentation\ fault|panicked\ at|undefined\ reference)
+        | {_STATUS} 5\d\d\b | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
         re.VERBOSE,
     ),
     Severity.TROUBLE: re.compile(
@@ -85,6 +85,9 @@ _NAME = re.compile(
     r"""|(?<![\w#-])[\w#-]++(?:\.[a-z]{1,4})(?=[:(]#)"""
 )
 
+_CAUSE = re.compile(r"[a-z](?:Error|Exception)|\bE[A-Z]{4}|[A-Z]_[A-Z]|\d")
+_FAMILY_WORDS = 4
+
 _Kinds = dict[str, Kind]  # by the line with its varying parts taken out
 
 
@@ -92,9 +95,9 @@ def error_kinds(lines: Sequence[str], room: int) -> list[Kind]:
     """The kinds of error line, the gravest first. Where there are more than `room`, near kinds count as one."""
     kinds = _merged(_by_wording(lines), _without_names, _MANY_NAMES)
     kinds = _merged(kinds, _without_one_word, _MANY_WORDS)
-    for templates in (_without_names, _without_one_word):
+    for templates, least in ((_without_one_word, _SEVERAL), (_without_names, _TWO), (_without_one_word, _TWO)):
         if sum(kind.severity < Severity.WARNING for kind in kinds.values()) > room:
-            kinds = _merged(kinds, templates, _SEVERAL)
+            kinds = _merged(kinds, templates, least)
     return _varied_first(kinds)
 
 
@@ -126,10 +129,10 @@ def _without_names(wording: str) -> list[str]:
 
 
 def _without_one_word(wording: str) -> list[str]:
-    """The wording with each word in turn left open, but for the last: that is often the cause."""
+    """The wording with each word in turn left open, but for the last and any error's name, which are the cause."""
     words = wording.split()
     places = range(len(words) - 1) if len(words) >= _SHORTEST_TEMPLATE else ()
-    return [" ".join([*words[:place], "*", *words[place + 1 :]]) for place in places]
+    return [" ".join([*words[:place], "*", *words[place + 1 :]]) for place in places if not _CAUSE.search(words[place])]
 
 
 def _merged(kinds: _Kinds, templates: Callable[[str], Iterable[str]], least: int) -> _Kinds:
@@ -152,7 +155,8 @@ def _varied_first(kinds: _Kinds) -> list[Kind]:
     seen: dict[str, int] = defaultdict(int)
     ranked = []
     for wording in sorted(kinds, key=kinds.__getitem__):
-        family = "".join(re.findall(r"[^\W\d]+", _NAME.sub("", wording))[:6])
+        message = wording[sign[1] :] if (sign := sign_in(wording)) else wording
+        family = " ".join(re.findall(r"[^\W\d]+", _NAME.sub("", message))[:_FAMILY_WORDS])
         is_warning = kinds[wording].severity is Severity.WARNING
         ranked.append((is_warning, seen[family] + kinds[wording].severity, kinds[wording]))
         seen[family] += 1

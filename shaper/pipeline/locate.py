@@ -114,9 +114,8 @@ def _page(document: Document, inferred: Layout | None, reply: Reply, plan: Plan,
         data, len(rows), total, layout.next if envelope is data else None, reply.headers, finished
     )
     as_of = plan.timestamp.get(envelope) if plan.timestamp else None
-    notes = (plan.words("total_row"),) if document.has_total_row else ()
     is_record = type(found) is dict and bool(rows) and not layout.key
-    return Page(rows, position, data if envelope is data else rows, is_record, as_of, notes, inferred)
+    return Page(rows, position, data if envelope is data else rows, is_record, as_of, document.notes, inferred)
 
 
 def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:

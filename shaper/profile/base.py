@@ -1,23 +1,13 @@
 """What the tables of a profile share: strict keys, and types that check themselves."""
 
-import codecs
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from shaper.errors import suggest
 from shaper.paths.path import compile_path
+from shaper.values.charset_labels import codec_for
 from shaper.wording.template import Template
-
-# As in the WHATWG label table: what servers call EUC-KR or Shift_JIS is in practice Microsoft's superset.
-_SUPERSETS = {
-    "euc_kr": "cp949",
-    "shift_jis": "cp932",
-    "gb2312": "gb18030",
-    "gbk": "gb18030",
-    "iso8859-1": "cp1252",
-    "ascii": "cp1252",
-}
 
 
 class Section(BaseModel):
@@ -31,13 +21,6 @@ class Section(BaseModel):
             if key not in known:
                 raise ValueError(f"unknown key {key!r}{suggest(str(key), known)}")
         return keys
-
-
-def codec_for(charset: str) -> str:
-    """Python's codec for a charset's label. Raises LookupError if there is none."""
-    name = codecs.lookup(charset.lower().replace("windows-949", "cp949")).name
-    "".encode(name)  # refuses codecs that are not charsets, such as zlib
-    return _SUPERSETS.get(name, name)
 
 
 def _charset(label: str) -> str:

@@ -17,11 +17,13 @@ from shaper.wording.call import Call
 _AIM_TOKENS, _WHOLE_TOKENS = 1500, 2000
 _MOST_CHARS_A_TOKEN, _USUAL_CHARS_A_TOKEN = 10, 4
 _ROOM_FOR_KINDS = 40
-_LINE_WIDTHS = (300, 160, 110, 80)  # an error line is clipped to the widest at which all kinds fit
+_LINE_WIDTHS = (400, 300, 160, 110, 80)  # the widest at which all kinds fit is used; only the first keeps the time
+_CLIP_MARK_CHARS = 20  # clipping less than this would save nothing
 _SAMPLE_LINES = 200
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _STAMPED = re.compile(r".{0,60}?(?:\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR)\b)")
+_TIME_AND_PROCESS = re.compile(r".{0,60}?\d\d:\d\d:\d\d\S*+(?: ++(?:[^\sa-z]++|[-0-9a-f]{16,}+)(?= ))*+")
 _SENTENCES = re.compile(r"(?:[^\W\d]++[,.']? ){7}|[가-힣]다\.|[。、]")
 _CODE = re.compile(r"[-+@]|.*[{};,(]$|\s+(?:return|if|for|self\.|\w+ = )|(?:def|class|import|from) ")
 
@@ -34,7 +36,7 @@ class _Shares(NamedTuple):
     least_grave: Severity
 
 
-_LOG = _Shares(errors=0.85, start=0.35, least_grave=Severity.WARNING)
+_LOG = _Shares(errors=0.8, start=0.35, least_grave=Severity.WARNING)
 _DOCUMENT = _Shares(errors=0.3, start=0.85, least_grave=Severity.ERROR)
 
 
@@ -118,7 +120,8 @@ class _Excerpt:
         lines.append(_as_data(end, self._plan))
         lines += _masking_notice(lines, self._plan, self._call)
         if reader:
-            lines.append(words("read_text", call=reader_call(self._call, reader, offset=first)))
+            offset = first if len(self._lines) > 1 else len(start)  # a text of one line is read by the character
+            lines.append(words("read_text", call=reader_call(self._call, reader, offset=offset)))
         return "\n".join(filter(None, lines))
 
     def _listed(self, room: int) -> dict[Kind, str]:
@@ -129,13 +132,14 @@ class _Excerpt:
             if len(listed := self._entries(errors, width, room)) == len(errors):
                 warnings = [kind for kind in self._kinds[len(errors) :] if kind.severity is Severity.WARNING]
                 spare = room - sum(map(len, listed.values()))
-                return listed | self._entries(warnings, min(width, _LINE_WIDTHS[1]), spare // 2)
+                return listed | self._entries(warnings, width, spare // 2)
         return listed
 
     def _entries(self, kinds: list[Kind], width: int, room: int) -> dict[Kind, str]:
         entries = {}
         for kind in kinds:
-            line = escape_prose(self._plan.words.clip(_from_its_message(self._lines[kind.first], width), width))
+            line = _from_its_message(self._lines[kind.first], width)
+            line = escape_prose(line if len(line) < width + _CLIP_MARK_CHARS else self._plan.words.clip(line, width))
             entry = self._plan.words("error_line", line=kind.first + 1, times=kind.times, text=line)
             if (room := room - len(entry)) < 0:
                 break
@@ -147,13 +151,12 @@ def _from_its_message(line: str, width: int) -> str:
     """The line, without as much of its time and origin as keeps its message from the `width`."""
     line = line.strip()
     sign = sign_in(line)
-    is_narrow = width < _LINE_WIDTHS[1]
-    if not sign or (len(line) <= width and not is_narrow):
-        return line
-    stamp = _STAMPED.match(line) if is_narrow else None
+    stamp = _TIME_AND_PROCESS.match(line) if width < _LINE_WIDTHS[0] else None
     excess = max(len(line) - width, stamp.end() if stamp else 0)
+    if not sign or not excess:
+        return line
     start = min(line.find(" ", excess) + 1 or len(line), line.rfind(" ", 0, sign[1]) + 1 or sign[1])
-    return f"…{line[start:]}" if start and excess else line
+    return f"…{line[start:]}" if start else line
 
 
 def _start_of(text: str, chars: int) -> str:

@@ -36,6 +36,13 @@ _VALUE = re.compile(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\
 
 def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call: Call) -> Draft:
     """The draft with the words before the data under its label, and those after it as its last note."""
+    above, below = quoted_words(around, data, plan, call)
+    notices = replace(draft.notices, notes=(*draft.notices.notes, *below))
+    return replace(draft, heading=(*draft.heading, *above), notices=notices)
+
+
+def quoted_words(around: Around, data: Any, plan: Plan, call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The lines for above and below a table of the data."""
     redactor = call.redactor.watching()
     before, after = ([line for line in redactor.unvetted(side).splitlines() if line.strip()] for side in around)
     withheld: tuple[str, ...] = ()
@@ -46,8 +53,7 @@ def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call:
     limit = _line_limit(before + after, plan)
     above, below = ([f"> {escape_prose(plan.words.clip(line, limit))}" for line in side] for side in (before, after))
     masked = [plan.words("masked")] if redactor.has_masked and MASK in "".join(above + below) else []
-    notices = replace(draft.notices, notes=(*draft.notices.notes, *below, *withheld, *masked))
-    return replace(draft, heading=(*draft.heading, *above), notices=notices)
+    return tuple(above), (*below, *withheld, *masked)
 
 
 def _line_limit(lines: list[str], plan: Plan) -> int:

@@ -35,6 +35,11 @@ LINES = {
     "left_out": ("Fields not shown: {names}.", "표시하지 않은 필드: {names}."),
     "keys_not_shown": ("Keys not shown: {names}.", "표시하지 않은 키: {names}."),
     "not_shown": ("Also in the response, not shown: {names}.", "응답에 있으나 표시하지 않음: {names}."),
+    "units_row": ("Units, from the file: {units}.", "파일에 적힌 단위: {units}."),
+    "no_header": (
+        "The file has no header, so its columns are numbered.",
+        "파일에 머리글이 없어 열에 번호를 붙였습니다.",
+    ),
     "total_row": ("The file's own total row is left out.", "파일 끝의 합계 행은 뺐습니다."),
     "masked": (
         "Credentials are masked as ***. That is not their value: never write it back.",

@@ -94,7 +94,8 @@ CLOTHES = {
 @pytest.mark.parametrize("body", CLOTHES.values(), ids=CLOTHES)
 def test_the_rows_are_found(body):
     assert shaped_text(body, rows=None, fields=["id"]) == TABLE
-    assert shaped_text(body, rows=None) == shaped_text(ROWS)
+    plain_body = dict.fromkeys(body, ROWS) if type(body) is dict else ROWS
+    assert shaped_text(body, rows=None) == shaped_text(plain_body, rows=None)
 
 
 def test_strings_at_the_profiles_path():

@@ -17,6 +17,9 @@ import pytest
 import sqlalchemy
 
 from shaper import Profile, shape
+from shaper.decoding.body import decode_body
+from shaper.profile.plan import plan_for
+from shaper.values.richtext import to_text
 from tests.reading import shaped_text, table
 
 ROWS = [{"id": 1, "name": "가"}, {"id": 2, "name": None}]
@@ -200,3 +203,145 @@ def test_an_error_line_is_not_an_empty_csv():
 
 def test_an_element_with_only_attributes_is_empty():
     assert shape('<orders xmlns="urn:x"/>', Profile(rows="orders.order", fields=["id"])).status == "empty"
+
+
+def csv_text(body, **keys):
+    return shaped_text(body, input="csv", **keys)
+
+
+@pytest.mark.parametrize(
+    ("body", "fields", "rows"),
+    [
+        ("name,\nA,1\nB,2", ["name", "col1"], ["A 1", "B 2"]),
+        ("name,\nA,x\nB,y", ["name", "col1"], ["A x", "B y"]),
+        ("name,,\nA,1,2\nB,3,4", ["name", "col1", "col2"], ["A 1 2", "B 3 4"]),
+        ("id,name\n1,a,,,\n2,b,,,", ["id", "name"], ["1 a", "2 b"]),
+        ("city,name\nSeoul,a,,,\nBusan,b,,,", ["city", "name"], ["Seoul a", "Busan b"]),
+        ("id,name,\n1,a,\n2,b,", ["id", "name"], ["1 a", "2 b"]),
+        ("region,2023,2024\nA,1,2\nB,3,4", ["region", "2023", "2024"], ["A 1 2", "B 3 4"]),
+        ("month,1,2,3\nA,7,7,7\nB,3,4,9", ["month", "1", "2", "3"], ["A 7 7 7", "B 3 4 9"]),
+        ("amount\n1,250\n2,500", ["amount"], ["1,250", "2,500"]),
+        ("name\nKim, J\nLee, K", ["name"], ["Kim, J", "Lee, K"]),
+        ("note\nfirst\na;b\nlast", ["note"], ["first", "a;b", "last"]),
+        ("1001\n1005\n1009", ["col0"], ["1001", "1005", "1009"]),
+        ("7,a\n8,b", ["col0", "col1"], ["7 a", "8 b"]),
+        ('id\tsize\n1\t"5\n2\t6\n3\t7"', ["id", "size"], ['1 "5', "2 6", '3 7"']),
+        ('id\tnote\tn\n1\t"a\nb"\t5\n2\tc\t6', ["id", "note", "n"], ["1 a\nb 5", "2 c 6"]),
+        ("company,sales\nShell,100\nBP,80\nTotal,90", ["company", "sales"], ["Shell 100", "BP 80", "Total 90"]),
+        (
+            "firm,land,n\nShell,UK,1\nBP,UK,1\nTotal,FR,2",
+            ["firm", "land", "n"],
+            ["Shell UK 1", "BP UK 1", "Total FR 2"],
+        ),
+        ("company\nShell\nBP\nTotal", ["company"], ["Shell", "BP", "Total"]),
+        ("name,kg\nA,n/a\nB,1\nC,2", ["name", "kg"], ["A n/a", "B 1", "C 2"]),
+        ("```csv\nid,name\n1,a\n2,b\n```", ["id", "name"], ["1 a", "2 b"]),
+    ],
+)
+def test_every_csv_row_is_kept_under_its_own_header(body, fields, rows):
+    data = decode_body(body, plan_for(Profile(input="csv")), {}).data
+    assert [(list(row), " ".join(row.values())) for row in data] == [(fields, row) for row in rows]
+    assert shape(body, Profile(input="csv", fields=[f'"{name}"' for name in fields])).received == len(rows)
+
+
+@pytest.mark.parametrize("last", ["Total;3,75", "합계;3,8"])
+def test_a_last_row_that_adds_up_the_others_is_left_out_and_said_to_be(last):
+    text = csv_text(f"name;kg\nA;1,25\nB;2,50\n{last}", fields=["name"])
+    assert text == "| name |\n| --- |\n| A |\n| B |\nThe file's own total row is left out."
+
+
+def test_a_row_of_units_is_a_notice():
+    body = "name,weight,cost\n,kg,USD\nA,1,5\nB,2,6"
+    assert csv_text(body, fields=["weight"]) == "| weight |\n| --- |\n| 1 |\n| 2 |\nUnits, from the file: weight: kg."
+
+
+@pytest.mark.parametrize("title", ["Stock,,", "Stock", "Stock in Seoul,,\nAs of:,2027-01-02,\n"])
+def test_a_csvs_title_is_quoted_above_its_rows(title):
+    text = csv_text(f"{title}\nname,city,qty,note\nA,Seoul,1,x\nB,Busan,2,y")
+    assert text.startswith("> Stock")
+    assert text.endswith(csv_text("name,city,qty,note\nA,Seoul,1,x\nB,Busan,2,y"))
+
+
+def test_a_message_is_no_header():
+    assert "Error: invalid API key" in csv_text("Error: invalid API key")
+    assert shape("id,name\n", Profile(input="csv")).status == "empty"
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "name"),
+    [
+        ("Windows-31J", "cp932", "①髙橋"),
+        ("x-sjis", "cp932", "東京"),
+        ("x-windows-949", "cp949", "똠방각하"),
+        ("KSC_5601", "cp949", "서울"),
+        ("windows-874", "cp874", "กรุงเทพ"),
+        ("TIS-620", "cp874", "ไทย…"),
+        ("x-gbk", "gbk", "北京"),
+        ("x-cp1251", "cp1251", "Москва"),
+        ("ISO-8859-8-I", "iso8859-8", "שלום"),
+        ("utf8mb4", "utf-8", "😀"),
+        ("binary", "utf-8", "가"),
+    ],
+)
+def test_a_charset_by_any_of_its_names(label, codec, name):
+    body, headers = f'[{{"name": "{name}"}}]'.encode(codec), {"Content-Type": f"application/json; charset={label}"}
+    assert shape(body, Profile(rows="@", fields=["name"]), headers=headers).text.endswith(f"| {name} |")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<!DOCTYPE a [<!ENTITY x "boom">]><a><id>1&x;</id></a>',
+        '<!DOCTYPE a [<!ENTITY x SYSTEM "x.txt">]><a><id>1&x;</id></a>',
+        '<!DOCTYPE a SYSTEM "a.dtd"><a><id>1&x;</id></a>',
+        '<!DOCTYPE a SYSTEM "a.dtd"><a n="1&x;"><id>1</id></a>',
+        '<!DOCTYPE a [%p;]><a n="1&x;"><id>1</id></a>',
+        "<a><id>1&nbsp;</id></a>",
+    ],
+)
+def test_no_xml_entity_is_dropped(body):
+    assert "Not valid XML" in shaped_text(body, rows="a", fields=["id", '"@n"'])
+
+
+def test_xmls_own_entities_are_read_under_a_doctype():
+    body = '<!DOCTYPE a SYSTEM "a.dtd"><a n="&lt;&#65;"><id>&amp;<![CDATA[&x;]]></id></a>'
+    assert shaped_text(body, rows="a", fields=["id", {"path": '"@n"'}]) == "id: &&x;\nn: <A"
+
+
+def adf(*marks):
+    words = {"type": "text", "text": "old", "marks": list(marks)}
+    return {"type": "doc", "content": [{"type": "paragraph", "content": [words]}]}
+
+
+def adf_row(*texts):
+    cells = [{"type": "tableCell", "content": [{"type": "text", "text": text}]} for text in texts]
+    return {"type": "tableRow", "content": cells}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        ('<span style="text-decoration: line-through">old</span> new', "~~old~~ new"),
+        (adf({"type": "strike"}), "~~old~~"),
+        ([{"plain_text": "old", "annotations": {"strikethrough": True}}], "~~old~~"),
+        ('See <a href="https://x.test/?a=1&amp;b=2">this</a>.', "See this (https://x.test/?a=1&b=2)."),
+        ("<a href='https://x.test'>https://x.test</a> <a href=#top>up</a>", "https://x.test up"),
+        (adf({"type": "link", "attrs": {"href": "https://x.test"}}), "old (https://x.test)"),
+        ([{"plain_text": "old", "href": "https://x.test"}], "old (https://x.test)"),
+        ({"type": "table", "content": [adf_row("a", ""), adf_row("", "d")]}, "a |\n| d"),
+        ({"type": "taskItem", "attrs": {"state": "DONE"}, "content": [{"type": "text", "text": "a"}]}, "[x] a"),
+        ('one<br>two<p>three <img alt="chart" src="c.png"><!-- note -->', "one\ntwo\nthree chart"),
+        *((plain, plain) for plain in ("The <a> tag", "Why <script> is slow", "Use <br> here", "A </div> too many")),
+        *((plain, plain) for plain in ("/x?a=1&copy=2", "a <!-- b", "Kim <kim@x.test>", "<name>Kim</name>")),
+    ],
+)
+def test_rich_text_keeps_its_meaning(value, text):
+    assert to_text(value) == text
+
+
+@pytest.mark.parametrize("piece", [" ", "<!--a>", "<a ", "<a b='", "<b>", "</b>", "[", '["', "{'a': 1} ", "1", "&a"])
+def test_hostile_text_is_read_to_its_end(piece):
+    """Each would take minutes if any pattern read the rest of the text again at each piece."""
+    text = piece * (400_000 // len(piece))
+    assert to_text(f"x{text}end").endswith("end")
+    assert shape(f"[{text}end").text

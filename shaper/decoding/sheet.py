@@ -1,0 +1,202 @@
+"""The rows of a CSV, told from what spreadsheets put around them: a title, a header, units and a total.
+
+A line is taken out of the rows only on evidence from the columns under or above it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from itertools import pairwise, zip_longest
+from typing import Literal, NamedTuple
+
+from shaper.decoding.delimited import SAMPLE_LINES, Line, broken_csv, split_lines
+from shaper.errors import CallStopped
+from shaper.values.numbers import exact_sum
+from shaper.values.plain import LazyList, distinct
+
+_CellKind = Literal["blank", "number", "date", "text"]
+
+_MOST_TITLES = 20
+_NUMBER = re.compile(r"[-+(]?[$€£¥₩]?-?(\d[\d.,' \xa0\u202f]{0,40}?|\.\d{1,40})(?:[eE][-+]?\d+)?[%)]?")
+_DATE = re.compile(r"\d{4}[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}\.\d\d?\.\d")
+_YEAR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?")
+_BRACKETED = re.compile(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
+_UNIT = re.compile(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
+_NO_VALUE = re.compile(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
+
+
+class Sheet(NamedTuple):
+    rows: LazyList
+    separator: str
+    titles: list[str]  # the lines above the header
+    units: dict[str, str]  # by column, from a row of them under the header
+    has_header: bool
+    has_total_row: bool  # which is not among the rows, since a sum would count it twice
+
+
+def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
+    """The rows by header. A header is matched to a `wanted` key whatever its case and spacing."""
+    spelling = {_folded(key): key for key in wanted}
+    lines, separator = split_lines(text)
+    if not lines:
+        raise CallStopped("undecodable", "empty_body")
+    top = lines[: _MOST_TITLES + SAMPLE_LINES]
+    named = _line_that_names(top, spelling)
+    start = _after_titles(top) if named is None else named
+    titles = [" ".join(filter(None, map(str.strip, line))) for line in lines[:start]]
+    header, rows = lines[start], lines[start + 1 :]
+    if len(header) == 1:  # so the separators in the lines below are the values' own
+        rows = [[separator.join(row)] for row in rows]
+    if not rows and named is None and (spelling or _reads_as_a_message(header)):
+        raise broken_csv(f"no header, only {separator.join(header)[:100]!r}")
+    has_header = named is not None or not _is_a_row(header, rows[:SAMPLE_LINES])
+    if not has_header:
+        header, rows = [""] * len(header), [header, *rows]
+    names = _names(header, rows, spelling)
+    units = _units(names, rows[:SAMPLE_LINES]) if has_header else {}
+    has_total_row = _ends_with_a_total(rows)
+    rows = rows[bool(units) : len(rows) - has_total_row]
+    by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
+    return Sheet(by_name, separator, titles, units, has_header, has_total_row)
+
+
+def _folded(name: str) -> str:
+    return "".join(name.split()).replace("_", "").casefold()
+
+
+def _reads_as_a_message(line: Line) -> bool:
+    """A line with no rows under it is evidence of an empty table only if it is plainly a header."""
+    return len(line) == 1 or any(": " in cell or len(cell.split()) > 3 for cell in line)
+
+
+def _line_that_names(lines: list[Line], spelling: dict[str, str]) -> int | None:
+    """The first line with half of the wanted keys or else with the most, if any has one."""
+    counts = [sum(_folded(cell) in spelling for cell in line) for line in lines] if spelling else [0]
+    enough = min(max(counts), len(spelling) // 2 + 1)
+    return next(index for index, count in enumerate(counts) if count >= enough) if enough else None
+
+
+def _after_titles(lines: list[Line]) -> int:
+    """The index of the header: the first line that fills most columns, if what stands above it is only titles."""
+    width = Counter(len(line) for line in reversed(lines)).most_common(1)[0][0]
+    width = min(width, max(map(_reach, lines)))
+    start = next((index for index, line in enumerate(lines) if _filled(line) > max(width // 2, 1)), 0)
+    if not 0 < start <= _MOST_TITLES:
+        return 0
+    header, rows, above = lines[start], lines[start + 1 :], lines[start - 1]
+    if _heads_its_columns(header, rows):
+        return start
+    if rows and _is_a_row(header, rows):  # so the line above is a header with blank names, or one column's name
+        return start if len(above) == 1 < len(above[0].split()) and width > 2 else _header_among(lines[:start])
+    is_short = len(above) < width and not header[1].startswith(" ")
+    return start if is_short or width > 2 * _filled(above) or len(above[0].split()) > 2 else 0
+
+
+def _header_among(lines: list[Line]) -> int:
+    """Of the lines above the first full row, the first with the most names."""
+    return max(range(len(lines)), key=lambda index: _filled(lines[index]))
+
+
+def _filled(line: Line) -> int:
+    return sum(bool(cell.strip()) for cell in line)
+
+
+def _reach(line: Line) -> int:
+    """How many cells the line has without the blank ones at its end."""
+    return next((count for count in range(len(line), 0, -1) if line[count - 1].strip()), 0)
+
+
+def _kind(cell: str) -> _CellKind:
+    cell = cell.strip()
+    return "blank" if not cell else "date" if _DATE.match(cell) else "number" if _NUMBER.fullmatch(cell) else "text"
+
+
+def _column_kinds(rows: list[Line]) -> list[_CellKind]:
+    """What most of each column's values are."""
+    columns = ([kind for kind in map(_kind, cells) if kind != "blank"] for cells in zip_longest(*rows, fillvalue=""))
+    return [Counter(kinds).most_common(1)[0][0] if kinds else "blank" for kinds in columns]
+
+
+def _over_figures(line: Line, rows: list[Line]) -> list[tuple[str, _CellKind]]:
+    """The line's cells that stand over a column of numbers or dates, each with that column's kind."""
+    return [(cell, kind) for cell, kind in zip(line, _column_kinds(rows), strict=False) if kind in ("number", "date")]
+
+
+def _heads_its_columns(line: Line, rows: list[Line]) -> bool:
+    """Whether the line has names over figures, or numbers that count columns off, as years and months do."""
+    cells = _over_figures(line, rows)
+    if any(_kind(cell) not in (kind, "blank") and not _NO_VALUE.fullmatch(cell) for cell, kind in cells):
+        return True
+    numbers = [cell.strip() for cell, kind in cells if kind == "number" and cell.strip().isdecimal()]
+    below = [cell for row in rows for cell in row]
+    are_years = bool(numbers) and all(map(_YEAR.fullmatch, numbers)) and not any(map(_YEAR.fullmatch, below))
+    return are_years or (len(numbers) > 2 and all(int(one) + 1 == int(other) for one, other in pairwise(numbers)))
+
+
+def _is_a_row(line: Line, rows: list[Line]) -> bool:
+    """Whether the line has figures just where the rows under it have them."""
+    has_figures = any(_kind(cell) == kind for cell, kind in _over_figures(line, rows))
+    return has_figures and bool(line[0].strip()) and not _heads_its_columns(line, rows)
+
+
+def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str]:
+    """A name for each column, but for those at the end that have neither a name nor a value."""
+    width = _reach(header)
+    for number, row in enumerate(rows, 1):
+        if len(row) > width and (width := max(width, _reach(row))) > len(header):
+            raise broken_csv(f"row {number} has {width} cells under {len(header)} headers")
+    names = [name.strip() for name in header[:width]]
+    exact = set(names) & set(spelling.values())
+    return distinct(
+        name if name in exact else spelling.get(_folded(name), name or f"col{index}")
+        for index, name in enumerate(names)
+    )
+
+
+def _units(names: list[str], rows: list[Line]) -> dict[str, str]:
+    """The first row, if it has a unit over some figures, and no figure or other value."""
+    if len(rows) < 2:
+        return {}
+    first = [cell.strip() for cell in rows[0]]
+    cells = [(cell, kind) for cell, kind in zip(first, _column_kinds(rows[1:]), strict=False) if cell]
+    units = [cell for cell, kind in cells if kind in ("number", "date")]
+    others = [cell for cell, kind in cells if kind not in ("number", "date")]
+    has_units = all(map(_UNIT.fullmatch, units)) and not all(map(_NO_VALUE.fullmatch, units))
+    is_marked = len(first) > 1 or _BRACKETED.fullmatch(first[0])
+    if not (has_units and is_marked and all(map(_BRACKETED.fullmatch, others))):
+        return {}
+    return {name: cell for name, cell in zip(names, first, strict=False) if cell}
+
+
+def _ends_with_a_total(rows: list[Line]) -> bool:
+    """Whether the last row is called a total and proves to be one, since a company may be called Total too."""
+    if len(rows) < 3:
+        return False
+    place = next(index for index, cell in enumerate(rows[-1]) if cell.strip())
+    if not _TOTAL.fullmatch(_folded(rows[-1][place])):
+        return False
+    last, above = rows[-1], rows[:-1]
+    if any(_kind(cell) in ("text", "date") and not _NO_VALUE.fullmatch(cell) for cell in last[place + 1 :]):
+        return False
+    is_among_figures = _column_kinds(above[:SAMPLE_LINES])[place : place + 1] in (["number"], ["date"], ["blank"])
+    figures = (index for index, cell in enumerate(last) if _kind(cell) == "number")
+    return is_among_figures or any(_is_the_sum(last[at], [row[at] for row in above if at < len(row)]) for at in figures)
+
+
+def _is_the_sum(total: str, cells: list[str]) -> bool:
+    """With either decimal mark, and allowing for each cell's rounding."""
+    figures = [cell for cell in cells if _kind(cell) == "number"]
+    for mark in ".,":
+        stated, numbers = _amount(total, mark), [_amount(cell, mark) for cell in figures]
+        places = -int(stated.as_tuple().exponent)
+        rounding = Decimal(len(numbers)).scaleb(-places) / 2 if places else 0
+        if stated and len(numbers) > 1 and abs(exact_sum(numbers) - stated) <= rounding:
+            return True
+    return False
+
+
+def _amount(cell: str, decimal_mark: str) -> Decimal:
+    whole, fraction = (re.sub(r"\D", "", part) for part in cell.partition(decimal_mark)[::2])
+    return Decimal(f"{'-' if '-' in cell or '(' in cell else ''}0{whole}.{fraction}")
