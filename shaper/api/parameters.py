@@ -23,14 +23,16 @@ _MISTAKES_NAMED = 5
 class ToolArguments:
     """The parameters that a profile declares, the required first, and then those that paging and previews add."""
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, *, holds: bool = False) -> None:
         self._words = words_for(profile.language)
         self.parameters = dict(sorted(profile.params.items(), key=lambda pair: not pair[1].is_required))
         added = dict.fromkeys(profile.paging.arguments if profile.paging else (), "paging_argument")
+        if profile.paging and holds:
+            added["all_pages"] = "all_pages_argument"
         if profile.writes and profile.tool.preview:
             added["confirm"] = "confirm_argument"
         for name, phrase in added.items():
-            kind: Any = "string" if name in ("cursor", "confirm") else "integer"
+            kind: Any = {"cursor": "string", "confirm": "string", "all_pages": "boolean"}.get(name, "integer")
             self.parameters[name] = Param(type=kind, optional=True, description=self._words(phrase))
         self._defaults = {name: param.default for name, param in profile.params.items() if param.default is not None}
 

@@ -139,7 +139,9 @@ class Runner:
         return self._on_error(result) if self._on_error and result.status == "error" else result.text
 
     def _count_repeats(self, failure: Failure) -> int:
-        key, reason = current_conversation.get(), (failure.reason, failure.http_status, failure.code)
+        # An outage may be worded anew each time, with a request's id; any other failure is what its words say.
+        said = None if failure.retry == "later" else (failure.message, *failure.details)
+        key, reason = current_conversation.get(), (failure.reason, failure.http_status, failure.code, said)
         with LOCK:
             earlier, count = self._streaks.pop(key, (reason, 0))
             count = count + 1 if earlier == reason else 1

@@ -14,10 +14,10 @@ from shaper.calls import unprofiled
 from shaper.calls.runner import Options, Runner
 from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
-from shaper.failures.body_error import BodyError, describe
+from shaper.failures.body_error import BodyError
 from shaper.failures.exceptions import is_framework_result
 from shaper.failures.failure import Failure
-from shaper.failures.http import upstream_failure
+from shaper.failures.http import error_in, upstream_failure
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.shaped import Shaped, refused
@@ -138,9 +138,9 @@ class Toolbox:
 
     def shape_error(self, asked: ToolCall, error: Any) -> Waiting[Result]:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
-        errors = self._runner(asked.name).plan.profile.error
-        said = BodyError(error.strip()) if isinstance(error, str) else describe(error, errors)
-        return self.fail(asked, upstream_failure(said, Reply(), errors, None))
+        plan = self._runner(asked.name).plan
+        said = BodyError(error.strip()) if isinstance(error, str) else error_in(error, plan)
+        return self.fail(asked, upstream_failure(said, Reply(), plan.profile.error, None))
 
     def fail(self, asked: ToolCall, failure: Failure) -> Waiting[Result]:
         call, runner = self._begin(asked)

@@ -11,6 +11,7 @@ from shaper.wording.words import Words
 MESSAGE_CHARS = 400
 REPEATS = 3
 _DETAILS = 5
+_BRIEF_CHARS = 120
 
 
 def without_credentials(failure: Failure, redactor: Redactor) -> Failure:
@@ -32,10 +33,7 @@ def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> li
     def quoted(text: str) -> str:
         return _one_line(words.clip(text, limit))
 
-    marks = [f"HTTP {failure.http_status}"] if failure.http_status else []
-    if failure.code and failure.code not in (str(failure.http_status), failure.message):
-        marks.append(_one_line(words.clip(failure.code, min(limit, 60))))
-    lines = [words("failed", what=words(failure.reason) + (f" ({', '.join(marks)})" if marks else ""))]
+    lines = [words("in_doubt" if failure.retry == "unknown" else "failed", what=_what(failure, words, limit))]
     if failure.message:
         lines.append(words("why", why=quoted(failure.message)))
     if details := failure.details:
@@ -53,8 +51,27 @@ def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> li
 
 
 def partial_line(failure: Failure, words: Words) -> str:
-    said = "; ".join(filter(None, [failure.message, *failure.details])) or words(failure.reason)
+    opening = failure.message.rstrip(".") if failure.details else failure.message
+    said = "; ".join(filter(None, [opening, *failure.details])) or words(failure.reason)
     return words("partial", why=_one_line(words.clip(said, MESSAGE_CHARS)))
+
+
+def in_brief(failure: Failure, words: Words) -> str:
+    """One sentence on a failure that is not the whole call's, as that of a later page."""
+    said = _one_line(words.clip(failure.message, _BRIEF_CHARS)).rstrip(".")
+    return f"{_what(failure, words, _BRIEF_CHARS)}{': ' if said else ''}{said}."
+
+
+def quoted_words(said: str, words: Words) -> str:
+    """The sentence that quotes a source's own status and message."""
+    return words("source_says", said=_one_line(words.clip(said, MESSAGE_CHARS)))
+
+
+def _what(failure: Failure, words: Words, limit: int) -> str:
+    marks = [f"HTTP {failure.http_status}"] if failure.http_status else []
+    if failure.code and failure.code not in (str(failure.http_status), failure.message):
+        marks.append(_one_line(words.clip(failure.code, min(limit, 60))))
+    return words(failure.reason) + (f" ({', '.join(marks)})" if marks else "")
 
 
 def _one_line(text: str) -> str:

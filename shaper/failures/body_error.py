@@ -1,6 +1,7 @@
 """What an error's body says: its message, its code and its details."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +15,7 @@ from shaper.values.plain import as_list, plain, shallow
 
 ERROR_KEYS = ("error", "Error", "odata.error", "m:error", "ErrorResponse", "fault", "Fault")
 LIST_KEYS = ("errors", "Errors", "errorMessages")
+FLAG_KEYS = ("ok", "success", "Success", "isSuccess")
 MESSAGE_KEYS = (
     *("message", "Message", "m:message", "msg", "error_description", "errorMessage", "error_message", "errmsg"),
     *("resultMsg", "returnAuthMsg", "errMsg", "msg1", "faultstring", "detail", "title", "reason", "description"),
@@ -23,6 +25,9 @@ CODE_KEYS = (
     *("m:code", "type", "__type"),
 )
 _DETAIL_KEYS = ("details", "detail", "invalid-params", "invalid_params", "fieldErrors", "extras")
+_BY_FIELD_KEYS = (*LIST_KEYS, "ModelState", "modelState", "field_errors", "validation_errors", "validationErrors")
+_CAUSE_KEYS = ("root_cause", "caused_by", "violations", "issues")
+_MOST_DETAILS = 50
 # Where Korean public APIs put their result code, under the key that begins the way there.
 RESULT_HOLDERS = {
     "response": ("response", "header"),
@@ -43,18 +48,26 @@ class BodyError(Struct, frozen=True):
     certain: bool = False
     nothing_found: bool = False
     unfinished: bool = False
-    flag: str | None = None  # the key, such as "ok", whose false value says so
+    sign: str | None = None  # the key that says so, such as "ok" or "errors"
+
+    @property
+    def is_flagged(self) -> bool:
+        return self.sign in FLAG_KEYS
+
+    @property
+    def is_a_status(self) -> bool:
+        return self.sign in ("status", "code")
 
 
 def describe(body: Any, declared: Errors, *, certain: bool = False) -> BodyError:
     """The message, code and field-level details of a body that is taken to be an error."""
     body = plain(body)
     fault = soap_fault(body) if type(body) is dict else None
-    levels = [fault] if fault else list(_levels(body))
+    levels = [fault] if fault else list(_levels(_local(body, "problem") or body))
     message = text_at(declared.message, body) or next((each.message for each in levels if each.message), "")
     details = [text for each in levels for text in each.details]
-    if not message and not details and type(body) is dict:  # {"email": ["is required"]}
-        details = _details({key: item for key, item in body.items() if _is_texts(item)}, by_field=True)
+    if not message and not details:
+        details = list(_complaints(body, "", needs_prose=not _is_all_complaints(body)))
     message = message or next(iter(details), "")
     return BodyError(
         message,
@@ -65,8 +78,25 @@ def describe(body: Any, declared: Errors, *, certain: bool = False) -> BodyError
     )
 
 
-def _is_texts(value: Any) -> bool:
-    return type(value) is list and all(type(item) is str and " " in item for item in value)
+def _complaints(value: Any, place: str, *, needs_prose: bool) -> Iterator[str]:
+    """Lists of messages under the fields that they are about, at any depth: {"lines": {"0": {"qty": ["..."]}}}."""
+    if type(value) is dict:
+        for key, item in islice(value.items(), _MOST_DETAILS):
+            if _is_all_complaints(item):
+                yield from _complaints(item, f"{place}.{key}".lstrip("."), needs_prose=needs_prose)
+    elif type(value) is list:
+        for index, item in enumerate(value[:_MOST_DETAILS]):
+            if type(item) is str and (" " in item or not needs_prose):
+                yield f"{place}: {item}" if place else item
+            elif _is_all_complaints(item):
+                yield from _complaints(item, f"{place}[{index}]", needs_prose=needs_prose)
+
+
+def _is_all_complaints(value: Any) -> bool:
+    """Whether every value in it is a list of texts, as no record's are."""
+    if type(value) is dict:
+        return all(map(_is_all_complaints, value.values()))
+    return type(value) is list and all(type(item) is str or _is_all_complaints(item) for item in value)
 
 
 def text_at(path: str | None, body: Any) -> str | None:
@@ -121,9 +151,10 @@ def _levels(body: Any) -> Iterator[BodyError]:
 
 
 def _listed_details(body: dict[str, Any]) -> Iterator[str]:
-    for key in (*LIST_KEYS, *(key for key in ERROR_KEYS if type(body.get(key)) is list), *_DETAIL_KEYS):
+    listed = (key for key in ERROR_KEYS if type(body.get(key)) is list)
+    for key in (*_BY_FIELD_KEYS, *listed, *_DETAIL_KEYS, *_CAUSE_KEYS):
         if type(body.get(key)) in (list, dict):
-            yield from _details(body[key], by_field=key in LIST_KEYS)
+            yield from _details(body[key], by_field=key in _BY_FIELD_KEYS)
     yield from _details(child(body.get("response_metadata"), "messages"))
     if parameter := text_of(body.get("param") or body.get("target")):
         yield f"param: {parameter}"
@@ -131,14 +162,17 @@ def _listed_details(body: dict[str, Any]) -> Iterator[str]:
 
 def _details(value: Any, *, by_field: bool = False) -> list[str]:
     if type(value) is list:
-        return [text for item in value[:50] for text in _details(item)]
+        return [text for item in value[:_MOST_DETAILS] for text in _details(item)]
     if type(value) is not dict:
         return [value] if type(value) is str and value else []
-    if "fieldViolations" in value or "Error" in value:
-        return _details(value.get("fieldViolations") or value.get("Error"))
+    for key in ("fieldViolations", "Error", "i"):  # RFC 9457 writes a list's items in XML as <i>
+        if type(value.get(key)) in (list, dict):
+            return _details(value[key])
     place = first_text(value, ("field", "invalid_field", "param", "name", "target", "pointer"))
     place = place or text_of(child(value.get("source"), "pointer"))
     place = place or ".".join(map(text_of, as_list(value.get("loc")) or ()))
     if said := first_text(value, MESSAGE_KEYS) or (place and first_text(value, CODE_KEYS)):
         return [f"{place}: {said}" if place else said]
+    if _is_all_complaints(value):
+        return list(_complaints(value, "", needs_prose=False))
     return [f"{key}: {text}" for key, item in value.items() for text in _details(item)] if by_field else []

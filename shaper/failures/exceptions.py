@@ -32,7 +32,11 @@ _FRAMEWORK_RESULTS = {
     "pydantic_ai": {"ToolReturn", "BinaryContent", "FileUrl"},
     "agents": {"ToolOutputText", "ToolOutputImage", "ToolOutputFileContent"},
 }
-_NEVER_CONNECTED = {"ConnectError", "ConnectTimeout", "PoolTimeout", "ConnectionRefusedError", "gaierror"}
+_NEVER_CONNECTED = {
+    *("ConnectError", "ConnectTimeout", "PoolTimeout", "ConnectionRefusedError", "gaierror"),
+    "SSLCertVerificationError",
+}
+_BROKEN_TLS = {"SSLEOFError", "SSLZeroReturnError", "SSLSyscallError", "SSLWantReadError", "SSLWantWriteError"}
 _TIMEOUTS = {"TimeoutError", "TimeoutException", "Timeout", "ReadTimeoutError"}
 _BROKEN_CONNECTIONS = {"ConnectionError", "TransportError", "ChunkedEncodingError", "IncompleteRead", "URLError"}
 _UNDECODABLE = {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"}
@@ -90,6 +94,8 @@ def failure_from(error: Exception) -> Failure:
     name = type(error).__name__
     if names & _TIMEOUTS:
         return failure_for("timeout", name)
+    if refusal := _tls_refusal(error):
+        return failure_for("tls", said_by(refusal))
     if names & (_BROKEN_CONNECTIONS | _NEVER_CONNECTED):
         # The outermost message repeats the URL inside layers of reprs; the innermost says what happened.
         return failure_for("connection", f"{name}: {said_by(list(_chain(error))[-1]) or said_by(error)}".rstrip(": "))
@@ -106,6 +112,12 @@ def failure_from(error: Exception) -> Failure:
     elif isinstance(error, ValueError):
         reason = "bad_arguments"
     return failure_for(reason, f"{name}: {said_by(error)}".rstrip(": "))
+
+
+def _tls_refusal(error: BaseException) -> BaseException | None:
+    """The cause, where one side turned the other's certificate or protocol down, as it will the next time."""
+    causes = (cause for cause in _chain(error) if _is_among(type(cause), {"ssl": {"SSLError"}}))
+    return next((cause for cause in causes if _names(cause).isdisjoint(_BROKEN_TLS)), None)
 
 
 def said_by(error: BaseException) -> str:

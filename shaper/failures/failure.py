@@ -15,8 +15,12 @@ _REASONS: dict[str, tuple[Layer, Retry]] = {
     "not_sent": ("arguments", "fix"),
     "timeout": ("transport", "later"),
     "connection": ("transport", "later"),
+    "tls": ("transport", "never"),
     "rate_limit": ("upstream", "later"),
+    "quota": ("upstream", "never"),
     "unavailable": ("upstream", "later"),
+    "pending": ("upstream", "later"),
+    "unconfirmed": ("upstream", "unknown"),
     "credentials": ("upstream", "never"),
     "forbidden": ("upstream", "never"),
     "rejected": ("upstream", "never"),
@@ -42,6 +46,8 @@ _BY_STATUS = {
 
 # In order: "invalid token" is about credentials, though "invalid" alone is about arguments.
 _BY_WORDS = {
+    "quota": r"(daily|monthly) .{0,20}(limit|quota)|(daily|monthly)limit|(limit|quota).{0,120} per (day|month)"
+    r"|insufficient quota|service requests exceeds|(일일|하루|일별|월간|월별).{0,16}(초과|한도)",
     "rate_limit": r"rate ?limit|abuse detection|too many requests|throttl|quota exceeded|resource exhausted"
     r"|requests? ?limit ?exceeded|requests exceeds|(호출|요청|트래픽).{0,12}(초과|한도)",
     "credentials": r"unauthori[sz]ed|unauthenticated|authenticat|not authed|invalid auth|credential|api ?key"
@@ -84,6 +90,7 @@ def reason_for(status: int | None, said: str) -> str:
     if not status or status < 300:
         return by_words or "rejected"
     # Rate limits arrive as 403, and SOAP sends every fault, even the caller's own, as 500.
-    if by_words == "rate_limit" or (status == 500 and by_words and re.search(r"^\w+:\w+", said)):
+    is_a_limit = by_words == "rate_limit" or (by_words == "quota" and status not in (400, 422))
+    if by_words and (is_a_limit or (status == 500 and re.search(r"^\w+:\w+", said))):
         return by_words
     return _BY_STATUS.get(status, "unavailable" if status >= 500 else "rejected")

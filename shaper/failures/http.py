@@ -1,35 +1,55 @@
 """What a reply's status and headers say of a failure."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Any
+
+from msgspec.structs import replace
 
 from shaper.decoding.body import decode_body
+from shaper.decoding.charsets import declared_charset, text_of_body
 from shaper.decoding.limits import check_limits
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.failures.body_error import BodyError, describe
 from shaper.failures.exceptions import said_by
 from shaper.failures.failure import Failure, failure_for, reason_for
+from shaper.failures.statement import statement_in
 from shaper.profile.plan import Plan
 from shaper.profile.sections import Advice, Errors
-from shaper.values.numbers import to_count, to_number
+from shaper.values.numbers import to_number
+
+_LONGEST_WAIT = 10**9  # seconds; a greater number is a moment, in seconds or milliseconds since 1970
+_LINE_BYTES = 400
 
 
 def wait_from(headers: Mapping[str, str], now: datetime | None) -> float | None:
-    """The seconds that lower-cased `headers` ask the caller to wait."""
+    """The seconds that lower-cased `headers` ask the caller to wait, by Retry-After or a limit that is used up."""
     after = headers.get("retry-after")
     if (seconds := to_number(after)) is not None:
-        return float(min(max(seconds, 0), 10**9))
-    reset = to_count(headers.get("x-ratelimit-reset")) if headers.get("x-ratelimit-remaining") == "0" else None
+        return float(min(max(seconds, 0), _LONGEST_WAIT))
+    until = _moment(after) if after else _limit_reset(headers)
+    if until is None or (until <= _LONGEST_WAIT and not after):
+        return until
+    return max(until - (now or datetime.now(UTC)).timestamp(), 0)
+
+
+def _moment(http_date: str) -> float | None:
     try:
-        if reset is not None and not after:
-            until = reset // 1000 if reset > 10**12 else reset if reset > 10**9 else None
-        else:
-            until = int(parsedate_to_datetime(after or "").timestamp())
+        moment = parsedate_to_datetime(http_date)
+        # HTTP's dates are in GMT, though the asctime form does not say so.
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
-    return max(until - (now or datetime.now(UTC)).timestamp(), 0) if until else reset
+
+
+def _limit_reset(headers: Mapping[str, str]) -> float | None:
+    for name in ("x-ratelimit", "ratelimit", "x-rate-limit"):
+        if headers.get(f"{name}-remaining") == "0" and (reset := to_number(headers.get(f"{name}-reset"))) is not None:
+            return float(max(reset / 1000 if reset > 1000 * _LONGEST_WAIT else reset, 0))
+    return None
 
 
 def upstream_failure(error: BodyError, reply: Reply, declared: Errors, now: datetime | None) -> Failure:
@@ -37,7 +57,7 @@ def upstream_failure(error: BodyError, reply: Reply, declared: Errors, now: date
     failing_status = reply.status if reply.status and reply.status >= 300 else None
     wait = wait_from(reply.headers, now)
     reason = error.reason or reason_for(failing_status or error.status, f"{error.code or ''} {error.message}")
-    if wait is not None and reason in ("forbidden", "rejected"):
+    if wait is not None and reason in ("forbidden", "rejected", "quota"):
         reason = "rate_limit"
     advice = declared.codes.get(error.code or "") or declared.codes.get(str(reply.status)) or Advice()
     return failure_for(
@@ -59,10 +79,29 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
         if isinstance(data, bytes | str):
             check_limits(data)
             data = decode_body(data, plan.for_error_body, reply.headers).data
-        return (
-            BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else describe(data, plan.profile.error)
-        )
+        return BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else error_in(data, plan)
     except CallStopped as stop:
         return BodyError(str(stop.values.get("title", "")))
     except RecursionError:
         return BodyError()
+
+
+def error_in(data: Any, plan: Plan) -> BodyError:
+    """What data that is known to be an error says, by the common keys or else by any that name a message."""
+    error = describe(data, plan.profile.error)
+    if error.message or not (statement := statement_in({"error": data})).said:
+        return error
+    stated = statement.as_error()
+    return replace(stated, code=error.code or stated.code, status=error.status)
+
+
+def line_in(reply: Reply, plan: Plan) -> str:
+    """The body, where it is one short line of words and so can only be the source's message."""
+    body = reply.body
+    if not isinstance(body, bytes | str) or len(body) > _LINE_BYTES:
+        return ""
+    try:
+        text = (body if isinstance(body, str) else text_of_body(body, declared_charset(plan, reply.headers))).strip()
+    except CallStopped:
+        return ""
+    return "" if re.search(r"[\n{<]|^\[", text) else text

@@ -1,69 +1,73 @@
-"""The outcome of a write: done, refused or unknown. A doubt is never worded as either of the others."""
+"""The outcome of a write. "Done" needs evidence, and a doubt is never worded as either done or refused."""
 
 from dataclasses import replace
 
 from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
 from shaper.failures.exceptions import never_connected
-from shaper.failures.failure import Failure, failure_for
-from shaper.failures.status_words import reads_as_refusal
-from shaper.failures.verdict import Verdict
+from shaper.failures.failure import Failure
+from shaper.failures.verdict import Outcome, Verdict
 from shaper.profile.plan import Plan
+
+ACCEPTED = 202
 
 _SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
 _LAYERS_AFTER_THE_REPLY = ("decoding", "shape", "validation", "tool")
-_CREATED = 201
+_BY_STATUS: dict[int | None, Outcome] = {201: "success", ACCEPTED: "accepted", 204: "success"}
+_MULTI_STATUS = 207
 
 
 def is_write(reply: Reply, plan: Plan) -> bool:
     """Whether the call changes data. Old systems search by POST, so an undeclared one needs a write's status."""
     if plan.writes or reply.method is None:
         return plan.writes
-    return _may_write(reply, plan) and (reply.method != "POST" or reply.status in (201, 202, 204))
+    return _may_write(reply, plan) and (reply.method != "POST" or reply.status in _BY_STATUS)
 
 
-def verdict_on_failure(failure: Failure, reply: Reply, plan: Plan) -> Verdict:
+def outcome_by_evidence(reply: Reply, plan: Plan, *, is_as_declared: bool) -> Outcome:
+    """The outcome of a write whose reply reports no error.
+
+    `is_as_declared` is whether the reply has the profile's sign of success or its fields, or is a tool's None or True.
+    """
+    if reply.status in _BY_STATUS:
+        return _BY_STATUS[reply.status]
+    if reply.status == _MULTI_STATUS:  # each part has a status of its own
+        return "unconfirmed"
+    return "success" if is_as_declared else "unknown" if plan.columns else "unconfirmed"
+
+
+def verdict_on_failure(failure: Failure, reply: Reply, plan: Plan, *, denies_the_write: bool = False) -> Verdict:
     """What a failure means, given that the call may have changed data before it."""
     writes = is_write(reply, plan)
-    if writes and _went_through(failure, reply, plan):
-        return Verdict("success", replace(failure, layer="shape") if failure.layer == "tool" else failure, True)
+    if writes and reply.status in _BY_STATUS and reply.error is None:
+        # Worded as a failure, it would be repeated. But a body that says "no" leaves its status in doubt.
+        return in_doubt(failure) if denies_the_write else unreadable(_BY_STATUS[reply.status], failure)
     if failure.retry == "unknown" or (_may_write(reply, plan) and _is_in_doubt(failure, reply, writes)):
         return in_doubt(failure)
     return Verdict("failure", failure, writes)
 
 
-def verdict_on_redirect(reply: Reply, target: str, plan: Plan) -> Verdict:
-    """The verdict on a redirect that was not followed. After a write, a 303 means "done; see this other page"."""
-    if plan.writes and reply.status == 303 and not reads_as_refusal(target):
-        return Verdict("success", is_write=True)
-    refusal = failure_for("rejected", plan.words("redirected"), http_status=reply.status)
-    return verdict_on_failure(refusal, Reply(status=reply.status, method=reply.method), plan)
+def after_the_reply(earlier: Verdict, later: Verdict) -> Verdict:
+    """The verdict where a reply was judged and then could not be shown, which changes nothing of a write's outcome."""
+    keeps_its_outcome = earlier.is_write and earlier.failure is None
+    return unreadable(earlier.outcome, later.failure) if keeps_its_outcome and later.failure else later
+
+
+def after_retry(earlier: Verdict, later: Verdict) -> Verdict:
+    """The verdict on a call that was tried twice. A refusal of the second try does not undo the first."""
+    return in_doubt(later.failure) if earlier.outcome == "unknown" and later.failure and later.is_error else later
+
+
+def unreadable(outcome: Outcome, failure: Failure) -> Verdict:
+    return Verdict(outcome, replace(failure, layer="shape") if failure.layer == "tool" else failure, True)
 
 
 def in_doubt(failure: Failure) -> Verdict:
     return Verdict("unknown", replace(failure, retry="unknown"), True)
 
 
-def after_retry(earlier: Verdict, later: Verdict) -> Verdict:
-    """The verdict on a call that was tried twice. A refusal of the second try does not undo the first."""
-    return in_doubt(later.failure) if earlier.outcome == "unknown" and later.failure and not later.has_data else later
-
-
 def _may_write(reply: Reply, plan: Plan) -> bool:
     return plan.writes or (plan.profile.tool.writes is None and reply.method not in _SAFE_METHODS)
-
-
-def _went_through(failure: Failure, reply: Reply, plan: Plan) -> bool:
-    """Whether the write succeeded although its reply cannot be shown. Worded as a failure, it would be repeated."""
-    if reply.body is None:
-        return False
-    if reply.status == _CREATED:
-        return True
-    if failure.layer == "decoding":
-        start = reply.body[:300] if isinstance(reply.body, bytes | str) else ""
-        start = start.decode(errors="replace") if isinstance(start, bytes) else start
-        return not plan.profile.error.success and not reads_as_refusal(start.partition("{")[0])
-    return failure.layer in _LAYERS_AFTER_THE_REPLY
 
 
 def _is_in_doubt(failure: Failure, reply: Reply, writes: bool) -> bool:
@@ -73,6 +77,6 @@ def _is_in_doubt(failure: Failure, reply: Reply, writes: bool) -> bool:
         return failure.reason == "unavailable" and status >= 500 and status != 503
     if reply.error:  # it may have been raised after the write
         return not isinstance(reply.error, ToolError) and not never_connected(reply.error)
-    if status >= 300 or failure.layer == "decoding":
+    if status >= 300 or failure.layer in _LAYERS_AFTER_THE_REPLY:
         return writes
     return failure.retry == "later" and failure.reason != "rate_limit"

@@ -2,19 +2,25 @@
 
 from typing import Any
 
+from shaper.failures.statement import is_identified
 from shaper.inference import vocabulary as known
 from shaper.paths.evaluate import child
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
-from shaper.values.names import names, squashed
-from shaper.values.numbers import is_blank, to_count, to_flag
+from shaper.values.names import names, squashed, words_of
+from shaper.values.numbers import exact_sum, is_blank, to_count, to_flag, to_number
 from shaper.values.plain import LazyList, shallow
 
 # An object that may hold paging facts: its squashed keys, each with its trail and value.
 Holder = dict[str, tuple[Trail, Any]]
 
 _LARGEST_PAGE = 10_000
-_MONEY = names("currency subtotal tax amount discount shipping")
+_LEAST_FULL_PAGE = 10
+_MONEY = names("currency subtotal tax vat amount discount shipping paid")
+_PLACES = names("page pages offset limit start skip cursor next more")
+_AMOUNTS = names(
+    "amount amt price cost total subtotal fee qty quantity count size bytes score points votes hours 금액 단가 수량"
+)
 
 
 def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:
@@ -45,11 +51,12 @@ def _collect(trail: Trail, value: Any, found: list[Holder], depth: int = 2) -> N
 def find_total(holders: list[Holder], received: int) -> Path | None:
     for holder in holders:
         for name in known.TOTALS:
-            if name in holder and (name != "total" or _MONEY.isdisjoint(holder)):
+            if name in holder:
                 trail, value = holder[name]
                 if child(value, "relation") == "eq":
                     trail, value = (*trail, "value"), child(value, "value")
-                if type(value) in (int, str) and "." not in str(value) and to_count(value) is not None:
+                count = to_count(value) if type(value) in (int, str) and "." not in str(value) else None
+                if count is not None and (count == received or not _may_be_an_amount(name, count, holder, received)):
                     return compile_path(path_text(trail))
     # "count" is as often the size of the page, so it is trusted only where it cannot be that.
     for place, holder in enumerate(holders):
@@ -57,6 +64,21 @@ def find_total(holders: list[Holder], received: int) -> Path | None:
         if count > max(received, _LARGEST_PAGE if place or "limit" in holder else 0):
             return compile_path(path_text(holder["count"][0]))
     return None
+
+
+def _may_be_an_amount(name: str, total: int, holder: Holder, received: int) -> bool:
+    """Whether a total may be that of the rows' money or quantities, as an order's is, rather than their number."""
+    keys = [str(trail[-1]) for trail, _ in holder.values()]
+    if not _PLACES.isdisjoint(word for key in keys for word in words_of(key)):
+        return False
+    rows = next((value for _, value in holder.values() if type(value) is list and len(value) == received), [])
+    first = rows[0] if rows and isinstance(rows[0], dict) else {}
+    amounts = [key for key in first if type(key) is str and not _AMOUNTS.isdisjoint(words_of(key)[-1:])]
+    if any(exact_sum(to_number(child(row, key)) or 0 for row in rows) == total for key in amounts):
+        return True
+    is_of_a_record = not _MONEY.isdisjoint(holder) or is_identified(keys)
+    has_lines = any("lines" in words_of(key) or "line" in words_of(key) for key in keys)
+    return name == "total" and (is_of_a_record or ((has_lines or bool(amounts)) and received < _LEAST_FULL_PAGE))
 
 
 def find_next(holders: list[Holder], *, has_total: bool) -> Path | None:

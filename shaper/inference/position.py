@@ -46,9 +46,9 @@ class Position(Struct, frozen=True):
         return not (self.source_has_more or self.is_later_page or (self.total or 0) > self.received or self.caveat)
 
     @property
-    def is_settled(self) -> bool:
-        """False where only a look at the next page can tell whether this is the last."""
-        return self.has_more is not None or self.total is not None
+    def is_short_of_total(self) -> bool:
+        """Whether the source counts more rows than are known to lie in this page and before it."""
+        return (self.total or 0) > (self.start or 0) + self.received
 
 
 def stated_position(
@@ -78,30 +78,6 @@ def _with_headers(position: Position, headers: Mapping[str, str]) -> Position:
     if has_more is position.has_more and not start:
         return position
     return replace(position, has_more=has_more, start=start, is_later_page=bool(start))
-
-
-def reached_by_cursor(position: Position, *, is_first: bool) -> Position:
-    """Places a page of a cursor's or a link's series, where no cursor means no more."""
-    total_decides = is_first and position.has_more is None and position.total
-    has_more = None if total_decides else bool(position.has_more)
-    return replace(position, has_more=has_more, start=0 if is_first else None, is_later_page=not is_first)
-
-
-def reached_by_number(position: Position, start: int, *, is_first: bool, full_size: int = 0) -> Position:
-    """Places a page that has `start` rows before it. One shorter than `full_size` is the last."""
-    is_short = not position.is_settled and position.received < full_size
-    is_last = is_short or not (position.received or position.has_more)
-    return replace(position, has_more=False if is_last else position.has_more, start=start, is_later_page=not is_first)
-
-
-def after_looking_ahead(position: Position, *, found_more: bool) -> Position:
-    return replace(position, has_more=found_more)
-
-
-def with_calls(position: Position, skip: int, next_call: str | None, resume_call: Callable[[int], str]) -> Position:
-    """Adds a tool's own ways on, in place of the source's cursor. An empty page with none is the end."""
-    has_more = position.has_more if next_call or position.received else False
-    return replace(position, has_more=has_more, cursor=None, skip=skip, next_call=next_call, resume_call=resume_call)
 
 
 def _sign_of_more(data: Any, path: Path, total_says_more: bool) -> tuple[bool | None, str | None]:

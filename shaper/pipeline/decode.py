@@ -12,9 +12,11 @@ from shaper.decoding.pruning import Pruner
 from shaper.decoding.reply import Reply
 from shaper.decoding.strings import json_in, open_items, open_strings
 from shaper.failures.envelopes import SIGN_TRAILS, find_error
+from shaper.failures.unfinished import envelope_way, unfinished_along, unfinished_trails
 from shaper.failures.writes import is_write
 from shaper.inference.layout import infer_layout
 from shaper.paths.path import Path
+from shaper.paths.trails import Trail
 from shaper.pipeline.locate import absent_paths
 from shaper.profile.plan import Plan
 from shaper.values.plain import LazyList, shallow
@@ -82,8 +84,11 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
     """A document that gives the same text as the whole one. Anything that needs explaining needs every key."""
     if not (plan.rows and plan.is_prunable) or is_write(reply, plan):
         return None
-    document = _pruner(plan).decode(body, plan, reply.headers, every_row=call.holds)
+    pruner, way = _pruner(plan)
+    document = pruner.decode(body, plan, reply.headers, every_row=call.holds)
     if not document or find_error(document.data, plan.profile.error, xml=document.kind == "xml"):
+        return None
+    if way and unfinished_along(document.data, way):
         return None
     found = shallow(plan.rows.get(document.data))
     first = found[:1] if type(found) in (list, LazyList) else [found] if type(found) is dict and found else None
@@ -93,5 +98,7 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
 
 
 @lru_cache(maxsize=1024)
-def _pruner(plan: Plan) -> Pruner:
-    return Pruner(plan, SIGN_TRAILS)
+def _pruner(plan: Plan) -> tuple[Pruner, Trail]:
+    """The plan's pruner, and the way to its rows if that leads through further objects of the envelope."""
+    way = envelope_way(plan.rows)
+    return Pruner(plan, SIGN_TRAILS + unfinished_trails(way)), way if len(way) > 1 else ()

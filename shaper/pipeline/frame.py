@@ -1,5 +1,7 @@
 """What stands above and below a page's table."""
 
+from msgspec.structs import replace
+
 from shaper.failures.verdict import Verdict
 from shaper.pipeline.page import Page, Reading
 from shaper.profile.plan import Plan
@@ -17,4 +19,13 @@ def label_for(page: Page, verdict: Verdict, plan: Plan, call: Call) -> tuple[str
 def notices_for(page: Page, table: Table, reading: Reading, call: Call) -> Notices:
     notes = page.notes + table.notes
     notes = tuple(map(call.redactor.wording, notes)) if notes else notes
-    return Notices(notes, page.position, len(page.rows), reading.verdict.is_write)
+    notices = Notices(notes, page.position, len(page.rows), reading.verdict.is_write)
+    return _with_the_sources_words(notices, reading.verdict) if reading.verdict.said else notices
+
+
+def _with_the_sources_words(notices: Notices, verdict: Verdict) -> Notices:
+    """They are a note; but where they leave a lack of rows unexplained, they keep it from being called "none"."""
+    if verdict.is_write or verdict.outcome != "unconfirmed":
+        return replace(notices, notes=(*notices.notes, verdict.said))
+    caveat = f"{verdict.said} {notices.position.caveat}".rstrip()
+    return replace(notices, position=replace(notices.position, caveat=caveat))

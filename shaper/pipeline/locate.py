@@ -46,7 +46,7 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
     if (trail := stream_in(data, ())) is not None:
         collector, path = Collector(plan, holding=call.holds), compile_path(path_text(trail))
         finished = all(map(collector.add, path.get(data)))
-        data = _with_value(data, trail, collector.rows)
+        data = with_value(data, trail, collector.rows)
     is_decoded = type(reply.body) in (bytes, str) and type(data) is not LazyList
     data = data if is_decoded else as_plain(data)
     page = _outlined(replace(document, data=data), path, reply, plan, call)
@@ -88,8 +88,9 @@ def _outlined(document: Document, path: Path | None, reply: Reply, plan: Plan, c
     return replace(page, outline=found if page.is_record and found.is_record else around(found, main))
 
 
-def _with_value(data: Any, trail: Trail, value: Any) -> Any:
-    return {**data, trail[0]: _with_value(data[trail[0]], trail[1:], value)} if trail else value
+def with_value(data: Any, trail: Trail, value: Any) -> Any:
+    """A copy of `data` with `value` at the end of a trail of keys."""
+    return {**data, trail[0]: with_value(data[trail[0]], trail[1:], value)} if trail else value
 
 
 def _page(document: Document, inferred: Layout | None, reply: Reply, plan: Plan, call: Call) -> Page:
@@ -172,11 +173,8 @@ def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: P
     if total == 0 or data is None or data == []:
         return
     gaps = [follow(trail, data, ends=_is_empty_container) for trail in path.reads]
-    if found is None and total:
-        raise CallStopped(
-            "changed_shape", "no_path", path=path.text, keys=keys_of(gaps[0][0] if gaps[0] else data, plan)
-        )
-    if gaps and all(gaps):
+    is_null = found is None and any(follow(trail, data, ends=lambda _value: False) is None for trail in path.reads)
+    if (gaps and all(gaps)) or (total and is_null):
         holder = gaps[0][0] if gaps[0] and not is_blank(gaps[0][0]) else data
         raise CallStopped("changed_shape", "no_path", path=path.text, keys=keys_of(holder, plan))
 

@@ -10,10 +10,7 @@ from shaper.failures.verdict import Verdict
 from shaper.inference.layout import Layout
 from shaper.inference.outline import Outline
 from shaper.inference.position import Position
-from shaper.inference.size import bulk_of
 from shaper.values.plain import Rows
-
-_SMALL = 2000  # characters
 
 
 class Page(Struct, frozen=True):
@@ -33,11 +30,6 @@ class Page(Struct, frozen=True):
     @property
     def rows_path(self) -> str:
         return self.inferred.rows.text if self.inferred else ""
-
-    @property
-    def is_small(self) -> bool:
-        """Whether the response has no whitelist, and is so small that it may be only a status and a message."""
-        return self.outline is not None and bulk_of(self.data) <= _SMALL
 
 
 NO_ROWS = Page([], Position(0))

@@ -6,6 +6,7 @@ from typing import Any
 
 from shaper.decoding.reply import Reply, reply_from
 from shaper.failures.judge import judge, judge_exception, judge_refusal
+from shaper.failures.writes import after_the_reply
 from shaper.pipeline.choose import cap, choose
 from shaper.pipeline.decode import decode
 from shaper.pipeline.frame import label_for, notices_for
@@ -75,4 +76,5 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
             draft = with_source_words(draft, reading.around, page.data, plan, call)
         return shown(fit(draft, plan, call), draft, page, reading, plan, call)
     except Exception as error:
-        return advised(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)), plan, call)
+        verdict = after_the_reply(reading.verdict, judge_exception(error, reading.reply, plan, call))
+        return advised(Reading(reading.reply, verdict), plan, call)

@@ -14,7 +14,7 @@ from shaper.pipeline.savings import count_savings
 from shaper.profile.plan import Plan
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted
-from shaper.render.label import done_line, label
+from shaper.render.label import label, outcome_line
 from shaper.wording.call import Call
 
 
@@ -31,7 +31,7 @@ def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan
         reply = Reply(page.data)  # an iterator is used up, so its rows stand for it
     result = Result(
         fitted.text,
-        "ok" if fitted.shown or fitted.is_cut or verdict.is_write else "empty",
+        "ok" if fitted.shown or fitted.is_cut or verdict.is_write or verdict.outcome != "success" else "empty",
         partial(count_savings, reply, plan),
         verdict.failure,
         fitted.shown,
@@ -46,7 +46,7 @@ def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan
 
 def advised(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
     """Words a failure as advice. `repeats` is how many times in a row the tool has met it."""
-    failure, words, went_through = reading.verdict.failure, plan.words, reading.verdict.outcome == "success"
+    failure, words, went_through = reading.verdict.failure, plan.words, not reading.verdict.is_error
     assert failure
     head = [label(plan, call)] if plan.label else []
 
@@ -54,7 +54,7 @@ def advised(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shape
         if not went_through:
             return "\n".join([*head, *advice_lines(failure, words, repeats, limit)])
         why = words.listing([failure.message], 1, limit)
-        return "\n".join([done_line(plan, call), *head, words("unreadable_reply", why=why)])
+        return "\n".join([outcome_line(reading.verdict, plan, call), *head, words("unreadable_reply", why=why)])
 
     text, count = fit_lines(write, MESSAGE_CHARS, plan), partial(count_savings, reading.reply, plan)
     return Shaped(Result(text, "ok" if went_through else "error", count, failure), reading)

@@ -198,7 +198,7 @@ class Profile(Section):
     def _check_request(self, request: Request) -> None:
         if request.method not in ("get", "head") and self.tool.writes is None:
             raise ValueError(f"tool.writes: say true or false, since {request.method.upper()} can be either")
-        added = [*(self.paging.arguments if self.paging else ()), *(["confirm"] if self.writes else [])]
+        added = [*self.paging.arguments, "all_pages"] if self.paging else ["confirm"] if self.writes else []
         used = set(arguments_in(request.templates))
         for name in sorted(used - {*self.params, *added, "max_rows"}):
             as_text = "a literal { is written {{}, and a GraphQL query needs variables beside it"

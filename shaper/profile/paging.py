@@ -17,6 +17,17 @@ class Paging(Section):
     max_pages: PositiveInt = Key(default=100, description="The most pages that one call with all_pages fetches.")
 
     @property
+    def is_numbered(self) -> bool:
+        return self.style in ("page", "offset")
+
+    @property
+    def first_start(self) -> int | None:
+        """The position of the first page; a cursor has none."""
+        if not self.is_numbered:
+            return None
+        return (1 if self.style == "page" else 0) if self.first is None else self.first
+
+    @property
     def argument(self) -> str:
         """The tool's own argument for the position, which the request may also use as a placeholder."""
         return "cursor" if self.style == "link" else self.style

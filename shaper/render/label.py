@@ -20,8 +20,8 @@ from shaper.wording.template import Template
 
 def heading(verdict: Verdict, label_line: str, plan: Plan, call: Call) -> tuple[str, ...]:
     lines: tuple[str, ...] = (label_line,) if label_line else ()
-    if verdict.is_write:
-        lines = (plan.words("partly_done") if verdict.failure else done_line(plan, call), *lines)
+    if verdict.is_write or verdict.outcome == "accepted":
+        lines = (outcome_line(verdict, plan, call), *lines)
     if verdict.failure:
         lines = (*lines, partial_line(verdict.failure, plan.words))
     return tuple(map(call.redactor.wording, lines)) if call.redactor.secrets else lines
@@ -55,5 +55,10 @@ def _plain_label(template: Template, source: str, when: str) -> str | None:
     return template.fill({"source": escape(source), "time": when})
 
 
-def done_line(plan: Plan, call: Call) -> str:
-    return own_wording(plan.done, plan, call) or plan.words("done")
+def outcome_line(verdict: Verdict, plan: Plan, call: Call) -> str:
+    """What is known of a write that did not fail, or of a read that the source has only accepted."""
+    if verdict.outcome == "success":
+        return own_wording(plan.done, plan, call) or plan.words("done")
+    if verdict.outcome == "accepted":
+        return plan.words("write_accepted" if verdict.is_write else "accepted")
+    return plan.words("partly_done" if verdict.outcome == "partial" else "sent")

@@ -15,8 +15,11 @@ def empty_line(position: Position, plan: Plan, call: Call, limit: int) -> str:
     """Says that nothing was found, or only that this page has nothing where there may be others."""
     words = plan.words
     if position.skip or not position.is_whole:
-        parts = [words("empty_page"), *_source_facts(position, plan), _onward(position, plan, call, limit)]
-        return " ".join(filter(None, parts))
+        is_one_of_several = position.skip or position.is_later_page or position.source_has_more
+        parts = [words("empty_page" if is_one_of_several else "no_rows"), *_source_facts(position, plan)]
+        is_last = position.received and position.has_more is False and not position.caveat
+        onward = _ending(position, plan) if is_last else _onward(position, plan, call, limit)
+        return " ".join(filter(None, [*parts, *_cautions(position, plan, limit), onward]))
     if own := own_wording(plan.empty, plan, call, limit, shown="0", received=str(position.received), total="0"):
         return own
     asked = {name: value for name, value in call.echo().items() if not is_blank(value)}
@@ -37,10 +40,11 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
     remaining = _remaining(notices, reached)
     if remaining and (position.skip or position.start):
         facts += (words("remaining", remaining=remaining),)
-    if not is_cut and not position.source_has_more:
-        return " ".join([count, *facts, words("last_page")])
+    if not (is_cut or position.source_has_more or position.caveat):
+        return " ".join([count, *facts, _ending(position, plan)])
 
     onward = _rest_of_page(notices, reached, plan, call, limit) if is_cut else _onward(position, plan, call, limit)
+    cautions = _cautions(position, plan, limit) if position.caveat or position.all_pages_call else ()
     if plan.more:
         counts = {"shown": shown, "received": position.received, "total": position.total, "remaining": remaining}
         known = {name: str(value) for name, value in counts.items() if value is not None}
@@ -49,8 +53,21 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
         if own := own_wording(plan.more, plan, call, limit, **known):
             # A profile's wording may not hide the count, nor the way to the rest.
             counted = not {"shown", "remaining"}.isdisjoint(plan.more.names)
-            return " ".join(filter(None, ["" if counted else count, own, "" if "next" in plan.more.names else onward]))
-    return " ".join([count, *facts, onward or words("narrow")])
+            parts = ["" if counted else count, own, *cautions, "" if "next" in plan.more.names else onward]
+            return " ".join(filter(None, parts))
+    return " ".join([count, *facts, *cautions, onward or words("narrow")])
+
+
+def _ending(position: Position, plan: Plan) -> str:
+    """Where the rows before this page were not counted, the source may have stopped short of its total."""
+    return plan.words("last_offered" if position.is_short_of_total else "last_page")
+
+
+def _cautions(position: Position, plan: Plan, limit: int) -> tuple[str, ...]:
+    """Why there may be other rows, and the way to have them all at once, which a tight budget does without."""
+    said = (plan.words.clip(position.caveat, limit),) if position.caveat else ()
+    is_offered = position.all_pages_call and limit == NO_LIMIT
+    return (*said, plan.words("all_pages", call=position.all_pages_call)) if is_offered else said
 
 
 def _count(notices: Notices, shown: int, plan: Plan) -> tuple[str, tuple[str, ...]]:
@@ -69,11 +86,13 @@ def _count(notices: Notices, shown: int, plan: Plan) -> tuple[str, tuple[str, ..
 def _source_facts(position: Position, plan: Plan) -> tuple[str, ...]:
     if (position.total or 0) > position.received:
         return (plan.words("source_total", total=position.total),)
-    return (plan.words("has_more"),) if position.source_has_more else ()
+    return (plan.words("outruns_total" if position.outruns_total else "has_more"),) if position.source_has_more else ()
 
 
 def _remaining(notices: Notices, reached: int) -> int | None:
     position = notices.position
+    if position.caveat:
+        return None
     if not position.source_has_more:
         return notices.matched - reached
     if position.total is None or position.start is None or notices.matched < position.received:

@@ -13,6 +13,8 @@ LINES = {
     "empty": ("No results.", "결과가 없습니다."),
     "empty_for": ("No results for {args}.", "결과가 없습니다({args})."),
     "empty_page": ("No rows on this page.", "이 페이지에는 행이 없습니다."),
+    "no_rows": ("No rows came back.", "받은 행이 없습니다."),
+    "source_says": ("The source says: “{said}”.", "원본의 응답: “{said}”."),
     "filtered": (
         "A filter removed {removed} of the {received} rows received.",
         "필터가 받은 {received}건 중 {removed}건을 제외했습니다.",
@@ -66,6 +68,22 @@ LINES = {
     ),
     "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),
     "done": ("Done: the write succeeded. Do not repeat it.", "완료: 요청이 처리되었습니다. 다시 보내지 마세요."),
+    "sent": (
+        "Sent, but not confirmed. Judge by the reply whether it took effect, and check before repeating it.",
+        "보냈으나 처리 여부는 확인되지 않았습니다. 응답을 보고 판단하고, 다시 보내기 전에 확인하세요.",
+    ),
+    "write_accepted": (
+        "Accepted, but not finished. Do not repeat it; check its outcome later.",
+        "접수되었으나 아직 끝나지 않았습니다. 다시 보내지 말고 나중에 결과를 확인하세요.",
+    ),
+    "accepted": (
+        "Accepted, but not finished: this is not yet the result.",
+        "접수되었으나 아직 끝나지 않았습니다. 아래는 최종 결과가 아닙니다.",
+    ),
+    "already_sent": (
+        "It was already sent with this code, and was not sent again. Do not repeat it; if in doubt, check its outcome.",
+        "이 코드로 이미 보낸 요청이어서 다시 보내지 않았습니다. 반복하지 말고, 필요하면 처리 결과를 확인하세요.",
+    ),
     "partly_done": (
         "Partly done: the source reported errors. Check what was written before repeating any of it.",
         "일부만 처리됨: 원본이 오류를 알렸습니다. 다시 보내기 전에 처리된 내용을 확인하세요.",
@@ -111,6 +129,7 @@ LINES = {
     "other_tables": ("Other tables:", "다른 테이블:"),
     "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
     "failed": ("Failed: {what}.", "실패: {what}."),
+    "in_doubt": ("Outcome unknown: {what}.", "처리 여부 불명: {what}."),
     "why": ("Why: {why}", "원인: {why}"),
     "details": ("Details: {details}", "상세: {details}"),
     "matches": ("Near matches: {matches}", "비슷한 값: {matches}"),
@@ -132,6 +151,60 @@ PARTS = {
     "source_total": ("The source has {total} in all.", "원본에는 모두 {total}건이 있습니다."),
     "remaining": ("{remaining} remain.", "{remaining}건 남았습니다."),
     "last_page": ("This is the last page.", "마지막 페이지입니다."),
+    "last_offered": ("This is the last page that the source offers.", "원본이 제공하는 마지막 페이지입니다."),
+    "outruns_total": (
+        "The source offers more, though its own total is reached.",
+        "원본이 밝힌 전체 건수를 채웠지만 다음 페이지가 있다고 합니다.",
+    ),
+    "ends_early": (
+        "The source gives no more after {reached} of its {total}, so rows may be missing.",
+        "원본이 전체 {total}건 중 {reached}건까지만 주므로 빠진 행이 있을 수 있습니다.",
+    ),
+    "pages_repeat": (
+        "The source sends the same rows again for another page, so it is not certain that there are no others.",
+        "원본이 다른 페이지에도 같은 행을 보내므로, 행이 더 있는지는 확실하지 않습니다.",
+    ),
+    "next_unknown": (
+        "It is not certain whether there are more rows. The next page: {why}",
+        "행이 더 있는지는 확실하지 않습니다. 다음 페이지: {why}",
+    ),
+    "no_cursor": (
+        "The page is full and has no {path}, so it is not certain that there are no more rows.",
+        "페이지가 가득 찼는데 {path} 값이 없어, 행이 더 있는지는 확실하지 않습니다.",
+    ),
+    "overlap": (
+        "Rows that an earlier page had too are left out: {count}.",
+        "앞 페이지에도 있던 {count}건은 뺐습니다.",
+    ),
+    "all_pages": ("To query all pages at once: {call}.", "모든 페이지를 한 번에 조회하려면: {call}."),
+    "all_pages_argument": (
+        "Fetch every page as one result, to query with SQL.",
+        "모든 페이지를 받아 하나의 결과로 보관합니다. SQL로 조회할 때 쓰세요.",
+    ),
+    "pages_stopped": (
+        "Not all pages: fetched {pages}, with {rows} rows. {why}",
+        "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
+    ),
+    "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 이르렀습니다."),
+    "time_limit": ("The time for one call ran out.", "한 번의 호출에 주어진 시간이 지났습니다."),
+    "rate_limit_wait": (
+        "The rate limit allows no more for {seconds} s.",
+        "호출 한도 때문에 {seconds}초 뒤에야 더 받을 수 있습니다.",
+    ),
+    "page_failed": ("The next page failed: {why}", "다음 페이지를 받지 못했습니다: {why}"),
+    "later_pages": ("Later pages: {call}.", "이후 페이지: {call}."),
+    "pages_from": (
+        "The pages before the given position are not included.",
+        "지정한 위치보다 앞의 페이지는 포함되지 않았습니다.",
+    ),
+    "pages_shifted": (
+        "The source's total changed between pages, so rows may be missing.",
+        "페이지를 받는 사이에 원본의 전체 건수가 바뀌어, 빠진 행이 있을 수 있습니다.",
+    ),
+    "check_its_words": (
+        "Check what that means before concluding that there are none.",
+        "결과가 없다고 단정하기 전에 이 응답의 뜻을 확인하세요.",
+    ),
     "narrow": ("Narrow the search to see others.", "나머지를 보려면 검색 조건을 좁히세요."),
     "cursor": ("Next cursor: {next}", "다음 커서: {next}"),
     "call": ("For more, call {call}", "더 보려면 다음을 호출하세요: {call}"),
@@ -168,8 +241,8 @@ PARTS = {
         "요청이 이미 처리되었을 수 있습니다. 다시 보내기 전에 처리 여부를 확인하세요.",
     ),
     "step_repeat": (
-        "Do not retry this handle. Repeat the call to {tool}.",
-        "이 핸들로 재시도하지 말고 {tool} 을(를) 다시 호출하세요.",
+        "Do not retry this handle. Fetch the rows anew from {tool}, but only by a call that changes no data.",
+        "이 핸들로 재시도하지 마세요. 데이터를 바꾸지 않는 호출로만 {tool}에서 새로 조회하세요.",
     ),
     "match": ("match", "일치한 곳"),
     "reader_description": (
@@ -184,9 +257,16 @@ PARTS = {
     "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
     "confirm_argument": ("The code from this call's preview.", "이 호출의 미리보기에 나온 코드."),
-    "step_preview": ("Call without confirm to get a new preview.", "confirm 없이 호출해 미리보기를 다시 받으세요."),
+    "step_preview": (
+        "Unless an earlier call sent it, call without confirm to get a new preview.",
+        "앞서 보낸 적이 없다면 confirm 없이 호출해 미리보기를 다시 받으세요.",
+    ),
     # What failed, by the failure's reason.
     "rate_limit": ("rate limit reached", "호출 한도 초과"),
+    "quota": ("the quota is used up", "사용 한도 소진"),
+    "pending": ("the source accepted the call but has no result yet", "접수되었으나 아직 결과가 없음"),
+    "unconfirmed": ("the reply does not confirm the write", "응답으로는 처리되었는지 알 수 없음"),
+    "tls": ("no secure connection could be made", "보안 연결 실패"),
     "unavailable": ("the service had an error", "서비스 오류"),
     "timeout": ("the call timed out", "응답 시간 초과"),
     "connection": ("the connection failed", "연결 실패"),
@@ -241,6 +321,11 @@ PARTS = {
         "duckdb 패키지가 설치되어 있지 않습니다. path, search, offset은 그대로 쓸 수 있습니다.",
     ),
     "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
+    "no_values": ("It has no value in any expected field.", "예상한 필드에 값이 하나도 없습니다."),
+    "other_page_size": (
+        "The source's pages are not of this size. Leave per_page out, and start from the first page.",
+        "원본의 페이지 크기가 이 값과 다릅니다. per_page 없이 첫 페이지부터 호출하세요.",
+    ),
     "html_page": ("An HTML page came instead of data. {title}", "데이터 대신 HTML 페이지가 왔습니다. {title}"),
     "broken": ("Not valid {kind}: {cause}.", "올바른 {kind} 형식이 아닙니다: {cause}."),
     "wrong_charset": (
@@ -310,13 +395,14 @@ PARTS = {
     ),
     "unset_variable": ("The environment variable {name} is not set.", "환경 변수 {name} 이(가) 설정되지 않았습니다."),
     "bad_confirmation": (
-        "The confirmation is used, expired or for other arguments.",
-        "확인 코드가 이미 쓰였거나 만료되었거나 다른 인자의 것입니다.",
+        "The confirmation is unknown, expired or for other arguments.",
+        "확인 코드가 없거나 만료되었거나 다른 인자의 것입니다.",
     ),
+    "store_down": ("The store of confirmations did not answer.", "확인 코드 저장소가 응답하지 않았습니다."),
     "declined": ("The write was not approved.", "요청이 승인되지 않았습니다."),
     "redirected": (
-        "The source answered with a redirect that is not safe to follow.",
-        "원본이 따라갈 수 없는 곳으로 리디렉션했습니다.",
+        "The source answered with a redirect to {path}, which is not safe to follow.",
+        "원본이 {path} 경로로 리디렉션했으나 안전하지 않아 따라가지 않았습니다.",
     ),
     # The description that a model routes by.
     "use_when": ("Use when: {text}", "쓸 때: {text}"),

@@ -73,7 +73,7 @@ ENVELOPES = [
     ({"odata.error": {"code": "E1", "message": {"lang": "en", "value": "Locked"}}}, "Locked", "never"),
     ({"errorMessages": [], "errors": {"summary": "is required"}}, "summary: is required", "fix"),
     ({"jsonrpc": "2.0", "id": 1, "error": {"code": -32602, "message": "Invalid params"}}, "Invalid params", "fix"),
-    ({"response": {"header": {"resultCode": "22", "resultMsg": "LIMITED"}}}, "LIMITED", "later"),
+    ({"response": {"header": {"resultCode": "22", "resultMsg": "LIMITED"}}}, "LIMITED", "never"),
     (
         "<OpenAPI_ServiceResponse><cmmMsgHeader><errMsg>SERVICE ERROR</errMsg>"
         "<returnAuthMsg>KEY_NOT_REGISTERED</returnAuthMsg>"
@@ -233,7 +233,7 @@ def test_a_callable_rule_on_the_response():
 
 @pytest.mark.parametrize("body", [b"", b"<html>ok</html>", b"OK", b'{"renamed":1}', b'{"items":[{"id":1}]}', None])
 def test_a_write_that_succeeded_says_so_first(body):
-    result = shape(body, LIST.replace(done="Order {no} placed."), args={"no": 5})
+    result = shape(body, LIST.replace(done="Order {no} placed."), args={"no": 5}, status=201)
     assert (result.status, result.text.split("\n")[0]) == ("ok", "Order 5 placed.")
     assert "Failed" not in result.text
     assert "No results" not in result.text

@@ -84,7 +84,7 @@ def test_one_object_is_a_record_whose_values_may_be_long():
         (
             {"items": numbered(2), "m": "false", "t": 9},
             {"next": "m", "total": "t"},
-            "Showing 2 of 9. This is the last page.",
+            "Showing 2 of 9. This is the last page that the source offers.",
         ),
         ({"items": numbered(2), "m": "false"}, {"next": "m && items[-1].id"}, "| 1 |"),
         (

@@ -266,7 +266,7 @@ def test_a_write_is_previewed_then_confirmed_once_for_the_same_arguments(serve, 
     assert "nothing was sent" in order(3, confirm="yes")
     assert server.seen == []
     assert order(3, confirm=code_in(preview)).startswith("Ordered 3.\n")
-    assert "nothing was sent" in order(3, confirm=code_in(preview))
+    assert "It was already sent" in order(3, confirm=code_in(preview))
     assert [json.loads(request.body) for request in server.seen] == [{"qty": 3, "pin": "s3cr3t-pin"}]
 
 

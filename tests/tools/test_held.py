@@ -222,7 +222,7 @@ def test_an_expired_handle_names_the_call_to_repeat():
         return {"r": ROWS}
 
     text = result_reader(store)(handle_in(find_stock()))
-    assert "find_stock 을(를) 다시 호출하세요" in text
+    assert "데이터를 바꾸지 않는 호출로만 find_stock에서 새로 조회하세요" in text
     assert text.endswith("재시도: 하지 마세요.")
     assert "Do not retry this handle" in result_reader(store)("made up")
 
@@ -267,4 +267,4 @@ def test_a_store_that_is_down_costs_only_the_handle(redis_server):
     assert shape({"r": ROWS}, PROFILE, store=store).text.endswith(
         "Showing 20 of 50 received. Narrow the search to see others."
     )
-    assert "Repeat the call to stock" in result_reader(store)(handle)
+    assert "anew from stock, but only by a call that changes no data" in result_reader(store)(handle)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
-from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
+from shaper.failures.http import wait_from
 from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
 
@@ -23,7 +24,13 @@ _OVERFLOW = re.compile(
     r"|maximum (?:model length|number of tokens)",
     re.IGNORECASE,
 )
+# Graded, such a reply would count against the form of the response, which the model never got to answer from.
+_CUT_OFF = {
+    "length": "reached its token limit before any answer, as a reasoning model does: raise max_tokens with --option",
+    "content_filter": "withheld its answer: finish_reason is content_filter",
+}
 _ATTEMPTS = 4
+_LONGEST_WAIT = 300  # seconds; a run that is asked to wait longer ends, and can be resumed
 
 
 class EndpointError(Exception):
@@ -61,7 +68,7 @@ class Endpoint:
         retrying = Retrying(
             retry=retry_if_exception(_may_pass),
             stop=stop_after_attempt(_ATTEMPTS),
-            wait=wait_exponential(self.first_wait),
+            wait=self._wait,
             reraise=True,
         )
         try:
@@ -70,6 +77,11 @@ class Endpoint:
             raise self._error(f"answered {error.response.status_code}: {error.response.text}") from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             raise self._error(f"could not be reached: {type(error).__name__}: {error}") from None
+
+    def _wait(self, state: RetryCallState) -> float:
+        """As long as the endpoint asks, or else longer with each try."""
+        error = state.outcome.exception() if state.outcome else None
+        return max(_wait_asked(error), wait_exponential(self.first_wait)(state))
 
     def _post(self, client: httpx2.Client, request: dict[str, Any]) -> Reply:
         base = httpx2.URL(self.url)
@@ -84,7 +96,10 @@ class Endpoint:
         response.raise_for_status()
         try:
             body = response.json()
-            text = (body["choices"][0]["message"]["content"] or "").strip()
+            choice = body["choices"][0]
+            text = (choice["message"].get("content") or "").strip()
+            if not text and choice.get("finish_reason") in _CUT_OFF:
+                raise self._error(_CUT_OFF[choice["finish_reason"]])
             return Reply(text, (body.get("usage") or {}).get("prompt_tokens"))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._error(f"sent no chat completion: {response.text}") from None
@@ -93,7 +108,12 @@ class Endpoint:
         return EndpointError(escape(Redactor((self.key,)).message(f"the endpoint {what}")[:400]))
 
 
+def _wait_asked(error: BaseException | None) -> float:
+    return (wait_from(error.response.headers, None) if isinstance(error, httpx2.HTTPStatusError) else None) or 0
+
+
 def _may_pass(error: BaseException) -> bool:
     if isinstance(error, httpx2.HTTPStatusError):
-        return error.response.status_code == 429 or error.response.is_server_error
+        is_passing = error.response.status_code == 429 or error.response.is_server_error
+        return is_passing and _wait_asked(error) <= _LONGEST_WAIT
     return isinstance(error, httpx2.NetworkError | httpx2.RemoteProtocolError)

@@ -140,7 +140,7 @@ def _counts(scene: Scene) -> Iterator[Question]:
 
 def _cuts(scene: Scene) -> Iterator[Question]:
     position = scene.page.position
-    if not position.is_settled:
+    if position.has_more is None and position.total is None:
         return
     for text, is_so in (
         ("Are there more rows than the ones listed here?", position.source_has_more),

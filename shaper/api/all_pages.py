@@ -1,0 +1,115 @@
+"""Every page of a search as one result, which says how far it got if that is not the end."""
+
+import math
+import time
+from itertools import chain
+
+from msgspec.structs import replace
+
+from shaper.api.paging import Pager, Turn
+from shaper.api.rows import with_rows
+from shaper.api.steps import Sleep, Steps
+from shaper.decoding.limits import MAX_BODY
+from shaper.decoding.reply import Reply
+from shaper.failures.advice import in_brief
+from shaper.failures.http import wait_from
+from shaper.failures.judge import judge_exception
+from shaper.failures.rules import check_rules
+from shaper.inference.position import Position, reconciled
+from shaper.pipeline.page import Reading
+from shaper.profile.plan import Plan
+from shaper.wording.call import Call
+
+
+def for_all_pages(plan: Plan) -> Plan:
+    """The plan that words the joined rows. Rules about a response have been checked on each page by then."""
+    row_rules = [rule for rule in plan.profile.require if rule.on == "row"]
+    if row_rules == plan.profile.require:
+        return plan
+    return Plan(plan.profile.model_copy(update={"require": row_rules})).labelled(plan.source)
+
+
+def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
+    """Fetches from the place that the call gives up to the last page, the page limit or the deadline."""
+    assert plan.profile.request
+    deadline = time.monotonic() + plan.profile.request.deadline
+    turn = _checked((yield from pager.turn(pager.series.asked, None, deadline)), plan, call)
+    if not turn.reading.verdict.has_data:
+        return turn.reading
+    turns, why = [turn], ""
+    while turn.following and not (why := _reason_to_stop(turns, deadline, pager, plan)):
+        if wait := _wait_after(turn):
+            yield Sleep(wait)
+        fetched = _checked((yield from pager.turn(turn.following, turn, deadline)), plan, call)
+        verdict = fetched.reading.verdict
+        if verdict.failure and not verdict.has_data:
+            why = plan.words("page_failed", why=in_brief(verdict.failure, plan.words))
+            break
+        turns.append(turn := fetched)
+    return _joined(turns, _position(turns, why, pager, plan), plan, call)
+
+
+def _checked(turn: Turn, plan: Plan, call: Call) -> Turn:
+    reading = turn.reading
+    try:
+        if reading.verdict.has_data and not reading.verdict.nothing_found:
+            check_rules([rule for rule in plan.profile.require if rule.on != "row"], reading.page.data, (), plan.words)
+    except Exception as error:
+        return Turn(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)))
+    return turn
+
+
+def _wait_after(turn: Turn) -> float:
+    return 0 if turn.ahead else wait_from(turn.reading.reply.headers, None) or 0
+
+
+def _reason_to_stop(turns: list[Turn], deadline: float, pager: Pager, plan: Plan) -> str:
+    if len(turns) >= pager.series.paging.max_pages or sum(len(turn.reading.reply.body) for turn in turns) > MAX_BODY:
+        return plan.words("page_limit")
+    wait = _wait_after(turns[-1])
+    if time.monotonic() + wait < deadline:
+        return ""
+    return plan.words("rate_limit_wait", seconds=math.ceil(wait)) if wait else plan.words("time_limit")
+
+
+def _position(turns: list[Turn], why: str, pager: Pager, plan: Plan) -> Position:
+    series, words = pager.series, plan.words
+    positions = [turn.reading.page.position for turn in turns]
+    first, last, following = positions[0], positions[-1], turns[-1].following
+    totals = [position.total for position in positions if position.total is not None]
+    received = sum(position.received for position in positions)
+    next_call = following and series.call_text(following, all_pages=True)
+    last_words = turns[-1].reading.verdict.said if turns[1:] and turns[-1].reading.verdict.outcome != "success" else ""
+    caveats = [words("pages_from")] if first.is_later_page else []
+    if why := why or last.caveat or last_words or (words("has_more") if last.has_more else ""):
+        pages = sum(position.received > 0 for position in positions)
+        caveats.append(words("pages_stopped", pages=pages, rows=received, why=why))
+    elif len(set(totals)) > 1:
+        caveats.append(words("pages_shifted"))
+    position = Position(
+        received,
+        totals[-1] if totals else None,
+        last.has_more,
+        start=first.start,
+        is_later_page=first.is_later_page,
+        skip=series.skip,
+        caveat=" ".join([*caveats, *([words("later_pages", call=next_call)] if next_call else [])]),
+        next_call=next_call,
+        resume_call=lambda reached: series.call_text(series.asked, all_pages=True, skip=reached),
+    )
+    return reconciled(position)
+
+
+def _joined(turns: list[Turn], position: Position, plan: Plan, call: Call) -> Reading:
+    readings = [turn.reading for turn in turns]
+    first = readings[0]
+    if len(readings) == 1:
+        return replace(first, page=replace(first.page, position=position))
+    rows = list(chain.from_iterable(reading.page.rows for reading in readings))
+    notes = tuple(dict.fromkeys(note for reading in readings for note in reading.page.notes))
+    if overlap := sum(turn.overlap for turn in turns):
+        notes += (plan.words("overlap", count=overlap),)
+    last = next((reading.page for reading in reversed(readings) if len(reading.page.rows)), first.page)
+    page = replace(with_rows(last, rows, plan, call), position=position, as_of=first.page.as_of, notes=notes)
+    verdict = next((reading.verdict for reading in readings if reading.verdict.failure), first.verdict)
+    return Reading(Reply([reading.page.data for reading in readings]), verdict, page)
