@@ -1,7 +1,7 @@
 """One read_result call, from its arguments to its text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -10,14 +10,15 @@ from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words, judge_exception
-from shaper.held.answering import Answering, coverage, lacking, main_coverage
-from shaper.held.asked import asked_in
+from shaper.held.answering import Answering, coverage, lacking
+from shaper.held.asked import Asked, asked_in
 from shaper.held.matches import matching_lines, matching_rows
+from shaper.held.opened import Opened, plan_with
 from shaper.held.pages import page_of_rows, shaped_part
 from shaper.held.pieces import json_piece, text_piece
 from shaper.held.search import Search
 from shaper.held.sql import query as sql
-from shaper.held.tables import HeldTable, Opened, plan_with
+from shaper.held.tables import HeldTable
 from shaper.pipeline.held_result import HANDLE, Held
 from shaper.pipeline.page import Reading
 from shaper.pipeline.shaped import Shaped, advised, refused
@@ -91,17 +92,18 @@ def _open(handle: str, fetch: Fetch) -> Waiting[Opened]:
 def _read(answering: Answering) -> Shaped:
     """The answer to a call with no query."""
     result, asked = answering.result, answering.asked
-    if not (asked.path or asked.search or asked.raw or result.is_text) and result.held.shown:
+    has_rows = bool(result.held.shown) and not (result.is_text or (result.held.is_record and result.outline))
+    if has_rows and not (asked.path or asked.search or asked.raw):
         return page_of_rows(answering)
-    part = result.at(asked.path) if asked.path else result.data
+    part = _part_asked_for(result, asked)
     if asked.search and type(part) is str:
         return matching_lines(part, answering)
     if asked.search and not asked.raw:
-        return matching_rows(_table_asked_for(result, asked.path), answering)
+        return matching_rows(next(result.tables_at(asked.path)), answering)
     if asked.search:
-        part = _table_asked_for(result, asked.path, asked.search).rows
+        part = next(_tables_asked_for(result, asked)).rows
     is_one_place = type(part) is not list and _ONE_PLACE.fullmatch(asked.path)
-    notes = [] if is_one_place or result.position.is_whole else main_coverage(result)[:1]
+    notes = [] if is_one_place or result.position.is_whole else coverage(result.main, result)[:1]
     if asked.raw or part is None or part in ("", [], {}):
         return json_piece(part, answering, notes + lacking(result))
     if type(part) in (dict, list):
@@ -109,9 +111,17 @@ def _read(answering: Answering) -> Shaped:
     return text_piece(scalar_text(part), answering, notes)
 
 
-def _table_asked_for(result: Opened, path: str, search: str = "") -> HeldTable:
-    table = result.table_at(path) if path else result.main
-    return table.where(Search(search).matches) if search else table
+def _part_asked_for(result: Opened, asked: Asked) -> Any:
+    """A table's name outranks the same path, whose data the text may have shown in another form; but not for raw."""
+    if not asked.path:
+        return result.main.rows if asked.offset and result.outline and not asked.raw else result.data
+    table = None if asked.raw else result.table(asked.path)
+    return table.rows if table else result.at(asked.path)
+
+
+def _tables_asked_for(result: Opened, asked: Asked) -> Iterator[HeldTable]:
+    tables = result.tables_at(asked.path)
+    return (table.where(Search(asked.search).matches) for table in tables) if asked.search else tables
 
 
 def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
@@ -126,15 +136,14 @@ def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
 
 def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering) -> Shaped:
     result, asked, words = answering.result, answering.asked, answering.result.plan.words
-    table = _table_asked_for(result, asked.path, asked.search) if asked.path or asked.search else None
     offset, room = (0, _MOST_RAW_CHARS) if asked.raw else (asked.offset, 2 * result.plan.max_bytes)
-    rows = sql.run(query, table, results, offset, room)
+    rows = sql.run(query, _tables_asked_for(result, asked), results, offset, room)
     answering = replace(answering, asked=replace(asked, sql=query.sql))
     notes = [*rows.cautions]
-    if table and asked.search:
-        notes.append(words("searched", count=len(table.rows), received=len(_table_asked_for(result, asked.path).rows)))
+    if asked.search:
+        notes.append(words("searched_first"))
     for read in rows.read:
-        notes += coverage(read.name, len(read.table.rows), read.result, is_main=read.table is read.result.main)
+        notes += coverage(read.table, read.result, read.name)
         if read.result is not result and read.result.held.partial is not None:
             notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
     cells = list(rows.columns.values())

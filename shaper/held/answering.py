@@ -10,7 +10,8 @@ from shaper.decoding.reply import Reply
 from shaper.failures.failure import failure_for
 from shaper.failures.verdict import Verdict
 from shaper.held.asked import Asked
-from shaper.held.tables import Opened, column_of
+from shaper.held.opened import Opened
+from shaper.held.tables import HeldTable, column_of
 from shaper.inference.position import Position
 from shaper.pipeline.page import Page, Reading
 from shaper.pipeline.shaped import Shaped, shown
@@ -55,7 +56,7 @@ class Answering(Struct, frozen=True):
 
     def table(self, table: Table, position: Position, matched: int, notes: Sequence[str] = ()) -> Shaped:
         """A table, whose rows come after `position.skip` others of `matched`."""
-        notes = (*notes, *self.masking(dump_json(list(table.values))), *self.result.held.around[1])
+        notes = (*table.notes, *notes, *self.masking(dump_json(list(table.values))), *self.result.held.around[1])
         notices = Notices(notes, position, matched, reader=self.asked.given)
         draft = Draft(table, self.heading, notices)
         return self.of_draft(draft, Page([], position), self.result.plan)
@@ -87,10 +88,11 @@ def _with_blanks_apart(values: list[Any]) -> list[Any]:
     return ['""' if value == "" else value for value in values] if None in values else values
 
 
-def coverage(name: str, rows: int, result: Opened, *, is_main: bool) -> list[str]:
+def coverage(table: HeldTable, result: Opened, name: str = "") -> list[str]:
     """Says which rows an answer was made from: all of them, or only those that are held of more."""
     words, position = result.plan.words, result.position
-    name = words.listing([name], 1, 120)
+    name, rows = words.listing([name or table.name], 1, 120), len(table.rows)
+    is_main = table is result.main and not result.held.is_record
     if position.is_whole and result.held.partial is None:
         lines = [words("covers_all", count=rows, table=name)]
     else:
@@ -101,10 +103,6 @@ def coverage(name: str, rows: int, result: Opened, *, is_main: bool) -> list[str
     if is_main and rows < position.received:
         lines.append(words("filtered", removed=position.received - rows, received=position.received))
     return lines + lacking(result)
-
-
-def main_coverage(result: Opened) -> list[str]:
-    return coverage(result.main.name, len(result.main.rows), result, is_main=True)
 
 
 def lacking(result: Opened) -> list[str]:

@@ -3,19 +3,21 @@
 from itertools import islice
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.held.answering import Answering, coverage
-from shaper.held.pages import first_columns
+from shaper.held.pages import as_first_shown
 from shaper.held.search import Search
 from shaper.held.tables import HeldTable, column_of
 from shaper.inference.position import Position
 from shaper.pipeline.shaped import Shaped
-from shaper.render.draft import Table
 from shaper.render.hints import POSITION
 from shaper.values.escape import escape
 from shaper.values.inline import inline
 from shaper.values.plain import distinct
 
 _MOST_PLACES_IN_A_ROW, _MOST_PLACES_ELSEWHERE = 3, 10
+_LONGEST_PLACE = 400
 _MOST_LINES, _LINE_CONTEXT_CHARS = 40, 150
 
 
@@ -25,23 +27,19 @@ def matching_rows(table: HeldTable, answering: Answering) -> Shaped:
     plan, found = result.plan, [place for place, row in enumerate(table.rows) if search.matches(row)]
     places = found[skip : skip + plan.max_rows]
     rows = [table.rows[place] for place in places]
-    columns = [column_of(POSITION, [place + 1 for place in places]), *first_columns(table, rows, result)]
-    values = [column.read(rows) for column in columns]
-    visible = ([inline(cell)[: plan.profile.max_chars] for cell in cells] for cells in zip(*values[1:], strict=True))
-    hidden = [_where(row, search.without_those_in(cells), answering) for row, cells in zip(rows, visible, strict=False)]
+    shown = as_first_shown(table, rows, result)
+    columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
+    visible = ([inline(cells[row])[: plan.profile.max_chars] for cells in shown.values] for row in range(len(rows)))
+    hidden = [_where(row, search.without_those_in(cells), answering) for row, cells in zip(rows, visible, strict=True)]
     if any(hidden):
         columns.append(column := column_of(distinct([*(each.name for each in columns), plan.words("match")])[-1], ()))
         column.max_chars = plan.max_bytes
         values.append(hidden)
     notes = [plan.words("searched", count=len(found), received=len(table.rows))]
-    notes += (
-        [] if result.position.is_whole else coverage(table.name, len(table.rows), result, is_main=table is result.main)
-    )
-    notes += _elsewhere(table, search, answering) if not (skip or answering.asked.path) else []
-    position = Position(len(found), len(found), skip=skip)
-    return answering.table(
-        Table(columns, values, is_automatic=result.held.whitelist is None), position, len(found), notes
-    )
+    notes += [] if result.position.is_whole else coverage(table, result)
+    notes += [] if skip or answering.asked.path else _elsewhere(search, answering)
+    shown = replace(shown, columns=columns, values=values, is_record=False)
+    return answering.table(shown, Position(len(found), len(found), skip=skip), len(found), notes)
 
 
 def matching_lines(text: str, answering: Answering) -> Shaped:
@@ -82,12 +80,15 @@ def _where(row: Any, search: Search, answering: Answering) -> str:
     return "; ".join(f"{path}: {search.excerpt(text, answering.result.plan.words)}" for path, text in places)
 
 
-def _elsewhere(table: HeldTable, search: Search, answering: Answering) -> list[str]:
-    """The line for the matches in the rest of the response."""
+def _elsewhere(search: Search, answering: Answering) -> list[str]:
+    """The line for the matches in the other tables of the response, and in the values beside them."""
     result, words = answering.result, answering.result.plan.words
-    if result.held.whitelist is not None or result.held.is_record:
+    if not (result.outline and result.outline.tables):
         return []
-    places = [(path, text) for path, text in search.places(result.beside(table)) if search.matches(text)]
-    listed = [f"{path}: {search.excerpt(text, words)}" for path, text in places[:_MOST_PLACES_ELSEWHERE]]
-    listed += [""] * (len(places) - len(listed))
-    return [words("matched_elsewhere", places=words.listing(listed, _MOST_PLACES_ELSEWHERE, 400))] if places else []
+    places = [place for trail, value in result.outline.values for place in search.places(value, trail)]
+    for name, table in result.named.items():
+        for number, row in enumerate(table.rows, 1) if table is not result.main else ():
+            places += [(f"{name} #{number} {path}", text) for path, text in search.places(row)]
+    listed = [f"{path}: {search.excerpt(text, words)}" for path, text in places if search.matches(text)]
+    lines = [words("matched_elsewhere", places=words.listing(listed, _MOST_PLACES_ELSEWHERE, _LONGEST_PLACE))]
+    return [*lines, *answering.masking(lines[0])] if listed else []

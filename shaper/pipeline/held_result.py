@@ -19,6 +19,14 @@ _ENCODER = msgspec.json.Encoder(decimal_format="number")
 _ESCAPED_SURROGATE = re.compile(r"(\\\\)|\\(u[dD][89a-fA-F]\w\w)")
 
 
+class Shown(Struct, frozen=True):
+    """A column of the first text."""
+
+    path: str
+    max_chars: int | None
+    max_items: int | None
+
+
 class Held(Struct, frozen=True):
     """A result with its credentials masked. The large parts stay JSON until they are needed."""
 
@@ -27,7 +35,8 @@ class Held(Struct, frozen=True):
     layout: dict[str, Any]  # and those that say where they are, if the response is held
     label: str
     position: dict[str, Any]
-    shown: dict[str, tuple[int | None, int | None]]  # the first text's columns, with their max_chars and max_items
+    shown: dict[str, Shown]
+    rows_a_page: int
     is_record: bool = False
     rows: Raw = ABSENT  # absent where they are the main table of the response
     response: Raw = ABSENT  # absent with a whitelist

@@ -1,6 +1,6 @@
 """Keeping a result for read_result. The caller of the stages does this, after them."""
 
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Iterator
 from types import NoneType
 from typing import Any, Protocol
 
@@ -8,7 +8,8 @@ from msgspec import Raw
 from msgspec.structs import asdict, replace
 
 from shaper.failures.exceptions import log_exception
-from shaper.pipeline.held_result import VERSION, Held, encode, new_handle
+from shaper.inference.outline import outline
+from shaper.pipeline.held_result import VERSION, Held, Shown, encode, new_handle
 from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import Shaped, shown
@@ -16,10 +17,11 @@ from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
-from shaper.render.draft import Table
+from shaper.render.draft import Draft, Notices, Table
 from shaper.render.fit import fit
 from shaper.render.hints import reader_call, selecting
 from shaper.render.label import label
+from shaper.render.source_words import with_source_words
 from shaper.values.plain import plain
 from shaper.wording.call import Call
 
@@ -75,21 +77,32 @@ def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
     if plan.template:
         settings.pop("format", None)
     cursor = page.position.cursor and redactor.link(page.position.cursor)
+    columns = table.columns[bool(table.standing_out) :]  # without the one that numbers the rows
     held = Held(
         VERSION,
         settings,
         {},
         redactor.wording(label(plan, call, page.as_of)),
         asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
-        {column.name: (column.max_chars, column.max_items) for column in table.columns[bool(table.standing_out) :]},
+        {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
+        plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
         page.is_record,
         partial=failure.message if failure else None,
+        around=_source_words(shaped, plan, call),
     )
     if plan.columns:
         return _with_whitelisted_rows(
             held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
         )
     return _with_response(held, page, plan, redactor.numbering())
+
+
+def _source_words(shaped: Shaped, plan: Plan, call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The lines that quote what the source said before and after its data, such as that it is untrusted."""
+    draft = Draft(Table(), (), Notices((), shaped.page.position, 0))
+    if around := shaped.reading.around:
+        draft = with_source_words(draft, around, shaped.page.data, plan, call)
+    return draft.heading, draft.notices.notes
 
 
 def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
@@ -118,7 +131,32 @@ def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> He
     """The whole response; and the rows too where they cannot be found in it again."""
     if page.is_text:
         return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
-    held = replace(held, response=Raw(encode(redactor.data(plain(page.data)))))
-    if page.data is not page.rows:
-        held = replace(held, layout={key: getattr(plan.profile, key) for key in _LAYOUT})
-    return replace(held, rows=Raw(encode(redactor.data(plain(list(page.rows)))))) if plan.query else held
+    data, rows = page.data, list(page.rows) if plan.query else None
+    if page.is_masked:
+        data, rows = _masked(data, page, plan, redactor), redactor.data(rows)
+    layout = {key: getattr(plan.profile, key) for key in _LAYOUT} if plan.rows and page.data is not page.rows else {}
+    return replace(held, layout=layout, response=Raw(encode(data)), rows=Raw(encode(rows)))
+
+
+def _masked(data: Any, page: Page, plan: Plan, redactor: Redactor) -> Any:
+    """The data without credentials, those too that only the header of a table of positional rows gives away."""
+    headed = [table.rows for table in outline(data, plan).tables if table.column_names]
+    rows = [*headed, list(page.rows)] if plan.column_names else headed
+    masks = dict(_differences(rows, redactor.data(rows)))
+    return redactor.data(_replaced(data, masks) if masks else data)
+
+
+def _differences(value: Any, masked: Any) -> Iterator[tuple[Any, str]]:
+    if isinstance(value, dict) and isinstance(masked, dict):
+        value, masked = list(value.values()), list(masked.values())
+    if type(value) is list and type(masked) is list:
+        for pair in zip(value, masked, strict=False):
+            yield from _differences(*pair)
+    elif type(masked) is str and value != masked and not isinstance(value, dict | list):
+        yield value, masked
+
+
+def _replaced(value: Any, masks: dict[Any, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, masks) for key, item in value.items()}
+    return [_replaced(item, masks) for item in value] if type(value) is list else masks.get(value, value)

@@ -22,6 +22,7 @@ from shaper.values.numbers import number_text
 MAX_DEPTH = 200
 _NESTED_ITERATOR_LIMIT = 1000
 _SCALARS = frozenset({str, int, bool, Decimal, type(None)})
+_FRACTIONS = frozenset({float, Decimal})
 _NATIVE = _SCALARS | {float, dict, list}
 
 
@@ -97,6 +98,9 @@ def as_plain(value: Any) -> Any:
     level = [value]
     for _ in range(MAX_DEPTH):
         kinds = set(map(type, level))
+        fractions = [each for each in level if type(each) in _FRACTIONS] if kinds & _FRACTIONS else []
+        if not all(map(math.isfinite, fractions)):  # JSON has no NaN
+            break
         if kinds <= _SCALARS | {float}:
             return value
         objects = [each for each in level if isinstance(each, dict)]

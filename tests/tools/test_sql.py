@@ -86,6 +86,30 @@ def test_a_first_guess_works(shelf, sql, answer):
     assert shelf.cells(ORDERS, sql, name="shop") == [(answer,)]
 
 
+def test_an_object_that_a_notice_names_is_a_column(shelf):
+    rows = [
+        {"key": n, "fields": {"owner": {"login": f"u{n}", "id": n}, "parts": [{"w": 1}, {"w": n}], "a": 1, "b": 2}}
+        for n in range(4)
+    ]
+    assert shelf.cells(rows, "select owner from t limit 1") == [("login: u0, id: 0",)]
+    assert shelf.cells(rows, "select key, owner.* from t limit 1") == [("0", "u0", "0")]
+    assert shelf.cells(rows, "select sum(p.w), max(fields.owner.id) from t, unnest(parts) p") == [("10", "3")]
+
+
+def test_lists_of_one_item_are_still_lists_to_a_function_of_lists(shelf):
+    rows = column(["urgent"], ["late"])
+    assert shelf.cells(rows, "select len(v) from t where v = 'late' and list_contains(v, 'late')") == [("1",)]
+
+
+def test_t_is_the_table_that_has_the_columns_and_the_answer_names_it(shelf):
+    order = {"id": "A-1", "status": "paid", "lines": [{"sku": f"s{n}", "qty": n} for n in range(3)]}
+    order["refunds"] = [{"reason": "torn", "amount": n} for n in range(2)]
+    assert shelf.text(order, "select sum(qty) from t").endswith("| 3 |\nCovers all 3 rows of lines.")
+    assert shelf.text(order, "select sum(amount) from t").endswith("| 1 |\nCovers all 2 rows of refunds.")
+    assert shelf.cells(order, "select status from t") == [("paid",)]
+    assert shelf.text(order, "select weight from t").endswith("\nOther tables: refunds")
+
+
 def test_names_that_differ_only_in_case_stay_apart(shelf):
     rows = [{"id": n, "ID": f"x{n}", 'say "hi"': n * 2} for n in range(3)]
     assert shelf.cells(rows, 'select "ID", id, "say ""hi""" from t where id = 2') == [("x2", "2", "4")]

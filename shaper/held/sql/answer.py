@@ -11,7 +11,8 @@ from shaper.held.sql.binding import Binding, Loaded
 from shaper.held.sql.column_types import DOUBLE
 from shaper.held.sql.statements import WRAPPED
 from shaper.held.sql.syntax import Mention, Syntax, Use
-from shaper.values.dates import iso
+from shaper.inference.times import is_epoch
+from shaper.values.dates import format_moment, iso
 from shaper.values.numbers import EXACT
 from shaper.values.plain import distinct
 from shaper.wording.words import Words
@@ -32,6 +33,8 @@ def columns_of(reply: dict[str, Any], syntax: Syntax, binding: Binding) -> dict[
         origin = mention and binding.origin(mention)
         values = list(map(_speller(kind, origin), (row[place] for row in reply["rows"])))
         columns.append((name, values))
+        if origin and is_epoch(origin.column, values):  # the first text showed these as times
+            columns.append((f"{name}_utc", [format_moment(value, None, date_only=False) for value in values]))
     return dict(zip(distinct(name for name, _ in columns), (values for _, values in columns), strict=True))
 
 

@@ -1,12 +1,14 @@
 """One query, from its text to its rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct
 
 from shaper.errors import CallStopped, nearest
+from shaper.held.opened import Opened
 from shaper.held.sql.answer import cautions, columns_of
 from shaper.held.sql.binding import Binding, Source, unit_column
 from shaper.held.sql.column_types import type_text, typed
@@ -14,12 +16,14 @@ from shaper.held.sql.engine import POOL, Engine, QueryRefused
 from shaper.held.sql.spelling import with_quotes, without_ends
 from shaper.held.sql.statements import WRAPPED, statements
 from shaper.held.sql.syntax import Name, Syntax, read_syntax
-from shaper.held.tables import MAIN, HeldTable, Opened
+from shaper.held.tables import MAIN, HeldTable
 from shaper.pipeline.held_result import HANDLE
 from shaper.render.hints import POSITION, sql_name
+from shaper.values.names import squashed
 
 MOST_SQL_CHARS = 10_000
 _MOST_HANDLES = 8
+_MOST_PARTS_OF_A_NAME = 2  # the engine takes a third for a database
 _ENGINE_ONLY = re.compile(r"\s*(?:LINE \d+:|Candidate (?:bindings|functions):).*", re.DOTALL)
 _QUOTED_NAME = re.compile(r'(?:column|named|key|table) "([^"]+)"')
 
@@ -64,16 +68,16 @@ def parse(sql: str, result: Opened, path: str) -> Query:
         try:
             return _parse(sql, engine)
         except QueryRefused:
-            read = [Read(MAIN, result.table_at(path) if path else result.main, result)]
+            read = [Read(table.name, table, result) for table in result.tables_at(path)]
             try:
                 return _parse(with_quotes(sql, _names(read)), engine)
             except QueryRefused as refusal:
-                raise _mistake(refusal, read) from None
+                raise _mistake(refusal, read[:1]) from None
 
 
-def run(query: Query, table: HeldTable | None, results: Mapping[str, Opened], offset: int, room: int) -> Rows:
-    """About `room` characters of the answer, from `offset` on. The first result's rows are `t`, or else `table` is."""
-    read = _tables(query.syntax, table, results)
+def run(query: Query, tables: Iterator[HeldTable], results: Mapping[str, Opened], offset: int, room: int) -> Rows:
+    """About `room` characters of the answer, from `offset` on. `t` is one of `tables`, of the first result."""
+    read = _tables(query.syntax, _likeliest(tables, query.syntax), results)
     with POOL.engine() as engine:
         try:
             return _run(query, read, engine, offset, room)
@@ -119,43 +123,53 @@ def _run(query: Query, read: dict[Name, Read], engine: Engine, offset: int, room
     return Rows(columns_of(reply, query.syntax, binding), reply["count"], distinct, notes)
 
 
-def _tables(syntax: Syntax, table: HeldTable | None, results: Mapping[str, Opened]) -> dict[Name, Read]:
+def _likeliest(tables: Iterator[HeldTable], syntax: Syntax) -> HeldTable:
+    """The first table; unless the query reads only one, and another has the columns that the first lacks too."""
+    first, own_names = next(tables), {table.alias for table in syntax.tables} | syntax.relations
+    if len({table.name for table in syntax.tables}) > 1:
+        return first
+    names = {
+        ".".join(name[1:] if len(name) > 1 and name[0].lower() in own_names else name)
+        for name in (mention.name for mention in syntax.mentions)
+        if name[0].lower() not in syntax.aliases
+    }
+    return next((table for table in chain([first], tables) if all(map(table.column, names))), first)
+
+
+def _tables(syntax: Syntax, main: HeldTable, results: Mapping[str, Opened]) -> dict[Name, Read]:
+    """The held table for each name that is not the query's own."""
     own, read = next(iter(results.values())), {}
-    for name in dict.fromkeys(each.name for each in syntax.tables):
-        is_joined = name[0] in results
-        result, path = (results[name[0]], ".".join(name[1:]) or MAIN) if is_joined else (own, ".".join(name))
-        if path.lower() in (MAIN, result.handle.partition(":")[0].removesuffix(".ko").lower()) and not result.table(
-            path
-        ):
-            found: HeldTable | None = table if table and not is_joined else _main_table(result, syntax)
+    for name in dict.fromkeys(table.name for table in syntax.tables):
+        if name[0] in results:
+            result, path = results[name[0]], ".".join(name[1:])
+            found, shown = _table_at(path, result.main, result), "" if path else name[0]
         else:
-            found = result.table(path) or (None if path.lower() in syntax.relations else _at(path, result))
-        if found and len(name) <= 2:
-            read[name] = Read(name[0] if is_joined and len(name) == 1 else found.name, found, result)
-        elif ".".join(name).lower() not in syntax.relations:
-            main = Read(MAIN, table or _main_table(own, syntax), own)
-            raise Mistake(CallStopped("bad_arguments", "sql_no_table", name=".".join(name)), [main])
+            result, path, shown = own, ".".join(name), ""
+            if path.lower() in syntax.relations - {MAIN} and not own.table(path):
+                continue
+            found = _table_at(path, main, own)
+        if found is None or len(name) > _MOST_PARTS_OF_A_NAME:
+            why = CallStopped("bad_arguments", "sql_no_table", name=".".join(name))
+            raise Mistake(why, [Read(main.name, main, own)])
+        read[name] = Read(shown or found.name, found, result)
     return read
 
 
-def _at(path: str, result: Opened) -> HeldTable | None:
+def _table_at(path: str, main: HeldTable, result: Opened) -> HeldTable | None:
+    """The main table answers to the name of its tool too, which the label shows."""
+    if path.lower() in ("", MAIN):
+        return main
     try:
-        return result.table_at(path)
+        return next(result.tables_at(path))
     except CallStopped:
-        return None
+        return main if squashed(path) == squashed(result.handle.partition(":")[0].removesuffix(".ko")) else None
 
 
-def _main_table(result: Opened, syntax: Syntax) -> HeldTable:
-    """The rows. Of one record, it is the table inside it, or the record itself, that has most of the names."""
-    if not result.held.is_record:
-        return result.main
-    names = {".".join(mention.name).removeprefix(f"{MAIN}.") for mention in syntax.mentions}
-    return max([*result.named.values(), result.main], key=lambda table: sum(bool(table.column(name)) for name in names))
-
-
-def _names(read: list[Read]) -> set[str]:
-    columns = {column.name for each in read for column in each.table.columns}
-    return {POSITION, *columns, *(name for each in read for name in each.result.named)}
+def _names(read: list[Read]) -> list[str]:
+    """Those of the columns, of the objects that they are in, and of the tables."""
+    columns = [column.name for each in read for column in each.table.columns]
+    objects = (name.partition(".")[0] for name in columns)
+    return list(dict.fromkeys([POSITION, *columns, *objects, *(name for each in read for name in each.result.named)]))
 
 
 def _mistake(refusal: QueryRefused, read: list[Read]) -> Mistake:

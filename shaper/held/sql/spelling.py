@@ -14,7 +14,10 @@ _IS_SQL_ALREADY = re.compile(r".*[()'\"].*|[\d.]*|\*", re.DOTALL)
 
 
 def with_quotes(sql: str, names: Collection[str]) -> str:
-    """The query with each handle, and each of these names that stands in it, in double quotes."""
+    """The query with each handle, and each of these names that stands in it, in double quotes.
+
+    `owner.*` becomes the names that begin with `owner.`.
+    """
     lowered = sql.lower()
     present = [name for name in names if name.lower() in lowered and not _IS_SQL_ALREADY.fullmatch(name)]
     present.sort(key=len, reverse=True)
@@ -26,6 +29,11 @@ def with_quotes(sql: str, names: Collection[str]) -> str:
         name = match[1] or match[3]
         return (match[2] or "") + quoted(name) if name else match[0]
 
+    def members(match: re.Match[str]) -> str:
+        found = [name for name in names if match[1] and name.lower().startswith(f"{match[1].lower()}.")]
+        return ", ".join(map(quoted, found)) or match[0]
+
+    sql = re.sub(rf"{_QUOTED}|(?<![\w.])(\w[\w.]*?)\.\*", members, sql, flags=re.DOTALL)
     return re.sub(pattern, quote, sql, flags=re.IGNORECASE | re.DOTALL)
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from shaper.held.sql.binding import Binding, Loaded, Source, Target
 from shaper.held.sql.column_types import JSON, NULL, TEXT, ZONED, Typed
 from shaper.held.sql.syntax import Mention, Name, Span, Syntax, Use
+from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import encode
 from shaper.render.hints import quoted
 from shaper.values.dates import format_moment
@@ -14,7 +15,7 @@ from shaper.values.dates import format_moment
 Statement = tuple[str, list[str]]
 
 # The query's own columns are wrapped in macros of these names, which the answer's header leaves out again.
-WRAPPED = re.compile(r'\b(?:as_sent_\d+|as_text|as_time_\d+)\(((?:"[^"]*"|[^()"])*)\)')
+WRAPPED = re.compile(r'\b(?:as_sent_\d+|as_text|as_iso|as_time_\d+)\(((?:"[^"]*"|[^()"])*)\)')
 # By the digits of a number, what makes it a time.
 _TIME_OF = {
     8: "strptime(x::varchar, '%Y%m%d')::date",
@@ -82,7 +83,11 @@ def _edits(
 
 def _macro(use: Use, loaded: Loaded, number: int, macros: dict[str, list[Statement]]) -> str | None:
     column = loaded.typed
-    if use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
+    if use is Use.TEXT and is_epoch(loaded.column, loaded.values):  # the first text showed it as a time
+        name = "as_iso"
+        seconds = "x::bigint // if(x::bigint < 1e10, 1, 1000)"
+        macros[name] = [(f"create macro {name}(x) as strftime(make_timestamp(({seconds}) * 1000000), '%xT%XZ')", [])]
+    elif use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
         name = f"as_sent_{number}"
         macros[name] = macros.get(name) or _spelling_macro(name, loaded)
     elif use is Use.TEXT and column.structure != TEXT:

@@ -1,0 +1,164 @@
+"""A held result, decoded as far as one call needs it: its tables, and its parts by path."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import chain
+from typing import Any
+
+from shaper.decoding.body import Document
+from shaper.decoding.json_text import parse_json
+from shaper.decoding.reply import Reply
+from shaper.decoding.strings import json_in, open_strings
+from shaper.errors import CallStopped
+from shaper.held.tables import MAIN, HeldTable, bare
+from shaper.inference.outline import Outline, outline
+from shaper.inference.position import Position
+from shaper.paths.path import Path
+from shaper.paths.trails import follow
+from shaper.pipeline.held_result import ABSENT, Held
+from shaper.pipeline.locate import keys_of, locate
+from shaper.pipeline.page import Page
+from shaper.profile.model import Profile
+from shaper.profile.plan import Plan
+from shaper.wording.call import Call
+
+_DEEPEST_STRING = 8
+_DECODED = Reply(b"")
+_WHOLE = "@"
+
+
+class Opened:
+    def __init__(self, handle: str, held: Held) -> None:
+        self.handle, self.held, self.position = handle, held, Position(**held.position)
+        self.plan = plan_with(held.label, **held.settings, **held.layout)
+        self.is_text = bytes(memoryview(held.response)[:1]) == b'"'
+
+    @cached_property
+    def plan_for_parts(self) -> Plan:
+        """What was asked for is cut by the budget alone, and the profile does not say where its rows are."""
+        settings = {key: value for key, value in self.held.settings.items() if key != "max_rows"}
+        return plan_with(self.held.label, **settings | {"max_chars": self.plan.max_bytes})
+
+    @cached_property
+    def data(self) -> Any:
+        """What a path starts from: the response, or with a whitelist its rows or its one record."""
+        if self.held.whitelist is None:
+            return parse_json(bytes(self.held.response))
+        return self.main.rows[0] if self.held.is_record else self.main.rows
+
+    @cached_property
+    def outline(self) -> Outline | None:
+        """None with a whitelist, and for a text."""
+        if self.held.whitelist is not None or self.is_text:
+            return None
+        return located(self.data, self.plan).outline if self.plan.rows else outline(self.data, self.plan)
+
+    @cached_property
+    def main(self) -> HeldTable:
+        """The rows that the first text counted. Of one record with tables inside it, the first of those."""
+        if self.held.rows != ABSENT:
+            return HeldTable(MAIN, parse_json(bytes(self.held.rows)), self.held.whitelist)
+        if self.outline is None:
+            return _lines_of(self.data, MAIN)
+        if not self.outline.tables:
+            return HeldTable(MAIN, [self.data])
+        first = self.outline.tables[0]
+        return HeldTable(first.name if self.outline.is_record else MAIN, first.rows)
+
+    @cached_property
+    def named(self) -> dict[str, HeldTable]:
+        """The tables of the response, by the names that the first text gave them."""
+        tables = self.outline.tables if self.outline else ()
+        is_first_main = self.held.rows == ABSENT or not self.held.is_record
+        return {
+            table.name: self.main if table is tables[0] and is_first_main else HeldTable(table.name, table.rows)
+            for table in tables
+        }
+
+    def table(self, name: str) -> HeldTable | None:
+        """The table of a name that the first text gave, in any letter case, with or without its quotes."""
+        alike = (table for shown, table in self.named.items() if bare(shown) == bare(name))
+        return self.named.get(name) or next(alike, None)
+
+    def tables_at(self, path: str) -> Iterator[HeldTable]:
+        """What the rows at a path, or with none the rows, may mean. The likeliest comes first."""
+        if not path:
+            yield self.main
+            yield from self.named.values()
+            yield from _as_records(self.data, _WHOLE) if self.outline else ()
+            return
+        if table := self.table(path):
+            yield table
+        part = self.at(path)
+        if type(part) is str and (part := json_in(text := part)) is None:
+            yield _lines_of(text, path)
+            return
+        if type(part) is not dict:
+            yield HeldTable(path, _as_rows(part))
+        elif path == _WHOLE:  # its tables have their own names
+            yield from _as_records(part, path)
+        found = outline(part, self.plan_for_parts)
+        names = (path if table.name == _WHOLE else f"{path} | {table.name}" for table in found.tables)
+        yield from map(HeldTable, names, (table.rows for table in found.tables))
+        yield from _as_records(part, path)
+
+    def at(self, path: str) -> Any:
+        """The part of the response at a JMESPath path, or else the rows or the column of that name."""
+        try:
+            return self._at_path(path.removeprefix("$").removeprefix(".") or _WHOLE)
+        except CallStopped:
+            if table := self.main if path == MAIN else self.table(path):
+                return table.rows
+            for table in self.tables_at(""):
+                if column := table.column(path):
+                    values = column.read(table.rows)
+                    return values[0] if len(values) == 1 else values
+            raise
+
+    def _at_path(self, text: str) -> Any:
+        try:
+            path = Path(text)
+        except ValueError as error:
+            raise CallStopped("bad_arguments", "path_wrong", why=error) from None
+        if (found := path.get(self.data)) is not None:
+            return found
+        data = open_strings(self.data, _DEEPEST_STRING)
+        if path.exists(data):
+            return path.get(data)
+        gap = next(filter(None, (follow(trail, data) for trail in path.reads)), (data,))
+        raise CallStopped("bad_arguments", "no_path", path=text, keys=keys_of(gap[0], self.plan))
+
+
+@lru_cache(maxsize=256)
+def plan_with(label: str, /, **settings: Any) -> Plan:
+    """A plan that has these keys of a profile, and this label as it stands."""
+    literal = label.replace("{", "{{").replace("}", "}}")
+    return Plan(Profile(**settings, label=False).model_copy(update={"label": literal, "source": "held"}))
+
+
+def located(data: Any, plan: Plan) -> Page:
+    page = locate(Document(data), _DECODED, plan, Call())
+    if isinstance(page, CallStopped):
+        raise page
+    return page
+
+
+def _lines_of(text: str, name: str) -> HeldTable:
+    return HeldTable(name, [{"line": number, "text": line} for number, line in enumerate(text.split("\n"), 1)])
+
+
+def _as_records(value: Any, name: str) -> Iterator[HeldTable]:
+    """An object as the one row of a table; and then the one object inside it, as in {"data": {"user": ...}}."""
+    while type(value) is dict:
+        yield HeldTable(name, [value])
+        inner = [item for item in value.values() if type(item) is dict]
+        value = inner[0] if len(inner) == 1 else None
+
+
+def _as_rows(value: Any) -> list[Any]:
+    """A list's items. The lists of objects that `orders[].lines` finds are one list."""
+    if type(value) is not list:
+        return [] if value is None else [value]
+    lists = [item for item in value if item is not None and item != []]
+    are_lists_of_rows = bool(lists) and all(type(item) is list and type(item[0]) is dict for item in lists)
+    return list(chain.from_iterable(lists)) if are_lists_of_rows else value
