@@ -26,6 +26,7 @@ _REASONS: dict[str, tuple[Layer, Retry]] = {
     "rejected": ("upstream", "never"),
     "undecodable": ("decoding", "never"),
     "changed_shape": ("shape", "never"),
+    "incomparable": ("shape", "never"),
     "invalid": ("validation", "never"),
     "tool_error": ("tool", "never"),
 }

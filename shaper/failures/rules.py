@@ -1,15 +1,15 @@
 """[[require]]: rules that stop a response that is well formed but wrong."""
 
 from collections.abc import Iterable
-from datetime import UTC
 from typing import Any
 
 from shaper.errors import CallStopped, call_profile_code
 from shaper.paths.path import compile_path
 from shaper.profile.sections import Rule
-from shaper.values.dates import format_moment
-from shaper.values.numbers import exact_sum, is_blank, to_number
+from shaper.values.compare import Incomparable, order, total
+from shaper.values.numbers import is_blank, number_text
 from shaper.values.plain import plain
+from shaper.values.quantities import quantity_text
 from shaper.wording.words import Words
 
 
@@ -17,9 +17,16 @@ def check_rules(rules: list[Rule], response: Any, rows: Iterable[Any], words: Wo
     """Stops at the first rule that fails. It names no value, since that may be outside the whitelist."""
     for rule in rules:
         for number, subject in enumerate(rows if rule.on == "row" else [response], 1):
-            if not _holds(rule, subject):
-                where = words("rule_row" if rule.on == "row" else "rule", row=number, rule=_stated(rule, words))
-                raise CallStopped("invalid", "as_sent", text=f"{where} {rule.message or ''}")
+            try:
+                if _holds(rule, subject):
+                    continue
+            except Incomparable as error:
+                raise error.at(_place(rule, number, words).removesuffix(".")) from None
+            raise CallStopped("invalid", "as_sent", text=f"{_place(rule, number, words)} {rule.message or ''}")
+
+
+def _place(rule: Rule, row: int, words: Words) -> str:
+    return words("rule_row" if rule.on == "row" else "rule", row=row, rule=_stated(rule, words))
 
 
 def _stated(rule: Rule, words: Words) -> str:
@@ -37,11 +44,10 @@ def _holds(rule: Rule, subject: Any) -> bool:
         return not is_blank(values[0].strip() if isinstance(values[0], str) else values[0])
     if rule.sum:
         parts = values[0] if isinstance(values[0], list) else [] if values[0] is None else [values[0]]
-        numbers = [number for part in parts if (number := to_number(part)) is not None]
-        return len(numbers) == len(parts) and exact_sum(numbers) == to_number(values[1])
-    if any(map(is_blank, values)):  # whether a date must be there is for a `present` rule to say
-        return True
-    moments = [format_moment(value, UTC, date_only=False) or "" for value in values]
-    if min(map(len, moments)) == len("2000-01-01"):  # a day against an instant: compare the days as written
-        moments = [(format_moment(value, None, date_only=True) or "")[:10] for value in values]
-    return all(moments) and moments[0].rstrip("Z") >= moments[1].rstrip("Z")
+        return _adds_up(parts, values[1])
+    return (order(*values, by_day=True) or 0) >= 0  # whether a date must be there is for a `present` rule to say
+
+
+def _adds_up(parts: list[Any], stated: Any) -> bool:
+    number, unit = total(parts)
+    return order(quantity_text(number_text(number), unit) if unit else number, stated) == 0

@@ -1,27 +1,24 @@
 """Turns a JMESPath syntax tree into a function.
 
 jmespath's own interpreter reads only dicts and lists, is many times slower than direct access, and
-compares "120" with 10 as nothing. Its parser and its functions are used as they are.
+compares "120" with 10 as nothing. Its parser is used as it is.
 """
 
-import json
 import operator
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import repeat
+from itertools import compress, repeat
 from types import NoneType
 from typing import Any
 
-from jmespath import functions
-from jmespath.exceptions import JMESPathError
-
-from shaper.errors import suggest
-from shaper.values.dates import sortable
-from shaper.values.numbers import is_blank, to_flag, to_number, to_quantity
-from shaper.values.plain import XmlElement, as_list, dump_json, plain, shallow
+from shaper.paths.functions import function_named
+from shaper.values.compare import check_one_unit, equal, is_only_text, order
+from shaper.values.numbers import is_blank, to_flag
+from shaper.values.plain import XmlElement, as_list, plain, shallow
 
 Node = dict[str, Any]
 Getter = Callable[[Any], Any]
+ColumnGetter = Callable[[list[Any]], list[Any]]
 
 _NEVER_LISTS = frozenset({dict, str, int})
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
@@ -44,76 +41,10 @@ def is_true(value: Any) -> bool:
     return not (value is False or is_blank(value) or (type(value) is str and value.lower() == "false"))
 
 
-def equal(left: Any, right: Any) -> bool:
-    """Equality across the ways a value is sent: "143" is 143 and "false" is false, but "007" is not "7"."""
-    if type(left) is str and type(right) is str:
-        return left == right
-    left, right = plain(left), plain(right)
-    if type(left) is bool or type(right) is bool:
-        return type(left) is not int and type(right) is not int and to_flag(left) is to_flag(right)
-    if type(left) is not type(right) and (pair := _as_numbers(left, right)):
-        return bool(pair[0] == pair[1])
-    return bool(left == right)
-
-
-def order(test: Callable[[Any, Any], Any], left: Any, right: Any) -> bool | None:
-    """`test` on two numbers or two texts; None where they cannot be compared."""
-    left, right = shallow(left), shallow(right)
-    if pair := _as_numbers(left, right):
-        return bool(test(*pair))
-    return bool(test(sortable(left), sortable(right))) if type(left) is type(right) is str and left and right else None
-
-
-def _as_numbers(left: Any, right: Any) -> tuple[Any, Any] | None:
-    first, second = to_quantity(left), to_quantity(right)
-    if first and second and (first[1] == second[1] or not first[1] or not second[1]):
-        return first[0], second[0]
-    return None
-
-
-class _Functions(functions.Functions):
-    """jmespath's functions, with Decimal as a number."""
-
-    def _get_allowed_pytypes(self, types: Any) -> Any:
-        allowed, inner = super()._get_allowed_pytypes(types)  # type: ignore[misc]
-        return _with_decimal(allowed), [_with_decimal(names) for names in inner]
-
-    @functions.signature({"types": []})
-    def _func_to_number(self, value: Any) -> Any:
-        return to_number(value)
-
-    @functions.signature({"types": []})
-    def _func_to_string(self, value: Any) -> Any:
-        return value if isinstance(value, str) else dump_json(value)
-
-    @functions.signature({"types": []})
-    def _func_type(self, value: Any) -> Any:
-        return functions.TYPES_MAP.get(type(value).__name__, "number")
-
-    @functions.signature({"types": ["string"]})
-    def _func_from_json(self, text: str) -> Any:
-        return json.loads(text, parse_float=Decimal)
-
-    @functions.signature({"types": ["object"]})
-    def _func_zip_rows(self, columns: dict[str, Any]) -> Any:
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _with_decimal(names: Any) -> list[str]:
-    return [*names, "Decimal"] if "float" in names else list(names)
-
-
-class _Expression:
-    """An `&expression` argument, under the name and with the members that jmespath's functions expect."""
-
-    def __init__(self, expression: Getter) -> None:
-        self.expression = expression
-
-    def visit(self, expression: Getter, value: Any) -> Any:
-        return expression(value)
-
-
-_FUNCTIONS = _Functions()
+def truths(values: list[Any]) -> list[bool]:
+    """Whether each value passes a filter. In a column of flags alone, 0 and "N" are false too."""
+    flags = [False if is_blank(value) else to_flag(value) for value in map(shallow, values)]
+    return list(map(is_true, values)) if None in flags else list(map(bool, flags))
 
 
 def plain_steps(node: Node) -> tuple[str | int, ...] | None:
@@ -132,6 +63,9 @@ def compile_node(node: Node) -> Getter:
     kind, value = node["type"], node.get("value")
     if kind == "slice":
         return _slice(slice(*node["children"]))
+    if kind.endswith("projection"):
+        source, each, *condition = node["children"]
+        return _projection(kind, compile_node(source), compile_column(each), *map(compile_condition, condition))
     parts = [compile_node(part) for part in node["children"]]
     match kind:
         case "alias":
@@ -144,10 +78,9 @@ def compile_node(node: Node) -> Getter:
             return _chain(parts)
         case "flatten":
             return _flatten(parts[0], lone_item=node["children"][0]["type"] not in ("identity", "current"))
-        case "projection" | "filter_projection" | "value_projection":
-            return _projection(kind, parts[0], *map(compile_column, node["children"][1:]))
         case "comparator":
-            return _comparison(node["value"], *parts)
+            compare = _comparison(node["value"])
+            return lambda data: compare(parts[0](data), parts[1](data))
         case "or_expression":
             return lambda data: found if is_true(found := parts[0](data)) else parts[1](data)
         case "and_expression":
@@ -160,9 +93,9 @@ def compile_node(node: Node) -> Getter:
             named = [(pair["value"], part) for pair, part in zip(node["children"], parts, strict=True)]
             return lambda data: None if data is None else {name: part(data) for name, part in named}
         case "expref":
-            return lambda _: _Expression(parts[0])
+            return lambda _: parts[0]
         case "function_expression":
-            return _function(node["value"], parts)
+            return _function(node, parts)
     return lambda data: data
 
 
@@ -175,11 +108,10 @@ def _chain(parts: list[Getter]) -> Getter:
     return get
 
 
-def compile_column(node: Node) -> Callable[[list[Any]], list[Any]]:
+def compile_column(node: Node) -> ColumnGetter:
     """Gives the node's value in each row. Where plain steps meet dicts and lists, each is taken for all at once."""
-    if node["type"] == "comparator" and node["value"] == "eq" and type(text := _literal(node["children"][1])) is str:
-        left = compile_column(node["children"][0])
-        return lambda rows: [each == text if type(each) is str else equal(each, text) for each in left(rows)]
+    if node["type"] == "comparator":
+        return _column_comparison(node)
     get, steps = compile_node(node), plain_steps(node)
     takes: list[tuple[Any, Any]] = [
         (dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps or ()
@@ -195,6 +127,48 @@ def compile_column(node: Node) -> Callable[[list[Any]], list[Any]]:
             return list(map(get, rows))
 
     return column if steps is not None else lambda rows: list(map(get, rows))
+
+
+def compile_condition(node: Node, truth: ColumnGetter = lambda values: list(map(is_true, values))) -> ColumnGetter:
+    """Gives a true or false value for each row. `truth` judges a column of values that are no comparison's."""
+    if node["type"] == "comparator":
+        return _column_comparison(node)
+    if node["type"] not in ("not_expression", "and_expression", "or_expression"):
+        column = compile_column(node)
+        return lambda rows: truth(column(rows))
+    first, *second = (compile_condition(part, truth) for part in node["children"])
+    if not second:
+        return lambda rows: list(map(operator.not_, first(rows)))
+    settles = node["type"] == "or_expression"
+
+    def both(rows: list[Any]) -> list[Any]:
+        is_open = [bool(holds) is not settles for holds in first(rows)]
+        rest = iter(second[0](list(compress(rows, is_open))))
+        return [next(rest) if each else settles for each in is_open]
+
+    return both
+
+
+def _column_comparison(node: Node) -> ColumnGetter:
+    left, right = node["children"]
+    lefts, rights, compare = compile_column(left), compile_column(right), _comparison(node["value"])
+    if node["value"] == "eq" and is_only_text(text := _literal(right)):
+        return lambda rows: [each == text if type(each) is str else equal(each, text) for each in lefts(rows)]
+
+    def column(rows: list[Any]) -> list[Any]:
+        firsts, seconds = lefts(rows), rights(rows)
+        check_one_unit(firsts, _literal(right))
+        check_one_unit(seconds, _literal(left))
+        return list(map(compare, firsts, seconds))
+
+    return column
+
+
+def _comparison(name: str) -> Callable[[Any, Any], bool | None]:
+    if name in ("eq", "ne"):
+        return equal if name == "eq" else lambda left, right: not equal(left, right)
+    test = _ORDERINGS[name]
+    return lambda left, right: None if (sign := order(left, right)) is None else test(sign, 0)
 
 
 def _literal(node: Node) -> Any:
@@ -257,39 +231,15 @@ def _projection(kind: str, source: Getter, each: Getter, condition: Getter | Non
         if not items:
             return items
         if condition:
-            items = [
-                item
-                for item, holds in zip(items, condition(items), strict=True)
-                if holds is not False and is_true(holds)
-            ]
+            items = list(compress(items, condition(items)))
         values = each(items)
         return [value for value in values if value is not None] if NoneType in map(type, values) else values
 
     return get
 
 
-def _comparison(name: str, left: Getter, right: Getter) -> Getter:
-    if name in ("eq", "ne"):
-        wanted = name == "eq"
-        return lambda data: equal(left(data), right(data)) is wanted
-    test = _ORDERINGS[name]
-    return lambda data: order(test, left(data), right(data))
-
-
-def _function(name: str, arguments: list[Getter]) -> Getter:
-    table = _FUNCTIONS.FUNCTION_TABLE
-    if name not in table:
-        raise ValueError(f"no function {name}(){suggest(name, table)}")
-    signature = table[name]["signature"]
-    if len(arguments) < len(signature) or (len(arguments) > len(signature) and not signature[-1].get("variadic")):
-        raise ValueError(f"{name}() takes {len(signature)} argument(s)")
-
-    def get(data: Any) -> Any:
-        values = [argument(data) for argument in arguments]
-        values = [value if isinstance(value, _Expression) else plain(value) for value in values]
-        try:
-            return _FUNCTIONS.call_function(name, values)
-        except (JMESPathError, TypeError, ValueError, ArithmeticError):
-            return None  # length(null) has no value, just as null.key has none
-
-    return get
+def _function(node: Node, arguments: list[Getter]) -> Getter:
+    function = function_named(node["value"], len(arguments))
+    is_expression = [part["type"] == "expref" for part in node["children"]]
+    pairs = list(zip(arguments, is_expression, strict=True))
+    return lambda data: function(*[get(data) if as_it_is else plain(get(data)) for get, as_it_is in pairs])

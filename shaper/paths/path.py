@@ -10,13 +10,25 @@ from typing import Any
 import jmespath
 from jmespath.exceptions import JMESPathError
 
-from shaper.paths.evaluate import Getter, Node, child, compile_column, compile_node, plain_steps
+from shaper.paths.evaluate import (
+    Getter,
+    Node,
+    child,
+    compile_column,
+    compile_condition,
+    compile_node,
+    plain_steps,
+    truths,
+)
+from shaper.paths.growth import MOST_COPIES, copies
 from shaper.paths.trails import Trail, Wildcard, follow
+from shaper.values.compare import Incomparable
 from shaper.values.plain import Rows
 
 _MOST_SIGNS = 200  # each may cost a level of recursion
 _ROWS_AT_ONCE = 1000
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?:\\.|[^`\\])*`"""
+_COMPARES = re.compile("[=<>(]")
 _BARE = re.compile(rf"{_QUOTED}|([=<>]\s*)(-?\d+(?:\.\d+)?|true|false|null)(?![\w.])|(\w+)")
 
 
@@ -27,7 +39,7 @@ class Path:
     path looks at: enough to decode no more than that, and to tell a missing key from a null.
     """
 
-    __slots__ = ("_leading_keys", "column", "get", "heads", "keys", "reads", "steps", "text")
+    __slots__ = ("_leading_keys", "_tree", "column", "get", "heads", "keys", "reads", "steps", "text")
 
     def __init__(self, text: str, aliases: Callable[[str], Getter | None] | None = None) -> None:
         self.text = text
@@ -39,9 +51,14 @@ class Path:
             raise ValueError(
                 f"{text!r} is not a JMESPath path; put a key with spaces or signs in double quotes"
             ) from None
+        if copies(tree) > MOST_COPIES:
+            raise ValueError(f"a path may make at most {MOST_COPIES} copies of its data")
         if aliases:
             tree = _with_aliases(tree, aliases)
         self.get, self.column = compile_node(tree), compile_column(tree)
+        if _COMPARES.search(text):
+            self.get, self.column = _blaming(text, self.get), _blaming(text, self.column)
+        self._tree = tree
         self.heads, others = _trails(tree, [()])
         self.reads = self.heads + others
         if tree["type"] == "literal":
@@ -50,6 +67,10 @@ class Path:
         first_trail = next(iter(self.reads), ())
         self._leading_keys = [str(key) for key in takewhile(lambda step: isinstance(step, str), first_trail)]
         self.steps = plain_steps(tree)
+
+    def as_filter(self) -> Callable[[list[Any]], list[Any]]:
+        """A function that tells, for all rows at once, whether the path holds in each."""
+        return compile_condition(self._tree, truths)
 
     def exists(self, value: Any) -> bool:
         """Whether the keys are there, even if what they lead to is null or empty."""
@@ -84,6 +105,18 @@ def children(values: list[Any], key: str) -> list[Any]:
         return [child(value, key) for value in values]
 
 
+def _blaming(text: str, function: Getter) -> Getter:
+    """`function`, with the path's text in what it raises."""
+
+    def blaming(data: Any) -> Any:
+        try:
+            return function(data)
+        except Incomparable as error:
+            raise error.at(text) from None
+
+    return blaming
+
+
 def _quote_bare(match: re.Match[str]) -> str:
     """Lets people write 품번 for "품번", and `stock < 10` with no backticks around the 10."""
     if match[2]:
@@ -93,7 +126,8 @@ def _quote_bare(match: re.Match[str]) -> str:
 
 def _with_aliases(node: Node, aliases: Callable[[str], Getter | None]) -> Node:
     keys = _plain_keys(node)
-    if keys and (getter := aliases(".".join(keys))):
+    starts_at_the_row = bool(keys and node["children"] and node["children"][0]["type"] == "current")  # as in @.amount
+    if keys and not starts_at_the_row and (getter := aliases(".".join(keys))):
         return {"type": "alias", "children": [], "value": getter}
     if node["type"] in ("comparator", "and_expression", "or_expression", "not_expression", "function_expression"):
         return {**node, "children": [_with_aliases(operand, aliases) for operand in node["children"]]}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from shaper.paths.evaluate import is_true
 from shaper.profile.plan import Plan
+from shaper.values.compare import Incomparable
 
 # How far an iterator is read when a sort, summary, filter or store wants more than the rows shown.
 SCAN_LIMIT = 10_000
@@ -15,7 +15,7 @@ class Collector:
     def __init__(self, plan: Plan, *, holding: bool) -> None:
         query = plan.query
         self.rows: list[Any] = []
-        self._where = query.where if query else None
+        self._passes = query.passes if query else None
         needs_all = holding or (query is not None and bool(query.sort or query.summary))
         self._wanted = (max(SCAN_LIMIT, plan.max_rows) if needs_all else plan.max_rows) + 1
         self._limit = max(SCAN_LIMIT + 1, self._wanted)
@@ -23,5 +23,8 @@ class Collector:
     def add(self, row: Any) -> bool:
         """Keeps `row`, and says whether to go on."""
         self.rows.append(row)
-        self._wanted -= self._where is None or is_true(self._where.get(row))
+        try:
+            self._wanted -= self._passes is None or bool(self._passes([row])[0])
+        except Incomparable:
+            return False  # the filter meets this row again, and says what is wrong with it
         return self._wanted > 0 and len(self.rows) < self._limit

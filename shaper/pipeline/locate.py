@@ -116,7 +116,8 @@ def _page(document: Document, inferred: Layout | None, reply: Reply, plan: Plan,
     )
     as_of = plan.timestamp.get(envelope) if plan.timestamp else None
     is_record = type(found) is dict and bool(rows) and not layout.key
-    return Page(rows, position, data if envelope is data else rows, is_record, as_of, document.notes, inferred)
+    data = data if envelope is data else rows
+    return Page(rows, position, data, is_record, as_of, document.notes, inferred, separator=document.separator)
 
 
 def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:

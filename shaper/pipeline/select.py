@@ -1,90 +1,118 @@
 """Checking, filtering, ordering and summing up all the rows received."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import compress
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from shaper.failures.rules import check_rules
-from shaper.inference.position import Position
-from shaper.paths.evaluate import is_true
 from shaper.pipeline.page import NO_ROWS, Page
+from shaper.pipeline.summary import aggregate
 from shaper.profile.plan import Plan
-from shaper.profile.query import Aggregate, Query
+from shaper.profile.query import Query
 from shaper.redaction.redactor import Redactor
-from shaper.values.dates import sortable
-from shaper.values.inline import inline
-from shaper.values.numbers import Number, exact_sum, is_blank, number_text, to_quantity
-from shaper.values.plain import plain
+from shaper.values.compare import Incomparable
+from shaper.values.decimal_commas import with_decimal_points
+from shaper.values.escape import escape, escape_json
+from shaper.values.plain import Rows, dump_json, plain
 from shaper.wording.call import Call
-from shaper.wording.words import Words
 
-_GROUPS = 10
+_SUMMARY_CHARS = 2000
+_CULPRIT_CHARS = 60
+
+T = TypeVar("T")
 
 
 def select(page: Page, plan: Plan, call: Call) -> Page:
     """The page once its rules have held, with its rows filtered and sorted, and notes that say so."""
-    if plan.profile.require and page is not NO_ROWS and not page.is_text:
-        check_rules(plan.profile.require, page.data, page.rows, plan.words)
-    return (
-        apply_query(page, plan.query, plan.words, call.redactor)
-        if plan.query and page.rows and not page.is_text
-        else page
-    )
+    if not (plan.query or plan.profile.require or page.separator == ";") or page is NO_ROWS or page.is_text:
+        return page
+    compared = page.rows
+    if page.separator == ";":
+        page, compared = _with_numbers_read(page, plan)
+    check_rules(plan.profile.require, compared if page.separator else page.data, compared, plan.words)
+    return _queried(page, list(compared), plan.query, plan, call.redactor) if plan.query and page.rows else page
 
 
-def apply_query(page: Page, query: Query, words: Words, redactor: Redactor) -> Page:
-    rows, notes = list(page.rows), list(page.notes)
-    if query.where:
-        rows = [row for row in rows if is_true(query.where.get(row))]
-        if removed := len(page.rows) - len(rows):
-            notes.append(words("filtered", removed=removed, received=len(page.rows)))
-    for column, descending in reversed(query.sort):
-        rows = sort_by(rows, column.read(rows), descending=descending)
-    if query.sort and rows and not page.position.is_whole:
+def _with_numbers_read(page: Page, plan: Plan) -> tuple[Page, Rows]:
+    """A semicolon CSV's page, and its rows as they are compared. Only a cell that a field converts is respelt."""
+    converted = [str(trail[0]) for column in plan.columns if column.is_numeric for trail in column.reads if trail]
+    if not (converted or plan.query or plan.profile.require):
+        return page, page.rows
+    rows = list(page.rows)
+    compared = with_decimal_points(rows)
+    rows = [row | {key: each[key] for key in converted if key in row} for row, each in zip(rows, compared, strict=True)]
+    return replace(page, rows=rows), compared
+
+
+def _queried(page: Page, compared: list[Any], query: Query, plan: Plan, redactor: Redactor) -> Page:
+    rows, notes, words = list(page.rows), list(page.notes), plan.words
+    kept = list(range(len(rows)))
+
+    def answer(place: str, work: Callable[[list[Any]], T]) -> T:
+        try:
+            return work([compared[index] for index in kept])
+        except Incomparable as error:
+            raise _explained(error, place, work, {index: compared[index] for index in kept}, plan, redactor) from None
+
+    if query.passes:
+        kept = list(compress(kept, answer(f"where {plan.profile.where}", query.passes)))
+        if removed := len(rows) - len(kept):
+            notes.append(words("filtered", removed=removed, received=len(rows)))
+    for order in reversed(query.sort):
+        kept = [kept[place] for place in answer(f"sort {order.column.name}", order.ranks)]
+    shown = [rows[index] for index in kept]
+    if query.sort and kept and not page.position.is_whole:
         notes.append(words("sorted_page", received=page.position.received))
-    if query.summary and rows:
-        redactor = redactor.watching()
-        parts = "; ".join(f"{each} = {aggregate(each, rows, words, redactor)}" for each in query.summary)
-        notes.append(summary_line(len(rows), page.position, words.listing([parts], 1, 2000), words))
-        notes += [words("masked")] if redactor.has_masked else []
-    return replace(page, rows=rows, notes=tuple(notes))
+    if query.summary and kept:
+        watching = redactor.watching()
+        parts = "; ".join(
+            f"{each} = {answer(str(each), partial(aggregate, each, shown, plan, watching))}" for each in query.summary
+        )
+        phrase = "summary" if len(kept) == len(rows) else "summary_matching"
+        phrase += "" if page.position.is_whole else "_page"
+        notes.append(
+            words(phrase, count=len(kept), received=len(rows), parts=escape(words.clip(parts, _SUMMARY_CHARS)))
+        )
+        notes += [words("masked")] if watching.has_masked else []
+    return replace(page, rows=shown, notes=tuple(notes))
 
 
-def summary_line(count: int, position: Position, parts: str, words: Words) -> str:
-    return words("summary" if position.is_whole else "summary_page", count=count, parts=parts)
+def _explained(
+    error: Incomparable,
+    place: str,
+    work: Callable[[list[Any]], object],
+    rows: dict[int, Any],
+    plan: Plan,
+    redactor: Redactor,
+) -> Incomparable:
+    """The error with the number of the first row that fails by itself, and with those values that may be shown."""
+    failing = next((index for index, row in rows.items() if _fails(work, row)), None)
+    if failing is not None:
+        place = plan.words("in_row", place=place, row=failing + 1)
+    culprits = plain(list(error.culprits))
+    visible = [part for row in rows.values() for part in _parts(_visible(row, plan, redactor)) if part in culprits]
+    texts = [plan.words.clip(escape_json(dump_json(each)), _CULPRIT_CHARS) for each in culprits if each in visible]
+    return error.at(place, f": {', '.join(texts)}" if texts else "")
 
 
-def sort_by(rows: list[Any], values: list[Any], *, descending: bool) -> list[Any]:
-    """Stable. Numbers come before text, and rows with no value come last either way."""
-    numbers, texts, blanks = [], [], []
-    for row, value in zip(rows, map(plain, values), strict=True):
-        if is_blank(value):
-            blanks.append(row)
-        elif quantity := to_quantity(value):
-            numbers.append((quantity[::-1], row))
-        else:
-            texts.append((sortable(inline(value)), row))
-    numbers.sort(key=lambda pair: pair[0], reverse=descending)
-    texts.sort(key=lambda pair: pair[0], reverse=descending)
-    return [row for _, row in numbers] + [row for _, row in texts] + blanks
+def _fails(work: Callable[[list[Any]], object], row: Any) -> bool:
+    try:
+        work([row])
+    except Incomparable:
+        return True
+    return False
 
 
-def aggregate(wanted: Aggregate, rows: list[Any], words: Words, redactor: Redactor) -> str:
-    if wanted.column is None:
-        return str(len(rows))
-    values = [value for value in plain(wanted.column.read(rows)) if not is_blank(value)]
-    values = redactor.data(values)
-    if wanted.function == "count":
-        counts = Counter(map(inline, values)).most_common()
-        listed = ", ".join(f"{words.clip(value, 60)}: {count}" for value, count in counts[:_GROUPS])
-        return f"{listed} {words('and_more', count=len(counts) - _GROUPS)}" if len(counts) > _GROUPS else listed or "0"
-    by_unit: dict[str, list[Number]] = defaultdict(list)  # dollars are never added to won
-    for quantity in filter(None, map(to_quantity, values)):
-        by_unit[quantity[1]].append(quantity[0])
-    if not by_unit and values and wanted.function != "sum":
-        return words.clip((min if wanted.function == "min" else max)(map(inline, values), key=sortable), 60)
-    combine: Any = {"sum": exact_sum, "min": min, "max": max}[wanted.function]
-    text = ", ".join(f"{number_text(combine(numbers))} {unit}".rstrip() for unit, numbers in by_unit.items())
-    skipped = len(values) - sum(map(len, by_unit.values()))
-    return f"{text} {words('not_numbers', count=skipped)}".strip() if skipped else text or "-"
+def _visible(row: Any, plan: Plan, redactor: Redactor) -> Any:
+    """What a model may read of a row."""
+    columns = [column for column in plan.columns + plan.extra_columns if column.path]
+    return redactor.data(plain([column.compared([row])[0] for column in columns] if plan.columns else row))
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    yield value
+    for item in value.values() if type(value) is dict else value if type(value) is list else ():
+        yield from _parts(item)

@@ -5,13 +5,13 @@ from datetime import tzinfo
 from typing import Any
 
 from shaper.errors import call_profile_code
-from shaper.paths.evaluate import Getter
+from shaper.paths.evaluate import ColumnGetter, Getter
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.fields import Field
 from shaper.values.dates import format_moment
 from shaper.values.inline import scalar_text
-from shaper.values.money import DECIMALS, format_money
+from shaper.values.money import DECIMALS, format_money, with_currency
 from shaper.values.names import words_of
 from shaper.values.numbers import is_blank, to_count, to_number
 from shaper.values.plain import as_list, plain, shallow
@@ -36,8 +36,10 @@ class Column:
     """One column. `path` is None where a callable gives the value."""
 
     __slots__ = (
+        "compared",
         "identifies",
         "inner",
+        "is_numeric",
         "max_chars",
         "max_items",
         "name",
@@ -50,7 +52,7 @@ class Column:
 
     def __init__(self, name: str, source: str | Getter) -> None:
         self.name = name
-        self.read: Callable[[list[Any]], list[Any]]
+        self.read: ColumnGetter
         self.path: Path | None = None
         if isinstance(source, str):
             self.path = compile_path(source)
@@ -58,12 +60,19 @@ class Column:
         else:
             self.path_text, self.reads = f"{getattr(source, '__name__', 'callable')}()", [()]
             self.read = lambda rows: [call_profile_code(source, row) for row in rows]
+        self.compared = self.read  # the same values, but money keeps its currency even where a cell does not show it
+        self.is_numeric = False
         self.max_chars: int | None = None
         self.max_items: int | None = None
         self.optional = False
         self.inner: list[Column] = []
         last_words = words_of(name)[-1:] + words_of(self.path_text)[-1:]
         self.identifies = not _IDENTIFIER_WORDS.isdisjoint(last_words) or name.endswith(("번호", "코드"))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it shows what its path finds, with no conversion."""
+        return self.path is not None and self.read is self.path.column
 
 
 def compile_columns(fields: Mapping[str, Field], zone: tzinfo | None) -> list[Column]:
@@ -73,18 +82,22 @@ def compile_columns(fields: Mapping[str, Field], zone: tzinfo | None) -> list[Co
 def _compile(name: str, field: Field, zone: tzinfo | None) -> Column:
     column = Column(name, field.path)
     column.max_chars, column.max_items, column.optional = field.max_chars, field.max_items, field.optional
-    steps = _conversions(column, field, zone)
-    if steps:
-        read = column.read
-
-        def converted(rows: list[Any]) -> list[Any]:
-            values = read(rows)
-            for step in steps:
-                values = list(map(step, values, rows))
-            return values
-
-        column.read = converted
+    column.is_numeric = field.as_ in ("number", "money")
+    read = column.read
+    column.read = column.compared = _converted(read, _conversions(column, field, zone))
+    if field.as_ == "money":
+        column.compared = _converted(read, [_money(with_currency, column, field)])
     return column
+
+
+def _converted(read: ColumnGetter, steps: list[Conversion]) -> ColumnGetter:
+    def converted(rows: list[Any]) -> list[Any]:
+        values = read(rows)
+        for step in steps:
+            values = list(map(step, values, rows))
+        return values
+
+    return converted if steps else read
 
 
 def _conversions(column: Column, field: Field, zone: tzinfo | None) -> list[Conversion]:
@@ -97,8 +110,7 @@ def _conversions(column: Column, field: Field, zone: tzinfo | None) -> list[Conv
         case "number":
             steps.append(_each(lambda value, _: to_number(value)))
         case "money":
-            currency = _currency(column, field.unit)
-            steps.append(_each(lambda value, row: format_money(value, shallow(currency(row)))))
+            steps.append(_money(format_money, column, field))
         case "count":
             steps.append(lambda value, _: _count(value))
         case "text":
@@ -126,6 +138,11 @@ def _each(convert: Conversion) -> Conversion:
 def _count(value: Any) -> Any:
     value = shallow(value)
     return len(value) if type(value) is not str and hasattr(value, "__len__") else value
+
+
+def _money(write: Callable[[Any, Any], str | None], column: Column, field: Field) -> Conversion:
+    currency = _currency(column, field.unit)
+    return _each(lambda value, row: write(value, shallow(currency(row))))
 
 
 def _currency(column: Column, unit: str | None) -> Getter:

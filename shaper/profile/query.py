@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shaper.errors import suggest
 from shaper.paths.evaluate import Getter
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
+from shaper.values.compare import ranked
 
 _AGGREGATE = re.compile(r"\s*(count|sum|min|max)\s*(?:\(\s*(.*?)\s*\))?\s*", re.IGNORECASE)
 _SORT = re.compile(r"\s*(-?)(.*?)(?:\s+(asc|desc))?\s*", re.IGNORECASE | re.DOTALL)
@@ -20,6 +21,15 @@ class Aggregate(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.function}({self.column.name})" if self.column else self.function
+
+
+class Order(NamedTuple):
+    column: Column
+    is_descending: bool
+
+    def ranks(self, rows: list[Any]) -> list[int]:
+        """The rows' positions, in this order."""
+        return ranked(self.column.compared(rows), descending=self.is_descending)
 
 
 class Query:
@@ -42,11 +52,12 @@ class Query:
         self._columns = {column.path_text: column for column in columns} | {c.name: c for c in columns}
         self.named: list[Column] = []
         self.where: Path | None = None
-        self.sort: list[tuple[Column, bool]] = []
+        self.sort: list[Order] = []
         key = "where"
         try:
             if where:
                 self.where = Path(where, self._alias)
+            self.passes = self.where.as_filter() if self.where else None
             key = "sort"
             self.sort = [self._order(text) for text in sort]
             key = "summary"
@@ -67,14 +78,14 @@ class Query:
 
     def _alias(self, name: str) -> Getter | None:
         known = self._columns.get(name)
-        if known is None or known.path_text == name:
+        if known is None or known.name != name or (known.path_text == name and known.is_plain):
             return None
-        read = self.column(name).read
+        read = self.column(name).compared
         return lambda row: read([row])[0]
 
-    def _order(self, text: str) -> tuple[Column, bool]:
+    def _order(self, text: str) -> Order:
         minus, name, direction = _SORT.fullmatch(text).groups("")  # type: ignore[union-attr]
-        return self.column(name), bool(minus) or direction.lower() == "desc"
+        return Order(self.column(name), bool(minus) or direction.lower() == "desc")
 
     def _aggregate(self, text: str) -> Aggregate:
         match = _AGGREGATE.fullmatch(text)

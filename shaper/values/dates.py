@@ -6,7 +6,7 @@ from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
-from shaper.values.numbers import number_text
+from shaper.values.numbers import EXACT, number_text
 
 _SEPARATED = re.compile(
     r"(?P<year>\d{4})(?:[-/]|\. ?|년 ?)(?P<month>\d\d?)(?:[-/]|\. ?|월 ?)(?P<day>\d\d?)[.일]?"
@@ -27,6 +27,8 @@ _DAY_AND_HOUR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01
 _DOTNET = re.compile(r"\\?/Date\((-?\d{1,15})([-+]\d{4})?\)\\?/", re.ASCII)
 _MAIL = re.compile(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?", re.ASCII)
 _UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
+_SECOND = timedelta(seconds=1)
+_LONGEST = 64
 
 
 class _Moment(NamedTuple):
@@ -36,22 +38,40 @@ class _Moment(NamedTuple):
     is_epoch: bool = False
 
 
+class Instant(NamedTuple):
+    """A date or a time as exact seconds from the year 1. With no zone, it is the same in UTC as it is written."""
+
+    in_utc: Decimal
+    as_written: Decimal
+    has_time: bool
+    has_zone: bool
+
+
 def format_moment(value: Any, zone: tzinfo | None, *, date_only: bool) -> str | None:
     """`value` as an ISO date or date and time, or None if it is neither. `zone` is the declared one."""
-    text = number_text(value) if type(value) in (int, float, Decimal) else value
-    if type(text) is not str or len(text) > 64:
-        return None
     try:
-        moment = _parse(text.strip())
-        return moment and _write(moment, zone, date_only)
+        return (moment := _moment_in(value)) and _write(moment, zone, date_only)
     except (ValueError, OverflowError):
         return None
 
 
-def sortable(text: str) -> str:
-    """`text`, or for an instant with a zone its time in UTC, so that comparing texts compares instants."""
-    has_zone = len(text) > 16 and text[10] in "T " and (text[-1] == "Z" or "+" in text[-6:] or "-" in text[-6:])
-    return (format_moment(text, UTC, date_only=False) or text).removesuffix("Z") if has_zone else text
+def to_instant(value: Any) -> Instant | None:
+    """The date or time that `value` spells, or None."""
+    try:
+        if not (moment := _moment_in(value)):
+            return None
+    except (ValueError, OverflowError):
+        return None
+    offset = moment.when.utcoffset()
+    written = (moment.when.replace(tzinfo=None) - datetime.min) // _SECOND
+    in_utc = written - (offset or timedelta()) // _SECOND
+    fraction = Decimal(f"0.{moment.fraction}")
+    return Instant(EXACT.add(in_utc, fraction), EXACT.add(written, fraction), moment.has_time, offset is not None)
+
+
+def _moment_in(value: Any) -> _Moment | None:
+    text = number_text(value) if type(value) in (int, float, Decimal) else value
+    return _parse(text.strip()) if type(text) is str and len(text) <= _LONGEST else None
 
 
 def iso(when: datetime, timespec: str) -> str:

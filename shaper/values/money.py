@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from shaper.values.numbers import EXACT, to_number
+from shaper.values.numbers import EXACT, number_text, to_number
 
 # ISO 4217. ISK, MGA and UGX are absent on purpose: payment APIs and the standard disagree on their
 # decimals, so any choice would be wrong by a factor of 100 for someone.
@@ -28,9 +28,24 @@ def format_money(value: Any, currency: Any) -> str | None:
     if number is None or code not in DECIMALS:
         return None
     minor = Decimal(number)
-    is_major = (
-        type(value) is not float and type(value) is not int and "." in str(value)
-    )  # "85.00" is not in cents; a frame's 8500.0 is
-    if is_major or minor.adjusted() > 100 or minor != minor.to_integral_value():
+    if _is_major(value, minor) or minor.adjusted() > 100:
         return None
     return f"{minor.to_integral_value().scaleb(-DECIMALS[code], EXACT):f} {code}"
+
+
+def with_currency(value: Any, currency: Any) -> str | None:
+    """An amount for comparing and adding, which has its currency even where `format_money` will not convert it.
+
+    Where the currency's minor unit is not known, neither is the amount's scale, and its code says so: "8500 ISK(raw)".
+    """
+    if converted := format_money(value, currency):
+        return converted
+    number = to_number(value)
+    if number is None or not isinstance(currency, str) or not (code := "".join(currency.upper().split())):
+        return None
+    return f"{number_text(number)} {code}{'' if _is_major(value, Decimal(number)) else '(raw)'}"
+
+
+def _is_major(value: Any, number: Decimal) -> bool:
+    """The text "85.00" is not in cents, but a frame's 8500.0 is."""
+    return (type(value) not in (float, int) and "." in str(value)) or number != number.to_integral_value()

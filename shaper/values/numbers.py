@@ -12,8 +12,8 @@ Number = int | Decimal
 EXACT = Context(prec=2000, traps=[])
 
 # Commas count only in groups of three: "1,5" is a decimal in some places and a list in others.
-_NUMBER = r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
-_QUANTITY = re.compile(rf"\s*({_NUMBER})(?: ([^\d\s]\S*))?\s*", re.ASCII)
+NUMBER = r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
+_BARE_NUMBER = re.compile(rf"\s*({NUMBER})\s*", re.ASCII)
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
 
@@ -27,23 +27,18 @@ def number_text(number: int | float | Decimal) -> str:
     return format(number, "f") if "E" in text and abs(number.adjusted()) < 30 else text
 
 
-def to_quantity(value: Any) -> tuple[Number, str] | None:
-    """The exact number in `value` and its unit, if any: "85.00 CAD" is (85.00, "CAD")."""
+def to_number(value: Any) -> Number | None:
+    """The exact number that `value` is or spells, or None."""
+    if type(value) is int:
+        return value
     kind = type(value)
-    if kind is int:
-        return value, ""
     if kind is str:
-        match = _QUANTITY.fullmatch(value)
-        return (Decimal(match[1].replace(",", "")), match[2] or "") if match else None
+        match = _BARE_NUMBER.fullmatch(value)
+        return Decimal(match[1].replace(",", "")) if match else None
     if kind is float or kind is Decimal:
         number = Decimal(str(value))
-        return (number, "") if number.is_finite() else None
+        return number if number.is_finite() else None
     return None
-
-
-def to_number(value: Any) -> Number | None:
-    quantity = to_quantity(value)
-    return quantity[0] if quantity and not quantity[1] else None
 
 
 def to_count(value: Any) -> int | None:

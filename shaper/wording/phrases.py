@@ -25,6 +25,14 @@ LINES = {
         "Summary of {count} rows received only, not of all: {parts}",
         "요약(전체가 아니라 받은 {count}건만): {parts}",
     ),
+    "summary_matching": (
+        "Summary of the {count} matching of {received} rows received: {parts}",
+        "요약(받은 {received}건 중 조건에 맞는 {count}건): {parts}",
+    ),
+    "summary_matching_page": (
+        "Summary of the {count} matching of {received} rows received only, not of all: {parts}",
+        "요약(전체가 아니라 받은 {received}건 중 조건에 맞는 {count}건만): {parts}",
+    ),
     "folded": ("In every row shown: {values}", "표시된 모든 행에 공통: {values}"),
     "missing": ("Not in the response: {names}.", "응답에 없는 필드: {names}."),
     "table": ("Table {name} ({rows}):", "표 {name} ({rows}건):"),
@@ -231,7 +239,6 @@ PARTS = {
     "sum": ("sum {total}", "합계 {total}"),
     "below": ("(the cursor below)", "(아래의 커서)"),
     "and_more": ("and {count} more", "외 {count}개"),
-    "not_numbers": ("({count} not numbers, left out)", "(숫자가 아닌 {count}건 제외)"),
     "incomplete": ("the source says that it did not finish.", "원본이 처리를 끝내지 못했다고 알렸습니다."),
     "retry_later": ("yes, later", "가능, 잠시 후"),
     "retry_wait": ("yes, after {seconds} s", "가능, {seconds}초 후"),
@@ -283,6 +290,7 @@ PARTS = {
     "undecodable": ("the response could not be read", "응답을 읽을 수 없음"),
     "changed_shape": ("the response is not laid out as expected", "응답 구조가 예상과 다름"),
     "invalid": ("the response broke a rule and was withheld", "응답이 검증 규칙을 어겨 표시하지 않음"),
+    "incomparable": ("the profile compares values that cannot be compared", "프로필이 비교할 수 없는 값을 비교함"),
     "tool_error": ("the tool could not finish", "도구가 작업을 마치지 못함"),
     "expired": ("the held result is gone", "보관된 결과가 만료됨"),
     "not_sent": ("nothing was sent", "요청을 보내지 않음"),
@@ -351,6 +359,32 @@ PARTS = {
     "ragged": (
         "{path} names {names} columns, but a row has {cells}.",
         "{path} 의 열은 {names}개인데 값이 {cells}개인 행이 있습니다.",
+    ),
+    "in_row": ("{place} (row {row})", "{place} ({row}번째 행)"),
+    "mixed_kinds": (
+        "{place}: values of different kinds have no order and no equality{shown}",
+        "{place}: 종류가 다른 값은 비교할 수 없습니다{shown}",
+    ),
+    "mixed_units": (
+        "{place}: the values are in different units or currencies{shown}",
+        "{place}: 값의 단위나 통화가 서로 다릅니다{shown}",
+    ),
+    "unclear_value": (
+        "{place}: a value is not clearly a number or a date{shown}",
+        "{place}: 숫자나 날짜로 확실하게 읽을 수 없는 값이 있습니다{shown}",
+    ),
+    "unclear_order": (
+        "{place}: the answer depends on a time of day, a zone or a unit's size that is not given{shown}",
+        "{place}: 시각, 시간대 또는 단위의 크기를 알 수 없어 비교할 수 없습니다{shown}",
+    ),
+    "not_one_value": (
+        "{place}: a list or an object is not one value; use contains() or a path into it{shown}",
+        "{place}: 목록이나 객체는 값 하나가 아니므로 contains() 또는 그 안의 경로를 써야 합니다{shown}",
+    ),
+    "not_a_number": ("{place}: a value is not a plain number{shown}", "{place}: 숫자가 아닌 값이 있습니다{shown}"),
+    "wrong_argument": (
+        "{place}: a function was given a kind of value that it does not take{shown}",
+        "{place}: 함수가 받지 않는 종류의 값이 있습니다{shown}",
     ),
     "rule": ("Rule: {rule}.", "규칙: {rule}."),
     "rule_row": ("Row {row}, rule: {rule}.", "{row}번째 행, 규칙: {rule}."),

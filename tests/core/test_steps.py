@@ -222,7 +222,7 @@ def test_where_sort_and_summary_cover_all_rows_and_treat_text_as_exact_numbers()
     assert text.split("\n") == [
         *("n,v", "b,0.1", "e,0.2", "c,900"),
         "A filter removed 1 of the 5 rows received.",
-        "Summary of all 4 rows received: sum(v) = 6972050400.3; max(v) = 6972049500",
+        "Summary of the 4 matching of 5 rows received: sum(v) = 6972050400.3; max(v) = 6972049500",
         "Showing 3 of 4 matching. Narrow the search to see others.",
     ]
     assert [row["n"] for row in table(shaped_text(TRADES, fields=["n"], sort="v desc"))] == list("acebd")

@@ -1,0 +1,98 @@
+"""What kind of thing a value is, however it was sent, and its place among the others of its kind."""
+
+import re
+from decimal import Decimal
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from shaper.values.dates import to_instant
+from shaper.values.numbers import EXACT, is_blank, to_number
+from shaper.values.plain import shallow
+from shaper.values.quantities import CURRENCY_SIGN, SCALES, to_quantity
+
+
+class Kind(Enum):
+    BLANK = auto()
+    FLAG = auto()
+    NUMBER = auto()
+    MOMENT = auto()
+    FIGURES = auto()  # whole numbers in a frame, the greatest first: 1.10.2, 9:05, 2026-01, 1h30m
+    TEXT = auto()
+    UNCLEAR = auto()  # it looks like a number or a date, but which one is not sure: 1,5 or 01/02/2026
+    STRUCTURE = auto()
+
+
+class Reading(NamedTuple):
+    """A value as comparisons see it. Two readings have an order where their kinds and their `unit`s are the same."""
+
+    kind: Kind
+    value: Any
+    key: Any = None
+    # The key under the other meaning of a kilobyte, or by the clock as written rather than in UTC.
+    other_key: Any = None
+    unit: str = ""  # what a number measures, a frame, or how a moment is told
+
+
+DAY, LOCAL, ZONED = "day", "local", "zoned"
+
+_LONGEST_FIGURE = 80
+_MONTHS = r"(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ber|ary|ch|il|ust|e|y)|t)?\b)"
+_WORDED_MOMENT = re.compile(
+    rf"{_MONTHS}[-. ]+\d|\d(?:st|nd|rd|th)?[-. ]+{_MONTHS}"
+    r"|\d ?[AaPp]\.?[Mm]\b|(?:오전|오후) ?\d|^[QH][1-4][ /-]\d|^/Date\("
+)
+_NEAR_A_NUMBER = re.compile(rf"(?:[-−+(<>~≈≤≥.=\s]|{CURRENCY_SIGN}|Rs\.?|kr\.?)+\d")
+_HEXADECIMAL = re.compile(r"(?=.*[a-f])[\da-f][\da-f-]{6,}", re.IGNORECASE)
+_VERSION = re.compile(r"[vV]\d+(?:\.\d+)*|\d+(?:\.\d+){2,}")
+_DAY_FIRST = re.compile(r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)(?![\d.])|\d\d?-\d{4}$")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
+_FRACTION = re.compile(r"\d[.,/'\s]\d|\d-$|\d\?")
+_NAME = re.compile(r"[A-Z][a-z]{2}|[^\W\d]{2,} [^\W\d]+ [^\W\d]")
+_DIGITS = re.compile(r"\d+", re.ASCII)
+
+
+def read(value: Any) -> Reading:
+    value = shallow(value)
+    if type(value) is str:
+        return _read_text(value) if len(value) <= _LONGEST_FIGURE else Reading(Kind.TEXT, value, value, value)
+    if type(value) is bool:
+        return Reading(Kind.FLAG, value, value, value)
+    if (number := to_number(value)) is not None:
+        return Reading(Kind.NUMBER, value, number, number)
+    if is_blank(value):
+        return Reading(Kind.BLANK, value)
+    return Reading(Kind.UNCLEAR if type(value) in (float, Decimal) else Kind.STRUCTURE, value)
+
+
+def read_moment(value: Any) -> Reading | None:
+    """The value as a date or a time. Only beside another date is 20260101, or an epoch, taken for one."""
+    if not (instant := to_instant(value)):
+        return None
+    told = DAY if not instant.has_time else ZONED if instant.has_zone else LOCAL
+    return Reading(Kind.MOMENT, value, instant.in_utc, instant.as_written, told)
+
+
+@lru_cache(maxsize=4096)
+def _read_text(value: str) -> Reading:
+    text = value.strip()
+    if not text:
+        return Reading(Kind.BLANK, value)
+    if not _DIGITS.search(text):
+        return Reading(Kind.TEXT, value, value, value)
+    if not _WORDED_MOMENT.search(text) and (quantity := to_quantity(text)):
+        number, unit = quantity
+        measures, size, other_size = SCALES.get(unit, (unit, 1, 1))
+        return Reading(Kind.NUMBER, value, EXACT.multiply(number, size), EXACT.multiply(number, other_size), measures)
+    if moment := read_moment(value):
+        return moment
+    if _WORDED_MOMENT.search(text) or _NEAR_A_NUMBER.match(text) or _DAY_FIRST.match(text) or _GROUPED.fullmatch(text):
+        return Reading(Kind.UNCLEAR, value)
+    figures = tuple(map(int, _DIGITS.findall(text)))
+    if _VERSION.fullmatch(text):
+        return Reading(Kind.FIGURES, value, figures, figures, "version")
+    if not text[0].isdigit() or _HEXADECIMAL.fullmatch(text) or _NAME.search(text):
+        return Reading(Kind.TEXT, value, value, value)
+    if _FRACTION.search(text):
+        return Reading(Kind.UNCLEAR, value)
+    return Reading(Kind.FIGURES, value, figures, figures, _DIGITS.sub("0", text))
