@@ -5,120 +5,154 @@ Source code and sentences have the same look. `api_key=api_key` and "password: m
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_of
 from shaper.redaction.forms import Span
 from shaper.values.names import names, words_of
 
 _QUOTE = r"""\\{0,3}["']"""
+_PAIRS_VALUE = rf"(?:{_QUOTE})?,?(?:\s|\\n){{1,40}}(?:{_QUOTE})?[Vv]alue|{_QUOTE},{_QUOTE}[Vv]alue"
+_EQUALS = r"(?:: \w{1,20} )?[ \t]{0,40}(?:=>|:=|=(?!=))(?:[ \t]{1,40}(?![\w-]+=[^=\s]))?"
+_COLON = r"[ \t]?:(?![:/])(?:\*\*(?= ))?[ \t]{0,40}"
 _ASSIGNMENT = re.compile(
     r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private|license) )?[\w-]{2,64}+)"
-    rf"(?:(?:{_QUOTE})?,?(?:\s|\\n){{1,40}}(?:{_QUOTE})?[Vv]alue|(?:{_QUOTE}),(?:{_QUOTE})[Vv]alue)?"  # a labelled pair
-    rf"(?:{_QUOTE}\]?|\*\*|`)?"
-    r"(?P<sign>(?:: \w{1,20})?[ \t]{0,40}(?:=>|:=|=(?!=))(?:[ \t]{1,40}(?![\w-]+=[^=\s]))?"
-    r"|[ \t]?:(?![:/])(?:\*\*(?= ))?[ \t]{0,40}|>| (?=[^\s-]))"
+    rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?(?P<sign>{_EQUALS}|{_COLON}|>| (?=[^\s-]))"
 )
-_QUOTED = re.compile(
-    r"""[bru]?(?:"((?:[^"\\\n]|\\.){0,8192}+)"|'([^'\n]{0,8192})'|`([^`\n]{0,8192})`|\\+"([^"\\\n]*))"""
-)
+_QUOTED = re.compile(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`|\\+"([^"\\\n]*))""")
+_SCHEME = re.compile(r"(?i:bearer|basic|token|apikey) |(?P<has_parameters>Digest|OAuth|AWS4-HMAC-SHA256) ")
 # A comma, semicolon or ampersand belongs to the value unless the value ends there or another assignment follows.
 _BARE = re.compile(
-    r"(?:(?:Bearer|Basic|Token|Digest|token) )?"
-    r"(\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
-    r"""|(?:[^\s,;&<"'`\\]|\\(?![nrt"'\\])|[,;&](?![\s"']|$|[\w .-]{1,40}[=:]))+)"""
+    r"\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
+    r"""|(?:[^\s,;&<"'`\\]|\\(?![nrt"'\\])|[,;&](?![\s"']|$|[\w .-]{1,40}[=:]))++"""
 )
-_MORE_COOKIES = re.compile(r"(?:; ?[\w.-]+=[^\s;\"']*)*")
-_ATTRIBUTE = re.compile(r"[A-Za-z_$]{1,30}\d?(?:(?:[?!]?\.|::|->)[A-Za-z_]{1,40}\d?)+!?")
+_COOKIES = re.compile(r"[\w.-]+=[^\s;\"']*(?:; ?[\w.-]+=[^\s;\"']*)*")
+_REST_OF_LINE = re.compile(r"[^\r\n'\\]+")
+_ELEMENT_TEXT = re.compile(r"(?:<!\[CDATA\[)?([^<\n]+?)(?:\]\]>)?</")
+
+_IDENTIFIER = r"[A-Za-z_$][\w$]{0,60}"
+_MEMBER = r"(?:[?!]?\.|::|->)"
+_ARGUMENTS = r"[(\[](?:[^\n]{0,200}(?:[)\]]|,$)|$)"  # they close on this line, or plainly go on in the next
+_CALL = re.compile(rf"(?:{_IDENTIFIER}{_MEMBER}){{0,8}}(?:{_IDENTIFIER}!?)?{_ARGUMENTS}", re.MULTILINE)
+_ATTRIBUTE = re.compile(rf"[A-Za-z_$]{{1,30}}\d?(?:{_MEMBER}[A-Za-z_]{{1,40}}\d?)+!?")
+_TYPE = re.compile(r"_?(?:[A-Z]{1,5}[a-z]{2,}\d{0,3})+[A-Z]?(?: [|=] |[,);])")
 _YAML_TAG = re.compile(r"![A-Za-z]+ \S")
-_EXPRESSION = re.compile(r"[(\[]|(?:[A-Za-z_$][\w$]*(?:\??\.|::|->))*[A-Za-z_$][A-Za-z_]*\d{0,3}!?(?:\(|\[)")
 _VARIABLE = re.compile(r"[&*]?[A-Za-z_]{1,40}")
 _SEVERAL_WORDS = re.compile(r"_|[a-z][A-Z][a-z]")
-_NEXT_WORD = re.compile(r",? (?![\w-]+ ?[=:])[^\W\d_]")
 _DECLARED = re.compile(r"(?:\.|\b(?:const|let|var|val|final|String|string) )$")
+_VARIABLE_WORDS = names("key token secret password passwd pass pwd pw auth credentials value")
+
 _WORD = re.compile(r"[^\W\d_][^\W\dA-Z_]{1,14}|[AI]")
-_LOOK_BEHIND = 80
+_LETTERS = re.compile(r"[A-Za-z_]{2,15}")
+_NEXT_WORD = re.compile(r",? (?![\w-]+ ?[=:])[`\"'(]*[^\W\d_]")
 # What stands where a value would, in a declaration or a validator's message.
 _NO_VALUES = names(
     "str string bytes int bool boolean any text varchar secretstr await new this self lambda"
     " required optional missing invalid incorrect expired empty unset hidden changed"
 )
-_VARIABLE_WORDS = names("key token secret password passwd pass pwd pw auth credentials value")
+_CHARS_BEFORE, _CHARS_ONWARD = 80, 240
+
+
+class _Assignment(NamedTuple):
+    """A credential's name, and the value with no quotes that follows it."""
+
+    name: str
+    sign: str
+    secrecy: Secrecy
+    value: str
+    before: str  # what stands before the name on its line
+    onward: str  # the text from the value's start
 
 
 def named_credentials(text: str, *, strict: bool = False) -> Iterator[Span]:
     """The values that stand after a credential's name. `strict` is for failures, where a doubt is a credential."""
     position = 0
     for match in _ASSIGNMENT.finditer(text):
-        if (secrecy := secrecy_of(match["name"])) and match.start() >= position and _assigns(match):
-            span = _value(match, max(secrecy, Secrecy.TOKEN) if strict else secrecy)
-            if span and (strict or not _is_code(match, span, secrecy)):
-                position = span[1]
-                yield span
+        if not (secrecy := secrecy_of(match["name"])) or match.start() < position:
+            continue
+        (start, end), is_credential = _value(match, max(secrecy, Secrecy.TOKEN) if strict else secrecy, strict)
+        if is_credential:
+            yield start, end
+        # Another assignment may stand inside a value, but reading a long one again for each would take forever.
+        if is_credential or end - start > _CHARS_ONWARD:
+            position = end
 
 
-def _assigns(match: re.Match[str]) -> bool:
-    """A space assigns only after a command's option, and `>` only after a tag's name."""
+def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, bool]:
+    """Where the assigned value stands, and whether it is a credential."""
+    text, name, start = match.string, match["name"], match.end()
+    before = text[max(match.start() - _CHARS_BEFORE, 0) : match.start()].rpartition("\n")[2]
+    if match["sign"] == " " and not name.startswith("--"):  # a space assigns only after a command's option
+        return (start, start), False
+    if delimited := _delimited(match, before):
+        group = delimited.lastindex or 0
+        return delimited.span(group), is_secret(delimited[group], secrecy)
     if match["sign"] == ">":
-        return match.string[max(match.start() - 1, 0) : match.start()] in ("<", ":")
-    return match["sign"] != " " or match["name"].startswith("--")
+        return (start, start), False
+    if scheme := _SCHEME.match(text, start) if "auth" in name.lower() else None:
+        found = (_REST_OF_LINE if scheme["has_parameters"] else _BARE).match(text, scheme.end())
+        return (found.span(), is_secret(found[0], Secrecy.KEY)) if found else ((start, start), False)
+    if not (bare := _BARE.match(text, start)):
+        return (start, start), False
+    value = _without_closing_marks(bare[0], before)
+    assigned = _Assignment(name, match["sign"], secrecy, value, before, text[start : bare.end() + _CHARS_ONWARD])
+    if is_secret(value, secrecy) and not _is_prose(assigned) and (strict or not _is_code(assigned)):
+        return (start, start + len(value)), True
+    return bare.span(), False
 
 
-def _value(match: re.Match[str], secrecy: Secrecy) -> Span | None:
-    """Where the assigned value stands, if it is a credential's."""
-    text = match.string
-    if quoted := _QUOTED.match(text, match.end()):
-        group = quoted.lastindex or 0
-        return quoted.span(group) if is_secret(quoted[group], secrecy) else None
-    if not (bare := _BARE.match(text, match.end())):
-        return None
-    value = _without_closing_marks(bare[1])
-    start, end = bare.start(1), bare.start(1) + len(value)
-    has_scheme = start > bare.start()
-    if not is_secret(value, max(secrecy, Secrecy.TOKEN) if has_scheme else secrecy) or _is_prose(match, value, end):
-        return None
-    cookies = _MORE_COOKIES.match(text, end) if match["name"].lower() == "cookie" else None
-    return start, cookies.end() if cookies else end
+def _delimited(match: re.Match[str], before: str) -> re.Match[str] | None:
+    """The value, if it plainly ends somewhere: in quotes, in an element, or as a header's cookies."""
+    text, start = match.string, match.end()
+    if match["sign"] == ">":
+        return _ELEMENT_TEXT.match(text, start) if before.endswith(("<", ":")) else None
+    return _QUOTED.match(text, start) or (_COOKIES.match(text, start) if "cookie" in match["name"].lower() else None)
 
 
-def _without_closing_marks(value: str) -> str:
+def _without_closing_marks(value: str, before: str) -> str:
     """Takes off a sentence's full stop, and the brackets that were opened before the value."""
-    trimmed = value.rstrip(".:)]}")
-    return value.rstrip(".:") if any(bracket in trimmed for bracket in "([{") else trimmed
+    for opening, closing in ("()", "[]", "{}"):
+        if before.count(opening) > before.count(closing) and opening not in value.partition(closing)[0]:
+            value = value.partition(closing)[0]
+    return value.rstrip(".:")
 
 
-def _is_prose(match: re.Match[str], value: str, end: int) -> bool:
+def _is_a_setting(name: str) -> bool:
+    return name.isupper() and "_" in name
+
+
+def _is_prose(assigned: _Assignment) -> bool:
     """As in "Invalid token: expired" and "Reset password: users get no mail"."""
-    if value.lower() in _NO_VALUES or not any(map(str.isalnum, value)):
+    name, sign, secrecy, value, _, onward = assigned
+    if value.lower().rstrip(")") in _NO_VALUES:
         return True
-    if "=" in match["sign"] or match["sign"] == ">" or not _WORD.fullmatch(value):
+    is_a_word = _WORD.fullmatch(value) or (secrecy < Secrecy.PASSWORD and _LETTERS.fullmatch(value))
+    if "=" in sign or not is_a_word:
         return False
-    is_in_a_sentence = _NEXT_WORD.match(match.string, end) is not None
-    return not value.isascii() or (is_in_a_sentence and not _is_a_setting(match))
+    return not value.isascii() or (bool(_NEXT_WORD.match(onward, len(value))) and not _is_a_setting(name))
 
 
-def _is_a_setting(match: re.Match[str]) -> bool:
-    return match["name"].isupper() and "_" in match["name"]
-
-
-def _is_code(match: re.Match[str], span: Span, secrecy: Secrecy) -> bool:
-    """Whether a value with no quotes is an expression or a variable, rather than the credential itself."""
-    text, name, value = match.string, match["name"], match.string[slice(*span)]
-    if span[0] > match.end() or match["sign"] == ">":
-        return False
-    is_an_object = value[0] == "{" and ":" in match["sign"] + value
-    if is_an_object or _EXPRESSION.match(value) or _YAML_TAG.match(text, span[0]):
+def _is_code(assigned: _Assignment) -> bool:
+    """Whether the value is an expression, a type or a variable, rather than the credential itself."""
+    name, sign, secrecy, value, before, onward = assigned
+    is_spaced = " =" in sign
+    is_in_code = (
+        onward.startswith((",", ")", "}", " }"), len(value))
+        or (is_spaced and before.endswith(("  ", "\t")))
+        or bool(_DECLARED.search(before))
+    )
+    if sign == "=" and _is_a_setting(name) and not (is_in_code or "(" in before):  # a line of a .env file
+        return bool(_ATTRIBUTE.match(onward) and _CALL.match(onward))
+    is_of_a_colon = ":" in sign and (value[0] == "{" or _TYPE.match(onward) or _YAML_TAG.match(onward))
+    if is_of_a_colon or _CALL.match(onward):
         return True
-    before, after = text[max(match.start() - _LOOK_BEHIND, 0) : match.start()], text[span[1] : span[1] + 2]
-    is_indented_statement = match["sign"].startswith(" =") and before.endswith(("  ", "\t"))
-    is_in_code = after.startswith((",", ")", "}", " }")) or is_indented_statement or bool(_DECLARED.search(before))
     ends_as_a_variable = not _VARIABLE_WORDS.isdisjoint(words_of(value)[-1:])
     if _ATTRIBUTE.fullmatch(value):
-        return is_in_code or ends_as_a_variable or secrecy < Secrecy.PASSWORD or match["sign"].startswith(" =")
+        return is_in_code or is_spaced or ends_as_a_variable or secrecy < Secrecy.PASSWORD
     if not _VARIABLE.fullmatch(value):
         return False
     is_named_as_a_variable = ends_as_a_variable or bool(_SEVERAL_WORDS.search(value))
     if secrecy is Secrecy.PASSWORD:  # a password may be any word
         return is_in_code and is_named_as_a_variable
-    return value == name or (
-        (is_in_code or match["sign"].startswith(" =")) and (is_named_as_a_variable or value.islower())
-    )
+    is_an_argument = is_in_code or is_spaced or (sign == "=" and before.endswith("  "))
+    return value == name or (is_an_argument and (is_named_as_a_variable or value.islower()))

@@ -65,13 +65,16 @@ _SESSION_COOKIE = re.compile(r"sess|sid\b|auth", re.IGNORECASE)
 _LEAST_SESSION_ID = 16
 _LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
 _NO_VALUE = re.compile(
-    r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|[\s*•-]*|\*\*\*#\d+"
+    r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|\W{0,3}|[\s*•-]*|\*\*\*#\d+"
     # What a template or a shell puts a credential in place of.
-    r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.]*\}|<[A-Za-z_ -]+>"
+    r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.!()]*\}|<[A-Za-z_ -]+>"
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%s|%\w+%)"
 )
 _NO_TOKEN = re.compile(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
-_ORDINARY = re.compile(r".{0,3}|\W?[A-Za-z][a-z]{0,10}\W?|[A-Z_]{1,11}|[A-Z]{1,5}-?\d{1,6}|(?:https?:/|\.)?/[\w./-]*")
+_ORDINARY = re.compile(
+    r".{0,3}|\W{0,2}[A-Za-z][a-z]{0,10}\W{0,2}|[A-Z_]{1,11}|(?:[A-Z]{1,4}[a-z]{3,}){1,8}"  # words
+    r"|[A-Z]{1,5}-?\d{1,6}|(?:https?:/|\.)?/[\w./-]*"  # a short code, a link or a path
+)
 _HEADER_VALUE = re.compile(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
 # As in PWD=/home/kim and `private_key: ~/.ssh/id_rsa`. Base64 may begin with a slash too, but has capitals.
 _FILE = re.compile(r"(?:[~.]?/(?:[a-z._-]{2,}|Users)|[A-Z]:)(?:[/\\][\w .-]*)+|/(?:root|app|tmp|work(?:space)?)?")

@@ -82,6 +82,11 @@ ORDINARY_TEXTS = [
     "const secret = process.env.SECRET;",
     "{ password: req.body.password, apiKey: apiKey }",
     "token = lexer.next()",
+    "token = token if token else b64encode(raw).decode()",
+    "q.filter_by(access_token=token_string).first()",
+    "def revoke(self, token: OAuth2Token | None, api_keys: APIKeys) -> None:",
+    ":param refresh_token: the `refresh_token` to use",
+    "Pass `api_key=`, `auth_token=` or socks5://<user>:<password>@host",
     "if password == other:",
     "password: !secret db_password",
     "Reset password: users get no mail",
@@ -185,6 +190,23 @@ def test_a_well_known_token_is_masked_in_a_whitelisted_field(token):
     text = shown([{"title": f"CI fails with {token} set"}], rows="@", fields=["title"])
     assert table(text) == [{"title": "CI fails with *** set"}]
     assert NOTICE in text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("DB_PASSWORD=Xy7(k)d9,;&x", "DB_PASSWORD=***"),
+        ("DB_PASSWORD=my_password", "DB_PASSWORD=***"),
+        ("password: Xy7(kd9", "password: ***"),
+        ("User(name=kim, password=swordfish)", "User(name=kim, password=***)"),
+        ("token=login(password=hunter2)", "token=login(password=***)"),
+        ("<password><![CDATA[a b]]></password>", "<password><![CDATA[***]]></password>"),
+        ("Cookie: sid=a1; lang=ko\nHost: a", "Cookie: ***\nHost: a"),
+        ('Authorization: Digest username="a", response="b1"\nHost: a', "Authorization: Digest ***\nHost: a"),
+    ],
+)
+def test_the_whole_of_an_awkward_value_is_masked(text, masked):
+    assert NO_SECRETS.unvetted(text) == masked
 
 
 def test_a_token_is_masked_before_its_cell_is_clipped():
