@@ -1,13 +1,15 @@
 """A parameter as a Python type, which pydantic checks and from which every framework makes its schema."""
 
+import json
 from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache, partial
 from types import GenericAlias
 from typing import Annotated, Any, Literal, NotRequired, cast
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, with_config
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJsonSchema, with_config
+from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
 from shaper.decoding.json_text import parse_json
@@ -19,14 +21,35 @@ from shaper.wording.words import Words
 
 _DATE_FORM = "YYYY-MM-DD"
 _LARGEST = 10**40
+_KEYS_OF_A_TYPE = {"type", "enum", "minimum", "maximum"}
 
 
 def annotation_for(param: Param) -> Any:
     kind = _type_of(param)
     if param.may_be_absent:
         kind = kind | None
-    description = f"{param.description} ({_DATE_FORM})".strip() if param.type == "date" else param.description
-    return Annotated[kind, Field(description=description)] if description else kind
+    return Annotated[kind, Field(description=description)] if (description := _description(param)) else kind
+
+
+def schema_for(param: Param) -> dict[str, Any]:
+    """The JSON Schema of the type that checks the parameter. It has no `$ref`, which some hosts drop."""
+    if param.properties:
+        members = param.members
+        required = [name for name, member in members.items() if member.is_required]
+        schema: dict[str, Any] = {
+            "type": "object",
+            "properties": {name: schema_for(member) for name, member in members.items()},
+        }
+        schema |= {"additionalProperties": False, **({"required": required} if required else {})}
+    elif param.type == "array":
+        schema = {"type": "array", "items": schema_for(param.item)}
+    else:
+        schema = json.loads(_schema_of_type(param.model_dump_json(include=_KEYS_OF_A_TYPE)))
+    if description := _description(param):
+        schema["description"] = description
+    if param.default is not None and not param.secret:
+        schema["default"] = to_jsonable_python(param.default)
+    return schema
 
 
 def takes(param: Param, words: Words) -> str:
@@ -39,6 +62,16 @@ def takes(param: Param, words: Words) -> str:
         return f"object {{{', '.join(param.properties)}}}"
     bounds = [f"{sign} {bound}" for sign, bound in ((">=", param.minimum), ("<=", param.maximum)) if bound is not None]
     return f"date ({_DATE_FORM})" if param.type == "date" else f"{param.type} {', '.join(bounds)}".strip()
+
+
+def _description(param: Param) -> str:
+    return f"{param.description} ({_DATE_FORM})".strip() if param.type == "date" else param.description
+
+
+@lru_cache(maxsize=1024)
+def _schema_of_type(keys: str) -> str:
+    """Cached, since pydantic takes two milliseconds a tool, and the tools of a folder have few types between them."""
+    return json.dumps(TypeAdapter(_type_of(Param.model_validate_json(keys))).json_schema())
 
 
 def _type_of(param: Param) -> Any:

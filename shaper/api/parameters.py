@@ -1,4 +1,4 @@
-"""An API tool's parameters, as one pydantic model that gives their schema and checks what a model sent."""
+"""An API tool's parameters, whose pydantic types both give their schema and check what a model sent."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -8,11 +8,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
-from shaper.api.parameter_types import annotation_for, takes
+from shaper.api.parameter_types import annotation_for, schema_for, takes
 from shaper.errors import CallStopped, nearest
 from shaper.profile.model import Profile
 from shaper.profile.params import Param
-from shaper.profile.schema import LeanSchema
 from shaper.redaction.credentials import is_credential
 from shaper.redaction.forms import MASK
 from shaper.wording.words import words_for
@@ -47,12 +46,9 @@ class ToolArguments:
 
     @property
     def schema(self) -> dict[str, Any]:
-        schema = self._model.model_json_schema(schema_generator=LeanSchema)
-        objects = schema.get("$defs", {})
-        properties = {
-            name: _written_out(schema["properties"][name], param, objects) for name, param in self.parameters.items()
-        }
-        return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        required = [name for name, param in self.parameters.items() if param.is_required]
+        properties = {name: schema_for(param) for name, param in self.parameters.items()}
+        return {"type": "object", "properties": properties, "required": required}
 
     @property
     def signature(self) -> inspect.Signature:
@@ -112,19 +108,6 @@ class ToolArguments:
         wanted = self._words("takes_without", kind=wanted, text=repr(separator)) if separator else wanted
         phrase = "argument_missing" if problem["type"] == "missing" else "argument_wrong"
         return self._words(phrase, name=path, takes=f"{wanted} ({param.description})" if param.description else wanted)
-
-
-def _written_out(schema: dict[str, Any], param: Param, objects: dict[str, Any]) -> dict[str, Any]:
-    """A parameter's schema with no `$ref`, which some hosts drop, and with no secret's default."""
-    schema = objects.get(schema.get("$ref", "").rpartition("/")[2], {}) | schema
-    schema = {key: rule for key, rule in schema.items() if key not in ("$ref", "title")}
-    if param.secret:
-        schema.pop("default", None)
-    if param.items:
-        schema["items"] = _written_out(schema["items"], param.items, objects)
-    if members := param.properties:
-        schema["properties"] = {key: _written_out(schema["properties"][key], members[key], objects) for key in members}
-    return schema
 
 
 def _secrets(path: str, name: str, value: Any, param: Param) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,7 @@
+import gc
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -22,11 +24,12 @@ def run(
     http
         Serve streamable HTTP on this port of 127.0.0.1, in place of stdio. 0 takes a free port.
     """
-    try:
-        from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
-    except ModuleNotFoundError as error:
-        raise UsageError(f"serve needs the mcp extra ({error}): pip install mcp") from None
-    server = build_server(profiles, open_store(redis), log, name)
+    with _kept_for_good():
+        try:
+            from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
+        except ModuleNotFoundError as error:
+            raise UsageError(f"serve needs the mcp extra ({error}): pip install mcp") from None
+        server = build_server(profiles, open_store(redis), log, name)
     with suppress(KeyboardInterrupt):
         if http is None:
             serve_stdio(server)
@@ -35,3 +38,14 @@ def run(
             print(f"Serving on http://{HOST}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
             serve_http(server, listener)
     return 0
+
+
+@contextmanager
+def _kept_for_good() -> Iterator[None]:
+    """What a server loads lasts as long as it does, and searching that for garbage would take a fifth of its start."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()

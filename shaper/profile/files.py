@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,10 @@ def find(name: str | os.PathLike[str], askers: tuple[Path, ...] = ()) -> Path:
     raise ProfileError(f"no profile named {name!r}{suggest(name, known)}")
 
 
+# A folder's profiles each read their base. Nothing changes a table in place, so they can share its parse.
+_parsed = lru_cache(maxsize=8)(tomllib.loads)
+
+
 class Inherited(NamedTuple):
     keys: dict[str, Any]
     ancestors: tuple[Path, ...]  # the files that it extends, at any remove
@@ -45,7 +50,7 @@ def read_file(file: Path, seen: tuple[Path, ...] = ()) -> Inherited:
     if (resolved := file.resolve()) in seen:
         raise ProfileError(f"{file}: extends: the profiles extend each other in a circle")
     try:
-        keys = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        keys = {"name": file.stem, **_parsed(file.read_text(encoding="utf-8-sig"))}
     except UnicodeDecodeError:
         raise ProfileError(f"{file}: not UTF-8 text; save it as UTF-8") from None
     except (OSError, tomllib.TOMLDecodeError) as error:
@@ -53,7 +58,7 @@ def read_file(file: Path, seen: tuple[Path, ...] = ()) -> Inherited:
         raise ProfileError(f"{file}: {getattr(error, 'strerror', error)}{hint}") from None
     if isinstance(tls := keys.get("tls"), dict):
         keys["tls"] = tls | {key: _beside(resolved, tls[key]) for key in ("ca", "cert", "key") if key in tls}
-    return inherit({"name": file.stem, **keys}, file, (*seen, resolved))
+    return inherit(keys, file, (*seen, resolved))
 
 
 def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> Inherited:
