@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from re import Match
 from typing import Any
 
-from shaper.api import filters
+from shaper.api import clauses
+from shaper.api.quotes import between_quotes, is_ambiguous, is_code, quotes_around
 from shaper.errors import CallStopped
 from shaper.profile.params import Param
 from shaper.profile.placeholders import PLACEHOLDER, arguments_in
@@ -44,6 +45,7 @@ class Filler:
     params: Mapping[str, Param] = field(default_factory=dict)
     quote_escape: str | None = None
     is_write: bool = False
+    is_odata: bool = False  # whose quotes are known: it is never prose, and a backslash in '...' is only itself
 
     def structure(self, template: Any, variable: Encoder = str) -> Any:
         """A table, a list or a text. None if it is left out, as is a table or list whose every entry is."""
@@ -76,17 +78,24 @@ class Filler:
         return PLACEHOLDER.sub(fill, template)
 
     def kept(self, template: str) -> str | None:
-        """The template without the parts whose arguments are absent. Stops a call that would lose one of its own."""
+        """The template without the parts whose arguments are absent. Stops a call that would lose more than those."""
         names = arguments_in(template) if "{" in template else []
         if not (absent := [name for name in names if self._is_absent(name, template)]):
             return template
-        kept = filters.without(absent, template, is_write=self.is_write)
+        kept = clauses.without(absent, template, is_write=self.is_write)
         lost = [name for name in names if name not in (*absent, *arguments_in(kept)) and self._was_given(name)]
-        if not lost:
+        if kept is not None and not lost:
             return kept or None
-        if not (needed := [name for name in absent if name in self.params]):
-            return template  # the first page's position is blank
-        raise CallStopped("bad_arguments", "argument_goes_with", name=needed[0], other=lost[0])
+        needed = [name for name in absent if name in self.params]  # the first page's position may be blank
+        if not needed or clauses.reads_well_blank(absent, template):
+            return template
+        if others := [name for name in lost if name in self.params]:
+            raise CallStopped("bad_arguments", "argument_goes_with", name=needed[0], other=others[0])
+        raise CallStopped("bad_arguments", "argument_missing", name=needed[0], takes=self.params[needed[0]].type)
+
+    @property
+    def _knows_the_language(self) -> bool:
+        return self.is_odata or self.quote_escape is not None
 
     def _is_absent(self, name: str, template: str) -> bool:
         """Beside other text, a blank for an optional argument is how a model leaves it out."""
@@ -95,13 +104,13 @@ class Filler:
         return value is None or is_blank
 
     def _was_given(self, name: str) -> bool:
-        return name in self.params and self.arguments[name] != self.params[name].default
+        return name not in self.params or self.arguments[name] != self.params[name].default
 
     def quotes_in(self, template: str) -> Mapping[int, str]:
         if self.quote_escape == "none" or ("'" not in template and '"' not in template):
             return {}
-        is_prose = self.is_write and self.quote_escape is None and not filters.is_code(template)
-        return {} if is_prose else filters.quotes_around(template, self.quote_escape)
+        is_prose = self.is_write and not self._knows_the_language and not is_code(template)
+        return {} if is_prose else quotes_around(template, self.quote_escape)
 
     def _argument(self, name: str, quotes: str) -> str:
         value, param = self.arguments[name], self.params.get(name)
@@ -112,9 +121,9 @@ class Filler:
 
     def _quoted(self, text: str, quotes: str) -> str:
         for mark in quotes:
-            if not filters.ends_no_quote(text, mark, self.quote_escape):
+            if not self._knows_the_language and is_ambiguous(text, mark):
                 raise Unfit("takes_no_backslash")
-            text = filters.between_quotes(text, mark, self.quote_escape)
+            text = between_quotes(text, mark, self.quote_escape)
         return text
 
 

@@ -108,7 +108,8 @@ class RequestTemplate:
     def _form(self, table: Mapping[str, Any], filler: Filler) -> str:
         parts = []
         for key, template in table.items():
-            value = (_in_odata(filler) if key.startswith("$") else filler).structure(template, _decoded_once)
+            own = replace(filler, is_odata=True) if key.startswith("$") else filler  # as in $filter
+            value = own.structure(template, _decoded_once)
             # A table that the profile itself writes out is sent as JSON, and an argument's object in brackets.
             if isinstance(value, dict | list) and not isinstance(template, str):
                 value = list(map(as_text, value)) if isinstance(value, list) else as_text(value)
@@ -143,7 +144,8 @@ class RequestTemplate:
                 raise Unfit("takes_a_name")
             return self._encoded(text, safe="")
 
-        filler = _in_odata(filler)
+        if "'" in self._address:  # as in Customers('{id}')
+            filler = replace(filler, is_odata=True)
         return filler.filled(self._address, segment, lambda value: value.rstrip("/"), filler.quotes_in(self._address))
 
     def _encoded(self, text: str, safe: str = "*") -> str:
@@ -151,11 +153,6 @@ class RequestTemplate:
             return text if text.isascii() and text.isalnum() else quote(text, safe=safe, encoding=self.codec)
         except UnicodeError:
             raise Unfit("takes_charset", charset=self.codec) from None
-
-
-def _in_odata(filler: Filler) -> Filler:
-    """For a path's key and an option such as `$filter`, where a quote is doubled and a backslash is only itself."""
-    return filler if filler.quote_escape else replace(filler, quote_escape="double")
 
 
 def _pairs(key: str, value: Any, *, is_inner: bool = False) -> Iterator[tuple[str, str]]:

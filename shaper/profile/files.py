@@ -1,7 +1,9 @@
 """Finding and reading profile files."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,12 +52,14 @@ def read_file(file: Path, seen: tuple[Path, ...] = ()) -> Inherited:
     if (resolved := file.resolve()) in seen:
         raise ProfileError(f"{file}: extends: the profiles extend each other in a circle")
     try:
-        keys = {"name": file.stem, **_parsed(file.read_text(encoding="utf-8-sig"))}
+        text = file.read_text(encoding="utf-8-sig")
+        keys = {"name": file.stem, **_parsed(text)}
     except UnicodeDecodeError:
         raise ProfileError(f"{file}: not UTF-8 text; save it as UTF-8") from None
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        hint = '; a key that is not ASCII needs quotes, as in "품번"' if "Invalid statement" in str(error) else ""
-        raise ProfileError(f"{file}: {getattr(error, 'strerror', error)}{hint}") from None
+    except OSError as error:
+        raise ProfileError(f"{file}: {error.strerror}") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ProfileError(f"{file}: {error}{_likely_cause(text, error)}") from None
     if isinstance(tls := keys.get("tls"), dict):
         keys["tls"] = tls | {key: _beside(resolved, tls[key]) for key in ("ca", "cert", "key") if key in tls}
     return inherit(keys, file, (*seen, resolved))
@@ -76,6 +80,19 @@ def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ..
     if isinstance(auth := own.get("auth"), dict) and "type" in auth:  # a sign-in of its own, not a change to the base's
         base.keys.pop("auth", None)
     return Inherited(_merge(base.keys, own), (base_file.resolve(), *base.ancestors))
+
+
+def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """Names the character at which the parser stopped, if it is one that pasting brings along."""
+    place = re.search(r"line (\d+), column (\d+)", str(error))
+    character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if character == "`":
+        return "; remove the Markdown fence"
+    if character.isascii():
+        return ""
+    if character.isalnum():
+        return '; a key or text that is not ASCII needs quotes, as in "품번"'
+    return f"; retype the {unicodedata.name(character, 'character').lower()} there"
 
 
 def _beside(file: Path, path: Any) -> Any:

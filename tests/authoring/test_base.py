@@ -51,3 +51,11 @@ def test_check_finds_a_default_that_does_not_fit_and_a_parameter_that_is_not_sen
 def test_a_broken_profile_is_not_taken_for_a_base_by_its_name(shaper, write, text):
     with pytest.raises(ProfileError, match="_private"):
         load_folder(write("erp/_private.toml", text).parent)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("```toml\nrows = 'a'", "Markdown fence"), ("rows =\xa0'a'", "no-break space"), ("rows = “a”", "quotation mark")],
+)
+def test_a_pasted_character_is_named(shaper, write, text, said):
+    assert said in shaper("check", write("a.toml", text)).err

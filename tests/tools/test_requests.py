@@ -144,7 +144,12 @@ def test_an_item_that_holds_the_separator_is_refused(send):
         ("City eq '{b}' and (X eq 1 or Y eq 'p and q')", "(X eq 1 or Y eq 'p and q')"),
         ("contains(City,'{b}') or Name eq '{a}'", "Name eq 'kim'"),
         ('project = A AND status = "{b}" ORDER BY created', "project = A ORDER BY created"),
-        ('{ items(name: "{a}", after: "{b}") { id } }', '{ items(name: "kim", after: null) { id } }'),
+        ('{ items(name: "{a}", after: "{b}") { id } }', '{ items(name: "kim") { id } }'),
+        ("{ items(after: {b}) { id } }", "{ items { id } }"),
+        ('{"x": "()", "s": "{b}", "t": "{b}", "n": "{a}"}', '{"x": "()", "n": "kim"}'),
+        ('up{env="{b}",job="{a}"}', 'up{job="kim"}'),
+        ("SELECT Id FROM A WHERE x = 1 AND y = '{b}' LIMIT {max_rows}", "SELECT Id FROM A WHERE x = 1 LIMIT 20"),
+        ("Deployed by {a}. {b}", "Deployed by kim. "),
     ],
 )
 @pytest.mark.parametrize("absent", [{}, {"b": ""}])
@@ -159,6 +164,19 @@ def test_an_absent_argument_takes_out_its_part(send, template, sent, absent):
 )
 def test_a_given_argument_is_never_lost_with_an_absent_one(send, template, writes):
     assert "b is required when a is given" in send({"query": {"q": template}}, OPTIONAL, {"a": "1"}, writes=writes)
+
+
+@pytest.mark.parametrize(
+    ("template", "writes"),
+    [
+        ("SELECT Id FROM A WHERE y = '{b}' AND x = 1", False),
+        ("active=true^city={b}", False),
+        ('{ search(query: "repo:x {b}") { id } }', False),
+        ("State eq 'draft' and B eq '{b}'", True),
+    ],
+)
+def test_nor_is_a_condition_of_the_profiles(send, template, writes):
+    assert "b is required" in send({"query": {"q": template}}, OPTIONAL, {}, writes=writes)
 
 
 def test_what_an_absent_argument_empties_goes_too(send):
@@ -203,6 +221,10 @@ def test_a_backslash_is_refused_only_where_the_language_is_not_known(send):
     assert "no backslash" in send({"query": {"q": "N = '{a}'"}}, OPTIONAL, {"a": "x\\"})
     seen = send({"url": "/Items('{a}')", "query": {"$filter": "N eq '{a}'"}}, {"a": {}}, {"a": "x'\\"})
     assert unquote(seen.target) == "/Items('x''\\')?$filter=N eq 'x''\\'"
+
+
+def test_odata_searches_between_double_quotes(send):
+    assert send({"query": {"$search": '"{a}"'}}, OPTIONAL, {"a": 'x"y'}).query == {"$search": '"x\\"y"'}
 
 
 def test_each_item_of_a_quoted_list_is_escaped(send):
