@@ -75,7 +75,9 @@ class Gitea:
         return f"{self.url}/swagger.v1.json"
 
     def client(self) -> httpx2.Client:
-        return httpx2.Client(base_url=f"{self.url}/api/v1", headers={"Authorization": f"token {self.token}"}, timeout=60)
+        return httpx2.Client(
+            base_url=f"{self.url}/api/v1", headers={"Authorization": f"token {self.token}"}, timeout=60
+        )
 
 
 def seeded_issues() -> list[Issue]:

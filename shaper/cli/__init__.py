@@ -1,6 +1,7 @@
 """The command line: arguments and printing only."""
 
 import io
+import keyword
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ _COMMANDS = {
     "shape": "Shape one response.",
     "bench": "Show where the tokens go, before and after.",
     "init": "Draft a profile from sample responses.",
+    "import": "Write profiles from an OpenAPI or Swagger document.",
     "check": "Check profiles against their samples, for CI.",
     "profiles": "List the profiles that can be loaded by name.",
     "call": "Call a profile's API.",
@@ -35,7 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result_action="return_value",
     )
     for name, summary in _COMMANDS.items():
-        app.command(f"shaper.cli.{name}:run", name=name, help=summary)
+        module = f"{name}_" if keyword.iskeyword(name) else name
+        app.command(f"shaper.cli.{module}:run", name=name, help=summary)
     try:
         return app(arguments, exit_on_error=False) or 0
     except CycloptsError:

@@ -1,3 +1,4 @@
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -5,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from shaper.authoring.draft.run import UnusableSample, draft_profile
+from shaper.authoring.openapi.source import holds_api_document
 from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
 from shaper.cli.common import read_sample
@@ -23,8 +25,13 @@ def run(*samples: Annotated[Path, Parameter(allow_leading_hyphen=True)], encodin
     files = response_files(samples)
     if not files:
         raise UsageError("no samples; give a response, or a folder of .json, .xml or .csv files")
+    responses = [read_sample(file) for file in files]
+    for sample in responses:
+        if holds_api_document(sample.body):
+            command = f"shaper import {shlex.quote(str(sample.path))} --out DIR"
+            raise UsageError(f"{sample.path} describes an API and is not a response; for its profiles, run: {command}")
     try:
-        print(draft_profile([read_sample(file) for file in files], encoding), end="")
+        print(draft_profile(responses, encoding), end="")
     except UnusableSample as error:
         print(f"shaper: {error}", file=sys.stderr)
         return 1

@@ -82,3 +82,17 @@ PLUMBING = names(
     html raw typename metadata internal legacy checksum fingerprint paging xmlns css style
     prev previous permissions can allow"""
 )
+
+# The parameters of a request that page it, in order of trust.
+PAGE_PARAMETERS = ("pageno", "pagenumber", "pagenum", "pageindex", "pageidx", "currentpage", "page")
+OFFSET_PARAMETERS = ("offset", "pageoffset", "skip", "startat", "startindex", "startrow", "firstresult")
+RANGE_STARTS = ("start", "from")  # an offset, unless the range has an end
+RANGE_ENDS = names("end to until stop")
+SIZE_PARAMETERS = (
+    *("perpage", "pagesize", "pagelimit", "pagelen", "maxpagesize", "itemsperpage", "resultsperpage", "numofrows"),
+    *("limit", "maxresults", "maxitems", "maxrecords", "top", "take", "rows", "size", "count"),
+)
+CURSOR_PARAMETERS = names("pagetoken paginationtoken skiptoken pageafter")
+AFTER_ROW_PARAMETERS = names("startingafter afterid")
+BACKWARD_WORDS = names("before prev previous ending")
+LINK_WORDS = names("url uri link links href")

@@ -444,6 +444,12 @@ PARTS = {
         "원본이 {path} 경로로 리디렉션했으나 안전하지 않아 따라가지 않았습니다.",
     ),
     # The description that a model routes by.
+    "deprecated": ("Deprecated.", "지원 중단 예정."),
+    "by_default": ("Default: {value}", "기본값: {value}"),
+    "such_as": ("Such as {values}", "예: {values}"),
+    "one_group": ("Give the keys of just one of: {groups}", "다음 중 한 묶음의 키만 넣으세요: {groups}"),
+    "as_json": ("JSON text.", "JSON 텍스트."),
+    "as_pairs": ("Items as {form} Keys: {keys}", "항목 형식: {form} 키: {keys}"),
     "use_when": ("Use when: {text}", "쓸 때: {text}"),
     "not_for": ("Not for {case}: use {tool}.", "{case}에는 쓰지 말고 {tool} 을(를) 쓰세요."),
     "previews": (

@@ -17,11 +17,11 @@ _TOOL = """\
 
 
 def profile_text(keys: Mapping[str, Any], fields: DraftFields | None) -> str:
-    lines = [f"{key} = {_value(value)}" for key, value in keys.items()]
-    return "\n".join([*lines, "", *_fields_lines(fields), "", _TOOL, ""])
+    lines = [f"{key} = {toml_value(value)}" for key, value in keys.items()]
+    return "\n".join([*lines, "", *fields_lines(fields), "", _TOOL, ""])
 
 
-def _fields_lines(fields: DraftFields | None) -> Iterator[str]:
+def fields_lines(fields: DraftFields | None) -> Iterator[str]:
     if not fields:
         yield "# The samples have no rows, so there is no whitelist."
         return
@@ -38,15 +38,23 @@ def _fields_lines(fields: DraftFields | None) -> Iterator[str]:
 
 
 def _field_line(field: DraftField, prefix: str) -> str:
-    name = field.name if re.fullmatch(r"\w+", field.name, re.ASCII) else _value(field.name)
-    setting = f"{prefix}{name} = {_value(field.keys if len(field.keys) > 1 else field.keys['path'])}"
+    setting = (
+        f"{prefix}{toml_key(field.name)} = {toml_value(field.keys if len(field.keys) > 1 else field.keys['path'])}"
+    )
     return f"{setting:<{_COMMENT_COLUMN}}  # {field.tokens:>3}  {field.example or '(no value)'}"
 
 
-def _value(value: Any) -> str:
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else toml_value(key)
+
+
+def toml_value(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_value(item)}" for key, item in value.items()) + " }"
-    if isinstance(value, bool):
+        pairs = ", ".join(f"{toml_key(key)} = {toml_value(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    if not isinstance(value, str):
         return str(value).lower()
     if '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"

@@ -1,0 +1,62 @@
+"""The folder that an import writes to. A file is replaced only while it is as an import left it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from shaper.authoring.openapi.document import ImportRefused, table
+
+RECORD = ".imported.json"
+
+
+class ImportFolder:
+    """`api` names the API. Two APIs cannot share a folder, since one's base would carry the other's credentials."""
+
+    def __init__(self, path: Path, api: str) -> None:
+        self.path, self._api = path, api
+        self.kept: list[str] = []
+        record = self._read_record()
+        if record.get("api", api) != api:
+            raise ImportRefused(
+                f"{path} holds the import of {record['api']!r}; give another folder, "
+                f"or change the name in its {RECORD} if this is the same API"
+            )
+        self._digests = table(record.get("files"))
+
+    def is_edited(self, name: str) -> bool:
+        """Whether a file is there that no import wrote, or that has changed since."""
+        file = self.path / name
+        return file.is_symlink() or (file.exists() and _digest(file.read_bytes()) != self._digests.get(name))
+
+    def write(self, name: str, content: str) -> bool:
+        """Returns False, and leaves the file, if it was edited into something else than `content`."""
+        file, data = self.path / name, content.encode()
+        if self.is_edited(name) and (file.is_symlink() or _digest(file.read_bytes()) != _digest(data)):
+            self.kept.append(name)
+            return False
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(data)
+        self._digests[name] = _digest(data)
+        return True
+
+    def written_before(self) -> list[str]:
+        """The names of the files that an import wrote and that are still there."""
+        return [name for name in self._digests if (self.path / name).exists()]
+
+    def save_record(self) -> None:
+        record = {"api": self._api, "files": dict(sorted(self._digests.items()))}
+        (self.path / RECORD).write_bytes(f"{json.dumps(record, indent=1)}\n".encode())
+
+    def _read_record(self) -> dict[str, object]:
+        file = self.path / RECORD
+        try:
+            return table(json.loads(file.read_bytes())) if file.exists() else {}
+        except ValueError:
+            raise ImportRefused(
+                f"{file} is damaged; delete it, and every file that differs is kept as edited"
+            ) from None
+
+
+def _digest(data: bytes) -> str:
+    """The same after a checkout that changes line endings."""
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:16]

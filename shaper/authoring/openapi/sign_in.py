@@ -1,0 +1,216 @@
+"""How to sign in to an API: which of the document's ways to take, and the variables that hold its credentials.
+
+No part of a variable's name comes from the document, which could otherwise ask for any secret of the environment.
+"""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
+from shaper.authoring.openapi.inputs import parameters_of
+from shaper.authoring.openapi.operations import Operation
+from shaper.authoring.openapi.prose import as_sentences, brief
+from shaper.authoring.openapi.request import HEADER_NAME
+from shaper.authoring.openapi.servers import absolute_url
+from shaper.profile.placeholders import literal
+from shaper.redaction.credentials import is_credential_name, is_credential_parameter
+
+_NOTE_CHARS = 120
+
+# The names of the schemes that are all needed at once.
+Way = tuple[str, ...]
+
+
+class _Rank(IntEnum):
+    """Best first: what renews itself, then what needs no more explaining than its name."""
+
+    CLIENT = 1
+    BEARER = 2
+    BASIC = 3
+    HEADER = 4
+    QUERY = 5
+    USER_TOKEN = 6
+    COOKIE = 7
+    CERTIFICATE = 8
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """A profile's keys for a way to sign in, and what each of their variables holds."""
+
+    keys: Node = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=dict)
+
+    def sends(self, place: str, name: str) -> bool:
+        """Whether this parameter is one that signing in fills."""
+        request = table(self.keys.get("request"))
+        if place == "header":
+            sent = [*table(request.get("headers")), *(["authorization"] if "auth" in self.keys else [])]
+            return name.lower() in map(str.lower, sent)
+        cookies = text(table(request.get("headers")).get("Cookie"))
+        return name in table(request.get("query")) if place == "query" else place == "cookie" and f"{name}=" in cookies
+
+
+class Security:
+    """The ways to sign in to one API. `prefix` begins each variable's name."""
+
+    def __init__(self, document: Document, operations: list[Operation], prefix: str) -> None:
+        self._document, self._prefix = document, prefix
+        declared = table(document.root.get("components")).get(
+            "securitySchemes", document.root.get("securityDefinitions")
+        )
+        self._schemes: dict[str, Node] = {}
+        for name, scheme in table(declared).items():
+            with suppress(Unusable):
+                self._schemes[name] = document.resolve(scheme)
+        offers = Counter(way for operation in operations for way in self._ways(operation) or () if way)
+        if not offers and (unstated := _unstated_keys(document, operations)):
+            self._schemes |= unstated
+            offers[tuple(unstated)] = 1
+        ways = filter(self._can_take, offers or [(name,) for name in self._schemes])
+        self.ways = sorted(ways, key=lambda way: (-offers[way], self._rank(way)))
+        self._keys = list(dict.fromkeys(name for way in self.ways for name in way if _is_key(self._schemes[name])))
+
+    @property
+    def shared(self) -> Way:
+        """The way that serves the most operations."""
+        return self.ways[0] if self.ways else ()
+
+    def way_for(self, operation: Operation) -> Way:
+        """Raises Unusable where the operation needs a way that a profile cannot take."""
+        ways = self._ways(operation)
+        if ways is None or self.shared in ways:
+            return self.shared
+        if usable := [way for way in self.ways if way in ways]:
+            return () if () in ways else usable[0]
+        if all(name in self._schemes for way in ways for name in way) and () not in ways and ways:
+            kinds = sorted({_kind(self._schemes[name]) for way in ways for name in way})
+            raise Unusable(f"it signs in by {' and '.join(kinds)}, which a profile cannot")
+        return self.shared if any(ways) else ()
+
+    def sign_in(self, way: Way, base_url: str, operations: list[Operation]) -> SignIn:
+        """`operations` are those whose OAuth2 scopes are asked for."""
+        keys: Node = {}
+        variables: dict[str, str] = {}
+
+        def variable(suffix: str, meaning: str) -> str:
+            variables[f"{self._prefix}_{suffix}"] = meaning
+            return f"${{{self._prefix}_{suffix}}}"
+
+        for name in way:
+            scheme = self._schemes[name]
+            rank = _rank(scheme)
+            if rank is _Rank.CLIENT:
+                keys["auth"] = {
+                    "type": "oauth2",
+                    "url": self._token_url(scheme, base_url),
+                    "client_id": variable("CLIENT_ID", "the OAuth2 client's id"),
+                    "client_secret": variable("CLIENT_SECRET", "the OAuth2 client's secret"),
+                } | ({"scope": literal(" ".join(scopes))} if (scopes := self._scopes_of(name, operations)) else {})
+            elif rank in (_Rank.BEARER, _Rank.USER_TOKEN):
+                meaning = "a bearer token" if rank is _Rank.BEARER else "an OAuth2 access token, got by signing in"
+                keys["auth"] = {"type": "bearer", "token": variable("TOKEN", meaning)}
+            elif rank is _Rank.BASIC:
+                username = variable("USERNAME", "the user's name")
+                password = variable("PASSWORD", "the user's password, or a token where the API takes one for it")
+                keys["auth"] = {"type": "basic", "username": username, "password": password}
+            elif rank is _Rank.CERTIFICATE:
+                cert = variable("CERT_FILE", "the path of the client's certificate")
+                keys["tls"] = {"cert": cert, "key": variable("KEY_FILE", "the path of its private key")}
+            else:
+                number = self._keys.index(name) + 1
+                _add_key(
+                    keys, scheme, variable("API_KEY" if number == 1 else f"API_KEY_{number}", _key_meaning(scheme))
+                )
+        return SignIn(keys, variables)
+
+    def _requirements(self, operation: Operation) -> list[Node] | None:
+        stated = operation.keys.get("security", self._document.root.get("security") or None)
+        return [table(each) for each in stated] if isinstance(stated, list) else None
+
+    def _ways(self, operation: Operation) -> list[Way] | None:
+        """None where the document does not say. The empty way is not to sign in."""
+        requirements = self._requirements(operation)
+        return None if requirements is None else [tuple(each) for each in requirements]
+
+    def _can_take(self, way: Way) -> bool:
+        ranks = [_rank(self._schemes.get(name, {})) for name in way]
+        in_authorization = (_Rank.CLIENT, _Rank.BEARER, _Rank.BASIC, _Rank.USER_TOKEN)
+        return None not in ranks and sum(rank in in_authorization for rank in ranks) <= 1
+
+    def _rank(self, way: Way) -> tuple[int, int]:
+        return len(way), max(_rank(self._schemes[name]) or 0 for name in way)
+
+    def _scopes_of(self, name: str, operations: list[Operation]) -> list[str]:
+        needs = [each for operation in operations for each in self._requirements(operation) or ()]
+        return sorted({text(scope) for each in needs for scope in listed(each.get(name))})
+
+    def _token_url(self, scheme: Node, base_url: str) -> str:
+        stated = _client_token_url(scheme)
+        if base_url.startswith("${") and "//" not in stated:
+            return absolute_url(stated, None, f"{self._prefix}_URL")
+        return absolute_url(stated, f"{base_url}/" if "//" not in stated else None, f"{self._prefix}_TOKEN_URL")
+
+
+def _kind(scheme: Node) -> str:
+    return text(scheme.get("scheme") if scheme.get("type") == "http" else scheme.get("type")).lower()
+
+
+def _client_token_url(scheme: Node) -> str:
+    flow = scheme if scheme.get("flow") == "application" else table(table(scheme.get("flows")).get("clientCredentials"))
+    return text(flow.get("tokenUrl"))
+
+
+def _is_key(scheme: Node) -> bool:
+    return _kind(scheme) == "apikey"
+
+
+def _rank(scheme: Node) -> _Rank | None:
+    """None for a scheme that a profile cannot use, such as digest."""
+    if _is_key(scheme):
+        place, name = text(scheme.get("in")), text(scheme.get("name"))
+        is_sendable = name if place == "query" else HEADER_NAME.fullmatch(name)
+        return (
+            {"header": _Rank.HEADER, "query": _Rank.QUERY, "cookie": _Rank.COOKIE}.get(place) if is_sendable else None
+        )
+    if _client_token_url(scheme):
+        return _Rank.CLIENT
+    return {
+        "bearer": _Rank.BEARER,
+        "basic": _Rank.BASIC,
+        "oauth2": _Rank.USER_TOKEN,
+        "openidconnect": _Rank.USER_TOKEN,
+        "mutualtls": _Rank.CERTIFICATE,
+    }.get(_kind(scheme))
+
+
+def _add_key(keys: Node, scheme: Node, value: str) -> None:
+    place, name = scheme["in"], text(scheme["name"])
+    sent = keys.setdefault("request", {}).setdefault("query" if place == "query" else "headers", {})
+    if place == "cookie":
+        sent["Cookie"] = "; ".join(filter(None, [sent.get("Cookie"), f"{literal(name)}={value}"]))
+    else:
+        sent[name] = value
+
+
+def _key_meaning(scheme: Node) -> str:
+    place, name = scheme["in"], text(scheme["name"])
+    what = f"the {name} {'query parameter' if place == 'query' else place}"
+    whole = f"all of {what}, with any word such as Bearer before the key" if name.lower() == "authorization" else what
+    return as_sentences([whole, brief(text(scheme.get("description")), _NOTE_CHARS)])
+
+
+def _unstated_keys(document: Document, operations: list[Operation]) -> dict[str, Node]:
+    """The credentials that a document with no security lists as parameters of most operations, as key schemes."""
+    counts: Counter[tuple[str, str]] = Counter()
+    for operation in operations:
+        with suppress(Unusable):
+            for parameter in parameters_of(operation, document):
+                place, name = text(parameter.get("in")), text(parameter.get("name"))
+                # A bare `key` may be a thing's own, unless several operations share it.
+                is_named = is_credential_name(name) or (is_credential_parameter(name) and len(operations) > 2)
+                counts[place, name] += is_named and place in ("header", "query", "cookie")
+    usual = [key for key, count in counts.items() if 2 * count > len(operations)]
+    return {f"{name} in {place}": {"type": "apiKey", "in": place, "name": name} for place, name in usual}

@@ -1,0 +1,221 @@
+"""`shaper import`: what it reads, what it prints, and what it leaves alone."""
+
+import copy
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from shaper import Profile
+from shaper.api.tool import ApiTool
+from shaper.profile.folder import load_folder
+from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
+from tests.authoring.openapi.documents import INTEGER, ROWS, api, as_json, gives, one, parameter, record
+
+SHOP = api(
+    {
+        "/orders": {
+            "get": {"operationId": "listOrders", "tags": ["Orders"], "responses": gives(ROWS, example=[{"id": "a"}])},
+            "post": {"operationId": "createOrder", "tags": ["Orders"], "requestBody": as_json(record(qty=INTEGER))},
+        },
+        "/items/{id}": {"get": {"operationId": "read_item_items__id__get", "tags": ["Items"]}},
+    }
+)
+
+
+def tools():
+    return [profile.name for profile in load_folder(Path("shop"))]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], ["list_orders", "read_item"]),
+        (["--writes", "--tag", "orders"], ["create_order", "list_orders"]),
+        (["--tag", "Items", "--tag", "Orders", "--only", "list*"], ["list_orders"]),
+        (["--writes", "--only", "/items/*", "--only", "POST *"], ["create_order", "read_item"]),
+    ],
+)
+def test_choosing_operations(imported, options, expected):
+    imported(SHOP, *options)
+    assert tools() == expected
+
+
+def test_a_choice_of_nothing_is_explained(imported):
+    assert "did you mean 'Orders'" in imported(SHOP, "--tag", "order", status=2)
+    assert "'x*' matches no" in imported(SHOP, "--only", "x*", status=2)
+    assert "--writes imports them" in imported(SHOP, "--only", "create*", status=1)
+    assert not Path("shop").exists()
+
+
+def test_the_report(imported):
+    printed = imported(SHOP)
+    served = map(ApiTool, load_folder(Path("shop")))
+    listing = [{"name": each.name, "description": each.description, "inputSchema": each.schema} for each in served]
+    tokens = get_tokenizer(DEFAULT_TOKENIZER).count(json.dumps(listing, separators=(",", ":")))
+    assert printed.splitlines() == [
+        "Profiles in shop: 2 (writes: 0; with a whitelist: 1)",
+        "Skipped, since they change data: 1. --writes imports them.",
+        "Requests go to:",
+        "  https://shop.example.com/v1",
+        "Variables to set: none",
+        f"The tool list costs {tokens} tokens (o200k_base).",
+        "Next: shaper serve shop",
+    ]
+
+
+def test_no_reference_outside_the_document_is_followed(imported, serve, write):
+    server = serve(lambda _request: parameter("q"))
+    write("other.json", parameter("q"))
+    paths = {
+        "/a": {"get": {"parameters": [{"$ref": f"{server.url}/q.json"}]}},
+        "/b": {"$ref": "other.json"},
+        "/c": {
+            "get": {
+                "parameters": [parameter("q", {"$ref": "other.json#/schema"})],
+                "responses": gives({"$ref": "other.json"}),
+            }
+        },
+        "/d": {"get": {"parameters": [{"$ref": "#/paths/~1d/get/parameters/0"}]}},
+        "/e": {"get": {"parameters": [{"$ref": "#/nowhere"}]}},
+        "/f": {"get": {"responses": {"200": {"content": {"image/png": {}}}}}, "options": {}},
+        "/../g": {"get": {}},
+    }
+    assert imported(api(paths)).splitlines()[1:12] == [
+        "Skipped:",
+        "  /b: its $ref to other.json is outside the document",
+        f"  GET /a: its $ref to {server.url}/q.json is outside the document",
+        "  GET /d: its $ref #/paths/~1d/get/parameters/0 leads round in a circle",
+        "  GET /e: its $ref #/nowhere leads nowhere",
+        "  GET /f: it gives a file (image/png), which a model cannot read",
+        "  OPTIONS /f: a profile cannot send OPTIONS",
+        "  GET /../g: its path has a . or .. part",
+        "Imported in part:",
+        "  get_c: q is left out: its $ref to other.json is outside the document",
+        "  get_c: the response's schema is not read: its $ref to other.json is outside the document",
+    ]
+    assert (tools(), server.seen) == (["get_c"], [])
+
+
+def test_importing_again_replaces_only_what_was_not_edited(imported, write):
+    imported(SHOP)
+    base, orders, item = (Path(f"shop/{name}.toml") for name in ("_base", "list_orders", "read_item"))
+    base.write_text(base.read_text().replace("# [auth]\n# type", "[auth]\ntype").replace("# token", "token"))
+    orders.write_text(f"max_rows = 5\n{orders.read_text()}")
+    item.write_bytes(item.read_bytes().replace(b"\n", b"\r\n"))  # a checkout on Windows is no edit
+    own = write("shop/create_order.toml", 'extends = "_base"\nrequest.url = "/mine"')
+    before = [file.read_bytes() for file in (base, orders, own)]
+    newer = copy.deepcopy(SHOP)
+    newer["paths"]["/items/{id}"]["get"]["summary"] = "Reads one part"
+    printed = imported(newer, "--writes")
+    assert [file.read_bytes() for file in (base, orders, own)] == before
+    assert Profile.load(item).tool.description == "Reads one part"
+    assert "again):\n  _base.toml\n  list_orders.toml\n  create_order.toml\n" in printed
+    assert "Variables to set:\n  SHOP_TOKEN" in printed
+    del newer["paths"]["/items/{id}"]
+    assert "No longer in the document:\n  read_item.toml\n" in imported(newer)
+
+
+def test_another_api_cannot_take_over_a_folder(imported):
+    imported(SHOP)
+    assert "holds the import of 'Shop'" in imported(
+        one(url="https://other.example", top={"info": {"title": "B"}}), status=2
+    )
+    assert "other.example" not in Path("shop/_base.toml").read_text()
+
+
+def test_from_a_url(shaper, serve):
+    server = serve(lambda request: SHOP | {"servers": [{"url": "../v2"}]} if "docs" in request.target else (404, b""))
+    with_password = server.url.replace("//", "//me:hunter2@")
+    outcome = shaper("import", f"{with_password}/api/docs/openapi.json?token=hunter2", "--out", "shop")
+    assert Profile.load("shop/list_orders.toml").request.address == f"{server.url}/api/v2/orders"
+    assert "hunter2" not in outcome.out + Path("shop/_base.toml").read_text()
+    assert "answered 404" in shaper("import", f"{server.url}/x", "--out", "shop").err
+
+
+YAML = """\
+openapi: 3.1.0
+info: {title: 창고, version: 1.0}
+x-text: &text {type: string}
+paths:
+  /stock:
+    get:
+      operationId: op
+      summary: 재고 조회
+      parameters:
+        - {name: on, in: query, schema: {<<: *text, enum: [NO, 010, 12:30, 2027-01-02, =, 1.10], default: NO}}
+      responses:
+        200:
+          content: {application/json: {example: [{day: 2027-01-02, price: 1.10}]}}
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_keeps_its_text_and_a_korean_document_gives_korean_tools(imported, encoding):
+    imported(YAML.encode(encoding), name="api.yaml")
+    profile = Profile.load("shop/op.toml")
+    assert profile.params["on"].enum == ["NO", "010", "12:30", "2027-01-02", "=", "1.10"]
+    assert (profile.language, profile.params["on"].description) == ("ko", "기본값: NO")
+    assert re.sub(r"\s", "", Path("shop/samples/op.json").read_text()) == '[{"day":"2027-01-02","price":1.10}]'
+
+
+LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"openapi": "3.0.0",\n}', "not valid JSON: .* line 2"),
+        ("openapi: 3.0.0\npaths:\n\t/a: {}", "not valid JSON or YAML: .* line 3"),
+        ("<!doctype html>", "a web page"),
+        ("", "not an OpenAPI or Swagger document"),
+        ({"swagger": "1.2", "info": {}}, "version '1.2' is not supported"),
+        (YAML.encode("cp949"), "save it as UTF-8"),
+        (LAUGHS, "aliases"),
+        ("- " * 100_000, "nested too deeply"),
+        ('{"a":' * 100_000, "nested too deeply"),
+    ],
+    ids=range(9),
+)
+def test_a_file_that_cannot_be_imported_is_refused_with_the_cause(imported, content, cause):
+    assert re.search(cause, imported(content, status=2))
+
+
+@pytest.mark.parametrize("content", [SHOP, yaml.safe_dump(SHOP)], ids=["json", "yaml"])
+def test_init_points_here(shaper, write, content):
+    outcome = shaper("init", write("api.txt", content))
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "shaper import api.txt --out DIR" in outcome.err
+    assert shaper("init", write("apis.json", [{"openapi": "3.0.0", "name": "Shop"}])).status == 0
+
+
+def places(node):
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+def test_a_damaged_document_gives_profiles_that_load_or_a_reason(shaper, write):
+    whole = one(
+        parameter("page", INTEGER | {"minimum": 0, "default": 1}),
+        parameter("limit", INTEGER | {"enum": [5, 50]}),
+        parameter("ids", ROWS, "header", explode=True),
+        responses=gives(record(total=INTEGER, items=ROWS), example={"total": 3, "items": [{"id": "a"}]}),
+        top={
+            "components": {"securitySchemes": {"k": {"type": "apiKey", "in": "query", "name": "k"}}},
+            "security": [{"k": []}],
+        },
+    )
+    whole["paths"]["/things"]["put"] = {"requestBody": as_json({"oneOf": [record(a=ROWS), record(b=INTEGER)]})}
+    pick, junk = random.Random(1), [None, 0, -1.5, True, "", "x", "{", [], [[]], [{}], {}, {"$ref": "#"}, {"a": None}]
+    statuses = set()
+    for number in range(150):
+        document = json.loads(json.dumps(whole))
+        for holder, key in pick.sample(list(places(document)), 3):
+            holder[key] = copy.deepcopy(pick.choice(junk))
+        statuses.add(shaper("import", write("api.json", document), "--out", number, "--writes").status)
+        assert all(ApiTool(profile).schema for profile in load_folder(Path(str(number))))
+    assert statuses == {0, 1, 2}
