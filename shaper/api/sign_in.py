@@ -29,7 +29,7 @@ from shaper.redaction.variables import names_sent_under, secrets_among
 
 _UNAUTHORIZED = 401
 _AS_BEARER = TokenPlaces.model_construct(headers={"Authorization": "Bearer {token}"})
-_SIGN_IN_PAGE = re.compile(r"(?:log|sign)[-_]?[io]n|\bsso\b", re.IGNORECASE)
+_SIGN_IN_PAGE = re.compile(r"\b(?:(?:log|sign)[-_]?[io]n|sso\b)", re.IGNORECASE)
 
 
 class SignIn:
@@ -56,17 +56,15 @@ class SignIn:
         try:
             environment = read_variables(self._variables)
             given = Filler({}, environment).structure(self._auth.credentials)
-            secrets = [given.get(key, "") for key in ("password", "token", "client_secret")]
-            redactor.learn([*secrets, *secrets_among(environment, self._sent_under)], environment.values())
+            redactor.learn([*_secrets(given), *secrets_among(environment, self._sent_under)], environment.values())
             if self._login:
                 return (yield from self._in_a_session(self._login, request, environment, redactor))
         except CallStopped as stop:
             return Exchange(NotCarriedOut(failure_in_words(stop, self._plan.words)))
-        except NotCarriedOut as refusal:
-            return Exchange(refusal)
+        except (NotCarriedOut, ValueError) as error:  # the latter from a variable that makes no URL
+            return Exchange(error)
         credential = given.get("token") or basic_credentials(given["username"], given["password"])
-        # With no password, the name is the key, as at Stripe.
-        redactor.learn([credential, "" if given["password"] else given.get("username", "")])
+        redactor.learn([credential])
         header = {"Authorization": f"{self._auth.type.title()} {credential}"}
         exchange: Exchange = yield Send(request.with_headers(header), redactor)
         return exchange
@@ -111,4 +109,13 @@ class SignIn:
             target = redirect.url.path
             return target == urlsplit(login.address(environment)).path or bool(_SIGN_IN_PAGE.search(target))
         when = self._auth.expired_when
-        return bool(when and compile_path(when).get(data_in(reply_of(response, body), self._plan)))
+        try:
+            return bool(when and compile_path(when).get(data_in(reply_of(response, body), self._plan)))
+        except CallStopped:  # a body that the condition cannot be asked of is some other reply
+            return False
+
+
+def _secrets(given: Mapping[str, str]) -> list[str]:
+    """With no password, or a stand-in such as `X`, the name is the key, as at Stripe and Freshdesk."""
+    basic = "password" if len(given["password"]) > 1 else "username"
+    return [given.get(key, "") for key in (basic, "token", "client_secret")]

@@ -129,6 +129,19 @@ def test_a_write_is_not_sent_again_when_its_session_has_lapsed(start, call, head
     assert system.seen.count("POST /orders") == 2
 
 
+def test_a_condition_that_does_not_fit_a_writes_reply_does_not_hide_that_it_was_done(start):
+    start(SessionSystem())
+    assert api_tool(profile(COOKIE, auth={"expired_when": "status > `400`"}, **WRITE))().startswith("Done")
+
+
+def test_a_further_status_renews_the_session(serve):
+    answers = iter([{"access_token": "first-token"}, (403, b""), {"access_token": "second-token"}, [{"id": 1}]])
+    server = serve(lambda request: next(answers))
+    auth = {"type": "login", "url": server.url, "expired_status": 403}
+    assert table(api_tool(Profile(fields=["id"], request={"url": server.url}, auth=auth))()) == [{"id": "1"}]
+    assert server.seen[-1].headers["authorization"] == "Bearer second-token"
+
+
 def test_a_preview_does_not_sign_in(start):
     system = start(OAuthSystem())
     assert "Not sent yet" in api_tool(profile(OAUTH, **WRITE | {"tool": {"writes": True}}))()
@@ -209,12 +222,13 @@ def test_tokens_that_a_source_echoes_reach_no_text_or_store(start, call, heading
             f"Basic {b64encode('김:plainword'.encode()).decode()}",
         ),
         ({"type": "basic", "username": "${OC}"}, "Basic cGxhaW53b3JkOg=="),
+        ({"type": "basic", "username": "${OC}", "password": "X"}, "Basic cGxhaW53b3JkOlg="),
     ],
 )
 def test_basic_and_bearer(serve, call, monkeypatch, auth, header):
     monkeypatch.setenv("OC", "plainword")
-    server = serve(lambda request: [{"id": f"plainword, {request.headers['authorization'].split()[1]}"}])
-    assert table(call(Profile(fields=["id"], request={"url": server.url}, auth=auth))) == [{"id": "***, ***"}]
+    server = serve(lambda request: [{"id": f"X plainword, {request.headers['authorization'].split()[1]}"}])
+    assert table(call(Profile(fields=["id"], request={"url": server.url}, auth=auth))) == [{"id": "X ***, ***"}]
     assert server.seen[0].headers["authorization"] == header
 
 
