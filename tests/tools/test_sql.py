@@ -134,6 +134,7 @@ def test_a_whitelisted_field_answers_to_its_name_and_its_path(shelf):
         ([1.5, 0.125], "max(v)", "1.5"),
         (["5", "", "5.00"], "sum(v) filter (v != '')", "10.00"),
         ([[], []], "count(*) filter (list_contains(v, 'a') or list_sum(v) > 1)", "0"),
+        ([[1.5, 2], [1]], "max(v)", "1.5, 2.0"),
         (["9", "10"], "max(v)", "10"),
         (["007", "010"], "min(v)", "007"),
         (["12e3", "45e1"], "min(v)", "12e3"),

@@ -58,7 +58,7 @@ def _named(name: str, syntax: Syntax) -> Mention | None:
 
 def _speller(kind: str, origin: Loaded | None) -> Callable[[Any], Any]:
     is_time = kind == "DATE" or kind.startswith("TIMESTAMP")
-    if not (is_time or kind.startswith(_NUMBER_TYPES)):
+    if kind.endswith("]") or not (is_time or kind.startswith(_NUMBER_TYPES)):
         return lambda value: value
     sent = _as_sent(origin) if origin else {}
 

@@ -168,7 +168,7 @@ def _table_at(path: str, main: HeldTable, result: Opened) -> HeldTable | None:
 def _names(read: list[Read]) -> list[str]:
     """Those of the columns, of the objects that they are in, and of the tables."""
     columns = [column.name for each in read for column in each.table.columns]
-    objects = (name.partition(".")[0] for name in columns)
+    objects = (name[:place] for name in columns for place, sign in enumerate(name) if sign == ".")
     return list(dict.fromkeys([POSITION, *columns, *objects, *(name for each in read for name in each.result.named)]))
 
 
