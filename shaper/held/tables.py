@@ -13,6 +13,7 @@ from shaper.render.hints import POSITION
 from shaper.values.names import squashed
 
 MAIN = "t"
+_MOST_NESTED = 40  # each is a pass over the rows, in the host, where no time limit stops it
 
 
 class HeldTable:
@@ -20,6 +21,7 @@ class HeldTable:
 
     def __init__(self, name: str, rows: list[Any], whitelist: dict[str, str] | None = None) -> None:
         self.name, self.rows, self._whitelist = name, rows, whitelist
+        self._nested: dict[str, Column | None] = {}
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -42,6 +44,11 @@ class HeldTable:
 
     def nested(self, name: str) -> Column | None:
         """Whatever a dotted name leads to in the rows, such as a whole object or list."""
+        if name not in self._nested and len(self._nested) < _MOST_NESTED:
+            self._nested[name] = self._find_nested(name)
+        return self._nested.get(name)
+
+    def _find_nested(self, name: str) -> Column | None:
         stem = bare(name).removesuffix(".*")
         members = {
             column.name[len(stem) + 1 :]: column

@@ -106,7 +106,7 @@ def _source_words(shaped: Shaped, plan: Plan, call: Call) -> tuple[tuple[str, ..
 
 
 def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
-    names, cells = [column.name for column in columns], [column.read(rows) for column in columns]
+    names, cells = [column.name for column in columns], [column.compared(rows) for column in columns]
     unsent = {
         column.name: {row: value.unsent for row, value in enumerate(values) if type(value) is Nested and value.unsent}
         for column, values in zip(columns, cells, strict=True)

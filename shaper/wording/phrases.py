@@ -122,8 +122,15 @@ LINES = {
         "일부만 받은 목록: {name}. 원본이 보내지 않은 항목이 {count}개 있습니다.",
     ),
     "compared_as_text": (
-        "Compared as text, not as numbers or dates: {name}, because of the value {value}. try_cast converts it.",
-        "숫자나 날짜가 아닌 문자열로 비교한 열: {name}. {value} 값 때문이며, try_cast로 변환할 수 있습니다.",
+        "Column {name} is text, because of the value {value}: it is ordered as text, and try_cast gives null for all"
+        " but plain numbers or ISO dates.",
+        "문자열로 다룬 열: {name}. {value} 값 때문이며,"
+        " 정렬은 문자열 순서이고 try_cast는 단순한 숫자나 ISO 날짜만 변환합니다.",
+    ),
+    "taken_for_null": ("Taken for null in {name}: {values}.", "빈 값으로 처리한 값({name}): {values}."),
+    "in_units": (
+        "Units of {name}: {unit}. A sum or an order across them means nothing.",
+        "섞여 있는 단위({name}): {unit}. 단위가 다른 값끼리의 합계나 순서는 의미가 없습니다.",
     ),
     "approximate": (
         "Computed approximately, since it needs over 38 digits: {name}.",
@@ -313,9 +320,9 @@ PARTS = {
         "{name} 열에는 단위가 섞여 있어({units}) 그대로 더하거나 비교할 수 없습니다. {column} 열로 거르거나 묶으세요.",
     ),
     "sql_too_long": ("sql takes at most {chars} characters.", "sql은 {chars}자까지 쓸 수 있습니다."),
-    "sql_too_many_handles": (
-        "A query reads at most {count} handles.",
-        "쿼리 하나에는 핸들을 {count}개까지 쓸 수 있습니다.",
+    "sql_too_many_tables": (
+        "A query reads at most {count} tables.",
+        "쿼리 하나에는 테이블을 {count}개까지 쓸 수 있습니다.",
     ),
     "sql_too_slow": (
         "The query was stopped after {seconds} s. Ask for less, or give each join a condition.",

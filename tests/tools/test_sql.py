@@ -96,6 +96,11 @@ def test_an_object_that_a_notice_names_is_a_column(shelf):
     assert shelf.cells(rows, "select sum(p.w), max(fields.owner.id) from t, unnest(parts) p") == [("10", "3")]
 
 
+def test_a_table_deep_in_the_response_answers_to_its_name(shelf):
+    response = {"data": {"repository": {"issues": {"nodes": column(1, 2, 3)}}}}
+    assert shelf.cells(response, "select sum(i.v) from data.repository.issues.nodes i") == [("6",)]
+
+
 def test_lists_of_one_item_are_still_lists_to_a_function_of_lists(shelf):
     rows = column(["urgent"], ["late"])
     assert shelf.cells(rows, "select len(v) from t where v = 'late' and list_contains(v, 'late')") == [("1",)]
@@ -135,6 +140,8 @@ def test_a_whitelisted_field_answers_to_its_name_and_its_path(shelf):
         (["5", "", "5.00"], "sum(v) filter (v != '')", "10.00"),
         ([[], []], "count(*) filter (list_contains(v, 'a') or list_sum(v) > 1)", "0"),
         ([[1.5, 2], [1]], "max(v)", "1.5, 2.0"),
+        (["2 Oak", "10 Elm"], "max(v)", "2 Oak"),
+        (["$1,200.00", "$99.00"], "max(v)", "$1,200.00"),
         (["9", "10"], "max(v)", "10"),
         (["007", "010"], "min(v)", "007"),
         (["12e3", "45e1"], "min(v)", "12e3"),
@@ -163,11 +170,18 @@ def test_an_object_keeps_every_digit_and_gains_no_keys(shelf):
 
 
 def test_what_is_compared_as_text_or_rounded_says_so(shelf):
-    assert "as text, not as numbers or dates: v, because of the value N/A" in shelf.text(
-        column("9", "10", "N/A"), "select max(v) from t"
-    )
+    mixed = column("9", "10", "about 5")
+    assert "Column v is text, because of the value about 5" in shelf.text(mixed, "select max(v) from t")
+    assert 'v VARCHAR ("about 5")' in shelf.text(mixed, "select sum(v) from t")
     assert "Computed approximately" in shelf.text(column(Decimal("1e-30"), 10**20), "select sum(v) from t")
-    assert "Compared" not in shelf.text(column("9", "10", "N/A"), "select v, count(*) from t group by v")
+    assert "is text" not in shelf.text(mixed, "select v, count(*) from t group by v")
+
+
+def test_a_placeholder_among_numbers_is_no_value_and_says_so(shelf):
+    values = column("9", "1,000", "N/A")
+    assert "| 1009 | 1,000 |\nTaken for null in v: N/A." in shelf.text(values, "select sum(v), max(v) from t")
+    assert shelf.cells(values, "select count(*), sum(v) from t where v != 'N/A'") == [("2", "1009")]
+    assert shelf.cells(values, "select v from t where n = 2") == [("N/A",)]
 
 
 def test_texts_that_are_one_number_are_not_one_group(shelf):
@@ -186,6 +200,8 @@ def test_amounts_have_their_currency_beside_them(shelf):
     assert shelf.cells(rows, "select total from t limit 1", **keys) == [("10.50 USD",)]
     for sql in ("select sum(total) from t", "select * from t order by total"):
         assert "several units (KRW, USD)" in shelf.text(rows, sql, **keys)
+    unconverted = [{"amount": "10.50", "currency": "EUR"}, {"amount": "5.00", "currency": "USD"}]
+    assert "several units (EUR, USD)" in shelf.text(unconverted, "select sum(total) from t", **keys)
     assert "Unit of total: USD." in shelf.text(rows[::2], "select sum(total) from t", **keys)
 
 

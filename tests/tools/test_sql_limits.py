@@ -102,6 +102,12 @@ def test_a_name_of_the_querys_own_cannot_stand_for_a_view_of_the_engine(ask):
     assert "No results" in ask("with pg_settings as (from pg_settings) from pg_settings")
 
 
+def test_a_path_that_doubles_itself_is_refused():
+    shelf = Shelf()
+    for step in ("|[@,@]", "|[@,@][]"):
+        assert "Failed" in shelf.read(shelf.hold(ROWS), path="@" + step * 27, raw=True)
+
+
 def test_the_engine_itself_opens_no_file(tmp_path):
     (tmp_path / "private.csv").write_text("word\nclassified\n")
     with engine.POOL.engine() as child, pytest.raises(engine.QueryRefused, match="disabled by configuration"):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
 from decimal import Context, Decimal
+from functools import cache
 from typing import Any
 
 from shaper.held.sql.binding import Binding, Loaded
@@ -20,6 +21,7 @@ from shaper.wording.words import Words
 # A double has no more digits than this that mean anything: the mean of 0.1 and 0.2 is not 0.15000000000000002.
 _DOUBLE = Context(prec=15)
 _MOST_PADDED_DECIMALS = 4
+_MOST_UNITS_NAMED = 5
 _NUMBER_TYPES = ("BIGINT", "HUGEINT", "DECIMAL", DOUBLE)
 
 
@@ -29,9 +31,12 @@ def columns_of(reply: dict[str, Any], syntax: Syntax, binding: Binding) -> dict[
     names = [re.sub(r'"([\w.]+)"', r"\1", name) for name in names]
     mentions = syntax.outputs if len(syntax.outputs) == len(names) else [_named(name, syntax) for name in names]
     columns: list[tuple[str, list[Any]]] = []
+    spellings_of = cache(_as_sent)
     for place, (name, kind, mention) in enumerate(zip(names, reply["types"], mentions, strict=True)):
         origin = mention and binding.origin(mention)
-        values = list(map(_speller(kind, origin), (row[place] for row in reply["rows"])))
+        values = list(
+            map(_speller(kind, spellings_of(origin) if origin else {}), (row[place] for row in reply["rows"]))
+        )
         columns.append((name, values))
         if origin and is_epoch(origin.column, values):  # the first text showed these as times
             columns.append((f"{name}_utc", [format_moment(value, None, date_only=False) for value in values]))
@@ -47,8 +52,11 @@ def cautions(binding: Binding, words: Words) -> list[str]:
             notes.append(words("compared_as_text", name=name, value=words.listing([column.odd_text], 1, 40)))
         elif column.structure == DOUBLE:
             notes.append(words("approximate", name=name))
-        elif len(column.units) == 1:
-            notes.append(words("in_unit", name=name, unit=words.listing(list(column.units), 1)))
+        elif column.units:
+            units = words.listing(sorted(filter(None, column.units)), _MOST_UNITS_NAMED)
+            notes.append(words("in_unit" if len(column.units) == 1 else "in_units", name=name, unit=units))
+        if column.placeholders:
+            notes.append(words("taken_for_null", name=name, values=words.listing(column.placeholders, 3)))
     return notes
 
 
@@ -56,11 +64,10 @@ def _named(name: str, syntax: Syntax) -> Mention | None:
     return syntax.aliases.get(name.lower(), Mention((name,), Use.SHOWN, ()))
 
 
-def _speller(kind: str, origin: Loaded | None) -> Callable[[Any], Any]:
+def _speller(kind: str, sent: dict[Any, Any]) -> Callable[[Any], Any]:
     is_time = kind == "DATE" or kind.startswith("TIMESTAMP")
     if kind.endswith("]") or not (is_time or kind.startswith(_NUMBER_TYPES)):
         return lambda value: value
-    sent = _as_sent(origin) if origin else {}
 
     def spell(value: Any) -> Any:
         if not is_time:

@@ -46,18 +46,19 @@ class Source:
 
     table: HeldTable
     loaded: dict[str, Loaded] = field(default_factory=dict)
+    _found: dict[tuple[str, bool, bool], Loaded | None] = field(default_factory=dict)
 
     def find(self, name: str, *, loosely: bool, wants_list: bool = False) -> Loaded | None:
-        column = self.table.column(name, loosely=loosely) or self._units(name)
-        if column is None:
-            return None
-        loaded = self.load(column)
-        if wants_list and list not in map(type, loaded.values):
-            # Lists that never have more than one item are shown as that item.
-            whole = self.table.nested(name)
-            if whole and list in map(type, lists := whole.read(self.table.rows)):
-                return self.load(column_of(f"{name}[]", lists))
-        return loaded
+        if (key := (name, loosely, wants_list)) not in self._found:
+            column = self.table.column(name, loosely=loosely) or self._units(name.lower())
+            self._found[key] = self.load(self._as_lists(name, column) if wants_list else column) if column else None
+        return self._found[key]
+
+    def _as_lists(self, name: str, column: Column) -> Column:
+        """Lists that never have more than one item are shown as that item, and are made lists again here."""
+        whole = None if list in map(type, column.read(self.table.rows)) else self.table.nested(name)
+        lists = whole.read(self.table.rows) if whole else []
+        return column_of(f"{column.name}[]", lists) if list in map(type, lists) else column
 
     def load(self, column: Column) -> Loaded:
         if column.name not in self.loaded:
@@ -69,10 +70,12 @@ class Source:
 
     def _units(self, name: str) -> Column | None:
         """The currency or unit of each value of another column."""
-        stem = next((name[: -len(ending)] for ending in _UNIT_ENDINGS if name.lower().endswith(ending)), None)
+        stem = next((name[: -len(ending)] for ending in _UNIT_ENDINGS if name.endswith(ending)), None)
+        if name in self.loaded:
+            return self.loaded[name].column
         amounts = stem and self.table.column(stem)
         units = list(map(unit_of, amounts.read(self.table.rows))) if amounts else []
-        return column_of(name.lower(), units) if any(units) else None
+        return column_of(name, units) if any(units) else None
 
 
 class Binding:
@@ -147,8 +150,9 @@ class Binding:
         fields = self._computed_fields()
         for loaded in self.columns:
             loaded.typed = _typed_for_its_uses(loaded, fields)
-        for left, right in self._syntax.matches:
-            if (one := self.origin(left)) and (other := self.origin(right)):
+        pairs = dict.fromkeys((self.origin(left), self.origin(right)) for left, right in self._syntax.matches)
+        for one, other in pairs:
+            if one and other:
                 _make_comparable(one, other)
                 _make_comparable(other, one)
 
@@ -172,12 +176,19 @@ def _typed_for_its_uses(loaded: Loaded, fields: set[str] | None) -> Typed:
     found = typed(loaded.values, computes=computes, computed_fields=fields)
     if len(found.units) > 1 and not loaded.computes:
         return _kept_as_text(loaded, next(filter(unit_of, loaded.values)))
-    needs_spelling = not loaded.uses.isdisjoint((Use.GROUPED, Use.SPELT, Use.TEXT))
-    if needs_spelling and found.is_number and found.meanings and not found.units:
-        texts = {number: text for text, number in found.meanings.items()}
-        if len(texts) < len(found.meanings):  # versions 1.1 and 1.10 would be one
-            return _kept_as_text(loaded, next(text for text, number in found.meanings.items() if texts[number] != text))
+    if not loaded.uses.isdisjoint((Use.GROUPED, Use.SPELT, Use.TEXT)) and (merged := _merged_text(loaded, found)):
+        return _kept_as_text(loaded, merged)
     return found
+
+
+def _merged_text(loaded: Loaded, found: Typed) -> str | None:
+    """A text that could no longer be told from another, as version 1.10 from 1.1, or "N/A" from null."""
+    if not (found.is_number and found.meanings) or found.units:
+        return None
+    if found.placeholders and len(set(loaded.values) - found.meanings.keys()) > 1:
+        return found.placeholders[0]
+    texts = {number: text for text, number in found.meanings.items()}
+    return next((text for text, number in found.meanings.items() if texts[number] != text), None)
 
 
 def _kept_as_text(loaded: Loaded, because_of: str) -> Typed:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from decimal import Decimal, localcontext
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from types import NoneType
 from typing import Any
 
@@ -13,9 +13,10 @@ from msgspec.structs import replace
 
 from shaper.values.dates import format_moment
 from shaper.values.inline import scalar_text
+from shaper.values.money import DECIMALS
 from shaper.values.numbers import EXACT, Number
 from shaper.values.plain import dump_json
-from shaper.values.quantities import to_quantity
+from shaper.values.quantities import SCALES, to_quantity
 
 TEXT, JSON, NULL, DOUBLE, ZONED = "VARCHAR", "JSON", "NULL", "DOUBLE", "TIMESTAMPTZ"
 TIMES = ("DATE", "TIMESTAMP", ZONED)
@@ -23,6 +24,8 @@ TIMES = ("DATE", "TIMESTAMP", ZONED)
 _MOST_DIGITS = 38
 _DEEPEST, _MOST_FIELDS = 8, 300
 _NUMBERS = {int, Decimal}
+_MOST_PLACEHOLDERS, _LONGEST_PLACEHOLDER = 3, 12
+_DIGIT = re.compile(r"\d")
 _FLAGS = {"true": True, "false": False}
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,100})(?:\.[0-9]+)?")
 # The zeros of "007" are part of it, and "12e3" is more often a hash than twelve thousand.
@@ -39,6 +42,7 @@ class Typed(Struct, frozen=True):
     meanings: dict[Any, Any] | None = None  # where it was sent as text: the number or time that each text means
     units: frozenset[str] = frozenset()
     odd_text: str | None = None  # what keeps a column of numbers or dates from being one
+    placeholders: tuple[str, ...] = ()  # texts such as "N/A", which were taken for no value
 
     @property
     def is_number(self) -> bool:
@@ -103,7 +107,7 @@ def _lists(values: list[Any], type_items: Callable[[list[Any]], Typed]) -> Typed
     items = _without_mixed_units(type_items(flat), flat)
     rest = iter(items.values)
     regrouped = [each and list(islice(rest, len(each))) for each in lists]
-    return Typed([items.structure], regrouped, odd_text=items.odd_text)
+    return Typed([items.structure], regrouped, odd_text=items.odd_text, placeholders=items.placeholders)
 
 
 def _objects(values: list[Any], fields: Collection[str] | None, depth: int) -> Typed | None:
@@ -121,6 +125,7 @@ def _objects(values: list[Any], fields: Collection[str] | None, depth: int) -> T
         {key: column.structure for key, column in zip(keys, columns, strict=True)},
         [None if value is None else dict(zip(keys, cells, strict=True)) for value, cells in rows],
         odd_text=next(filter(None, (column.odd_text for column in columns)), None),
+        placeholders=tuple(chain.from_iterable(column.placeholders for column in columns)),
     )
 
 
@@ -147,7 +152,18 @@ def _converted(column: Typed) -> Typed:
         return Typed(NULL, [None] * len(column.values))
     if len(texts) <= 4 and all(text.lower() in _FLAGS for text in texts):
         return Typed("BOOLEAN", [text and _FLAGS.get(text.lower()) if text else None for text in column.values])
-    return _numbers(column.values, texts) or _times(column.values, texts) or replace(column, odd_text=_odd_text(texts))
+    found = _numbers(column.values, texts) or _times(column.values, texts)
+    return found or _without_placeholders(column.values, texts) or replace(column, odd_text=_odd_text(texts))
+
+
+def _without_placeholders(values: list[Any], texts: list[str]) -> Typed | None:
+    """Numbers or times among which a few short texts with no digit, such as "-" or "N/A", stand for none."""
+    words = tuple(islice(filterfalse(_DIGIT.search, texts), _MOST_PLACEHOLDERS + 1))
+    if not 0 < len(words) <= min(_MOST_PLACEHOLDERS, len(texts) / 2) or max(map(len, words)) > _LONGEST_PLACEHOLDER:
+        return None
+    others = [text for text in texts if text not in words]
+    found = _numbers(values, others) or _times(values, others)
+    return replace(found, placeholders=words) if found else None
 
 
 def _numbers(values: list[Any], texts: list[str]) -> Typed | None:
@@ -157,6 +173,8 @@ def _numbers(values: list[Any], texts: list[str]) -> Typed | None:
     elif all(map(_quantity, texts)):
         quantities = list(filter(None, map(_quantity, texts)))
         numbers, units = [number for number, _ in quantities], frozenset(unit for _, unit in quantities)
+        if len(units) > 1 and not any(unit in DECIMALS or unit in SCALES or not unit.isalpha() for unit in units):
+            return None  # "1 Elm" and "2 Oak" are only text
     else:
         return None
     structure = _number_type(numbers)

@@ -13,16 +13,18 @@ from shaper.held.sql.answer import cautions, columns_of
 from shaper.held.sql.binding import Binding, Source, unit_column
 from shaper.held.sql.column_types import type_text, typed
 from shaper.held.sql.engine import POOL, Engine, QueryRefused
-from shaper.held.sql.spelling import with_quotes, without_ends
+from shaper.held.sql.spelling import with_members, with_quotes, without_ends
 from shaper.held.sql.statements import WRAPPED, statements
 from shaper.held.sql.syntax import Name, Syntax, read_syntax
 from shaper.held.tables import MAIN, HeldTable
 from shaper.pipeline.held_result import HANDLE
 from shaper.render.hints import POSITION, sql_name
 from shaper.values.names import squashed
+from shaper.values.plain import dump_json
 
 MOST_SQL_CHARS = 10_000
-_MOST_HANDLES = 8
+_MOST_TABLES = 8
+_LONGEST_EXAMPLE = 30
 _MOST_PARTS_OF_A_NAME = 2  # the engine takes a third for a database
 _ENGINE_ONLY = re.compile(r"\s*(?:LINE \d+:|Candidate (?:bindings|functions):).*", re.DOTALL)
 _QUOTED_NAME = re.compile(r'(?:column|named|key|table) "([^"]+)"')
@@ -35,7 +37,8 @@ class Query(Struct, frozen=True):
     @property
     def handles(self) -> list[str]:
         """The handles among its tables. One in a string or a comment is only text."""
-        return list(dict.fromkeys(table.name[0] for table in self.syntax.tables if HANDLE.fullmatch(table.name[0])))
+        names = (table.name[0] for table in self.syntax.tables if table.name[0].lower() not in self.syntax.relations)
+        return list(dict.fromkeys(filter(HANDLE.fullmatch, names)))
 
 
 class Read(Struct, frozen=True):
@@ -70,7 +73,7 @@ def parse(sql: str, result: Opened, path: str) -> Query:
         except QueryRefused:
             read = [Read(table.name, table, result) for table in result.tables_at(path)]
             try:
-                return _parse(with_quotes(sql, _names(read)), engine)
+                return _parse(_mended(sql, read), engine)
             except QueryRefused as refusal:
                 raise _mistake(refusal, read[:1]) from None
 
@@ -83,7 +86,7 @@ def run(query: Query, tables: Iterator[HeldTable], results: Mapping[str, Opened]
             return _run(query, read, engine, offset, room)
         except QueryRefused as refusal:
             # Quotes are added only now, so that a query that is right as it stands keeps its meaning.
-            if (mended := with_quotes(query.sql, _names(list(read.values())))) == query.sql:
+            if (mended := _mended(query.sql, list(read.values()))) == query.sql:
                 raise _mistake(refusal, list(read.values())) from None
             try:
                 return _run(_parse(mended, engine), read, engine, offset, room)
@@ -92,11 +95,12 @@ def run(query: Query, tables: Iterator[HeldTable], results: Mapping[str, Opened]
 
 
 def typed_columns(table: HeldTable) -> list[str]:
-    """Each column's name and type, as a query would write them."""
+    """Each column's name and type, as a query would write them, with any value that keeps it from being numbers."""
     listed = []
     for column in table.columns:
         found = typed(column.read(table.rows), computes=True)
-        listed.append(f"{sql_name(column.name)} {type_text(found.structure)}")
+        reason = f" ({dump_json(found.odd_text[:_LONGEST_EXAMPLE])})" if found.odd_text else ""
+        listed.append(f"{sql_name(column.name)} {type_text(found.structure)}{reason}")
         listed += [f"{sql_name(unit_column(column.name, found))} VARCHAR"] if found.units else []
     return listed
 
@@ -106,10 +110,15 @@ def _parse(sql: str, engine: Engine) -> Query:
     if syntax.lacks_from:  # or count(*) would be 1
         sql = f"from {MAIN} {sql}"
         syntax = read_syntax(engine.ask("parse", sql))
-    query = Query(sql, syntax)
-    if len(query.handles) > _MOST_HANDLES:
-        raise CallStopped("bad_arguments", "sql_too_many_handles", count=_MOST_HANDLES)
-    return query
+    dotted = [".".join(table.name) for table in syntax.tables if len(table.name) > _MOST_PARTS_OF_A_NAME]
+    if dotted:
+        syntax = read_syntax(engine.ask("parse", sql := with_quotes(sql, dotted)))
+    if (
+        len({table.name for table in syntax.tables if ".".join(table.name).lower() not in syntax.relations})
+        > _MOST_TABLES
+    ):
+        raise CallStopped("bad_arguments", "sql_too_many_tables", count=_MOST_TABLES)
+    return Query(sql, syntax)
 
 
 def _run(query: Query, read: dict[Name, Read], engine: Engine, offset: int, room: int) -> Rows:
@@ -163,6 +172,11 @@ def _table_at(path: str, main: HeldTable, result: Opened) -> HeldTable | None:
         return next(result.tables_at(path))
     except CallStopped:
         return main if squashed(path) == squashed(result.handle.partition(":")[0].removesuffix(".ko")) else None
+
+
+def _mended(sql: str, read: list[Read]) -> str:
+    columns = dict.fromkeys(column.name for each in read for column in each.table.columns)
+    return with_members(with_quotes(sql, _names(read)), columns)
 
 
 def _names(read: list[Read]) -> list[str]:

@@ -14,10 +14,7 @@ _IS_SQL_ALREADY = re.compile(r".*[()'\"].*|[\d.]*|\*", re.DOTALL)
 
 
 def with_quotes(sql: str, names: Collection[str]) -> str:
-    """The query with each handle, and each of these names that stands in it, in double quotes.
-
-    `owner.*` becomes the names that begin with `owner.`.
-    """
+    """The query with each handle, and each of these names that stands in it, in double quotes."""
     lowered = sql.lower()
     present = [name for name in names if name.lower() in lowered and not _IS_SQL_ALREADY.fullmatch(name)]
     present.sort(key=len, reverse=True)
@@ -29,12 +26,17 @@ def with_quotes(sql: str, names: Collection[str]) -> str:
         name = match[1] or match[3]
         return (match[2] or "") + quoted(name) if name else match[0]
 
-    def members(match: re.Match[str]) -> str:
-        found = [name for name in names if match[1] and name.lower().startswith(f"{match[1].lower()}.")]
-        return ", ".join(map(quoted, found)) or match[0]
-
-    sql = re.sub(rf"{_QUOTED}|(?<![\w.])(\w[\w.]*?)\.\*", members, sql, flags=re.DOTALL)
     return re.sub(pattern, quote, sql, flags=re.IGNORECASE | re.DOTALL)
+
+
+def with_members(sql: str, columns: Collection[str]) -> str:
+    """The query with `owner.*` as the columns whose names begin with `owner.`."""
+
+    def members(match: re.Match[str]) -> str:
+        prefix = match[1] and match[1].replace('"', "").lower()
+        return ", ".join(quoted(name) for name in columns if prefix and name.lower().startswith(prefix)) or match[0]
+
+    return re.sub(rf'(?<![\w.])((?:[\w.]+?|"[^"]*+")\.)\*|{_QUOTED}', members, sql, flags=re.DOTALL)
 
 
 def without_ends(sql: str) -> str:

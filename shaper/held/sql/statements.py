@@ -15,7 +15,8 @@ from shaper.values.dates import format_moment
 Statement = tuple[str, list[str]]
 
 # The query's own columns are wrapped in macros of these names, which the answer's header leaves out again.
-WRAPPED = re.compile(r'\b(?:as_sent_\d+|as_text|as_iso|as_time_\d+)\(((?:"[^"]*"|[^()"])*)\)')
+WRAPPED = re.compile(r'\bas_used_\d+\(((?:"[^"]*"|[^()"])*)\)')
+_EPOCH_AS_SHOWN = "strftime(epoch_ms(x::bigint * if(x::bigint < 1e10, 1000, 1)), '%xT%XZ')"
 # By the digits of a number, what makes it a time.
 _TIME_OF = {
     8: "strptime(x::varchar, '%Y%m%d')::date",
@@ -35,12 +36,15 @@ def statements(sql: str, syntax: Syntax, binding: Binding, zone: str | None) -> 
         if (folded := tuple(map(str.lower, name))) not in created:
             created.add(folded)
             setup += _create(name, binding.sources.get(name))
-    macros: dict[str, list[Statement]] = {}
+    macros: dict[tuple[Use, Loaded], str | None] = {}
     edits: dict[Span, str] = {}
     for mention, target in binding.targets:
         if target and mention.span:
-            edits |= _edits(sql, mention, mention.span, target, binding.columns.index(target.loaded), macros)
-    return setup + [statement for macro in macros.values() for statement in macro], _edited(sql, edits)
+            if (key := (mention.use, target.loaded)) not in macros:
+                setup += (definition := _macro(macro := f"as_used_{len(macros)}", *key))
+                macros[key] = macro if definition else None
+            edits |= _edits(sql, mention, mention.span, target, macros[key])
+    return setup, _edited(sql, edits)
 
 
 def _create(name: Name, source: Source | None) -> Iterator[Statement]:
@@ -66,47 +70,43 @@ def _load(table: str, columns: dict[str, Typed]) -> Statement:
     return f"create table {table} as select {', '.join(items)}", parameters
 
 
-def _edits(
-    sql: str, mention: Mention, span: Span, target: Target, number: int, macros: dict[str, list[Statement]]
-) -> dict[Span, str]:
-    """Gives a mention its column's name, inside the macro that its use needs, which is added to `macros`."""
+def _edits(sql: str, mention: Mention, span: Span, target: Target, macro: str | None) -> dict[Span, str]:
+    """Gives a mention its column's name, inside the macro that its use needs."""
     loaded = target.loaded
     name = sql.encode()[slice(*span)].decode()
     if not target.is_alias and mention.name != (*target.qualifier, loaded.name):
         name = ".".join(map(quoted, (*target.qualifier, loaded.name)))
-    if macro := _macro(mention.use, loaded, number, macros):
+    if macro:
         return {span: f"{macro}({name})"}
     # The engine rounds the text '1.5' to compare it with whole numbers.
     literals = mention.quoted_numbers if loaded.typed.is_number else ()
     return {span: name} | {place: f" {number} " for place, number in literals}
 
 
-def _macro(use: Use, loaded: Loaded, number: int, macros: dict[str, list[Statement]]) -> str | None:
+def _macro(name: str, use: Use, loaded: Loaded) -> list[Statement]:
+    """Defines the macro that turns a column into what a use needs. There is none where the column is that already."""
     column = loaded.typed
-    if use is Use.TEXT and is_epoch(loaded.column, loaded.values):  # the first text showed it as a time
-        name = "as_iso"
-        seconds = "x::bigint // if(x::bigint < 1e10, 1, 1000)"
-        macros[name] = [(f"create macro {name}(x) as strftime(make_timestamp(({seconds}) * 1000000), '%xT%XZ')", [])]
+    if use is Use.TEXT and is_epoch(loaded.column, loaded.values):
+        body = _EPOCH_AS_SHOWN
     elif use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
-        name = f"as_sent_{number}"
-        macros[name] = macros.get(name) or _spelling_macro(name, loaded)
+        return _spelling_macro(name, loaded)
     elif use is Use.TEXT and column.structure != TEXT:
-        name = "as_text"
-        macros[name] = [(f"create macro {name}(x) as x::varchar", [])]
+        body = "x::varchar"
     elif use is Use.TIME and (conversion := _time_of(column)):
-        name = f"as_time_{number}"
-        macros[name] = [(f"create macro {name}(x) as case when x <> 0 then {conversion} end", [])]
+        body = f"case when x <> 0 then {conversion} end"
     else:
-        return None
-    return name
+        return []
+    return [(f"create macro {name}(x) as {body}", [])]
 
 
 def _spelling_macro(name: str, loaded: Loaded) -> list[Statement]:
     """Looks up the text that a number or a time was sent as, so that LIKE sees what the model saw."""
     meanings = loaded.typed.meanings or {}
-    texts = {meaning: text for text, meaning in meanings.items()} | ({None: ""} if "" in loaded.values else {})
+    texts = {meaning: text for text, meaning in meanings.items()}
+    blanks = [text for text in (*loaded.typed.placeholders, "") if text in loaded.values]
+    texts |= {None: blanks[0]} if blanks else {}
     columns = {"sent meaning": Typed(loaded.typed.structure, list(texts)), "sent text": Typed(TEXT, [*texts.values()])}
-    lookup = f'select any_value("sent text") from {name} where "sent meaning" is not distinct from x'
+    lookup = f'select any_value("sent text") from (from {name}) where "sent meaning" is not distinct from x'
     return [_load(name, columns), (f"create macro {name}(x) as coalesce(({lookup}), x::varchar)", [])]
 
 

@@ -153,13 +153,10 @@ class _Walk(NamedTuple):
 
     def _by_position(self, terms: list[Node], items: list[Node], use: Use) -> None:
         """Gives the items that `order by 2` or `order by all` stand for their use."""
-        for term in terms:
-            if term["class"] == "STAR":
-                self._use_again(items, use)
-            elif term["class"] == "CONSTANT" and term["literal"]["kind"] == "INTEGER":
-                place = int(term["literal"]["text"]) if len(term["literal"]["text"]) < 10 else 0
-                has_star = any(item["class"] == "STAR" for item in items[:place])
-                self._use_again(items if has_star else items[place - 1 : place], use)
+        numbers = (term["literal"] for term in terms if term["class"] == "CONSTANT")
+        places = {int(number["text"]) for number in numbers if number["kind"] == "INTEGER" and len(number["text"]) < 9}
+        may_be_any = any(node["class"] == "STAR" for node in (*terms, *items[: max(places, default=0)]))
+        self._use_again([item for place, item in enumerate(items, 1) if may_be_any or place in places], use)
 
     def _use_again(self, items: list[Node], use: Use) -> None:
         self.syntax.computes_all |= use.computes and any(item["class"] == "STAR" for item in items)
