@@ -78,7 +78,10 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
     try:
         if isinstance(data, bytes | str):
             check_limits(data)
-            data = decode_body(data, plan.for_error_body, reply.headers).data
+            document = decode_body(data, plan.for_error_body, reply.headers)
+            data = document.data
+            if document.around and not error_in(data, plan).message:  # the data is only what the words are about
+                data = document.around.before or document.around.after
         return BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else error_in(data, plan)
     except CallStopped as stop:
         return BodyError(str(stop.values.get("title", "")))

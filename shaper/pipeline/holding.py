@@ -17,11 +17,11 @@ from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
-from shaper.render.draft import Draft, Notices, Table
+from shaper.render.draft import Table
 from shaper.render.fit import fit
 from shaper.render.hints import reader_call, selecting
 from shaper.render.label import label
-from shaper.render.source_words import with_source_words
+from shaper.render.source_words import quoted_words
 from shaper.values.plain import plain
 from shaper.wording.call import Call
 
@@ -88,21 +88,13 @@ def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
         page.is_record,
         partial=failure.message if failure else None,
-        around=_source_words(shaped, plan, call),
+        around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
     )
     if plan.columns:
         return _with_whitelisted_rows(
             held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
         )
     return _with_response(held, page, plan, redactor.numbering())
-
-
-def _source_words(shaped: Shaped, plan: Plan, call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The lines that quote what the source said before and after its data, such as that it is untrusted."""
-    draft = Draft(Table(), (), Notices((), shaped.page.position, 0))
-    if around := shaped.reading.around:
-        draft = with_source_words(draft, around, shaped.page.data, plan, call)
-    return draft.heading, draft.notices.notes
 
 
 def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:

@@ -140,13 +140,14 @@ def _count(value: Any) -> Any:
     return len(value) if type(value) is not str and hasattr(value, "__len__") else value
 
 
-def _money(write: Callable[[Any, Any], str | None], column: Column, field: Field) -> Conversion:
-    currency = _currency(column, field.unit)
-    return _each(lambda value, row: write(value, shallow(currency(row))))
+def _money(write: Callable[[Any, Any, Mapping[str, int]], str | None], column: Column, field: Field) -> Conversion:
+    decimals = DECIMALS | {code.upper(): count for code, count in (field.decimals or {}).items()}
+    currency = _currency(column, field.unit, decimals)
+    return _each(lambda value, row: write(value, shallow(currency(row)), decimals))
 
 
-def _currency(column: Column, unit: str | None) -> Getter:
-    if unit and unit.upper() in DECIMALS:
+def _currency(column: Column, unit: str | None, decimals: Mapping[str, int]) -> Getter:
+    if unit and unit.upper() in decimals:
         return lambda _: unit
     beside: Trail = column.path.keys[:-1] if column.path and column.path.keys else ()
     path = compile_path(unit or f"{path_text((*beside, 'currency'))} || currency")

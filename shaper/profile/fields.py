@@ -47,6 +47,9 @@ class Field(Section):
         default=None, alias="as"
     )
     unit: str | None = Key(default=None, description="A suffix; for money, a currency code or the path to one.")
+    decimals: dict[str, Annotated[int, Key(ge=0, le=30)]] | None = Key(
+        default=None, description="For money: the source's decimals by currency, where they are not ISO 4217's."
+    )
     map: dict[Code, str] | None = Key(default=None, description="Codes and the words to show for them.")
     max_chars: PositiveInt | None = None
     max_items: PositiveInt | None = None
@@ -62,6 +65,8 @@ class Field(Section):
             raise ValueError("a nested list takes no as, map or unit; put them on its fields")
         if self.total and not self.fields:
             raise ValueError("total belongs to a nested list, which needs fields")
+        if self.decimals and self.as_ != "money":
+            raise ValueError('decimals belongs to as = "money"')
         if self.as_ == "money" and self.unit:
             compile_path(self.unit)
         return self

@@ -1,5 +1,6 @@
 """Amounts sent in a currency's minor unit."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -21,24 +22,24 @@ _CODES_BY_DECIMALS = {
 DECIMALS = {code: decimals for decimals, codes in _CODES_BY_DECIMALS.items() for code in codes.split()}
 
 
-def format_money(value: Any, currency: Any) -> str | None:
+def format_money(value: Any, currency: Any, decimals: Mapping[str, int] = DECIMALS) -> str | None:
     """8500 and "cad" as "85.00 CAD". None unless `value` is a whole number and the currency is known."""
     number = to_number(value)
     code = currency.strip().upper() if isinstance(currency, str) else ""
-    if number is None or code not in DECIMALS:
+    if number is None or code not in decimals:
         return None
     minor = Decimal(number)
     if _is_major(value, minor) or minor.adjusted() > 100:
         return None
-    return f"{minor.to_integral_value().scaleb(-DECIMALS[code], EXACT):f} {code}"
+    return f"{minor.to_integral_value().scaleb(-decimals[code], EXACT):f} {code}"
 
 
-def with_currency(value: Any, currency: Any) -> str | None:
+def with_currency(value: Any, currency: Any, decimals: Mapping[str, int] = DECIMALS) -> str | None:
     """An amount for comparing and adding, which has its currency even where `format_money` will not convert it.
 
     Where the currency's minor unit is not known, neither is the amount's scale, and its code says so: "8500 ISK(raw)".
     """
-    if converted := format_money(value, currency):
+    if converted := format_money(value, currency, decimals):
         return converted
     number = to_number(value)
     if number is None or not isinstance(currency, str) or not (code := "".join(currency.upper().split())):

@@ -115,3 +115,35 @@ def test_a_request_is_sent_as_its_api_takes_it(monkeypatch, name, arguments, tar
         text = api_tool(profile.replace(request=profile.request.model_copy(update={"url": url})))(**arguments)
     assert (server.seen[0].target, server.seen[0].headers["authorization"]) == (target, "Bearer not-a-real-key")
     assert text.splitlines()[1:4] == shape(body, profile).text.splitlines()[1:4]
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "status"),
+    [
+        ("odata-v2", {"d": {"results": []}}, "empty"),
+        ("odata-v2", {"d": [{"ID": 1}]}, "ok"),
+        ("odata-v4", {"@count": 0, "value": []}, "empty"),
+        ("jira-projects", {"values": [], "total": 0}, "empty"),
+        ("jira-projects", {"projects": [{"id": 1}]}, "error"),
+        ("datadog-spans", {"data": [], "meta": {"status": "timeout"}}, "error"),
+        ("kubernetes-pods", {"kind": "Status", "status": "Failure", "message": "forbidden", "code": 403}, "error"),
+        (
+            "notion-blocks",
+            {"object": "error", "status": 404, "code": "object_not_found", "message": "No block"},
+            "error",
+        ),
+    ],
+)
+def test_an_apis_other_answers_are_told_apart(name, body, status):
+    assert shape(json.dumps(body), name).status == status
+
+
+def test_every_profile_of_a_real_api_says_what_it_was_checked_against():
+    unchecked = [file.stem for file in profile_files(BUNDLED) if "# Checked against" not in file.read_text("utf-8")]
+    assert unchecked == ["erp-stock"]
+
+
+def test_amounts_in_a_currency_whose_decimals_the_profile_states_are_summed():
+    body = (BUNDLED / "samples" / "stripe-invoices.currencies.json").read_bytes()
+    text = shape(body, Profile.load("stripe-invoices").replace(summary=["sum(amount_due)"])).text
+    assert text.endswith("500.00 ISK, 500.00 UGX, 50000 MGA")

@@ -170,3 +170,8 @@ def test_no_rows_needs_the_sources_count():
 
 def test_xml_that_a_profile_names_is_still_xml():
     assert shaped_text(f"<string>{JSON}</string>", rows="string", fields=["id"]) == TABLE
+
+
+def test_an_error_that_quotes_data_keeps_its_words():
+    assert "Why: Unknown filter:" in shape(f"Unknown filter: {JSON}", status=400).text
+    assert "Why: no such field" in shape('Rejected: {"message": "no such field"}', status=400).text
