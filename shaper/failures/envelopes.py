@@ -25,6 +25,7 @@ from shaper.paths.evaluate import child, is_true
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.sections import Errors
+from shaper.values.compare import Incomparable
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import as_list, shallow
 
@@ -67,7 +68,7 @@ def find_error(body: Any, declared: Errors, *, xml: bool = False) -> BodyError |
         code = text_at(declared.code, body)
         if code is not None and code in declared.empty:
             return BodyError(nothing_found=True)
-        if (declared.when and is_true(compile_path(declared.when).get(body))) or (
+        if (declared.when and _says_it_failed(declared.when, body)) or (
             declared.success and code is not None and code not in declared.success
         ):
             return describe(body, declared, certain=True)
@@ -95,6 +96,14 @@ def confirms_success(body: Any, declared: Errors) -> bool:
         return text_at(declared.code, body) in declared.success
     when = compile_path(declared.when) if declared.when else None
     return when is not None and _has_values(when.reads, body) and not is_true(when.get(body))
+
+
+def _says_it_failed(when: str, body: Any) -> bool:
+    """A message where `error == true` expects a flag is a failure too, and the source's words say more than ours."""
+    try:
+        return is_true(compile_path(when).get(body))
+    except Incomparable:
+        return True
 
 
 def _has_values(trails: list[Trail], body: Any) -> bool:

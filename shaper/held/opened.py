@@ -57,13 +57,13 @@ class Opened:
     def main(self) -> HeldTable:
         """The rows that the first text counted. Of one record with tables inside it, the first of those."""
         if self.held.rows != ABSENT:
-            return HeldTable(MAIN, parse_json(bytes(self.held.rows)), self.held.whitelist)
+            return HeldTable(MAIN, parse_json(bytes(self.held.rows)), self.held.whitelist, self.held.separator)
         if self.outline is None:
             return _lines_of(self.data, MAIN)
         if not self.outline.tables:
             return HeldTable(MAIN, [self.data])
         first = self.outline.tables[0]
-        return HeldTable(first.name if self.outline.is_record else MAIN, first.rows)
+        return HeldTable(first.name if self.outline.is_record else MAIN, first.rows, separator=self.held.separator)
 
     @cached_property
     def named(self) -> dict[str, HeldTable]:

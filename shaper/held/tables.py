@@ -10,6 +10,7 @@ from shaper.inference.fields import every_column
 from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
 from shaper.render.hints import POSITION
+from shaper.values.decimal_commas import with_decimal_points
 from shaper.values.names import squashed
 
 MAIN = "t"
@@ -19,9 +20,16 @@ _MOST_NESTED = 40  # each is a pass over the rows, in the host, where no time li
 class HeldTable:
     """Rows, and their columns, which are found when they are first needed."""
 
-    def __init__(self, name: str, rows: list[Any], whitelist: dict[str, str] | None = None) -> None:
-        self.name, self.rows, self._whitelist = name, rows, whitelist
+    def __init__(
+        self, name: str, rows: list[Any], whitelist: dict[str, str] | None = None, separator: str = ""
+    ) -> None:
+        self.name, self.rows, self._whitelist, self._separator = name, rows, whitelist, separator
         self._nested: dict[str, Column | None] = {}
+
+    @cached_property
+    def rows_to_compute(self) -> list[Any]:
+        """The same rows, but for the decimal commas of a CSV with semicolons."""
+        return with_decimal_points(self.rows) if self._separator == ";" else self.rows
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -38,7 +46,7 @@ class HeldTable:
 
     def where(self, keeps: Callable[[Any], bool]) -> "HeldTable":
         """Some of the rows, with the columns of all."""
-        some = HeldTable(self.name, list(filter(keeps, self.rows)), self._whitelist)
+        some = HeldTable(self.name, list(filter(keeps, self.rows)), self._whitelist, self._separator)
         some.columns = self.columns
         return some
 

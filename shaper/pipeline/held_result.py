@@ -44,6 +44,7 @@ class Held(Struct, frozen=True):
     unsent: dict[str, dict[int, int]] = {}  # by field and row, the items that a nested list lacks
     partial: str | None = None  # the error that came beside the rows
     around: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the source's own words before and after its data
+    separator: str = ""  # between the cells, where it came as a CSV
 
 
 def new_handle(tool: str, language: str) -> str:

@@ -89,6 +89,7 @@ def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         page.is_record,
         partial=failure.message if failure else None,
         around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
+        separator=page.separator,
     )
     if plan.columns:
         return _with_whitelisted_rows(

@@ -54,5 +54,4 @@ def _text(value: Any, column: Column, plan: Plan, redactor: Redactor) -> str:
     """With no whitelist, nobody has vetted the column, so its name may mark its values as credentials."""
     name = column.path_text
     text = inline(redactor.field(value) if plan.columns else redactor.data({name: value})[name])
-    text = redactor.whitelisted(text) if type(value) in (dict, list) else text
     return plan.words.clip(text, _VALUE_CHARS) if to_number(value) is None else text

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from hashlib import blake2b
 from itertools import chain
+from operator import eq, is_
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ from shaper.redaction.assignments import named_credentials
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_at
 from shaper.redaction.forms import MASK, Span
 from shaper.redaction.signs import has_signs
-from shaper.values.plain import dump_json
+from shaper.values.plain import distinct, dump_json
 
 __all__ = ["MASK", "NO_SECRETS", "Redactor"]
 
@@ -88,12 +89,14 @@ class Redactor(Struct, frozen=True):
         )
 
     def data(self, value: Any) -> Any:
-        """Plain data, whose keys may name credentials too. It is the same object where there is no sign of one."""
+        """Plain data, whose keys may name credentials too. It is the same object where it has none."""
         return self._data(value, Secrecy.NONE, 0)
 
     def field(self, value: Any, *, is_nested: bool = False) -> Any:
         """A whitelisted field's plain value. In a nested list the profile names each row's members too."""
         if type(value) is list:
+            if self._is_clean(value, Secrecy.NONE, 0):
+                return value
             return [self.field(item, is_nested=is_nested) for item in value]
         if is_nested and type(value) is dict:
             return {name: self.field(item) for name, item in value.items()}
@@ -114,19 +117,23 @@ class Redactor(Struct, frozen=True):
             return self._items(value, secrecy, depth)
         if not isinstance(value, dict) or self._is_clean(value, secrecy, depth):
             return value
-        masked = {key: self._data(item, secrecy_at(key, value, secrecy), depth + 1) for key, item in value.items()}
-        # Plain masks would merge two keys into one, so their caller masks the text that it makes of them.
-        return {self.unvetted(key): item for key, item in masked.items()} if self.is_numbering else masked
+        items = [self._data(item, secrecy_at(key, value, secrecy), depth + 1) for key, item in value.items()]
+        keys = distinct(map(self.unvetted, value)) if self.may_mask(" ".join(value)) else value
+        is_unchanged = all(map(is_, items, value.values())) and all(map(eq, keys, value))
+        return value if is_unchanged else dict(zip(keys, items, strict=True))
 
     def _items(self, items: list[Any], secrecy: Secrecy, depth: int) -> list[Any]:
         """Looks at a long list a part at a time, so that one credential does not send it through every row."""
-        masked, is_clean = [], True
+        masked = items
         for start in range(0, len(items), _ITEMS_AT_ONCE):
             part = items[start : start + _ITEMS_AT_ONCE]
-            if not self._is_clean(part, secrecy, depth):
-                part, is_clean = [self._data(item, secrecy, depth + 1) for item in part], False
-            masked += part
-        return items if is_clean else masked
+            if self._is_clean(part, secrecy, depth):
+                continue
+            masked_part = [self._data(item, secrecy, depth + 1) for item in part]
+            if not all(map(is_, masked_part, part)):
+                masked = list(items) if masked is items else masked
+                masked[start : start + _ITEMS_AT_ONCE] = masked_part
+        return masked
 
     def _is_clean(self, value: Any, secrecy: Secrecy, depth: int) -> bool:
         return not secrecy and depth <= _DEEPEST_LOOK and not self.may_mask(dump_json(value))
@@ -143,7 +150,7 @@ class Redactor(Struct, frozen=True):
         for start, end in merged:
             parts += [text[position:start], self._mask(text[start:end])]
             position = end
-        return "".join(parts) + text[position:]
+        return "".join(parts) + text[position:] if parts else text
 
     def _mask(self, credential: str) -> str:
         mask = MASK

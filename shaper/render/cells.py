@@ -130,7 +130,7 @@ class Cells(Struct, frozen=True):
         """A list, a number, or the masked text of anything else."""
         value = plain(value)
         if type(value) is dict:
-            value = inline(self.redactor.data(value))
+            return self.redactor.wording(inline(self.redactor.data(value)))  # a number may be one of the call's secrets
         return self._mask(value) if type(value) is str else value
 
     def _clipped(self, column: Column, row: int, text: str, limit: int) -> str:
@@ -142,10 +142,9 @@ class Cells(Struct, frozen=True):
     def _list(self, column: Column, row: int, items: list[Any], limit: int, unsent: int) -> str:
         """As many whole items as fit, and at least the start of one."""
         some = items[: min(column.max_items or limit, limit // 2 + 1)]
-        kinds = set(map(type, some))
-        texts = item_texts(some if kinds <= _SCALARS else self._mask_data(column, some), kinds)
-        if self._mask(joined := " ".join(texts)) != joined:
-            texts = list(map(self._mask, texts))
+        some = self._mask_data(column, some)
+        texts = item_texts(some, set(map(type, some)))
+        texts = list(map(self.redactor.wording, texts)) if self.redactor.secrets else texts
         ends = list(accumulate([len(text) + 2 for text in texts]))
         fitting = texts[: bisect_right(ends, limit + 2)] or [
             self._clipped(column, row, text, limit) for text in texts[:1]

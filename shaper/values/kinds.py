@@ -49,6 +49,9 @@ _DAY_FIRST = re.compile(r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)(?![\d.])|\d\d?-\d{4}
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 _FRACTION = re.compile(r"\d[.,/'\s]\d|\d-$|\d\?")
 _NAME = re.compile(r"[A-Z][a-z]{2}|[^\W\d]{2,} [^\W\d]+ [^\W\d]")
+_QUALIFIED = re.compile(r"[^\W\d]{1,9}[.:]? (.+)")
+_DURATION = re.compile(r"P(?=.*\d[YMWDHS])[\dYMWDTHS.]+")
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width digits and signs, as ASCII
 _DIGITS = re.compile(r"\d+", re.ASCII)
 
 
@@ -75,7 +78,7 @@ def read_moment(value: Any) -> Reading | None:
 
 @lru_cache(maxsize=4096)
 def _read_text(value: str) -> Reading:
-    text = value.strip()
+    text = value.translate(_NARROW).strip()
     if not text:
         return Reading(Kind.BLANK, value)
     if not _DIGITS.search(text):
@@ -86,13 +89,25 @@ def _read_text(value: str) -> Reading:
         return Reading(Kind.NUMBER, value, EXACT.multiply(number, size), EXACT.multiply(number, other_size), measures)
     if moment := read_moment(value):
         return moment
-    if _WORDED_MOMENT.search(text) or _NEAR_A_NUMBER.match(text) or _DAY_FIRST.match(text) or _GROUPED.fullmatch(text):
+    if _is_unclear(text):
         return Reading(Kind.UNCLEAR, value)
     figures = tuple(map(int, _DIGITS.findall(text)))
     if _VERSION.fullmatch(text):
         return Reading(Kind.FIGURES, value, figures, figures, "version")
-    if not text[0].isdigit() or _HEXADECIMAL.fullmatch(text) or _NAME.search(text):
+    if _HEXADECIMAL.fullmatch(text) or not (text[0].isdigit() or _DURATION.fullmatch(text)):
         return Reading(Kind.TEXT, value, value, value)
+    if _NAME.search(text):  # 9 Elm Road comes before 12 Main St
+        key = _DIGITS.sub(lambda digits: digits[0].zfill(_LONGEST_FIGURE), text, count=1)
+        return Reading(Kind.TEXT, value, key, key)
     if _FRACTION.search(text):
         return Reading(Kind.UNCLEAR, value)
     return Reading(Kind.FIGURES, value, figures, figures, _DIGITS.sub("0", text))
+
+
+def _is_unclear(text: str) -> bool:
+    """Whether a text that is no quantity and no moment plainly stands for one, as "about 5 GB" and "Jan 5" do."""
+    if _WORDED_MOMENT.search(text) or _NEAR_A_NUMBER.match(text) or _DAY_FIRST.match(text) or _GROUPED.fullmatch(text):
+        return True
+    if not (qualified := _QUALIFIED.fullmatch(text)) or not (quantity := to_quantity(qualified[1])):
+        return False
+    return "," in qualified[1] or quantity[1] in SCALES or any(not each.isalpha() for each in quantity[1])

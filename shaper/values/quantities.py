@@ -39,7 +39,7 @@ SCALES = {
 
 CURRENCY_SIGN = r"[A-Z]{0,2}\$|[€£¥₩￦₹₽₺₫฿₱]"
 _SUFFIXED = re.compile(rf"\s*({NUMBER})([ \xa0]?)([^\d\s]\S*)\s*")
-_PREFIXED = re.compile(rf"\s*(-?)({CURRENCY_SIGN}|[A-Z]{{3}}(?=[ \xa0]))[ \xa0]?({NUMBER})\s*")
+_PREFIXED = re.compile(rf"\s*(-?)({CURRENCY_SIGN}|[A-Z]{{3}}(?=[ \xa0]|[1-9]))[ \xa0]?({NUMBER})\s*")
 _SIGN_AS_UNIT = re.compile(rf"%|円|元|{CURRENCY_SIGN}")
 # These multiply the number, as in "1.2 million", and mean different things to different sources.
 _MULTIPLIER = re.compile(r"[kKMGT]|bn|mn|(?i:thousand|lakh|crore|[a-z]+illion|mio|mrd)s?\.?|[십백천만억万億].*|조원?")

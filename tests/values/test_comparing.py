@@ -4,12 +4,14 @@ import operator
 import random
 from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
+from functools import partial
 
 import pytest
 
-from shaper import Profile, ProfileError, shape
+from shaper import MemoryStore, Profile, ProfileError, result_reader, shape
 from shaper.paths.path import compile_path
 from tests.reading import table
+from tests.tools.held import handle_in
 
 FAILED = "Failed: the profile compares values that cannot be compared."
 TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne}
@@ -45,7 +47,10 @@ def summary(text):
         ["9:05", "10:00"],
         ["10.0.0.9", "10.0.0.10"],
         [False, "true"],
-        ["12 Main St", "Ash Lane", "Elm Road"],
+        ["CHF99", "CHF1200"],
+        ["PT9M", "PT10M"],
+        ["９", "１２"],
+        ["9 Elm Road", "12 Main St", "Ash Lane", "Elm Road"],
         ["0a1b2c3d", "9f86d081", "e3b0c442"],
     ],
     ids=str,
@@ -76,6 +81,8 @@ def test_a_number_among_names_is_a_name():
         ["1.2 million", "900 thousand"],
         ["3억", "5000만"],
         ["1h30m", "45m"],
+        ["약 1,200원", "약 99원"],
+        ["about 10 GB", "about 9 GB"],
         ["(5.00)", "(10.00)"],
         ["02/01/2026", "01/02/2027"],
         ["Jan 5, 2026", "Feb 1, 2026"],
@@ -255,6 +262,20 @@ def test_path_functions_compare_as_filters_do(path, expected):
 def test_a_path_function_names_its_path_but_no_value():
     text = shown([[{"q": "1"}, {"q": "plenty"}]], fields={"n": "sum(v[].q)"})
     assert ("sum(v[].q): a value is not a plain number" in text, "plenty" in text) == (True, False)
+
+
+def test_a_message_where_the_error_flag_should_be_is_the_sources_failure():
+    profile = Profile(rows="items", error={"when": "error == true", "message": "error"})
+    assert "Why: db down" in shape({"error": "db down", "items": []}, profile).text
+
+
+def test_a_query_reads_decimal_commas_too():
+    store, body = MemoryStore(), "v;w\n1,250;0,5\n2,500;1\n"
+    for fields in (["v", "w"], None):
+        handle = handle_in(shape(body, Profile(input="csv", fields=fields, max_rows=1), store=store).text)
+        read = partial(result_reader(store), handle)
+        assert Decimal(table(read(sql="select sum(v) as s from t"))[0]["s"]) == Decimal("3.75")
+        assert table(read(sql="select v from t")) == [{"v": "1,250"}, {"v": "2,500"}]
 
 
 def test_a_rule_compares_as_filters_do():

@@ -155,7 +155,7 @@ def test_code_and_sentences_are_data(text):
 @pytest.mark.parametrize("name", ORDINARY_MEMBERS)
 def test_numbers_identifiers_and_words_are_data(name):
     member = {name: ORDINARY_MEMBERS[name]}
-    assert NO_SECRETS.data(member) == member
+    assert NO_SECRETS.data(rows := [member]) is rows
     assert not is_credential(name, member[name])
 
 
@@ -207,6 +207,12 @@ def test_a_well_known_token_is_masked_in_a_whitelisted_field(token):
 )
 def test_the_whole_of_an_awkward_value_is_masked(text, masked):
     assert NO_SECRETS.unvetted(text) == masked
+
+
+def test_tokens_as_keys_are_masked_and_stay_apart():
+    row = {"grants": {GITHUB: "read", JWT: "write", "secrets": 300}}
+    assert '{"***":"read","***_2":"write","secrets":300}' in shown([row], rows="@", fields=["grants"], format="json")
+    assert "***: read, ***_2: write, secrets: 300" in shown([row], rows="@", fields=["grants"])
 
 
 def test_a_token_is_masked_before_its_cell_is_clipped():

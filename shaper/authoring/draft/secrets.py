@@ -38,10 +38,9 @@ class Secrets:
 
 def _masked_values(value: Any, masked: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _masked_values(item, MASK if masked == MASK else masked[key])
+        yield from _masked_values(list(value.values()), list(masked.values()))
     elif isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _masked_values(item, MASK if masked == MASK else masked[index])
+        for item, masked_item in zip(value, masked, strict=True):
+            yield from _masked_values(item, masked_item)
     elif masked == MASK and len(text := str(value)) > 3 and type(value) in (str, int):
         yield text

@@ -23,6 +23,7 @@ class Loaded:
     name: str  # in the engine, where names that differ only in letter case would clash
     column: Column
     values: list[Any]
+    values_to_compute: list[Any]
     uses: set[Use] = field(default_factory=set)
     is_opened: bool = False  # whether the query looks inside its lists or objects
     typed: Typed = field(init=False)
@@ -65,7 +66,10 @@ class Source:
             name, taken = column.name.replace("\0", "") or "_", {each.name.lower() for each in self.loaded.values()}
             while name.lower() in taken:
                 name += "_"
-            self.loaded[column.name] = Loaded(name, column, column.read(self.table.rows))
+            values, computed = column.read(self.table.rows), self.table.rows_to_compute
+            self.loaded[column.name] = Loaded(
+                name, column, values, values if computed is self.table.rows else column.read(computed)
+            )
         return self.loaded[column.name]
 
     def _units(self, name: str) -> Column | None:
@@ -161,7 +165,7 @@ def _make_comparable(text: Loaded, other: Loaded) -> None:
     """Gives text that is joined to numbers or times their type, or else them its. The engine would take "007" for 7."""
     if text.typed.structure != TEXT or not (other.typed.is_number or other.typed.structure in TIMES):
         return
-    converted = typed(text.values, computes=True)
+    converted = typed(text.values_to_compute, computes=True)
     if converted.meanings and converted.is_number == other.typed.is_number:
         text.typed = converted
     else:
@@ -173,7 +177,7 @@ def _typed_for_its_uses(loaded: Loaded, fields: set[str] | None) -> Typed:
     computes = loaded.computes or fields is None
     if not (loaded.is_opened or computes) and not {list, dict}.isdisjoint(map(type, loaded.values)):
         return as_json(loaded.values)
-    found = typed(loaded.values, computes=computes, computed_fields=fields)
+    found = typed(loaded.values_to_compute if computes else loaded.values, computes=computes, computed_fields=fields)
     if len(found.units) > 1 and not loaded.computes:
         return _kept_as_text(loaded, next(filter(unit_of, loaded.values)))
     if not loaded.uses.isdisjoint((Use.GROUPED, Use.SPELT, Use.TEXT)) and (merged := _merged_text(loaded, found)):
