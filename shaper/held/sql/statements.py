@@ -6,7 +6,7 @@ from datetime import datetime
 
 from shaper.held.sql.binding import Binding, Loaded, Source, Target
 from shaper.held.sql.column_types import JSON, NULL, TEXT, ZONED, Typed
-from shaper.held.sql.syntax import Mention, Name, Span, Syntax, Use
+from shaper.held.sql.syntax import NUMBER, Mention, Name, Span, Syntax, Use
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import encode
 from shaper.render.hints import quoted
@@ -16,6 +16,7 @@ Statement = tuple[str, list[str]]
 
 # The query's own columns are wrapped in macros of these names, which the answer's header leaves out again.
 WRAPPED = re.compile(r'\bas_used_\d+\(((?:"[^"]*"|[^()"])*)\)')
+_LIST_AS_SHOWN = "coalesce(array_to_string({}, ', '), '')"
 _EPOCH_AS_SHOWN = "strftime(epoch_ms(x::bigint * if(x::bigint < 1e10, 1000, 1)), '%xT%XZ')"
 # By the digits of a number, what makes it a time.
 _TIME_OF = {
@@ -78,9 +79,25 @@ def _edits(sql: str, mention: Mention, span: Span, target: Target, macro: str | 
         name = ".".join(map(quoted, (*target.qualifier, loaded.name)))
     if macro:
         return {span: f"{macro}({name})"}
+    if _is_flat_list(loaded.typed) and not target.is_alias:
+        return {span: _for_its_items(name, mention)}
     # The engine rounds the text '1.5' to compare it with whole numbers.
-    literals = mention.quoted_numbers if loaded.typed.is_number else ()
-    return {span: name} | {place: f" {number} " for place, number in literals}
+    literals = mention.literals if loaded.typed.is_number else ()
+    return {span: name} | {place: f" {text} " for place, text in literals if NUMBER.fullmatch(text)}
+
+
+def _is_flat_list(column: Typed) -> bool:
+    return type(column.structure) is list and type(column.structure[0]) is str
+
+
+def _for_its_items(name: str, mention: Mention) -> str:
+    """A cell does not show that it is a list, so `tags = 'bug'` and `sum(lines.qty)` are taken to mean its items."""
+    if mention.aggregate:
+        return f"list_{mention.aggregate}({name})"
+    if not mention.literals or mention.use not in (Use.SPELT, Use.BLANK):
+        return name
+    wanted = ", ".join("'" + text.replace("'", "''") + "'" for _, text in mention.literals)
+    return f"coalesce(list_intersect([{wanted}], {name}::varchar[])[1], {_LIST_AS_SHOWN.format(name)})"
 
 
 def _macro(name: str, use: Use, loaded: Loaded) -> list[Statement]:
@@ -91,7 +108,7 @@ def _macro(name: str, use: Use, loaded: Loaded) -> list[Statement]:
     elif use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
         return _spelling_macro(name, loaded)
     elif use is Use.TEXT and column.structure != TEXT:
-        body = "x::varchar"
+        body = _LIST_AS_SHOWN.format("x") if _is_flat_list(column) else "x::varchar"
     elif use is Use.TIME and (conversion := _time_of(column)):
         body = f"case when x <> 0 then {conversion} end"
     else:

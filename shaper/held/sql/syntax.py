@@ -18,7 +18,7 @@ _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_I
 _EQUALITIES |= {"COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
 _QUERIES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 
 
 class Use(Enum):
@@ -50,7 +50,8 @@ class Mention(NamedTuple):
     scope: tuple[TableName, ...]  # the tables of its own FROM
     span: Span | None = None
     wants_list: bool = False
-    quoted_numbers: tuple[tuple[Span, str], ...] = ()  # the literals such as '1.5' that it is compared with
+    literals: tuple[tuple[Span, str], ...] = ()  # the texts that it is compared with
+    aggregate: str = ""  # sum, min or max, where it is the argument of one
 
 
 @dataclass
@@ -187,8 +188,9 @@ class _Walk(NamedTuple):
             self.syntax.computes_all |= name not in functions.OF_TEXT
         for place, argument in enumerate(arguments):
             own_use = _use_in(node, name, place, use)
-            if place == 0 and functions.takes_a_list(name) and argument["class"] == "COLUMN_REF":
-                self.column(argument, own_use, wants_list=True)
+            if place == 0 and argument["class"] == "COLUMN_REF":
+                aggregate = name if name in ("sum", "min", "max") and not node["distinct"] else ""
+                self.column(argument, own_use, wants_list=functions.takes_a_list(name), aggregate=aggregate)
             else:
                 self.visit(argument, own_use)
         return ("arguments",)
@@ -202,11 +204,11 @@ class _Walk(NamedTuple):
         if is_equality and all(operand["class"] == "COLUMN_REF" for operand in operands):
             own_use = Use.SHOWN
             self.syntax.matches += [(origins[0], other) for other in origins[1:] if origins[0] and other]
-        literals = ((_span(operand), _string(operand) or "") for operand in operands)
-        quoted_numbers = tuple((span, text) for span, text in literals if span and _NUMBER.fullmatch(text))
+        texts = ((_span(operand), _string(operand)) for operand in operands)
+        literals = tuple((span, text) for span, text in texts if span and text is not None)
         for operand in operands:
             if operand["class"] == "COLUMN_REF":
-                self.column(operand, own_use, quoted_numbers=quoted_numbers)
+                self.column(operand, own_use, literals=literals)
             else:
                 self.visit(operand, own_use)
         return keys
@@ -338,7 +340,7 @@ def _use_beside(operands: list[Node], *, is_equality: bool) -> Use:
 def _use_among(outcomes: list[Node]) -> Use:
     """The use of one of several outcomes, which is text if another is, as in coalesce(zip, 'none')."""
     texts = (text for text in map(_string, outcomes) if text is not None)
-    return Use.VALUE if all(_NUMBER.fullmatch(text) or _DATE.fullmatch(text) for text in texts) else Use.TEXT
+    return Use.VALUE if all(NUMBER.fullmatch(text) or _DATE.fullmatch(text) for text in texts) else Use.TEXT
 
 
 def _is_time(node: Node) -> bool:
