@@ -319,6 +319,7 @@ PARTS = {
         "{name} has several units ({units}), so its numbers cannot be added or compared. Filter or group by {column}.",
         "{name} 열에는 단위가 섞여 있어({units}) 그대로 더하거나 비교할 수 없습니다. {column} 열로 거르거나 묶으세요.",
     ),
+    "sql_index_zero": ("In SQL the first item of a list is [1].", "SQL에서 목록의 첫 항목은 [1]입니다."),
     "sql_too_long": ("sql takes at most {chars} characters.", "sql은 {chars}자까지 쓸 수 있습니다."),
     "sql_too_many_tables": (
         "A query reads at most {count} tables.",

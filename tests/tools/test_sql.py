@@ -73,6 +73,9 @@ def column(*values):
         ("select count(*) from t where tags = 'rush' and tags like 'new%'", "2"),
         ("select count(*) from t where tags not in ('rush', 'it''s') and tags != ''", "2"),
         ("select sum(lines.qty) + max(lines.qty) from t", "55"),
+        ("select list_sum(lines[].qty) from t where id = 1", "11"),
+        ("select count(*) from t where created >= '2026-02' and created < '2026-03'", "2"),
+        ("select median(s) from (select sum(id * 0.1) s from t group by id < 1)", "0.75"),
         ("select sum(lines[1].qty) from t", "15"),
         ("select sum(len(list_filter(lines, l -> l.qty > 4))) from t", "4"),
         ("select max(created) from t where created like '2026-02-01T00%'", "2026-02-01T00:30:00+09:00"),
@@ -142,9 +145,13 @@ def test_a_whitelisted_field_answers_to_its_name_and_its_path(shelf):
         ([1.5, 0.125], "max(v)", "1.5"),
         (["5", "", "5.00"], "sum(v) filter (v != '')", "10.00"),
         ([[], []], "count(*) filter (list_contains(v, 'a') or list_sum(v) > 1)", "0"),
-        ([[1.5, 2], [1]], "first(v order by len(v) desc)", "1.5, 2"),
+        ([[1.5, 2], [1]], "first(v order by len(v) desc)", "1.5, 2.0"),
         (["2 Oak", "10 Elm"], "max(v)", "2 Oak"),
         (["$1,200.00", "$99.00"], "max(v)", "$1,200.00"),
+        ([0.1, 0.2], "median(v)", "0.15"),
+        (["0.1", "0.2"], "percentile_cont(0.25) within group (order by v * n)", "0.05"),
+        ([4 * 10**12, 1], "sum(v * v)", str(16 * 10**24 + 1)),
+        ([Decimal("2.0000000000000001"), 1], "sum(v * v * v)", "9"),
         (["9", "10"], "max(v)", "10"),
         (["007", "010"], "min(v)", "007"),
         (["12e3", "45e1"], "min(v)", "12e3"),
@@ -256,6 +263,10 @@ def test_a_mistake_gets_the_message_and_the_columns(shelf, sql, why):
     text = shelf.text(ORDERS, sql)
     assert why in text
     assert re.search(r'^Columns of t: id BIGINT, .*"ship to" VARCHAR, 금액 BIGINT, created TIMESTAMPTZ', text, re.M)
+
+
+def test_index_zero_is_a_mistake_and_not_null(shelf):
+    assert "the first item of a list is [1]" in shelf.text(ORDERS, "select tags[0] from t")
 
 
 def test_a_korean_result_is_answered_in_korean(shelf):

@@ -22,6 +22,7 @@ TEXT, JSON, NULL, DOUBLE, ZONED = "VARCHAR", "JSON", "NULL", "DOUBLE", "TIMESTAM
 TIMES = ("DATE", "TIMESTAMP", ZONED)
 
 _MOST_DIGITS = 38
+_MOST_EXACT_DECIMALS_IN_A_PRODUCT = 8
 _DEEPEST, _MOST_FIELDS = 8, 300
 _NUMBERS = {int, Decimal}
 _MOST_PLACEHOLDERS, _LONGEST_PLACEHOLDER = 3, 12
@@ -60,6 +61,14 @@ def typed(values: list[Any], *, computes: bool, computed_fields: Collection[str]
 def as_json(values: list[Any]) -> Typed:
     """The values as JSON texts. The engine would round the numbers in anything that it parsed as JSON itself."""
     return Typed(JSON, [None if value is None else dump_json(value) for value in values])
+
+
+def widened(column: Typed) -> Typed:
+    """The column in a type whose products do not overflow. Long fractions lose their exactness for it."""
+    decimals = re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", str(column.structure))
+    if decimals and int(decimals[1]) > _MOST_EXACT_DECIMALS_IN_A_PRODUCT:
+        return replace(column, structure=DOUBLE)
+    return replace(column, structure="HUGEINT") if column.structure == "BIGINT" else column
 
 
 def type_text(structure: Any) -> str:

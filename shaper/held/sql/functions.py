@@ -36,6 +36,8 @@ PASS_ON = frozenset(
     first_value last_value""".split()  # noqa: SIM905
 )
 GIVE_A_VALUE_OF_THEIRS = PASS_ON | {"min", "max"}
+# These round their result to the decimals of their argument: the median of 0.1 and 0.2 would be 0.1.
+INTERPOLATE = frozenset({"median", "quantile_cont", "percentile_cont", "mad"})
 MAKE_TABLES = frozenset({"unnest", "range", "generate_series", "json_each", "json_tree"})
 TEXT_TYPES = frozenset({"varchar", "text", "string", "char", "bpchar"})
 

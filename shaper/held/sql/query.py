@@ -11,7 +11,7 @@ from shaper.errors import CallStopped, nearest
 from shaper.held.opened import Opened
 from shaper.held.sql.answer import cautions, columns_of
 from shaper.held.sql.binding import Binding, Source, unit_column
-from shaper.held.sql.column_types import type_text, typed
+from shaper.held.sql.column_types import type_text, typed, widened
 from shaper.held.sql.engine import POOL, Engine, QueryRefused
 from shaper.held.sql.spelling import with_members, with_quotes, without_ends
 from shaper.held.sql.statements import WRAPPED, statements
@@ -125,8 +125,19 @@ def _run(query: Query, read: dict[Name, Read], engine: Engine, offset: int, room
     plan = next(iter(read.values())).result.plan if read else None
     shared = {id(each.table): Source(each.table) for each in read.values()}
     binding = Binding(query.syntax, {name: shared[id(each.table)] for name, each in read.items()})
-    setup, sql = statements(query.sql, query.syntax, binding, plan.profile.timezone if plan else None)
-    reply = engine.ask("select", setup, sql, offset, room)
+
+    def ask() -> Any:
+        setup, sql = statements(query.sql, query.syntax, binding, plan.profile.timezone if plan else None)
+        return engine.ask("select", setup, sql, offset, room)
+
+    try:
+        reply = ask()
+    except QueryRefused as refusal:
+        if not str(refusal).startswith("Out of Range"):
+            raise
+        for loaded in (each for each in binding.columns if each.computes):
+            loaded.typed = widened(loaded.typed)
+        reply = ask()
     distinct = list({id(each.table): each for each in reversed(read.values())}.values())[::-1]
     notes = cautions(binding, plan.words) if plan else []
     return Rows(columns_of(reply, query.syntax, binding), reply["count"], distinct, notes)
@@ -183,7 +194,10 @@ def _names(read: list[Read]) -> list[str]:
     """Those of the columns, of the objects that they are in, and of the tables."""
     columns = [column.name for each in read for column in each.table.columns]
     objects = (name[:place] for name in columns for place, sign in enumerate(name) if sign == ".")
-    return list(dict.fromkeys([POSITION, *columns, *objects, *(name for each in read for name in each.result.named)]))
+    paths = (column.path_text for each in read for column in each.table.columns if "[]." in column.path_text)
+    return list(
+        dict.fromkeys([POSITION, *columns, *objects, *paths, *(name for each in read for name in each.result.named)])
+    )
 
 
 def _mistake(refusal: QueryRefused, read: list[Read]) -> Mistake:

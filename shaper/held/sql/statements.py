@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from shaper.held.sql.binding import Binding, Loaded, Source, Target
-from shaper.held.sql.column_types import JSON, NULL, TEXT, ZONED, Typed
-from shaper.held.sql.syntax import NUMBER, Mention, Name, Span, Syntax, Use
+from shaper.held.sql.column_types import JSON, NULL, TEXT, TIMES, ZONED, Typed
+from shaper.held.sql.syntax import MONTH, NUMBER, Mention, Name, Span, Syntax, Use
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import encode
 from shaper.render.hints import quoted
@@ -45,6 +45,8 @@ def statements(sql: str, syntax: Syntax, binding: Binding, zone: str | None) -> 
                 setup += (definition := _macro(macro := f"as_used_{len(macros)}", *key))
                 macros[key] = macro if definition else None
             edits |= _edits(sql, mention, mention.span, target, macros[key])
+        if mention.span and mention.is_interpolated and _may_be_decimal(mention, target):
+            edits[mention.span] = f"({edits.get(mention.span) or _text_at(mention.span, sql)} * 1.0000)"
     return setup, _edited(sql, edits)
 
 
@@ -74,9 +76,12 @@ def _load(table: str, columns: dict[str, Typed]) -> Statement:
 def _edits(sql: str, mention: Mention, span: Span, target: Target, macro: str | None) -> dict[Span, str]:
     """Gives a mention its column's name, inside the macro that its use needs."""
     loaded = target.loaded
-    name = sql.encode()[slice(*span)].decode()
+    name = _text_at(span, sql)
     if not target.is_alias and mention.name != (*target.qualifier, loaded.name):
         name = ".".join(map(quoted, (*target.qualifier, loaded.name)))
+    if mention.use is Use.TIME and (macro or loaded.typed.structure in TIMES):
+        months = {place: f"'{text}-01'" for place, text in mention.literals if MONTH.fullmatch(text)}
+        return {span: f"{macro}({name})" if macro else name} | months
     if macro:
         return {span: f"{macro}({name})"}
     if _is_flat_list(loaded.typed) and not target.is_alias:
@@ -84,6 +89,16 @@ def _edits(sql: str, mention: Mention, span: Span, target: Target, macro: str | 
     # The engine rounds the text '1.5' to compare it with whole numbers.
     literals = mention.literals if loaded.typed.is_number else ()
     return {span: name} | {place: f" {text} " for place, text in literals if NUMBER.fullmatch(text)}
+
+
+def _may_be_decimal(mention: Mention, target: Target | None) -> bool:
+    """Whether it is a held column of decimals, or something that the query has worked out, such as a sum."""
+    is_decimal = target is None or str(target.loaded.typed.structure).startswith("DECIMAL")
+    return is_decimal and mention.use is Use.VALUE and not mention.literals
+
+
+def _text_at(span: Span, sql: str) -> str:
+    return sql.encode()[slice(*span)].decode()
 
 
 def _is_flat_list(column: Typed) -> bool:

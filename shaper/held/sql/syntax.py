@@ -18,6 +18,7 @@ _EQUALITIES = {"COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_I
 _EQUALITIES |= {"COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM"}
 _QUERIES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
+MONTH = re.compile(r"\d{4}-\d\d", re.ASCII)
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 
 
@@ -52,6 +53,7 @@ class Mention(NamedTuple):
     wants_list: bool = False
     literals: tuple[tuple[Span, str], ...] = ()  # the texts that it is compared with
     aggregate: str = ""  # sum, min or max, where it is the argument of one
+    is_interpolated: bool = False
 
 
 @dataclass
@@ -186,6 +188,7 @@ class _Walk(NamedTuple):
         if node.get("schema"):  # the function follows its first argument, as in name.lower()
             self.syntax.mentions.append(Mention(tuple(node["qualified_name"]["path"][:-1]), Use.SHOWN, self.scope))
             self.syntax.computes_all |= name not in functions.OF_TEXT
+        first_inside = len(self.syntax.mentions)
         for place, argument in enumerate(arguments):
             own_use = _use_in(node, name, place, use)
             if place == 0 and argument["class"] == "COLUMN_REF":
@@ -193,7 +196,11 @@ class _Walk(NamedTuple):
                 self.column(argument, own_use, wants_list=functions.takes_a_list(name), aggregate=aggregate)
             else:
                 self.visit(argument, own_use)
-        return ("arguments",)
+        self.visit(node.get("order_bys"))
+        if name in functions.INTERPOLATE:
+            inside = self.syntax.mentions[first_inside:]
+            self.syntax.mentions[first_inside:] = [mention._replace(is_interpolated=True) for mention in inside]
+        return "arguments", "order_bys"
 
     def comparison(self, node: Node, use: Use) -> tuple[str, ...]:
         keys = tuple(key for key in ("left", "right", "input", "lower", "upper", "children") if key in node)
@@ -221,6 +228,8 @@ class _Walk(NamedTuple):
             self.visit(children, Use.SHOWN)
         elif node["type"] == "OPERATOR_COALESCE":
             self.visit(children, _use_among(children))
+        elif node["type"] == "ARRAY_EXTRACT" and children[0]["class"] == "COLUMN_REF" and _is_zero(children[1]):
+            raise CallStopped("bad_arguments", "sql_index_zero")  # the engine would give null
         else:
             if node["type"] in ("STRUCT_EXTRACT", "ARRAY_EXTRACT") and (key := _string(children[1])):
                 self.syntax.inner_fields.append((key.lower(), use))
@@ -330,7 +339,8 @@ def _use_in(call: Node, name: str, place: int, use_of_result: Use) -> Use:
 def _use_beside(operands: list[Node], *, is_equality: bool) -> Use:
     """The use of what is compared with these."""
     texts = [text for text in map(_string, operands) if text is not None]
-    if any(map(_is_time, operands)) or (texts and all(map(_DATE.fullmatch, texts))):
+    are_dates = all(_DATE.fullmatch(text) or (not is_equality and MONTH.fullmatch(text)) for text in texts)
+    if any(map(_is_time, operands)) or (texts and are_dates):
         return Use.TIME
     if texts == [""]:
         return Use.BLANK
@@ -364,6 +374,10 @@ def _arguments(node: Node) -> list[Node]:
 def _string(node: Node) -> str | None:
     is_string = node["class"] == "CONSTANT" and node["literal"]["kind"] == "STRING"
     return node["literal"].get("text", "") if is_string else None
+
+
+def _is_zero(node: Node) -> bool:
+    return bool(node.get("literal") == {"kind": "INTEGER", "text": "0"})
 
 
 def _span(node: Node) -> Span | None:
