@@ -10,41 +10,42 @@ from typing import NamedTuple
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_of
 from shaper.redaction.forms import Span
 from shaper.values.names import names, words_of
+from shaper.values.patterns import pattern
 
 _QUOTE = r"""\\{0,3}["']"""
 _PAIRS_VALUE = rf"(?:{_QUOTE})?,?(?:\s|\\n){{1,40}}(?:{_QUOTE})?[Vv]alue|{_QUOTE},{_QUOTE}[Vv]alue"
 _EQUALS = r"(?:: \w{1,20} )?[ \t]{0,40}(?:=>|:=|=(?!=))(?:[ \t]{1,40}(?![\w-]+=[^=\s]))?"
 _COLON = r"[ \t]?:(?![:/])(?:\*\*(?= ))?[ \t]{0,40}"
-_ASSIGNMENT = re.compile(
+_ASSIGNMENT = pattern(
     r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private|license) )?[\w-]{2,64}+)"
     rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?(?P<sign>{_EQUALS}|{_COLON}|>| (?=[^\s-]))"
 )
-_QUOTED = re.compile(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`|\\+"([^"\\\n]*))""")
-_SCHEME = re.compile(r"(?i:bearer|basic|token|apikey) |(?P<has_parameters>Digest|OAuth|AWS4-HMAC-SHA256) ")
+_QUOTED = pattern(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`|\\+"([^"\\\n]*))""")
+_SCHEME = pattern(r"(?i:bearer|basic|token|apikey) |(?P<has_parameters>Digest|OAuth|AWS4-HMAC-SHA256) ")
 # A comma, semicolon or ampersand belongs to the value unless the value ends there or another assignment follows.
-_BARE = re.compile(
+_BARE = pattern(
     r"\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
     r"""|(?:[^\s,;&<"'`\\]|\\(?![nrt"'\\])|[,;&](?![\s"']|$|[\w .-]{1,40}[=:]))++"""
 )
-_COOKIES = re.compile(r"[\w.-]+=[^\s;\"']*(?:; ?[\w.-]+=[^\s;\"']*)*")
-_REST_OF_LINE = re.compile(r"[^\r\n'\\]+")
-_ELEMENT_TEXT = re.compile(r"(?:<!\[CDATA\[)?([^<\n]+?)(?:\]\]>)?</")
+_COOKIES = pattern(r"[\w.-]+=[^\s;\"']*(?:; ?[\w.-]+=[^\s;\"']*)*")
+_REST_OF_LINE = pattern(r"[^\r\n'\\]+")
+_ELEMENT_TEXT = pattern(r"(?:<!\[CDATA\[)?([^<\n]+?)(?:\]\]>)?</")
 
 _IDENTIFIER = r"[A-Za-z_$][\w$]{0,60}"
 _MEMBER = r"(?:[?!]?\.|::|->)"
 _ARGUMENTS = r"[(\[](?:[^\n]{0,200}(?:[)\]]|,$)|$)"  # they close on this line, or plainly go on in the next
-_CALL = re.compile(rf"(?:{_IDENTIFIER}{_MEMBER}){{0,8}}(?:{_IDENTIFIER}!?)?{_ARGUMENTS}", re.MULTILINE)
-_ATTRIBUTE = re.compile(rf"[A-Za-z_$]{{1,30}}\d?(?:{_MEMBER}[A-Za-z_]{{1,40}}\d?)+!?")
-_TYPE = re.compile(r"_?(?:[A-Z]{1,5}[a-z]{2,}\d{0,3})+[A-Z]?(?: [|=] |[,);])")
-_YAML_TAG = re.compile(r"![A-Za-z]+ \S")
-_VARIABLE = re.compile(r"[&*]?[A-Za-z_]{1,40}")
-_SEVERAL_WORDS = re.compile(r"_|[a-z][A-Z][a-z]")
-_DECLARED = re.compile(r"(?:\.|\b(?:const|let|var|val|final|String|string) )$")
+_CALL = pattern(rf"(?:{_IDENTIFIER}{_MEMBER}){{0,8}}(?:{_IDENTIFIER}!?)?{_ARGUMENTS}", re.MULTILINE)
+_ATTRIBUTE = pattern(rf"[A-Za-z_$]{{1,30}}\d?(?:{_MEMBER}[A-Za-z_]{{1,40}}\d?)+!?")
+_TYPE = pattern(r"_?(?:[A-Z]{1,5}[a-z]{2,}\d{0,3})+[A-Z]?(?: [|=] |[,);])")
+_YAML_TAG = pattern(r"![A-Za-z]+ \S")
+_VARIABLE = pattern(r"[&*]?[A-Za-z_]{1,40}")
+_SEVERAL_WORDS = pattern(r"_|[a-z][A-Z][a-z]")
+_DECLARED = pattern(r"(?:\.|\b(?:const|let|var|val|final|String|string) )$")
 _VARIABLE_WORDS = names("key token secret password passwd pass pwd pw auth credentials value")
 
-_WORD = re.compile(r"[^\W\d_][^\W\dA-Z_]{1,14}|[AI]")
-_LETTERS = re.compile(r"[A-Za-z_]{2,15}")
-_NEXT_WORD = re.compile(r",? (?![\w-]+ ?[=:])[`\"'(]*[^\W\d_]")
+_WORD = pattern(r"[^\W\d_][^\W\dA-Z_]{1,14}|[AI]")
+_LETTERS = pattern(r"[A-Za-z_]{2,15}")
+_NEXT_WORD = pattern(r",? (?![\w-]+ ?[=:])[`\"'(]*[^\W\d_]")
 # What stands where a value would, in a declaration or a validator's message.
 _NO_VALUES = names(
     "str string bytes int bool boolean any text varchar secretstr await new this self lambda"

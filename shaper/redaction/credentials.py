@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from shaper.values.names import names, words_of
+from shaper.values.patterns import pattern
 
 
 class Secrecy(IntEnum):
@@ -38,13 +39,13 @@ _ENDINGS = {
     Secrecy.DOUBTFUL: rf"token|토큰|creds|credentials?|authorization|cookies?|(?:^|_)(?:auth|pass)|secret_?id"
     rf"|(?:{_DOUBTFUL_KEYS})_?keys?",
 }
-_NAMES = {secrecy: re.compile(rf"(?:{ending})(?:_?(?:{_FORM}))?$") for secrecy, ending in _ENDINGS.items()}
-_PAGING_TOKEN = re.compile(
+_NAMES = {secrecy: pattern(rf"(?:{ending})(?:_?(?:{_FORM}))?$") for secrecy, ending in _ENDINGS.items()}
+_PAGING_TOKEN = pattern(
     rf"(?:(?:^|_)(?:{_PAGING})+|^(?:next|prev|previous)_(?!(?:{_GRANTS})_)[a-z]+)_?(?:token|토큰)(?:_value)?$"
 )
 # `has_password` and `price_per_token` say something about a credential, and are none.
-_STATEMENT = re.compile(r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_")
-_VARIABLE_PASS = re.compile(r"[A-Z\d_]+_PASS")
+_STATEMENT = pattern(r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_")
+_VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
 _URL_ONLY_NAMES = names("key sig appid hmac sessionid")
 
 # Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See signs.py.
@@ -61,23 +62,23 @@ _DESCRIPTIONS = names(
     " address prefix ref"
 )
 
-_SESSION_COOKIE = re.compile(r"sess|sid\b|auth", re.IGNORECASE)
+_SESSION_COOKIE = pattern(r"sess|sid\b|auth", re.IGNORECASE)
 _LEAST_SESSION_ID = 16
 _LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
-_NO_VALUE = re.compile(
+_NO_VALUE = pattern(
     r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|\W{0,3}|[\s*•-]*|\*\*\*#\d+"
     # What a template or a shell puts a credential in place of.
     r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.!()]*\}|<[A-Za-z_ -]+>"
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%s|%\w+%)"
 )
-_NO_TOKEN = re.compile(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
-_ORDINARY = re.compile(
+_NO_TOKEN = pattern(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
+_ORDINARY = pattern(
     r".{0,3}|\W{0,2}[A-Za-z][a-z]{0,10}\W{0,2}|[A-Z_]{1,11}|(?:[A-Z]{1,4}[a-z]{3,}){1,8}"  # words
     r"|[A-Z]{1,5}-?\d{1,6}|(?:https?:/|\.)?/[\w./-]*"  # a short code, a link or a path
 )
-_HEADER_VALUE = re.compile(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
+_HEADER_VALUE = pattern(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
 # As in PWD=/home/kim and `private_key: ~/.ssh/id_rsa`. Base64 may begin with a slash too, but has capitals.
-_FILE = re.compile(r"(?:[~.]?/(?:[a-z._-]{2,}|Users)|[A-Z]:)(?:[/\\][\w .-]*)+|/(?:root|app|tmp|work(?:space)?)?")
+_FILE = pattern(r"(?:[~.]?/(?:[a-z._-]{2,}|Users)|[A-Z]:)(?:[/\\][\w .-]*)+|/(?:root|app|tmp|work(?:space)?)?")
 
 
 @lru_cache(maxsize=8192)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
 from shaper.redaction.credentials import Secrecy, is_credential_parameter, is_secret, secrecy_of
+from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json
 
 MASK = "***"
@@ -33,21 +34,21 @@ _SCHEMES = "(?:Bearer|Basic) "
 FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@'
 
 # A token may follow an escape, as in JSON inside a string and in an encoded URL.
-_KNOWN_TOKEN = re.compile(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))(?:{_TOKENS})[\w-]*", re.ASCII)
-_PRIVATE_KEY = re.compile(
+_KNOWN_TOKEN = pattern(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))(?:{_TOKENS})[\w-]*", re.ASCII)
+_PRIVATE_KEY = pattern(
     rf"{_KEY_BEGINS}(?=(?:\s|\\+[nr]){{0,40}}(?:[\w+/]{{4}}|\Z))[\s\S]*?(?:-----END [A-Z ]{{0,40}}-----|\Z)"
 )
-_WEBHOOK = re.compile(rf"(?:{_WEBHOOKS})([\w/:-]{{16,}})")
-_SCHEME_IN_DATA = re.compile(rf"\b{_SCHEMES}(?=[\w.+/]{{16}})(?![A-Za-z][a-z]*\b|[A-Za-z_.]+\b)([\w.~+/=-]+)", re.ASCII)
-_SCHEME_IN_MESSAGE = re.compile(r"\b(?:[Bb]earer|Basic|Token) (?![a-z]+\b(?![-._=+/]\w))([\w.~+/=-]{4,})")
-_HEADER_LINE = re.compile(r"(?i)\b(?:authorization|cookie): ([^\r\n'\"]+)")
+_WEBHOOK = pattern(rf"(?:{_WEBHOOKS})([\w/:-]{{16,}})")
+_SCHEME_IN_DATA = pattern(rf"\b{_SCHEMES}(?=[\w.+/]{{16}})(?![A-Za-z][a-z]*\b|[A-Za-z_.]+\b)([\w.~+/=-]+)", re.ASCII)
+_SCHEME_IN_MESSAGE = pattern(r"\b(?:[Bb]earer|Basic|Token) (?![a-z]+\b(?![-._=+/]\w))([\w.~+/=-]{4,})")
+_HEADER_LINE = pattern(r"(?i)\b(?:authorization|cookie): ([^\r\n'\"]+)")
 
-_USER_INFO = re.compile(r'(?<=://)(?:[^\s/?#"<>]{1,512}|[\w.%-]{0,64}:(?!\d+[/?#])[^\s"<>@]{1,512})(?=@)')
-_QUERY = re.compile(r"\?[^\s\"'<>]+")
-_PARAMETER = re.compile(r"[?&;#]([\w.%$\[\]-]{1,64})=([^\s&;#\"'<>]+)")
-_SIGNATURE = re.compile(r"(?i)[?&;](?:[\w-]{0,20}signature|sig|hmac|token|jwt|tempauth)=")
+_USER_INFO = pattern(r'(?<=://)(?:[^\s/?#"<>]{1,512}|[\w.%-]{0,64}:(?!\d+[/?#])[^\s"<>@]{1,512})(?=@)')
+_QUERY = pattern(r"\?[^\s\"'<>]+")
+_PARAMETER = pattern(r"[?&;#]([\w.%$\[\]-]{1,64})=([^\s&;#\"'<>]+)")
+_SIGNATURE = pattern(r"(?i)[?&;](?:[\w-]{0,20}signature|sig|hmac|token|jwt|tempauth)=")
 # What a signed link has for itself alone. An `access_token` or a password beside them opens far more than the link.
-_OF_THE_LINK = re.compile(r"(?i)(?:x-(?:amz|goog|oss)-)[\w-]+|\w*signature|sig|hmac|token|jwt|tempauth|\w*keyid")
+_OF_THE_LINK = pattern(r"(?i)(?:x-(?:amz|goog|oss)-)[\w-]+|\w*signature|sig|hmac|token|jwt|tempauth|\w*keyid")
 _LEAST_OPAQUE = 16  # a shorter `?key=ABC-1` is an identifier
 _LEAST_TOKEN_AS_USER = 20  # a shorter `git@` is a user's name
 _LEAST_UNMISTAKABLE = 6
@@ -93,9 +94,9 @@ def occurrences(text: str, secrets: tuple[str, ...]) -> Iterator[Span]:
     """Where these values stand, as they are or as a URL or a body spells them."""
     for spelling in filter(text.__contains__, spellings(secrets)):
         # A short value counts only where it stands alone, or "80" would be cut out of "18000".
-        pattern = re.escape(spelling)
-        pattern = pattern if len(spelling) >= _LEAST_UNMISTAKABLE else rf"(?<![^\W_]){pattern}(?![^\W_])"
-        yield from (match.span() for match in re.finditer(pattern, text))
+        form = re.escape(spelling)
+        form = form if len(spelling) >= _LEAST_UNMISTAKABLE else rf"(?<![^\W_]){form}(?![^\W_])"
+        yield from (match.span() for match in re.finditer(form, text))
 
 
 @lru_cache(maxsize=64)

@@ -3,11 +3,13 @@
 import os
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain
 from operator import eq, is_
 from typing import Any
 
+import orjson
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
@@ -102,11 +104,14 @@ class Redactor(Struct, frozen=True):
             return {name: self.field(item) for name, item in value.items()}
         return self.whitelisted(value) if type(value) is str else self.data(value)
 
-    def may_mask(self, text: str) -> bool:
+    def may_mask(self, text: str | bytes) -> bool:
         """False where a text, or the JSON of some data, surely has no credential."""
-        return has_signs(text) or any(
-            spelling in text or dump_json(spelling)[1:-1] in text for spelling in forms.spellings(self.secrets)
-        )
+        if has_signs(text):
+            return True
+        if not self.secrets:
+            return False
+        encoded = text.encode(errors="replace") if isinstance(text, str) else text
+        return any(map(encoded.__contains__, _encoded_spellings(self.secrets)))
 
     def _data(self, value: Any, secrecy: Secrecy, depth: int) -> Any:
         if secrecy and is_secret(value, secrecy):
@@ -136,7 +141,13 @@ class Redactor(Struct, frozen=True):
         return masked
 
     def _is_clean(self, value: Any, secrecy: Secrecy, depth: int) -> bool:
-        return not secrecy and depth <= _DEEPEST_LOOK and not self.may_mask(dump_json(value))
+        if secrecy or depth > _DEEPEST_LOOK:
+            return False
+        try:
+            json = orjson.dumps(value, default=str)
+        except orjson.JSONEncodeError:  # a lone surrogate or a very long integer, which the slow way takes
+            return False
+        return not self.may_mask(json)
 
     def _without(self, text: str, *found: Iterable[Span]) -> str:
         """`text` with a mask for each span. Spans that overlap share one."""
@@ -160,6 +171,13 @@ class Redactor(Struct, frozen=True):
         if self.masks is not None:
             self.masks.add(mask)
         return mask
+
+
+@lru_cache(maxsize=64)
+def _encoded_spellings(secrets: tuple[str, ...]) -> frozenset[bytes]:
+    """Each spelling of the secrets, by itself and as it stands in JSON."""
+    texts = (text for spelling in forms.spellings(secrets) for text in (spelling, dump_json(spelling)[1:-1]))
+    return frozenset(text.encode(errors="replace") for text in texts)
 
 
 def _credentials_in_data(text: str) -> Iterable[Span]:

@@ -29,5 +29,5 @@ def searcher(pattern: str) -> Callable[[str | bytes], bool]:
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 
-def has_signs(text: str) -> bool:
-    return searcher(SIGNS)(text if text.isascii() else text.encode(errors="replace"))
+def has_signs(text: str | bytes) -> bool:
+    return searcher(SIGNS)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))

@@ -12,19 +12,20 @@ from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials
 from shaper.redaction.credentials import Secrecy, is_credential_parameter, secrecy_of
 from shaper.values.names import names, words_of
+from shaper.values.patterns import pattern
 
 SentUnder = Mapping[str, tuple[str, ...]]
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
-_NAMED_IN_TEXT = re.compile(r"""([\w-]{1,64})(?:["']? ?[=:] ?["']?|(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?)\$\{(\w+)\}""")
-_AS_USER_INFO = re.compile(r"://(?:[^/@\s]*:)?\$\{(\w+)\}@")
+_VARIABLE = pattern(r"\$\{(\w+)\}")
+_NAMED_IN_TEXT = pattern(r"""([\w-]{1,64})(?:["']? ?[=:] ?["']?|(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?)\$\{(\w+)\}""")
+_AS_USER_INFO = pattern(r"://(?:[^/@\s]*:)?\$\{(\w+)\}@")
 _CREDENTIAL_WORDS = names("key keys pat pin pass secret password token credentials signature")
 _SETTING_WORDS = names(
     "url uri base host domain port endpoint region zone env version lang locale id ids uuid sha name user username"
     " email org owner repo project tenant company site path file"
 )
-_LETTERS_OR_DIGITS = re.compile(r"[A-Za-z]+|\d+")
-_OPAQUE = re.compile(r"[\w+/=%.~!@#$^&*-]{8,}", re.ASCII)
+_LETTERS_OR_DIGITS = pattern(r"[A-Za-z]+|\d+")
+_OPAQUE = pattern(r"[\w+/=%.~!@#$^&*-]{8,}", re.ASCII)
 _LEAST_TURNS = 4  # between letters and digits: `k8s-prod` has three runs of them, and a random key far more
 _LEAST_IN_DOUBT = 6  # `key=${PROJECT}` and a cookie may carry a short setting
 _LEAST_RANDOM = 20

@@ -7,25 +7,26 @@ from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
 
 from shaper.values.numbers import EXACT, number_text
+from shaper.values.patterns import pattern
 
-_SEPARATED = re.compile(
+_SEPARATED = pattern(
     r"(?P<year>\d{4})(?:[-/]|\. ?|년 ?)(?P<month>\d\d?)(?:[-/]|\. ?|월 ?)(?P<day>\d\d?)[.일]?"
     r"(?:[Tt ](?:(?P<before>AM|PM|오전|오후) )?(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: (?P<after>AM|PM))?"
     r" ?(?P<zone>[Zz]|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
-_COMPACT = re.compile(
+_COMPACT = pattern(
     r"(?P<year>(?:19|20|21|99)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
     r"(?:T?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<zone>Z|[-+]\d{4})?)?",
     re.ASCII,
 )
 # Shorter numbers are far more often ids, zeros and broken calendar dates than instants of the early 1970s.
-_EPOCH = re.compile(r"(\d{9,10})(?:\.(\d+))?|(\d{9,10})(\d{3})(?:\.(\d+))?", re.ASCII)
+_EPOCH = pattern(r"(\d{9,10})(?:\.(\d+))?|(\d{9,10})(\d{3})(?:\.(\d+))?", re.ASCII)
 # 2026010517 is an hour of a day in 2026, and also a second in 2034.
-_DAY_AND_HOUR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])", re.ASCII)
-_DOTNET = re.compile(r"\\?/Date\((-?\d{1,15})([-+]\d{4})?\)\\?/", re.ASCII)
-_MAIL = re.compile(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?", re.ASCII)
+_DAY_AND_HOUR = pattern(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])", re.ASCII)
+_DOTNET = pattern(r"\\?/Date\((-?\d{1,15})([-+]\d{4})?\)\\?/", re.ASCII)
+_MAIL = pattern(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?", re.ASCII)
 _UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 _LONGEST = 64

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_CELL = re.compile(r"([-+]?\W?(?:[A-Z]{3} )? ?-?)(\d(?:[\d.,'’ \xa0\u202f]*\d)?)(\s?[^\d\s.,]*)")
-_ADDRESS = re.compile(r"[12]\d\d(?:\.[012]\d\d){3}")
+from shaper.values.patterns import pattern
+
+_CELL = pattern(r"([-+]?\W?(?:[A-Z]{3} )? ?-?)(\d(?:[\d.,'’ \xa0\u202f]*\d)?)(\s?[^\d\s.,]*)")
+_ADDRESS = pattern(r"[12]\d\d(?:\.[012]\d\d){3}")
 _GROUPS = "'’ \xa0\u202f"
 _BY_MARK = {
-    ",": re.compile(rf"(?:[1-9]\d{{0,2}}(?:[.{_GROUPS}]\d{{3}})+|\d+)(?:,\d+)?"),
-    ".": re.compile(rf"(?:[1-9]\d{{0,2}}(?:[,{_GROUPS}]\d{{3}})+|\d+)(?:\.\d+)?"),
+    ",": pattern(rf"(?:[1-9]\d{{0,2}}(?:[.{_GROUPS}]\d{{3}})+|\d+)(?:,\d+)?"),
+    ".": pattern(rf"(?:[1-9]\d{{0,2}}(?:[,{_GROUPS}]\d{{3}})+|\d+)(?:\.\d+)?"),
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from shaper.values.dates import to_instant
 from shaper.values.numbers import EXACT, is_blank, to_number
+from shaper.values.patterns import pattern
 from shaper.values.plain import shallow
 from shaper.values.quantities import CURRENCY_SIGN, SCALES, to_quantity
 
@@ -38,21 +39,21 @@ DAY, LOCAL, ZONED = "day", "local", "zoned"
 
 _LONGEST_FIGURE = 80
 _MONTHS = r"(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ber|ary|ch|il|ust|e|y)|t)?\b)"
-_WORDED_MOMENT = re.compile(
+_WORDED_MOMENT = pattern(
     rf"{_MONTHS}[-. ]+\d|\d(?:st|nd|rd|th)?[-. ]+{_MONTHS}"
     r"|\d ?[AaPp]\.?[Mm]\b|(?:오전|오후) ?\d|^[QH][1-4][ /-]\d|^/Date\("
 )
-_NEAR_A_NUMBER = re.compile(rf"(?:[-−+(<>~≈≤≥.=\s]|{CURRENCY_SIGN}|Rs\.?|kr\.?)+\d")
-_HEXADECIMAL = re.compile(r"(?=.*[a-f])[\da-f][\da-f-]{6,}", re.IGNORECASE)
-_VERSION = re.compile(r"[vV]\d+(?:\.\d+)*|\d+(?:\.\d+){2,}")
-_DAY_FIRST = re.compile(r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)(?![\d.])|\d\d?-\d{4}$")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
-_FRACTION = re.compile(r"\d[.,/'\s]\d|\d-$|\d\?")
-_NAME = re.compile(r"[A-Z][a-z]{2}|[^\W\d]{2,} [^\W\d]+ [^\W\d]")
-_QUALIFIED = re.compile(r"[^\W\d]{1,9}[.:]? (.+)")
-_DURATION = re.compile(r"P(?=.*\d[YMWDHS])[\dYMWDTHS.]+")
+_NEAR_A_NUMBER = pattern(rf"(?:[-−+(<>~≈≤≥.=\s]|{CURRENCY_SIGN}|Rs\.?|kr\.?)+\d")
+_HEXADECIMAL = pattern(r"(?=.*[a-f])[\da-f][\da-f-]{6,}", re.IGNORECASE)
+_VERSION = pattern(r"[vV]\d+(?:\.\d+)*|\d+(?:\.\d+){2,}")
+_DAY_FIRST = pattern(r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)(?![\d.])|\d\d?-\d{4}$")
+_GROUPED = pattern(r"[1-9]\d{0,2}(?:\.\d{3})+")
+_FRACTION = pattern(r"\d[.,/'\s]\d|\d-$|\d\?")
+_NAME = pattern(r"[A-Z][a-z]{2}|[^\W\d]{2,} [^\W\d]+ [^\W\d]")
+_QUALIFIED = pattern(r"[^\W\d]{1,9}[.:]? (.+)")
+_DURATION = pattern(r"P(?=.*\d[YMWDHS])[\dYMWDTHS.]+")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width digits and signs, as ASCII
-_DIGITS = re.compile(r"\d+", re.ASCII)
+_DIGITS = pattern(r"\d+", re.ASCII)
 
 
 def read(value: Any) -> Reading:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from shaper.values.money import DECIMALS
 from shaper.values.numbers import NUMBER, Number, to_number
+from shaper.values.patterns import pattern
 
 
 class Scale(NamedTuple):
@@ -38,11 +39,11 @@ SCALES = {
 }
 
 CURRENCY_SIGN = r"[A-Z]{0,2}\$|[€£¥₩￦₹₽₺₫฿₱]"
-_SUFFIXED = re.compile(rf"\s*({NUMBER})([ \xa0]?)([^\d\s]\S*)\s*")
-_PREFIXED = re.compile(rf"\s*(-?)({CURRENCY_SIGN}|[A-Z]{{3}}(?=[ \xa0]|[1-9]))[ \xa0]?({NUMBER})\s*")
-_SIGN_AS_UNIT = re.compile(rf"%|円|元|{CURRENCY_SIGN}")
+_SUFFIXED = pattern(rf"\s*({NUMBER})([ \xa0]?)([^\d\s]\S*)\s*")
+_PREFIXED = pattern(rf"\s*(-?)({CURRENCY_SIGN}|[A-Z]{{3}}(?=[ \xa0]|[1-9]))[ \xa0]?({NUMBER})\s*")
+_SIGN_AS_UNIT = pattern(rf"%|円|元|{CURRENCY_SIGN}")
 # These multiply the number, as in "1.2 million", and mean different things to different sources.
-_MULTIPLIER = re.compile(r"[kKMGT]|bn|mn|(?i:thousand|lakh|crore|[a-z]+illion|mio|mrd)s?\.?|[십백천만억万億].*|조원?")
+_MULTIPLIER = pattern(r"[kKMGT]|bn|mn|(?i:thousand|lakh|crore|[a-z]+illion|mio|mrd)s?\.?|[십백천만억万億].*|조원?")
 # With no space before them these are as often a multiplier, or part of a code: 500m, 3B, 12L.
 _UNITS_IN_DOUBT = frozenset({"m", "B", "l", "L"})
 
