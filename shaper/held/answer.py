@@ -92,8 +92,7 @@ def _open(handle: str, fetch: Fetch) -> Waiting[Opened]:
 def _read(answering: Answering) -> Shaped:
     """The answer to a call with no query."""
     result, asked = answering.result, answering.asked
-    has_rows = bool(result.held.shown) and not (result.is_text or (result.held.is_record and result.outline))
-    if has_rows and not (asked.path or asked.search or asked.raw):
+    if result.has_rows and not (asked.path or asked.search or asked.raw):
         return page_of_rows(answering)
     part = _part_asked_for(result, asked)
     if asked.search and type(part) is str:

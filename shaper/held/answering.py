@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
 from shaper.failures.failure import failure_for
 from shaper.failures.verdict import Verdict
 from shaper.held.asked import Asked
@@ -49,6 +50,10 @@ class Answering(Struct, frozen=True):
     def again(self, offset: int, **changes: Any) -> str:
         """The same call, from another offset."""
         return reader_call(self.call, self.asked.given, offset=offset, **changes)
+
+    def check_offset(self, size: int) -> None:
+        if self.asked.offset >= max(size, 1):
+            raise CallStopped("bad_arguments", "argument_wrong", name="offset", takes=f"integer < {max(size, 1)}")
 
     def masking(self, text: str) -> list[str]:
         """The line that says that credentials were masked, if this text has a held mask."""

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.held.answering import Answering, coverage
-from shaper.held.pages import as_first_shown
+from shaper.held.pages import as_first_shown, in_first_columns
 from shaper.held.search import Search
 from shaper.held.tables import HeldTable, column_of
 from shaper.inference.position import Position
@@ -27,7 +27,7 @@ def matching_rows(table: HeldTable, answering: Answering) -> Shaped:
     plan, found = result.plan, [place for place, row in enumerate(table.rows) if search.matches(row)]
     places = found[skip : skip + plan.max_rows]
     rows = [table.rows[place] for place in places]
-    shown = as_first_shown(table, rows, result)
+    shown = as_first_shown(rows, result) if table is result.main and result.has_rows else in_first_columns(rows, plan)
     columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
     visible = ([inline(cells[row])[: plan.profile.max_chars] for cells in shown.values] for row in range(len(rows)))
     hidden = [_where(row, search.without_those_in(cells), answering) for row, cells in zip(rows, visible, strict=True)]

@@ -1,13 +1,12 @@
 """A held result, decoded as far as one call needs it: its tables, and its parts by path."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import chain
+from operator import getitem
 from typing import Any
 
-from shaper.decoding.body import Document
 from shaper.decoding.json_text import parse_json
-from shaper.decoding.reply import Reply
 from shaper.decoding.strings import json_in, open_strings
 from shaper.errors import CallStopped
 from shaper.held.tables import MAIN, HeldTable, bare
@@ -15,27 +14,26 @@ from shaper.inference.outline import Outline, outline
 from shaper.inference.position import Position
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
-from shaper.pipeline.held_result import ABSENT, Held
-from shaper.pipeline.locate import keys_of, locate
-from shaper.pipeline.page import Page
+from shaper.pipeline.held_result import ABSENT, Held, items_at
+from shaper.pipeline.locate import keys_of
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
-from shaper.wording.call import Call
 
 _DEEPEST_STRING = 8
-_DECODED = Reply(b"")
 _WHOLE = "@"
 
 
 class Opened:
     def __init__(self, handle: str, held: Held) -> None:
         self.handle, self.held, self.position = handle, held, Position(**held.position)
-        self.plan = plan_with(held.label, **held.settings, **held.layout)
+        self.plan = plan_with(held.label, **held.settings)
         self.is_text = bytes(memoryview(held.response)[:1]) == b'"'
+        # Whether the first text showed the main table, rather than a text or a record with tables inside it.
+        self.has_rows = bool(held.shown) and (held.whitelist is not None or bool(held.table))
 
     @cached_property
     def plan_for_parts(self) -> Plan:
-        """What was asked for is cut by the budget alone, and the profile does not say where its rows are."""
+        """What was asked for is cut by the budget alone."""
         settings = {key: value for key, value in self.held.settings.items() if key != "max_rows"}
         return plan_with(self.held.label, **settings | {"max_chars": self.plan.max_bytes})
 
@@ -51,29 +49,38 @@ class Opened:
         """None with a whitelist, and for a text."""
         if self.held.whitelist is not None or self.is_text:
             return None
-        return located(self.data, self.plan).outline if self.plan.rows else outline(self.data, self.plan)
+        return outline(self.data, self.plan)
 
     @cached_property
     def main(self) -> HeldTable:
         """The rows that the first text counted. Of one record with tables inside it, the first of those."""
         if self.held.rows != ABSENT:
-            return HeldTable(MAIN, parse_json(bytes(self.held.rows)), self.held.whitelist, self.held.separator)
+            return self._table(MAIN, parse_json(bytes(self.held.rows)), self.held.whitelist)
+        if self.held.rows_at is not None:
+            return self._table(MAIN, reduce(getitem, self.held.rows_at, self.data))
         if self.outline is None:
             return _lines_of(self.data, MAIN)
         if not self.outline.tables:
-            return HeldTable(MAIN, [self.data])
+            return self._table(MAIN, [self.data])
         first = self.outline.tables[0]
-        return HeldTable(first.name if self.outline.is_record else MAIN, first.rows, separator=self.held.separator)
+        return self._table(first.name if self.outline.is_record else MAIN, first.rows)
+
+    def some_rows(self, part: slice) -> tuple[list[Any], int]:
+        """Some rows of the main table, and the count of all."""
+        if self.held.rows != ABSENT:
+            return items_at(self.held.rows, (), part)
+        if self.held.rows_at is not None:
+            return items_at(self.held.response, self.held.rows_at, part)
+        return self.main.rows[part], len(self.main.rows)
 
     @cached_property
     def named(self) -> dict[str, HeldTable]:
         """The tables of the response, by the names that the first text gave them."""
-        tables = self.outline.tables if self.outline else ()
-        is_first_main = self.held.rows == ABSENT or not self.held.is_record
-        return {
-            table.name: self.main if table is tables[0] and is_first_main else HeldTable(table.name, table.rows)
-            for table in tables
-        }
+        if self.outline is None:
+            return {}
+        tables = {table.name: self._table(table.name, table.rows) for table in self.outline.tables}
+        name = self.held.table or self.main.name
+        return tables if name == MAIN and not self.held.table else tables | {name: self.main}
 
     def table(self, name: str) -> HeldTable | None:
         """The table of a name that the first text gave, in any letter case, with or without its quotes."""
@@ -94,12 +101,12 @@ class Opened:
             yield _lines_of(text, path)
             return
         if type(part) is not dict:
-            yield HeldTable(path, _as_rows(part))
+            yield self._table(path, _as_rows(part))
         elif path == _WHOLE:  # its tables have their own names
             yield from _as_records(part, path)
         found = outline(part, self.plan_for_parts)
         names = (path if table.name == _WHOLE else f"{path} | {table.name}" for table in found.tables)
-        yield from map(HeldTable, names, (table.rows for table in found.tables))
+        yield from map(self._table, names, (table.rows for table in found.tables))
         yield from _as_records(part, path)
 
     def at(self, path: str) -> Any:
@@ -114,6 +121,9 @@ class Opened:
                     values = column.read(table.rows)
                     return values[0] if len(values) == 1 else values
             raise
+
+    def _table(self, name: str, rows: list[Any], whitelist: dict[str, str] | None = None) -> HeldTable:
+        return HeldTable(name, rows, whitelist, self.held.separator)
 
     def _at_path(self, text: str) -> Any:
         try:
@@ -134,13 +144,6 @@ def plan_with(label: str, /, **settings: Any) -> Plan:
     """A plan that has these keys of a profile, and this label as it stands."""
     literal = label.replace("{", "{{").replace("}", "}}")
     return Plan(Profile(**settings, label=False).model_copy(update={"label": literal, "source": "held"}))
-
-
-def located(data: Any, plan: Plan) -> Page:
-    page = locate(Document(data), _DECODED, plan, Call())
-    if isinstance(page, CallStopped):
-        raise page
-    return page
 
 
 def _lines_of(text: str, name: str) -> HeldTable:

@@ -5,12 +5,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from shaper.decoding.body import Document
 from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
 from shaper.held.answering import Answering, lacking
-from shaper.held.opened import Opened, located
-from shaper.held.tables import HeldTable
+from shaper.held.opened import Opened
+from shaper.held.tables import MAIN, HeldTable
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import Held
+from shaper.pipeline.locate import locate
 from shaper.pipeline.page import Reading
 from shaper.pipeline.shape import write
 from shaper.pipeline.shaped import Shaped
@@ -20,36 +23,40 @@ from shaper.render.draft import Table
 from shaper.values.dates import format_moment
 
 _MOST_COLUMNS = 12
+_DECODED = Reply(b"")
 
 
 def page_of_rows(answering: Answering) -> Shaped:
     """The rows from the offset on. The last page hands over the source's own way on."""
     result, skip = answering.result, answering.asked.offset
-    rows = result.main.rows[skip : skip + min(result.held.rows_a_page, result.plan.max_bytes)]
-    table = as_first_shown(result.main, rows, result)
+    rows, count = result.some_rows(slice(skip, skip + min(result.held.rows_a_page, result.plan.max_bytes)))
+    table = as_first_shown(rows, result)
     unsent = (result.held.unsent.get(column.name) for column in table.columns)
     table = replace(table, values=[_with_unsent(*each, skip) for each in zip(table.values, unsent, strict=True)])
-    return answering.table(table, replace(result.position, skip=skip), len(result.main.rows))
+    return answering.table(table, replace(result.position, skip=skip), count)
 
 
-def as_first_shown(table: HeldTable, rows: list[Any], result: Opened) -> Table:
-    """Some rows of a table, in the columns that the first text had for it, or else in its first ones."""
-    held, words = result.held, result.plan.words
-    if held.whitelist is not None and table is result.main:
-        columns = _shown_columns(table, held)
+def as_first_shown(rows: list[Any], result: Opened) -> Table:
+    """Some rows of the main table, in the columns that the first text had."""
+    held, some = result.held, HeldTable(MAIN, rows, result.held.whitelist)
+    if held.whitelist is not None:
+        columns = _shown_columns(some, held)
         return Table(columns, [column.read(rows) for column in columns], held.is_record)
-    some, notes = HeldTable(table.name, rows), list[str]()
-    if table is not result.main or held.is_record:
-        columns, others = some.columns[:_MOST_COLUMNS], [column.name for column in some.columns[_MOST_COLUMNS:]]
-        notes = [words("left_out", names=words.listing(others, _MOST_COLUMNS))] if others else []
-    else:
-        # Finding the columns of a few rows is far quicker, and nearly always finds the same ones.
-        is_alike = {(each.name, each.path_text) for each in some.columns} >= {
-            (name, shown.path) for name, shown in held.shown.items()
-        }
-        columns = _shown_columns(some if is_alike else table, held)
-    values = [_with_times(column, column.read(rows), result.plan) for column in columns]
-    return Table(columns, values, is_automatic=True, notes=tuple(notes))
+    # Finding the columns of a few rows is far quicker, and nearly always finds the same ones.
+    found = {(column.name, column.path_text) for column in some.columns}
+    is_alike = found.issuperset((name, shown.path) for name, shown in held.shown.items())
+    return _with_times(_shown_columns(some if is_alike else result.main, held), rows, result.plan)
+
+
+def in_first_columns(rows: list[Any], plan: Plan) -> Table:
+    """Some rows of a table whose columns nobody has chosen."""
+    columns = HeldTable(MAIN, rows).columns
+    table, others = _with_times(columns[:_MOST_COLUMNS], rows, plan), [each.name for each in columns[_MOST_COLUMNS:]]
+    return (
+        replace(table, notes=(plan.words("left_out", names=plan.words.listing(others, _MOST_COLUMNS)),))
+        if others
+        else table
+    )
 
 
 def _shown_columns(table: HeldTable, held: Held) -> list[Column]:
@@ -61,14 +68,23 @@ def _shown_columns(table: HeldTable, held: Held) -> list[Column]:
     return columns
 
 
-def _with_times(column: Column, values: list[Any], plan: Plan) -> list[Any]:
-    return [format_moment(each, plan.zone, date_only=False) for each in values] if is_epoch(column, values) else values
+def _with_times(columns: list[Column], rows: list[Any], plan: Plan) -> Table:
+    """Shows epochs as times, as a first text does."""
+    values = [column.read(rows) for column in columns]
+    shown = [
+        [format_moment(cell, plan.zone, date_only=False) for cell in cells] if is_epoch(column, cells) else cells
+        for column, cells in zip(columns, values, strict=True)
+    ]
+    return Table(columns, shown, is_automatic=True)
 
 
 def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:
     """A list or an object through the stages that choose what to show of any response."""
     result, plan = answering.result, answering.result.plan_for_parts
-    page = located(part, plan)
+    page = locate(Document(part), _DECODED, plan, answering.call)
+    if isinstance(page, CallStopped):
+        raise page
+    answering.check_offset(len(page.rows))
     page = replace(page, position=replace(page.position, skip=answering.asked.offset))
     shaped = write(Reading(Reply(), answering.verdict, page), plan, answering.call)
     if shaped.draft is None:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
 
-from shaper.errors import CallStopped
 from shaper.held.answering import Answering
 from shaper.pipeline.shaped import Shaped
 from shaper.render.formats import mark_as_data
@@ -28,7 +27,7 @@ def text_piece(text: str, answering: Answering, notes: Sequence[str] = ()) -> Sh
     if "\n" not in text:
         return _characters(text, answering, notes, escape_prose)
     plan, skip, lines = answering.result.plan, answering.asked.offset, text.split("\n")
-    _check_offset(skip, len(lines))
+    answering.check_offset(len(lines))
     rest = "\n".join(lines[skip : skip + plan.max_bytes])[: plan.max_bytes + 1]
     line_ends = list(accumulate(len(line) + 1 for line in lines[skip : skip + rest.count("\n") + 1]))
 
@@ -46,7 +45,7 @@ def text_piece(text: str, answering: Answering, notes: Sequence[str] = ()) -> Sh
 
 def _characters(text: str, answering: Answering, notes: Sequence[str], escape: Callable[[str], str]) -> Shaped:
     skip = answering.asked.offset
-    _check_offset(skip, len(text))
+    answering.check_offset(len(text))
 
     def write(limit: int) -> list[str]:
         footer = _footer("characters_shown", skip, skip + limit, len(text), answering)
@@ -57,11 +56,6 @@ def _characters(text: str, answering: Answering, notes: Sequence[str], escape: C
 
 def _json(value: Any) -> str:
     return escape_json(dump_json(value))
-
-
-def _check_offset(offset: int, size: int) -> None:
-    if offset and offset >= size:
-        raise CallStopped("bad_arguments", "argument_wrong", name="offset", takes=f"integer < {size}")
 
 
 def _footer(phrase: str, start: int, end: int, size: int, answering: Answering) -> list[str]:

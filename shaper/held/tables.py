@@ -29,7 +29,11 @@ class HeldTable:
     @cached_property
     def rows_to_compute(self) -> list[Any]:
         """The same rows, but for the decimal commas of a CSV with semicolons."""
-        return with_decimal_points(self.rows) if self._separator == ";" else self.rows
+        if self._separator != ";":
+            return self.rows
+        if all(type(row) is dict for row in self.rows):
+            return with_decimal_points(self.rows)
+        return [row["cell"] for row in with_decimal_points([{"cell": cell} for cell in self.rows])]
 
     @cached_property
     def columns(self) -> list[Column]:

@@ -1,34 +1,22 @@
 """Keeping a result for read_result. The caller of the stages does this, after them."""
 
-from collections.abc import Awaitable, Iterable, Iterator
-from types import NoneType
-from typing import Any, Protocol
+from collections.abc import Awaitable
+from typing import Protocol
 
-from msgspec import Raw
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from shaper.failures.exceptions import log_exception
-from shaper.inference.outline import outline
-from shaper.pipeline.held_result import VERSION, Held, Shown, encode, new_handle
-from shaper.pipeline.page import Page
+from shaper.pipeline.held_result import encode, new_handle
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import Shaped, shown
+from shaper.pipeline.snapshot import snapshot
 from shaper.pipeline.waiting import Waiting, wait_for
-from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import Redactor
-from shaper.render.draft import Table
 from shaper.render.fit import fit
 from shaper.render.hints import reader_call, selecting
-from shaper.render.label import label
-from shaper.render.source_words import quoted_words
-from shaper.values.plain import plain
 from shaper.wording.call import Call
 
-_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
-_LAYOUT = ("rows", "columns", "key")
 _MOST_EXTRAS_NAMED = 20
-_SCALARS = frozenset({str, int, bool, NoneType})
 
 
 class Store(Protocol):
@@ -51,7 +39,7 @@ def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result
         return shaped.result
     handle = new_handle(call.tool or plan.profile.name or "", plan.profile.language)
     try:
-        if not (yield from wait_for(store.put, handle, encode(_held(shaped, shaped.draft.table, plan, call)))):
+        if not (yield from wait_for(store.put, handle, encode(snapshot(shaped, shaped.draft.table, plan, call)))):
             return shaped.result
     except Exception as error:
         log_exception(error, "holding a result", call.failure_redactor())
@@ -69,87 +57,3 @@ def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> li
         names = plan.words.listing(extras, _MOST_EXTRAS_NAMED)
         return [plan.words("extra_fields", names=names, call=reader_call(call, reader, sql=query))]
     return [] if shaped.result.cut else [plan.words("held", call=reader_call(call, reader, sql="select … from t"))]
-
-
-def _held(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
-    page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
-    settings = {key: getattr(plan.profile, key) for key in _SETTINGS if key in plan.profile.model_fields_set}
-    if plan.template:
-        settings.pop("format", None)
-    cursor = page.position.cursor and redactor.link(page.position.cursor)
-    columns = table.columns[bool(table.standing_out) :]  # without the one that numbers the rows
-    held = Held(
-        VERSION,
-        settings,
-        {},
-        redactor.wording(label(plan, call, page.as_of)),
-        asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
-        {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
-        plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
-        page.is_record,
-        partial=failure.message if failure else None,
-        around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
-        separator=page.separator,
-    )
-    if plan.columns:
-        return _with_whitelisted_rows(
-            held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
-        )
-    return _with_response(held, page, plan, redactor.numbering())
-
-
-def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
-    names, cells = [column.name for column in columns], [column.compared(rows) for column in columns]
-    unsent = {
-        column.name: {row: value.unsent for row, value in enumerate(values) if type(value) is Nested and value.unsent}
-        for column, values in zip(columns, cells, strict=True)
-        if column.inner
-    }
-
-    def encoded(cells: Iterable[Iterable[Any]]) -> bytes:
-        return encode([dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)])
-
-    cells = [values if _SCALARS.issuperset(map(type, values)) else plain(values) for values in cells]
-    if redactor.may_mask((json := encoded(cells)).decode()):
-        json = encoded(
-            [redactor.field(value, is_nested=bool(column.inner)) for value in values]
-            for column, values in zip(columns, cells, strict=True)
-        )
-    whitelist = {column.name: column.path_text for column in columns}
-    unsent = {name: counts for name, counts in unsent.items() if counts}
-    return replace(held, rows=Raw(json), whitelist=whitelist, unsent=unsent)
-
-
-def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> Held:
-    """The whole response; and the rows too where they cannot be found in it again."""
-    if page.is_text:
-        return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
-    data, rows = page.data, list(page.rows) if plan.query else None
-    if page.is_masked:
-        data, rows = _masked(data, page, plan, redactor), redactor.data(rows)
-    layout = {key: getattr(plan.profile, key) for key in _LAYOUT} if plan.rows and page.data is not page.rows else {}
-    return replace(held, layout=layout, response=Raw(encode(data)), rows=Raw(encode(rows)))
-
-
-def _masked(data: Any, page: Page, plan: Plan, redactor: Redactor) -> Any:
-    """The data without credentials, those too that only the header of a table of positional rows gives away."""
-    headed = [table.rows for table in outline(data, plan).tables if table.column_names]
-    rows = [*headed, list(page.rows)] if plan.column_names else headed
-    masks = dict(_differences(rows, redactor.data(rows)))
-    return redactor.data(_replaced(data, masks) if masks else data)
-
-
-def _differences(value: Any, masked: Any) -> Iterator[tuple[Any, str]]:
-    if isinstance(value, dict) and isinstance(masked, dict):
-        value, masked = list(value.values()), list(masked.values())
-    if type(value) is list and type(masked) is list:
-        for pair in zip(value, masked, strict=False):
-            yield from _differences(*pair)
-    elif type(masked) is str and value != masked and not isinstance(value, dict | list):
-        yield value, masked
-
-
-def _replaced(value: Any, masks: dict[Any, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, masks) for key, item in value.items()}
-    return [_replaced(item, masks) for item in value] if type(value) is list else masks.get(value, value)

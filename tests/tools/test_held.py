@@ -227,6 +227,13 @@ def test_a_profiles_rows_and_order_hold_with_no_whitelist(store):
     assert table(read(handle, sql="select count(*) n from many")) == [{"n": "450"}]
 
 
+def test_decimal_commas_hold_at_a_path_too(store):
+    body = "id;amount\n" + "".join(f"{n};1,25{n % 2 * '0'}\n" for n in range(900))
+    handle = handle_in(shape(body, Profile(input="csv"), store=store).text)
+    for path, name in (("", "amount"), ("[:900]", "amount"), ("[].amount", "value")):
+        assert table(result_reader(store)(handle, sql=f"select sum({name}) s from t", path=path)) == [{"s": "1125.000"}]
+
+
 def test_a_held_text_is_read_by_lines(store):
     lines = [f"line {n} {'FAILED' if n % 1000 == 0 else 'fine'}" for n in range(1, 5001)]
     handle = handle_in(shape("\n".join(lines), store=store).text)

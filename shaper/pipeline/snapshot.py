@@ -1,0 +1,124 @@
+"""A shaped result as it is held: all of it that a model may read, and no credentials."""
+
+from collections.abc import Iterable, Iterator
+from types import NoneType
+from typing import Any
+
+from msgspec import Raw
+from msgspec.structs import asdict, replace
+
+from shaper.inference.outline import outline
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Wildcard, path_text
+from shaper.pipeline.held_result import VERSION, Held, Shown, encode
+from shaper.pipeline.page import Page
+from shaper.pipeline.shaped import Shaped
+from shaper.profile.columns import Column, Nested
+from shaper.profile.plan import Plan
+from shaper.redaction.redactor import Redactor
+from shaper.render.draft import Table
+from shaper.render.label import label
+from shaper.render.source_words import quoted_words
+from shaper.values.plain import plain
+from shaper.wording.call import Call
+
+_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
+_SCALARS = frozenset({str, int, bool, NoneType})
+
+
+def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
+    page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
+    settings = {key: getattr(plan.profile, key) for key in _SETTINGS if key in plan.profile.model_fields_set}
+    if plan.template:
+        settings.pop("format", None)
+    cursor = page.position.cursor and redactor.link(page.position.cursor)
+    columns = table.columns[bool(table.standing_out) :]  # without the one that numbers the rows
+    held = Held(
+        VERSION,
+        settings,
+        redactor.wording(label(plan, call, page.as_of)),
+        asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
+        {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
+        plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
+        page.is_record,
+        partial=failure.message if failure else None,
+        around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
+        separator=page.separator,
+    )
+    if plan.columns:
+        return _with_whitelisted_rows(
+            held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
+        )
+    return _with_response(held, page, plan, redactor.numbering())
+
+
+def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
+    names, cells = [column.name for column in columns], [column.compared(rows) for column in columns]
+    unsent = {
+        column.name: {row: value.unsent for row, value in enumerate(values) if type(value) is Nested and value.unsent}
+        for column, values in zip(columns, cells, strict=True)
+        if column.inner
+    }
+
+    def encoded(cells: Iterable[Iterable[Any]]) -> bytes:
+        return encode([dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)])
+
+    cells = [values if _SCALARS.issuperset(map(type, values)) else plain(values) for values in cells]
+    if redactor.may_mask((json := encoded(cells)).decode()):
+        json = encoded(
+            [redactor.field(value, is_nested=bool(column.inner)) for value in values]
+            for column, values in zip(columns, cells, strict=True)
+        )
+    whitelist = {column.name: column.path_text for column in columns}
+    unsent = {name: counts for name, counts in unsent.items() if counts}
+    return replace(held, rows=Raw(json), whitelist=whitelist, unsent=unsent)
+
+
+def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> Held:
+    """The whole response; and the rows too where they cannot be found in it again."""
+    if page.is_text:
+        return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
+    data = _masked(page.data, page, plan, redactor) if page.is_masked else page.data
+    held = replace(held, response=Raw(encode(data)))
+    if not page.outline or (page.outline.is_record and not plan.query):
+        return held
+    name = "" if page.outline.is_record else page.outline.tables[0].name
+    if not plan.query and (steps := _steps_to_the_rows(page, data)) is not None:
+        return replace(held, table=name, rows_at=steps)
+    if not (plan.query or plan.rows):
+        return replace(held, table=name)
+    return replace(held, table=name, rows=Raw(encode(redactor.data(list(page.rows)))))
+
+
+def _steps_to_the_rows(page: Page, masked: Any) -> tuple[str | int, ...] | None:
+    """None unless the rows are a list of the response, just as it is there."""
+    assert page.outline
+    trail = page.outline.tables[0].trail
+    steps = tuple(step for step in trail if not isinstance(step, Wildcard))
+    path = compile_path(path_text(steps))
+    is_there = path.get(page.data) is page.rows and type(path.get(masked)) is list  # a key may have been masked
+    return steps if steps == trail and is_there else None
+
+
+def _masked(data: Any, page: Page, plan: Plan, redactor: Redactor) -> Any:
+    """The data without credentials, those too that only the header of a table of positional rows gives away."""
+    headed = [table.rows for table in outline(data, plan).tables if table.column_names]
+    rows = [*headed, list(page.rows)] if plan.column_names else headed
+    masks = dict(_differences(rows, redactor.data(rows)))
+    return redactor.data(_replaced(data, masks) if masks else data)
+
+
+def _differences(value: Any, masked: Any) -> Iterator[tuple[Any, str]]:
+    if isinstance(value, dict) and isinstance(masked, dict):
+        value, masked = list(value.values()), list(masked.values())
+    if type(value) is list and type(masked) is list:
+        for pair in zip(value, masked, strict=False):
+            yield from _differences(*pair)
+    elif type(masked) is str and value != masked and not isinstance(value, dict | list):
+        yield value, masked
+
+
+def _replaced(value: Any, masks: dict[Any, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, masks) for key, item in value.items()}
+    return [_replaced(item, masks) for item in value] if type(value) is list else masks.get(value, value)
