@@ -11,6 +11,7 @@ from shaper.decoding.embedded import Around, data_in
 from shaper.decoding.html import is_html, page_title
 from shaper.decoding.json_text import STARTS_JSON, read_json, read_lines
 from shaper.decoding.sheet import read_sheet
+from shaper.decoding.strings import json_in
 from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped
@@ -40,14 +41,14 @@ def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wante
     declared = _declared_kind(plan, headers)
     expects_data = bool(declared or plan.columns or plan.rows)
     kind = _kind(text, declared, plan)
-    may_be_embedded = declared != "text" and kind != "csv"
-    is_words = kind == "text" or (kind == "xml" and declared != "xml" and _is_only_a_wrapper(text, plan))
-    if may_be_embedded and is_words and (embedded := _embedded(text, plan)):
+    may_be_embedded = declared not in ("text", "xml") and kind != "csv"
+    parses_as_no_data = kind == "text" or (kind == "xml" and _is_only_a_wrapper(text, plan))
+    if may_be_embedded and parses_as_no_data and (embedded := _embedded(text, plan)):
         return embedded
     try:
         document = _parse(text, kind, plan, wanted)
     except CallStopped:
-        if may_be_embedded and declared != "xml" and (embedded := _embedded(text, plan)):
+        if may_be_embedded and (embedded := _embedded(text, plan)):
             return embedded
         if expects_data or _is_plainly_data(text):
             raise
@@ -87,6 +88,8 @@ def _embedded(text: str, plan: Plan) -> Document | None:
 
 def _is_plainly_data(text: str) -> bool:
     """Whether text that does not parse was meant as data all the same, and so is broken rather than prose."""
+    if json_in(text.partition("\n")[0]):  # a log, some of whose lines are JSON
+        return False
     return bool(_OPENS_AN_OBJECT.match(text)) or text.lstrip().startswith(("<?", "<!"))
 
 

@@ -60,7 +60,7 @@ def data_in(text: str, *, is_expected: bool = False) -> Embedded | None:
         return None
     before, after = text[: block.start], text[block.end :].strip()
     words = before + after
-    is_inside_something = before.rstrip().endswith(tuple("=([{,")) or after.startswith(tuple(")]},;"))
+    is_inside_something = before.rstrip().endswith(tuple("=([{,")) or after.startswith((*")]},;{", "[{"))
     if len(words) > _MOST_WORDS or is_inside_something or _OPENS_AS_ERROR.match(before):
         return None
     if not block.data and not _COUNTS_NONE.search(words):  # "[]" after other words is no evidence of no results

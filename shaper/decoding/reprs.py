@@ -27,6 +27,8 @@ _CLOSERS = {"[": "]", "{": "}", "(": ")"}
 _CONSTANTS = {"None": None, "True": True, "False": False, "nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 _CONSTANTS |= {"NaT": None, "<NA>": None, "np.True_": True, "np.False_": False}
 _UTC_NAMES = frozenset({"datetime.timezone.utc", "datetime.UTC", "<UTC>"})
+_PARTS_OF_A_TIME = (timedelta, tzinfo)
+_MADE_OF_SUCH_PARTS = ("time(", "timezone(", "FixedOffsetTimezone(")
 # Classes whose one argument says all that their value does.
 _WRAPPER = re.compile(
     r"UUID|ObjectId|Int64|Decimal128|Timestamp|\w*Path|IPv[46]\w+|\w*Url|Jsonb?|bytearray|Counter|deque|(?:frozen)?set"
@@ -68,6 +70,8 @@ def parse_repr(text: str) -> Any:
             inside = outer.pop()
         else:
             raise ValueError(position)
+        if isinstance(value, _PARTS_OF_A_TIME) and not inside.opener.endswith(_MADE_OF_SUCH_PARTS):
+            value = str(value)
         inside.marks.append(text[position - 1])
         if keyword:
             inside.named[keyword] = value

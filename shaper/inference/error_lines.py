@@ -29,8 +29,8 @@ class Kind(NamedTuple):
 _MAY_BE_TROUBLE = re.compile(
     r"""err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)|time[d ]*out|can['n]
     |couldn|no[ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom|out\ of|lock|bad\ |broken
-    |corrupt|crash|forbid|expired|lost|too\ many|\*\*\*|"\ [45]|\ 5\d\d\b|=5|:5\d\d\b|^[efw][\d\ :]|\ [efw][\ /]
-    |[✗✕✖❌오에실예경없거초]""",
+    |corrupt|crash|forbid|expired|lost|too\ many|\*\*\*|[\ =:][45]\d\d\b|^[efw][\d\ :]|\ [efw][\ /]
+    |^\w++\.[\w.]++:\ |[✗✕✖❌오에실예경없거초]""",
     re.VERBOSE,
 )
 _STATUS = r"""(?:"\ |(?:status|code)\w{0,5}"?[=:]\ ?|\b(?:GET|POST|PUT|PATCH|DELETE)\ \S{1,300}\ (?:-\ |->\ )?)"""
@@ -41,7 +41,7 @@ _SIGNS = {
         | (?i: (?:[\[<:|]|level"?[=:]\ ?"?|npm\ ) (?:err(?:or)?|fatal|crit(?:ical)?|emerg|alert|panic) \b (?![.:-]\w) )
         | [a-zA-Z](?:Error|Exception) (?::|\s*$) | ^(?:[EF]\d{{4}}\ |E:\ |E\ +assert\b|not\ ok\b)
         | \d\ [EF][\ /]\w | \*\*\*\ \[ | (?i:segmentation\ fault|panicked\ at|undefined\ reference)
-        | {_STATUS} 5\d\d\b | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
+        | ^[a-z_][\w.]*\.[A-Z]\w++:\  | {_STATUS} 5\d\d\b | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
         re.VERBOSE,
     ),
     Severity.TROUBLE: re.compile(
@@ -51,7 +51,7 @@ _SIGNS = {
           | unavailable | unhandled | uncaught | unresolved | invalid | illegal | killed | abort(?:ed|ing)? | oom\w*
           | out\ of\ memory | deadlock | broken\ pipe | corrupt\w* | crash(?:ed)? | forbidden | segfault | too\ many
           | connection\ (?:reset|lost) | exceeded ) (?![\w/-]|\.\w)
-        | [a-z](?:error|exception)\b(?![.(]) | {_STATUS} 4\d\d\b | 오류|에러|실패|예외|거부|초과|수\ 없""",
+        | (?-i:[a-zA-Z](?:Error|Exception))\b(?![.()]) | {_STATUS} 4\d\d\b | 오류|에러|실패|예외|거부|초과|수\ 없""",
         re.VERBOSE | re.IGNORECASE,
     ),
     Severity.WARNING: re.compile(r"(?i:(?<![\w/-])warn(?:ing)?\b(?![/-]|\.\w))|[a-z]Warning:|^W(?:\d{4}|:) |경고"),
@@ -61,10 +61,10 @@ _NO_TROUBLE = re.compile(
     | \b(?:err(?:or)?s?|fail\w*|exception|warnings?)"?\ ?[=:]\ ?(?:0\b(?!\.)|<?nil|null|none|false|""|\[\])""",
     re.VERBOSE | re.IGNORECASE,
 )
-# A stack's frames, a compiler's excerpts and passed tests name errors without reporting any.
+# A stack's frames, source code and passed tests name errors without reporting any.
 _ONLY_MENTIONS = re.compile(
     r"""\s++(?:at\ \S++(?:\ \(|$)|File\ "|raise\ |throw\ |except\b|\d*+\ *\|)|Traceback\ \(|ok\ \d|\s*+[✓✔]
-    |.*(?:\bPASSED\b|\.\.\.\ ok$)""",
+    |\s*+(?:def|class|fn|func)\ |.*(?:\bPASSED\b|\.\.\.\ ok$)""",
     re.VERBOSE,
 )
 

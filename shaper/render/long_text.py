@@ -25,7 +25,9 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
 _STAMPED = re.compile(r".{0,60}?(?:\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR)\b)")
 _TIME_AND_PROCESS = re.compile(r".{0,60}?\d\d:\d\d:\d\d\S*+(?: ++(?:[^\sa-z]++|[-0-9a-f]{16,}+)(?= ))*+")
 _SENTENCES = re.compile(r"(?:[^\W\d]++[,.']? ){7}|[가-힣]다\.|[。、]")
-_CODE = re.compile(r"[-+@]|.*[{};,(]$|\s+(?:return|if|for|self\.|\w+ = )|(?:def|class|import|from) ")
+_CODE_OR_MARKDOWN = re.compile(
+    r"[-+@|]|#+ [A-Z가-힣]|.*[{};,(]$|\s+(?:return|if|for|self\.|\w+ = )|(?:def|class|import|from) "
+)
 
 
 class _Shares(NamedTuple):
@@ -75,7 +77,7 @@ def _is_a_log(lines: list[str]) -> bool:
 
     if len(sample) > 1 and share([line for line in sample if _STAMPED.match(line) or _is_an_error(line)]) > 0.2:
         return True
-    return share([line for line in sample if _SENTENCES.search(line) or _CODE.match(line)]) < 0.5
+    return share([line for line in sample if _SENTENCES.search(line) or _CODE_OR_MARKDOWN.match(line)]) < 0.5
 
 
 def _is_an_error(line: str) -> bool:

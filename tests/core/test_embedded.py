@@ -165,7 +165,11 @@ def test_no_rows_needs_the_sources_count():
     profile = Profile(rows="@", fields=["id"])
     assert shape("Found 0 items:\n[]", profile).status == "empty"
     assert shape("The database is down\n[]", profile).status == "error"
-    assert shape(f"Rows:\n{JSON[:-30]}", profile).status == "error"
+
+
+@pytest.mark.parametrize("body", [f"Rows:\n{JSON[:-30]}", '{"id": 1}\n{"id": 2}\n{id: 3}', JSON + '[{"id": 9}]'])
+def test_broken_data_is_not_taken_for_words(body):
+    assert shape(body, Profile(rows="@", fields=["id"])).status == "error"
 
 
 def test_xml_that_a_profile_names_is_still_xml():
@@ -175,3 +179,7 @@ def test_xml_that_a_profile_names_is_still_xml():
 def test_an_error_that_quotes_data_keeps_its_words():
     assert "Why: Unknown filter:" in shape(f"Unknown filter: {JSON}", status=400).text
     assert "Why: no such field" in shape('Rejected: {"message": "no such field"}', status=400).text
+
+
+def test_a_duration_in_a_repr_is_text():
+    assert literal_in("[{'took': datetime.timedelta(seconds=90)}]") == [{"took": "0:01:30"}]
