@@ -25,7 +25,15 @@ from shaper.inference.steps import (
     take_all,
     without_missing,
 )
-from shaper.inference.wrappers import are_pairs, is_rich_text, is_typed_cell, label_key, pair_keys, value_key
+from shaper.inference.wrappers import (
+    are_pairs,
+    date_from_parts,
+    is_rich_text,
+    is_typed_cell,
+    label_key,
+    pair_keys,
+    value_key,
+)
 from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
 from shaper.values.names import squashed
@@ -157,6 +165,8 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
         return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]")
     if place.steps and is_rich_text(first) and all(map(is_rich_text, objects)):
         return _unwrapped(values, place, Unwrap.RICH_TEXT, place.path)
+    if place.steps and date_from_parts(first) and all(map(date_from_parts, objects)):
+        return _unwrapped(values, place, Unwrap.DATE_PARTS, place.path)
     if _keys_are_data(keys, objects, place):
         return None
     tags = _type_tags(objects, place) if "type" in keys else []
@@ -220,13 +230,13 @@ def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
     items = items_of(lists)
     if not items or not isinstance(items[0], dict) or not OBJECTS.issuperset(map(type, items)):
         is_lone_value = set(map(len, lists)) == {1}
-        return list(fields_at(take(values, 0), place.under(0))) if is_lone_value else None
+        return list(fields_at(take(values, 0), place.then(0, place.path))) if is_lone_value else None
     if is_rich_text(items):
         return _unwrapped(values, place, Unwrap.RICH_TEXT, f"{place.path}[].plain_text")
     if (names := pair_keys(items[0])) and all(map(are_pairs, filter(None, lists))):
         return _in_pairs(values, place, *names)
     if max(map(len, lists)) == 1:
-        return list(fields_at(take(values, 0), place.under(0)))
+        return list(fields_at(take(values, 0), place.then(0, f"{place.path}[]")))  # another response may have more
     fields = []
     for field in fields_at(
         items,

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
-from shaper.inference.fields import fields_of
+from shaper.inference.fields import Field, fields_of
 from shaper.inference.size import bulk_of
-from shaper.inference.steps import OBJECTS, take, take_all
+from shaper.inference.steps import OBJECTS, Missing, take, take_all
 from shaper.inference.tables import FoundTable, table_at
 from shaper.inference.worth import name_worth
 from shaper.inference.wrappers import are_pairs, is_rich_text, label_key
@@ -23,6 +23,7 @@ _SEARCHED_ROWS = 300
 _WIDEST_WRAPPER = 12
 _LARGEST_WRAPPER = 400  # characters
 _LEAST_ITEMS = 3
+_MOST_LABELS = 4
 _NOTABLE_SHARE, _MOST_SHARE = 0.15, 0.6
 _LONGEST_LABEL = 60
 _SAME_KEYS = 0.5
@@ -70,10 +71,13 @@ def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTa
     if not moved:
         return [parent]
     parent = replace(parent, moved=tuple(moved))
-    label, names = _parent_labels(parent)
-    inner = [table for way in moved for table in _children(parent, way, label, names)]
+    fields = fields_of(without_moved(parent))
+    label, names = _parent_labels(parent, fields)
+    is_all_in = _fits_in_its_children(parent, fields)
+    labels = {label: names} | {field.name: field.values for field in fields if is_all_in and field.place.steps}
+    inner = [table for way in moved for table in _children(parent, way, labels)]
     inner = list(chain.from_iterable(with_inner_tables(table, depth - 1) for table in inner))
-    if _is_all_in(parent, label):
+    if is_all_in:
         return inner
     if label.endswith("#") and len(names) > 1:
         rows = [{label: name, **row} for name, row in zip(names, parent.rows, strict=True)]
@@ -104,9 +108,9 @@ def _is_a_table(lists: list[list[Any]], whole: int, parent: FoundTable) -> bool:
     )
 
 
-def _parent_labels(parent: FoundTable) -> tuple[str, list[Any]]:
+def _parent_labels(parent: FoundTable, fields: list[Field]) -> tuple[str, list[Any]]:
     """The name and values of a short field that tells the parents apart, or else of their positions."""
-    count, fields = len(parent.rows), fields_of(without_moved(parent))
+    count = len(parent.rows)
     distinct_fields = [
         field
         for field in fields
@@ -138,13 +142,20 @@ def _without(value: Any, way: Trail) -> Any:
     return {key: item for key, item in value.items() if key != way[0] or type(item) is not list or not item}
 
 
-def _is_all_in(parent: FoundTable, label: str) -> bool:
-    """Whether the inner tables say all that there is to say of the parents."""
-    return len(parent.moved) == 1 and all(row.keys() <= {label} for row in without_moved(parent))
+def _fits_in_its_children(parent: FoundTable, fields: list[Field]) -> bool:
+    """Whether every parent has children, and so little besides that each child can carry it."""
+    if len(parent.moved) > 1 or not all(type(each) is list and each for each in take_all(parent.rows, parent.moved[0])):
+        return False
+    is_bare = not any(without_moved(parent))
+    return is_bare or (len(fields) <= _MOST_LABELS and not any(Missing in field.kinds for field in fields))
 
 
-def _children(parent: FoundTable, way: tuple[str, ...], label: str, names: list[Any]) -> Iterator[FoundTable]:
-    """One table of all the parents' items; or one for each parent, where they are few and their items are unlike."""
+def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[Any]]) -> Iterator[FoundTable]:
+    """One table of all the parents' items; or one for each parent, where they are few and their items are unlike.
+
+    Each row gets its parent's `labels`, of which the first tells the parents apart.
+    """
+    label = next(iter(labels))
     lists = [each if type(each) is list else [] for each in take_all(parent.rows, way)]
     is_map, is_grid = parent.key is not None, len(lists) > 1 and len(set(map(len, lists))) == 1
     inside: Trail = () if is_map and way == ("value",) else way
@@ -156,16 +167,20 @@ def _children(parent: FoundTable, way: tuple[str, ...], label: str, names: list[
         trail = (*parent.trail, own if apart else Wildcard.VALUES if is_map else Wildcard.ITEMS, *inside)
         rows = [_as_object(item) for index in group for item in lists[index]]
         added: dict[str, Iterable[Any]] = {}
-        if len(lists) > 1 or not label.endswith("#"):
-            name = label if not any(label in row for row in rows) else f"{_last_key(parent.trail)}.{label}"
-            added[name] = [names[index] for index in group for _ in lists[index]]
+        taken = set(chain.from_iterable(rows))
+        for name, values in labels.items():
+            if len(lists) > 1 or not name.endswith("#"):
+                own_name = f"{_last_key(parent.trail)}.{name}" if name in taken else name
+                added[own_name] = [values[index] for index in group for _ in lists[index]]
+        pinned = list(added)[:1]
         if is_grid and label.endswith("#") and not apart:
-            added[f"{way[-1]}#"] = [place for items in lists for place in range(1, len(items) + 1)]
+            pinned.append(f"{way[-1]}#")
+            added[pinned[-1]] = [place for items in lists for place in range(1, len(items) + 1)]
         if added:
             rows = [
-                dict(zip(added, labels, strict=True)) | row for row, *labels in zip(rows, *added.values(), strict=True)
+                dict(zip(added, cells, strict=True)) | row for row, *cells in zip(rows, *added.values(), strict=True)
             ]
-        yield replace(table_at(trail, rows), labels=tuple(added), paging_from=len(parent.trail) + 1)
+        yield replace(table_at(trail, rows), labels=tuple(pinned), paging_from=len(parent.trail) + 1)
 
 
 def _as_object(item: Any) -> dict[str, Any]:

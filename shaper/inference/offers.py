@@ -43,6 +43,7 @@ class Offer(Struct, frozen=True, eq=False):
     lengths: list[int]  # of some cells that are not blank
     density: float  # tokens a character
     name_cost: float
+    order: float  # how far along the row it stands, from 0 to 1
 
     @property
     def clipped_chars(self) -> int:
@@ -104,6 +105,7 @@ def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer
         list(map(len, texts)),
         tokens_in(f" {measured}") / max(sum(min(len(text), _LONGEST_MEASURED) for text in texts), 1),
         tokens_in(field.name) + 1,
+        order,
     )
 
 
@@ -125,7 +127,7 @@ def _are_all_alike(values: list[Any], kinds: set[type]) -> bool:
 def _with_an_identifier(offers: list[Offer]) -> list[Offer]:
     """Where no field is named as an identifier, the first code or time that tells the rows apart is taken for one."""
     own = [offer for offer in offers if not offer.field.place.depth and not offer.is_constant]
-    if any(kind_of(offer.field.place) in ("name", *known.IDENTITIES) for offer in own):
+    if any(offer.filled == 1 and kind_of(offer.field.place) in ("name", *known.IDENTITIES) for offer in own):
         return offers
     sole = next((offer for offer in own if offer.worth > weights.MINOR and _is_a_key(offer)), None)
     return [replace(offer, worth=offer.worth + weights.SOLE_IDENTIFIER) if offer is sole else offer for offer in offers]
@@ -154,10 +156,9 @@ def _ranked(offers: list[Offer]) -> list[Offer]:
     return [offer for _, offer in sorted(scored, key=lambda pair: (not pair[1].is_pinned, -pair[0]))]
 
 
-def in_order(offers: Iterable[Offer], fields: list[Field]) -> list[Offer]:
-    """As a text gives them: what labels or identifies a row comes first, and the rest keep the order of `fields`."""
-    order = {id(field): index for index, field in enumerate(fields)}
-    return sorted(offers, key=lambda offer: (_precedence(offer), order[id(offer.field)]))
+def in_order(offers: Iterable[Offer]) -> list[Offer]:
+    """As a text gives them: what labels or identifies a row comes first, and the rest keep the source's order."""
+    return sorted(offers, key=lambda offer: (_precedence(offer), offer.order))
 
 
 def _precedence(offer: Offer) -> int:

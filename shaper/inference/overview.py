@@ -15,6 +15,7 @@ from shaper.inference import vocabulary as known
 from shaper.inference.fields import Field
 from shaper.inference.offers import Offer, is_empty
 from shaper.inference.steps import MISSING, NOTHING
+from shaper.inference.times import names_a_moment
 from shaper.inference.worth import speaks_of_trouble
 from shaper.values.names import words_of
 from shaper.values.numbers import EXACT
@@ -26,6 +27,8 @@ _MOST_DISTINCT = 0.6  # of a sample; a column with more variety is not worth cou
 _RARE = 0.1
 _RARE_ROWS_EACH = 3
 _EXTREMES = 3
+_OUTLYING = 5
+_SPARSEST_NUMBERING = 3  # ids that are further apart than this have no range worth stating
 _NUMBERS = frozenset({int, Decimal, float})
 _PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?"
 _GROUPED_NUMBER = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6}(?:\.[0-9]{1,20})?"
@@ -48,6 +51,7 @@ class Range(Struct, frozen=True):
     total: Decimal | None
     blank: int
     is_sorted: bool
+    reach: float  # how many times as far from the median the greatest value lies as the least does
 
 
 Spread = Counts | Range
@@ -69,9 +73,11 @@ def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
         values, places = list(compress(values, has_value)), list(compress(places, has_value))
     if not values:
         return None
-    is_summed = may_add and _adds_up(field)
+    is_summed = may_add and adds_up(field)
     is_identifier = offer.column.identifies and not offer.is_time
     counts = None if is_summed else _counts(offer, values, rows - len(values))
+    if counts and counts.others and names_a_moment(field.place.keys):
+        counts = None
     if counts and (not counts.others or is_identifier):
         return counts
     if is_identifier and int not in kinds:
@@ -80,18 +86,28 @@ def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
         return counts or (_counts(offer, values, rows - len(values)) if is_summed else None)
     low, high = keys.index(min(keys)), keys.index(max(keys))
     total, is_sorted = None, {low, high} == {0, len(keys) - 1}
-    is_axis = is_sorted and field.name == "col0"
-    if is_summed and not is_axis and type(keys[0]) is not datetime and not offer.is_time:
+    if is_identifier and not (type(keys[0]) is int and keys[high] - keys[low] < _SPARSEST_NUMBERING * rows):
+        return None
+    reach = _reach(keys, low, high)
+    is_level = field.name.startswith("col") and reach < _OUTLYING  # with no name to go by, prices are not added up
+    if is_summed and not is_level and type(keys[0]) is not datetime and not offer.is_time:
         with localcontext(EXACT):
             total = Decimal(sum(map(Decimal, map(repr, keys)) if float in kinds else keys))
-    return Range(offer, places[low], places[high], total, rows - len(values), is_sorted)
+    return Range(offer, places[low], places[high], total, rows - len(values), is_sorted, reach)
+
+
+def _reach(keys: list[Any], low: int, high: int) -> float:
+    sample = sorted(keys[:: len(keys) // _SAMPLE + 1])
+    median = sample[len(sample) // 2]
+    above, below = keys[high] - median, median - keys[low]
+    return float(above / below) if below else math.inf if above else 0
 
 
 def _is_word(value: Any) -> bool:
     return type(value) is str
 
 
-def _adds_up(field: Field) -> bool:
+def adds_up(field: Field) -> bool:
     """Whether a sum of the field is likely to be wanted."""
     words = words_of(field.place.keys[-1]) if field.place.keys else ()
     return not field.place.is_derived and bool(words) and (not known.ADDITIVE.isdisjoint(words) or words[0] == "col")
@@ -146,7 +162,8 @@ def standing_out(spreads: list[Spread], offers: list[Offer], shown: range) -> It
     ranges = [spread for spread in spreads if isinstance(spread, Range)]
     if series := next((each for each in ranges if each.is_sorted), None):
         yield rows - 1, series.offer
-    unsorted = [each for each in ranges if not each.is_sorted and not each.offer.column.identifies][:_EXTREMES]
+    unsorted = [each for each in ranges if not each.is_sorted and not each.offer.column.identifies]
+    unsorted = sorted(unsorted, key=lambda each: each.reach < _OUTLYING)[:_EXTREMES]
     yield from ((each.high, each.offer) for each in unsorted)
     yield from ((each.low, each.offer) for each in unsorted)
 

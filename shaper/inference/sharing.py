@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from shaper.inference import weights
 from shaper.inference.fields import Field
-from shaper.inference.nesting import without_moved
+from shaper.inference.nesting import only_wraps, without_moved
 from shaper.inference.offers import Offer, offers_for
 from shaper.inference.outline import is_aside
 from shaper.inference.size import bulk_of
@@ -17,6 +17,7 @@ from shaper.inference.view import Limits, Spreads, View, cost_of, cost_of_the_ca
 
 _MOST_TABLES = 8
 _LEAST_FOR_A_TABLE = 90  # tokens; with fewer, it is only named
+_MOST_FOR_A_SAMPLE = 300  # tokens, for a minor table that cannot be whole
 _LIKE_BULK = 0.25
 
 
@@ -49,7 +50,7 @@ def claims_of(tables: Sequence[FoundTable]) -> list[float]:
     bulks = [
         bulk_of(without_moved(replace(table, rows=table.rows[:3])))
         * max(len(table.rows) / 3, 1)
-        * (not is_aside(table.trail))
+        * (not is_aside(table.trail) and not (table.moved and only_wraps(table)))
         for table in tables[:_MOST_TABLES]
     ]
     others = [weights.PEER_CLAIM if bulk > _LIKE_BULK * max(bulks) else weights.MINOR_CLAIM for bulk in bulks[1:]]
@@ -66,6 +67,8 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     for part in sorted(parts, key=lambda each: needs[each] / each.claim):
         share = min(needs[part], room * part.claim / claims)
         is_minor = part.table is not None and part.claim < weights.MAIN_CLAIM
+        if share < needs[part] and part.claim == weights.MINOR_CLAIM:
+            share = min(share, _MOST_FOR_A_SAMPLE)
         is_worth_cutting = part.table is not None and share >= _LEAST_FOR_A_TABLE and not is_aside(part.table.trail)
         if share == needs[part] or is_worth_cutting or not is_minor:
             shares[part] = share

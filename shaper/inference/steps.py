@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from shaper.decoding.strings import json_in
-from shaper.inference.wrappers import pair_keys, typed_value
+from shaper.inference.wrappers import date_from_parts, pair_keys, typed_value
 from shaper.values.plain import XmlElement
 from shaper.values.richtext import to_text
 
@@ -26,6 +26,7 @@ class Unwrap(Enum):
     TYPED = "the one value of a typed cell"
     TAGGED = "the value under the key that `type` names"
     RICH_TEXT = "the words of rich text"
+    DATE_PARTS = "a date that was sent as its year, month and day"
     PAIRS = "a list of key and value pairs, as an object"
     LENGTH = "the length of a list"
 
@@ -93,6 +94,7 @@ _UNWRAPPERS: dict[Unwrap, Callable[[Any], Any]] = {
     Unwrap.TYPED: typed_value,
     Unwrap.TAGGED: _tagged,
     Unwrap.RICH_TEXT: lambda value: value if (text := to_text(value)) is None else text,
+    Unwrap.DATE_PARTS: lambda parts: date_from_parts(parts) or parts,
     Unwrap.PAIRS: _pivoted,
     Unwrap.LENGTH: lambda items: len(items) if type(items) is list else MISSING,
 }

@@ -33,7 +33,7 @@ class FoundTable(Struct, frozen=True):
     key: str | None = None
     column_names: str | None = None
     labels: tuple[str, ...] = ()  # the keys that were added to tell its rows apart
-    moved: tuple[Trail, ...] = ()  # the lists in its rows that are tables of their own
+    moved: tuple[tuple[str, ...], ...] = ()  # the lists in its rows that are tables of their own
     paging_from: int = 0  # the steps of its trail before which a total counts something else
 
 

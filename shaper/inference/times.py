@@ -17,6 +17,7 @@ _MOMENT_ENDING = re.compile(r"(?:(?<!candi)(?<!vali)(?<!man)date|edtime|일자|�
 
 
 _EPOCH = re.compile(r"1[0-9]{9}(?:[0-9]{3})?")  # seconds or milliseconds, from 2001 to 2033
+_PAST_EVENTS = ("ated", "shed", "rted", "ived", "osed", "eted", "nded", "gged", "ened")  # generated, finished, started
 _SHORTEST_STEP = 5  # ids count up evenly too, but by one
 _DURATION_WORDS = names("cpu user system sys total elapsed response run up idle wait exec execution query avg max min")
 
@@ -37,7 +38,8 @@ def is_epoch(column: Column, values: list[Any]) -> bool:
     is_timeline = (
         column.name == "col0" and len(present) > 2 and type(present[0]) is int and _has_even_steps(present[:10])
     )
-    if not (is_timeline or names_a_moment((column.name.rpartition(".")[2],))):
+    key = column.name.rpartition(".")[2]
+    if not (is_timeline or names_a_moment((key,)) or key.endswith(_PAST_EVENTS)):
         return False
     return all(map(_EPOCH.fullmatch, map(str, present)))
 

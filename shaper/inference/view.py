@@ -1,14 +1,14 @@
 """How much of one table to show for so many tokens: which rows, which columns, and how much of each cell."""
 
 import sys
-from typing import Any
 
 from msgspec import Struct
 
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.offers import Offer
-from shaper.inference.overview import Counts, Spread, spread_of, standing_out
+from shaper.inference.overview import Counts, Range, Spread, adds_up, spread_of, standing_out
+from shaper.inference.repeats import are_equal, repeats_among
 from shaper.inference.size import tokens_in
 from shaper.values.names import words_of
 
@@ -17,6 +17,7 @@ _LEAST_COLUMNS = 4
 _CENTRAL_COLUMNS = 15
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _LEAST_ROWS = 3
+_ROWS_WORTH_ADDING = 8
 _MOST_STANDING_OUT = 5
 _FIELDS_DESCRIBED = 24
 _COLUMNS_FOR_ALL_ROWS = 8
@@ -42,6 +43,7 @@ class View(Struct, frozen=True):
     constants: list[Offer]
     spreads: list[Spread]
     hidden: list[Offer]
+    equals: dict[Offer, Offer] = {}  # each field that is not a column, with the column that it equals
 
 
 def whole_view(offers: list[Offer], rows: int, limits: Limits, *, trimmings: bool) -> View:
@@ -68,7 +70,9 @@ def _constants(offers: list[Offer], limits: Limits) -> list[Offer]:
 def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: "Spreads") -> View:
     """The view that makes the most of `budget` tokens. `offers` has the best first."""
     all_constants = _constants(offers, limits)
-    varying = without_repeats([offer for offer in offers if offer not in all_constants])
+    varying = [offer for offer in offers if offer not in all_constants]
+    repeats = repeats_among(varying)
+    varying = [offer for offer in varying if offer not in repeats]
     spare = budget - cost_of_naming(offers, [])
     constants, spent = _stated_constants(all_constants, spare * weights.CONSTANTS_SHARE)
     room = budget - spent - cost_of_naming(offers, [*constants, *varying[:_LEAST_COLUMNS]])
@@ -100,7 +104,10 @@ def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, s
         + kept_back
     )
     if kept_back:
-        described = spreads.within(room, [offer for offer in varying if offer not in columns])
+        is_long = rows >= _ROWS_WORTH_ADDING
+        described = spreads.within(
+            room, [each for each in varying if each not in columns or (is_long and adds_up(each.field))]
+        )
         room -= sum(map(spread_cost, described))
     room = _unclip(columns, count, room, limits)
     constants, spent = _stated_constants(all_constants, spare * weights.CONSTANTS_SHARE + max(room, 0))
@@ -110,14 +117,16 @@ def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, s
         row_cost = 3 + sum(offer.cell_cost(most) for offer, most in columns.items())
         leading = range(leading.start, min(leading.stop + int(room / row_cost), rows))
     if len(leading) == rows:
-        described = [spread for spread in described if spread.offer not in columns]
-    hidden = [
-        offer
-        for offer in offers
-        if offer not in columns and offer not in constants and not offer.field.place.is_derived
-    ]
+        described = [spread for spread in described if spread.offer not in columns or _is_a_sum(spread)]
+    equals = {
+        offer: better
+        for offer, better in repeats.items()
+        if better in columns and offer.worth > weights.MINOR and are_equal(offer, better)
+    }
+    shown = {*columns, *constants, *equals}
+    hidden = [offer for offer in offers if offer not in shown and not offer.field.place.is_derived]
     standing = sorted(row for row in notable if row not in leading)
-    return View(leading, standing, columns, constants, described, hidden)
+    return View(leading, standing, columns, constants, described, hidden, equals)
 
 
 def cost_of_the_cap(offers: list[Offer], rows: int, limits: Limits) -> float:
@@ -158,6 +167,10 @@ def _leading_rows(room: float, central: list[Offer], rows: int, limits: Limits) 
         rows_for(_CENTRAL_COLUMNS, room) - _MOST_STANDING_OUT, min(rows_for(_LEAST_COLUMNS, room), _ENOUGH_ROWS)
     )
     return range(limits.skip, limits.skip + min(max(count, _LEAST_ROWS), limits.rows, left))
+
+
+def _is_a_sum(spread: Spread) -> bool:
+    return isinstance(spread, Range) and spread.total is not None
 
 
 def _first_cap(offer: Offer, limits: Limits) -> int:
@@ -214,21 +227,6 @@ def cost_of_naming(offers: list[Offer], shown: list[Offer]) -> float:
     """About what it takes to name the rest, where a thing of many fields is named once."""
     names = {offer.field.place.keys[:1] for offer in offers if offer not in shown}
     return tokens_in(", ".join(keys[0] for keys in names if keys))
-
-
-def without_repeats(offers: list[Offer]) -> list[Offer]:
-    """Leaves out each field that only repeats a better one. Flags and small counts agree by chance."""
-    kept: list[Offer] = []
-    by_start: dict[str, list[list[Any]]] = {}
-    for offer in offers:
-        values = offer.field.values
-        start = " ".join(map(str, values[:_LEAST_ROWS]))
-        is_telling = offer.filled == 1 and len(start) > 6 * len(values[:_LEAST_ROWS]) and not offer.is_pinned
-        alike = by_start.setdefault(start, [])
-        if not (is_telling and any(list(map(str, values)) == list(map(str, other)) for other in alike)):
-            alike.append(values)
-            kept.append(offer)
-    return kept
 
 
 class Spreads:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from datetime import date, datetime
 from typing import Any
 
 from shaper.inference.vocabulary import LABELS
@@ -65,3 +66,14 @@ def is_rich_text(value: Any) -> bool:
     if type(value) is list:
         return all(isinstance(span, dict) and "plain_text" in span for span in value)
     return isinstance(value, dict) and value.get("type") == "doc" and type(value.get("content")) is list
+
+
+def date_from_parts(value: Any) -> str | None:
+    """The ISO text of an object such as {"year": 2027, "month": 1, "day": 2}, with or without the time of day."""
+    if not isinstance(value, dict) or "year" not in value:
+        return None
+    parts = {key: item for key, item in value.items() if not key.startswith("__")}
+    try:
+        return (date if len(parts) == 3 else datetime)(**parts).isoformat()
+    except (TypeError, ValueError, OverflowError):
+        return None

@@ -10,21 +10,21 @@ from shaper.inference import weights
 from shaper.inference.fields import Field, Place, fields_at, fields_of, named
 from shaper.inference.nesting import without_moved
 from shaper.inference.sharing import Part, claims_of, part_for, share_out, view_of
-from shaper.inference.size import AIM, WHOLE, bulk_of, tokens_in
+from shaper.inference.size import AIM, WHOLE, tokens_in
 from shaper.inference.steering import Steering, steering_of
 from shaper.inference.tables import FoundTable
 from shaper.inference.view import UNCLIPPED, Limits, View, cost_of, cost_of_naming
 from shaper.paths.trails import Trail, Wildcard
 from shaper.pipeline.page import Page
+from shaper.pipeline.verbatim import no_costlier
 from shaper.profile.plan import Plan
 from shaper.redaction.forms import MASK
 from shaper.render.draft import Table
 from shaper.render.formats import mark_as_data
 from shaper.render.view import Writer
-from shaper.values.escape import escape, escape_json
+from shaper.values.escape import escape
 from shaper.values.inline import scalar_text
 from shaper.values.names import words_of
-from shaper.values.plain import dump_json
 from shaper.wording.call import Call
 
 _FRAME_TOKENS = 70  # the label, the count and the hint
@@ -32,9 +32,7 @@ _BYTES_A_TOKEN = 3.2
 _USUAL_NAMING = 250
 _TRIES = 4
 _SURELY_TOO_MUCH = 1.3
-_TOLERANCE, _WELL_SPENT = 1.08, 0.85
-_CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the JSON
-_CURSOR_CHARS = 8
+_TOLERANCE, _WELL_SPENT = 1.03, 0.8
 
 
 def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
@@ -51,7 +49,7 @@ def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
             if sum(map(cost_of, views.values())) < _SURELY_TOO_MUCH * budget:
                 table, written = text.write(views, writer, budget)
                 if tokens_in(written) <= budget and _leaves_room(written, plan):
-                    return _or_as_it_came(table, written, page, plan) if not table.leaves_out else table
+                    return table if table.leaves_out else no_costlier(table, written, page, plan)
     # Every field is owed its name. Where that alone takes much of the room, it must not crowd out the rows.
     naming = sum(cost_of_naming(part.offers, []) for part in text.parts)
     shares = share_out(min(most, AIM + max(naming - _USUAL_NAMING, 0)), text.parts, most)
@@ -71,25 +69,6 @@ def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
 
 def _leaves_room(text: str, plan: Plan) -> bool:
     return plan.fits(text + " x" * _FRAME_TOKENS)
-
-
-def _or_as_it_came(table: Table, written: str, page: Page, plan: Plan) -> Table:
-    """The table; or the response itself, as minified JSON, where that is no costlier."""
-    is_plain = not (
-        page.is_masked
-        or plan.rows
-        or plan.query
-        or page.position.resume_call
-        or "format" in plan.profile.model_fields_set
-    )
-    if not is_plain or not page.rows or plan.profile.input == "csv" or bulk_of(page.data) > 3 * len(written):
-        return table
-    json = escape_json(dump_json(page.data))
-    return (
-        replace(table, verbatim=json, before=(), notes=())
-        if tokens_in(written) > _CLEARLY_CHEAPER * tokens_in(json)
-        else table
-    )
 
 
 class _Text:
@@ -260,7 +239,7 @@ class _Section(Struct, frozen=True):
 
 
 def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: bool) -> _Section:
-    table = writer.table(view, part.fields, is_record=part.table is None)
+    table = writer.table(view, is_record=part.table is None)
     text, is_shortened = writer.text(table) if table.length else ("", False)
     is_cut = is_shortened or len(view.leading) < part.rows
     if part.table is None:

@@ -68,7 +68,8 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
         notes = tuple(words.clip(note, limit) for note in notes)
-    if more := more_line(notices, in_turn, plan, call, limit):
+    is_told = table.tells_its_position and body == table.verbatim
+    if not is_told and (more := more_line(notices, in_turn, plan, call, limit)):
         notes += (more,)
     columns = table.columns[: extent.columns] if dropped else table.columns
     if table.stated or table.standing_out:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from shaper.decoding.embedded import Around
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import MASK
+from shaper.redaction.forms import MASK
 from shaper.render.draft import Draft
 from shaper.values.escape import escape_prose
 from shaper.values.inline import scalar_text

@@ -35,10 +35,10 @@ class Writer(Struct, frozen=True):
     plan: Plan
     redactor: Redactor
 
-    def table(self, view: View, fields: list[Field], *, is_record: bool) -> Table:
-        """The view's columns and rows. `fields` gives the source's order."""
-        rows, offers = [*view.leading, *view.standing_out], in_order(view.columns, fields)
-        is_record = is_record or (len(fields[0].values) == 1 and len(offers) > _WIDEST_LONE_ROW)
+    def table(self, view: View, *, is_record: bool) -> Table:
+        """The view's columns and rows."""
+        rows, offers = [*view.leading, *view.standing_out], in_order(view.columns)
+        is_record = is_record or (len(offers) > _WIDEST_LONE_ROW and len(offers[0].field.values) == 1)
         columns, values = [], []
         if view.standing_out:
             columns, values = [POSITIONS], [[row + 1 for row in rows]]
@@ -46,7 +46,7 @@ class Writer(Struct, frozen=True):
             columns.append(column := copy.copy(offer.column))
             column.max_chars = view.columns[offer]
             values.append(self._cells(offer, rows, spells_blanks=is_record))
-        stated = [offer.column for offer in view.constants]
+        stated = [offer.column for offer in (*view.constants, *view.equals)]
         return Table(columns, values, is_record, is_automatic=True, stated=stated, standing_out=len(view.standing_out))
 
     def text(self, table: Table) -> tuple[str, bool]:
@@ -64,8 +64,8 @@ class Writer(Struct, frozen=True):
     def constants(self, view: View, rows: int) -> list[str]:
         """The lines that state, once, what is the same in all the rows received."""
         words, lines = self.plan.words, []
-        nulls = [offer for offer in view.constants if offer.field.kinds == {type(None)}]
-        if stated := [offer for offer in view.constants if offer not in nulls]:
+        nulls = [offer for offer in in_order(view.constants) if offer.field.kinds == {type(None)}]
+        if stated := [offer for offer in in_order(view.constants) if offer not in nulls]:
             pairs = [
                 f"{self._name(offer.field.name)}: {self._value(offer, offer.field.values[0], NO_LIMIT)}"
                 for offer in stated
@@ -73,6 +73,11 @@ class Writer(Struct, frozen=True):
             lines.append(words("in_all_rows", count=rows, values=" | ".join(pairs)))
         if nulls:
             lines.append(words("null_in_all", names=words.listing([offer.field.name for offer in nulls], _MOST_NAMES)))
+        if view.equals:
+            pairs = [
+                f"{self._name(one.field.name)} = {self._name(other.field.name)}" for one, other in view.equals.items()
+            ]
+            lines.append(words("equal_in_all", pairs=", ".join(pairs)))
         return lines
 
     def overview(self, spreads: list[Spread], rows: int) -> list[str]:
@@ -81,8 +86,8 @@ class Writer(Struct, frozen=True):
 
     def account(self, view: View, budget: float) -> list[str]:
         """The name of everything in the rows that is not shown, each with its size where that is telling."""
-        shown = [offer.field for offer in (*view.columns, *view.constants)]
-        covered = unshown([offer.field for offer in view.hidden], shown, budget * _NAMES_SHARE)
+        shown = [offer.field for offer in (*view.columns, *view.constants, *view.equals)]
+        covered = unshown([offer.field for offer in in_order(view.hidden)], shown, budget * _NAMES_SHARE)
         return [name + self._size(fields) for name, fields in covered.items()]
 
     def listed(self, phrase: str, names: list[str]) -> list[str]:

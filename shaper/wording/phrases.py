@@ -39,6 +39,7 @@ LINES = {
     "table_cut": ("Table {name} ({shown} of {rows} received):", "표 {name} (받은 {rows}건 중 {shown}건):"),
     "in_all_rows": ("In all {count} rows: {values}", "{count}건 모두 같은 값: {values}"),
     "null_in_all": ("Null in every row: {names}.", "모든 행에서 null: {names}."),
+    "equal_in_all": ("Equal in every row: {pairs}.", "모든 행에서 값이 같은 필드: {pairs}."),
     "standing_out": ("Rows that stand out, shown out of turn: {rows}.", "눈에 띄어 따로 표시한 행: {rows}."),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체 분포: {parts}"),
     "inside": ("Fields are from inside: {names}.", "필드가 들어 있던 키: {names}."),

@@ -12,9 +12,10 @@ from shaper.authoring.draft.secrets import Secrets
 from shaper.authoring.exposure import Exposure
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.offers import in_order, offers_for
+from shaper.inference.repeats import repeats_among
 from shaper.inference.steering import Steering
 from shaper.inference.steps import MISSING
-from shaper.inference.view import central_among, without_repeats
+from shaper.inference.view import central_among
 from shaper.paths.path import compile_path
 from shaper.profile.columns import Column
 from shaper.tokens import Tokenizer
@@ -42,7 +43,9 @@ class DraftFields:
     has_constants: bool
 
 
-def draft_fields(samples: list[Contents], secrets: Secrets, tokenizer: Tokenizer) -> DraftFields:
+def draft_fields(
+    samples: list[Contents], secrets: Secrets, tokenizer: Tokenizer, most_others: int = _MOST_LISTED
+) -> DraftFields:
     """Every sample has rows."""
     rows = _interleaved(samples)
     exposure = Exposure([row for sample in samples for row in sample.rows])
@@ -72,28 +75,37 @@ def draft_fields(samples: list[Contents], secrets: Secrets, tokenizer: Tokenizer
             secrets.example(example),
         )
 
-    own = [field for field in fields_of(rows) if not field.place.is_derived]
+    own = list(filter(_has_a_path, fields_of(rows)))
     safe = list(filter(is_safe, own[:_MOST_LISTED]))
-    chosen = _chosen([field for field in safe if is_leaf(field)], own)
-    others = [field for field in safe if not any(field is each for each in chosen)]
+    chosen = _chosen([field for field in safe if is_leaf(field)])
+    others = [field for field in safe if not any(field is each for each in chosen)][:most_others]
     names = readable_names([field.name for field in chosen], [field.name for field in others])
     fields = list(map(drafted, names, chosen + others))
     return DraftFields(
         chosen=fields[: len(chosen)],
         others=fields[len(chosen) :],
-        unlisted=len(own[_MOST_LISTED:]),
+        unlisted=len(own[_MOST_LISTED:]) + len(safe) - len(fields),
         credentials=len(own[:_MOST_LISTED]) - len(safe),
         has_constants=any(_is_constant(field, sample.rows) for sample in samples for field in chosen),
     )
+
+
+def _has_a_path(field: Field) -> bool:
+    """A value that is unwrapped within each item of a list has no path that gives just that."""
+    path = field.place.path
+    return not field.place.is_derived and not ("[]" in path and ("|" in path or "(" in path))
 
 
 def _path(field: Field) -> str:
     return field.place.path or "@"
 
 
-def _chosen(leaves: list[Field], fields: list[Field]) -> list[Field]:
-    central = central_among(without_repeats(offers_for(leaves, (), Steering())))
-    return [offer.field for offer in in_order(central, fields)]
+def _chosen(leaves: list[Field]) -> list[Field]:
+    offers = offers_for(leaves, (), Steering())
+    repeats = repeats_among(offers)
+    offers = [offer for offer in offers if offer not in repeats]
+    central = central_among(offers)
+    return [offer.field for offer in in_order(central)]
 
 
 def _is_constant(field: Field, rows: list[Any]) -> bool:
