@@ -10,10 +10,13 @@ from shaper.inference.fields import Field
 from shaper.inference.nesting import only_wraps, without_moved
 from shaper.inference.offers import Offer, offers_for
 from shaper.inference.outline import is_aside
+from shaper.inference.rows import cost_of_the_cap
 from shaper.inference.size import bulk_of
+from shaper.inference.spending import view_within
+from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
 from shaper.inference.tables import FoundTable
-from shaper.inference.view import Limits, Spreads, View, cost_of, cost_of_the_cap, view_within, whole_view
+from shaper.inference.view import Limits, View, cost_of, whole_view
 
 _MOST_TABLES = 8
 _LEAST_FOR_A_TABLE = 90  # tokens; with fewer, it is only named

@@ -57,3 +57,5 @@ RECORD_CLAIM = 6.0
 # The most of a table's budget that goes to its constants, and to its overview.
 CONSTANTS_SHARE = 0.1
 OVERVIEW_SHARE = 0.17
+# The least of what is left that goes to rows in brief, where there are such.
+LEAST_BRIEF_SHARE = 0.3

@@ -10,7 +10,7 @@ from shaper.inference import weights
 from shaper.inference.fields import Field, Place
 from shaper.values.names import words_of
 
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|/Date\(")
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|/Date\(|.{,12} \d\d:\d\d:\d\d")
 _OPAQUE = re.compile(r"(?=\D*\d)[\w+/=:.-]{20,}", re.ASCII)
 _WORDS_OF_PROSE = 3
 _IMAGES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
@@ -57,6 +57,12 @@ def is_link(value: Any) -> bool:
     return type(value) is str and value.startswith(("http://", "https://")) and " " not in value
 
 
+def is_prose(sample: list[Any]) -> bool:
+    if type(sample[0]) is not str or _MOMENT.match(sample[0]):
+        return False
+    return sum(str(each).count(" ") for each in sample) >= _WORDS_OF_PROSE * len(sample)
+
+
 def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> float:
     """`sample` has some values that are not blank, and `filled` is the share of rows with one.
 
@@ -89,13 +95,7 @@ def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> fl
         and not _MOMENT.match(first)
     ):
         worth += weights.OPAQUE
-    if (
-        type(sample[0]) is str
-        and worth < weights.MOST_WHEN_QUALIFIED
-        and not place.is_label
-        and not _MOMENT.match(first)
-        and sum(str(each).count(" ") for each in sample) >= _WORDS_OF_PROSE * len(sample)
-    ):
+    if worth < weights.MOST_WHEN_QUALIFIED and not place.is_label and is_prose(sample):
         worth += weights.PROSE
     if type(first) in (Decimal, float):
         worth += weights.A_MEASUREMENT

@@ -32,7 +32,7 @@ _BYTES_A_TOKEN = 3.2
 _USUAL_NAMING = 250
 _TRIES = 4
 _SURELY_TOO_MUCH = 1.3
-_TOLERANCE, _WELL_SPENT = 1.03, 0.8
+_TOLERANCE, _WELL_SPENT = 1.06, 0.8
 
 
 def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
@@ -248,6 +248,7 @@ def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: b
     wrappers = dict.fromkeys(name for field in part.fields for name in field.place.wrappers)
     after = [
         *writer.standing_out(view.standing_out),
+        *writer.in_brief(view.brief),
         *writer.overview(view.spreads, part.rows),
         *writer.listed("inside", list(wrappers)),
         *writer.listed("left_out", writer.account(view, budget)),

@@ -8,9 +8,10 @@ from shaper.inference import weights
 from shaper.inference.fields import Field, Place
 from shaper.inference.offers import offers_for
 from shaper.inference.position import Position
+from shaper.inference.rows import notable_rows
 from shaper.inference.size import AIM
+from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
-from shaper.inference.view import Spreads, notable_rows
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.render.view import POSITIONS, Writer

@@ -61,6 +61,11 @@ class Writer(Struct, frozen=True):
     def standing_out(self, rows: list[int]) -> list[str]:
         return [self.plan.words("standing_out", rows=", ".join(f"#{row + 1}" for row in rows))] if rows else []
 
+    def in_brief(self, view: View | None) -> list[str]:
+        return (
+            [self.plan.words("in_brief"), *self.text(self.table(view, is_record=False))[0].split("\n")] if view else []
+        )
+
     def constants(self, view: View, rows: int) -> list[str]:
         """The lines that state, once, what is the same in all the rows received."""
         words, lines = self.plan.words, []

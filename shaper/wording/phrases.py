@@ -41,6 +41,7 @@ LINES = {
     "null_in_all": ("Null in every row: {names}.", "모든 행에서 null: {names}."),
     "equal_in_all": ("Equal in every row: {pairs}.", "모든 행에서 값이 같은 필드: {pairs}."),
     "standing_out": ("Rows that stand out, shown out of turn: {rows}.", "눈에 띄어 따로 표시한 행: {rows}."),
+    "in_brief": ("Further rows, in brief:", "그 밖의 행 (일부 열만):"),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체 분포: {parts}"),
     "inside": ("Fields are from inside: {names}.", "필드가 들어 있던 키: {names}."),
     "left_out": ("Fields not shown: {names}.", "표시하지 않은 필드: {names}."),

@@ -13,9 +13,9 @@ from shaper.authoring.exposure import Exposure
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.offers import in_order, offers_for
 from shaper.inference.repeats import repeats_among
+from shaper.inference.rows import central_among
 from shaper.inference.steering import Steering
 from shaper.inference.steps import MISSING
-from shaper.inference.view import central_among
 from shaper.paths.path import compile_path
 from shaper.profile.columns import Column
 from shaper.tokens import Tokenizer

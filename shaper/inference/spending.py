@@ -1,0 +1,162 @@
+"""Spending one table's tokens: on its constants, its rows, its overview and its columns, in that order."""
+
+from itertools import islice
+
+from shaper.inference import weights
+from shaper.inference.offers import Offer
+from shaper.inference.overview import Range, Spread, adds_up
+from shaper.inference.repeats import are_equal, repeats_among
+from shaper.inference.rows import LEAST_COLUMNS, LEAST_ROWS, central_among, in_brief, leading_rows, notable_rows
+from shaper.inference.spreads import Spreads, spread_cost
+from shaper.inference.view import UNCLIPPED, Limits, View, constants_among, cost_of, cost_of_naming
+
+_ROWS_WORTH_ADDING = 8  # a reader adds up fewer by itself
+_FEW_ROWS = 7  # where no more fit in full, the others are listed in brief
+_STANDING_OUT_BESIDE_BRIEF = 2
+_MOST_ROWS_OF_A_SAMPLE = 40
+
+
+def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> View:
+    """The view that makes the most of `budget` tokens. `offers` has the best first."""
+    spending = _Spending(budget, offers, rows, limits, spreads)
+    spending.choose_rows()
+    spending.choose_columns()
+    spending.spend_the_rest()
+    return spending.view()
+
+
+class _Spending:
+    def __init__(self, budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> None:
+        self._budget, self._offers, self._rows, self._limits, self._spreads = budget, offers, rows, limits, spreads
+        self._all_constants = constants_among(offers, limits)
+        varying = [offer for offer in offers if offer not in self._all_constants]
+        self._repeats = repeats_among(varying)
+        self._varying = [offer for offer in varying if offer not in self._repeats]
+        self._central = central_among(self._varying)
+        self._spare = budget - cost_of_naming(offers, [])
+
+        self._constants, spent = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE)
+        self._room = budget - spent - cost_of_naming(offers, [*self._constants, *self._varying[:LEAST_COLUMNS]])
+        self._leading = leading_rows(self._room, self._central, rows, limits)
+        self._notable: dict[int, Offer] = {}
+        self._brief: View | None = None
+        self._described: list[Spread] = []
+        self._columns: dict[Offer, int] = {}
+
+    @property
+    def _count(self) -> int:
+        return len(self._leading) + len(self._notable)
+
+    def choose_rows(self) -> None:
+        """Where rows are cut: the overview, the rows that stand out, and those that are listed in brief."""
+        limits = self._limits
+        if len(self._leading) < self._rows and limits.describes:
+            self._describe(self._spare * weights.OVERVIEW_SHARE, self._varying)
+            if limits.samples:
+                self._notable = notable_rows(self._described, self._varying, self._leading)
+                if limits.is_capped:
+                    self._leading = self._leading[: limits.rows - len(self._notable)]
+                elif len(self._leading) <= _FEW_ROWS and len(self._central) > LEAST_COLUMNS:
+                    self._list_others_in_brief()
+        self._room -= self._count * (3 if self._notable else 1)
+
+    def _list_others_in_brief(self) -> None:
+        leading, notable = self._leading[:LEAST_ROWS], dict(islice(self._notable.items(), _STANDING_OUT_BESIDE_BRIEF))
+        count = len(leading) + len(notable)
+        in_full = sum(offer.cost(count, self._limits.first_cap(offer)) for offer in self._central)
+        others = [row for row in range(leading.stop, self._rows)[:_MOST_ROWS_OF_A_SAMPLE] if row not in notable]
+        room = max(self._room - in_full, self._room * weights.LEAST_BRIEF_SHARE)
+        if brief := in_brief(others, self._central, room, self._limits):
+            self._brief, self._leading, self._notable = brief, leading, notable
+            self._room -= cost_of(brief) + 2 * len(brief.standing_out)
+
+    def choose_columns(self) -> None:
+        """The central fields; then half of what is left for spelling them out, and the other half for more fields."""
+        varying = self._varying
+        for offer in [each for each in varying if each.is_pinned] or varying[:1]:
+            self._columns[offer] = self._limits.first_cap(offer)
+            self._room -= offer.cost(self._count, self._columns[offer])
+        shows_every_row = len(self._leading) == self._rows > LEAST_ROWS and self._limits.describes
+        kept_back = self._spare * weights.OVERVIEW_SHARE / 2 * shows_every_row
+        self._room -= kept_back
+        self._add(
+            [*self._central, *self._notable.values(), *(each for each in varying if each.worth >= weights.CENTRAL)]
+        )
+        self._unclip(self._room / 2)
+        self._add([offer for offer in varying if offer.worth > weights.PLUMBING])
+        self._room += kept_back
+        if shows_every_row:
+            self._describe(self._room, list(filter(self._is_worth_describing, varying)))
+
+    def spend_the_rest(self) -> None:
+        """On whole cells, then on more constants, then on more rows."""
+        self._unclip(self._room)
+        self._constants, _ = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE + max(self._room, 0))
+        if self._limits.is_capped or self._brief:
+            return
+        room = self._budget - cost_of_naming(self._offers, [*self._constants, *self._columns])
+        room -= cost_of(self.view()) + sum(map(spread_cost, self._described))
+        row_cost = 3 + sum(offer.cell_cost(chars) for offer, chars in self._columns.items())
+        start, stop = self._leading.start, self._leading.stop + max(int(room / row_cost), 0)
+        # More rows from the top of a long table answer little that the overview does not.
+        most = self._rows if 2 * stop >= self._rows + start else max(self._leading.stop, start + _MOST_ROWS_OF_A_SAMPLE)
+        self._leading = range(start, min(stop, most))
+
+    def view(self) -> View:
+        columns, described = self._columns, self._described
+        if len(self._leading) == self._rows:
+            described = [spread for spread in described if spread.offer not in columns or _has_a_sum(spread)]
+        equals = {
+            offer: better
+            for offer, better in self._repeats.items()
+            if better in columns and offer.worth > weights.MINOR and are_equal(offer, better)
+        }
+        shown = {*columns, *self._constants, *equals}
+        hidden = [offer for offer in self._offers if offer not in shown and not offer.field.place.is_derived]
+        standing = sorted(row for row in self._notable if row not in self._leading)
+        return View(self._leading, standing, columns, self._constants, described, hidden, equals, self._brief)
+
+    def _is_worth_describing(self, offer: Offer) -> bool:
+        return offer not in self._columns or (self._rows >= _ROWS_WORTH_ADDING and adds_up(offer.field))
+
+    def _describe(self, room: float, offers: list[Offer]) -> None:
+        self._described = self._spreads.within(room, offers)
+        self._room -= sum(map(spread_cost, self._described))
+
+    def _add(self, wanted: list[Offer]) -> None:
+        """Makes a column of each that still fits. A field of the row itself would have had to be named anyway."""
+        for offer in wanted:
+            if offer not in self._columns:
+                chars = self._limits.first_cap(offer)
+                cost = offer.cost(self._count, chars) - offer.name_cost * (not offer.field.place.depth)
+                if cost <= self._room:
+                    self._columns[offer] = chars
+                    self._room -= cost
+
+    def _unclip(self, room: float) -> None:
+        """Lets the clipped columns grow by `room` tokens in all, the best first."""
+        rows, most = self._count, self._limits.chars
+        for offer, chars in self._columns.items():
+            if room > 0 and rows and max(offer.lengths, default=0) > chars:
+                fits_whole = offer.cost(rows, most) - offer.cost(rows, chars) <= room
+                more = int(room / (rows * offer.density * offer.filled))
+                self._columns[offer] = most if fits_whole else min(chars + more, most)
+                spent = offer.cost(rows, self._columns[offer]) - offer.cost(rows, chars)
+                room, self._room = room - spent, self._room - spent
+
+
+def _has_a_sum(spread: Spread) -> bool:
+    return isinstance(spread, Range) and spread.total is not None
+
+
+def _stated(constants: list[Offer], room: float) -> tuple[list[Offer], float]:
+    """Those that fit, and their cost. A field of the row that is always blank costs no more to state than to name."""
+    stated, spent = [], 0.0
+    for offer in constants:
+        cost = offer.cost(1, UNCLIPPED) - 1 if offer.filled else offer.name_cost
+        is_free = not offer.filled and len(offer.field.place.keys) == 1
+        if is_free or offer.is_pinned or (spent + cost <= room and offer.worth > weights.MINOR):
+            stated.append(offer)
+            spent += cost
+            room += cost * is_free
+    return stated, spent
