@@ -23,7 +23,7 @@ def no_costlier(table: Table, written: str, page: Page, plan: Plan) -> Table:
     is_asked_for = plan.rows or plan.query or plan.template or "format" in plan.profile.model_fields_set
     if is_asked_for or page.is_masked or position.resume_call or not page.rows or bulk_of(page.data) > 4 * len(written):
         return table
-    own = _as_csv(page, plan) if getattr(page, "separator", "") else escape_json(dump_json(page.data))
+    own = _as_csv(page, plan) if page.separator else escape_json(dump_json(page.data))
     is_told = position.source_has_more and _tells(own, position)
     count = _COUNT_TOKENS + tokens_in(position.cursor or "") if is_told else 0
     if tokens_in(written) + count <= _CLEARLY_CHEAPER * tokens_in(own):
