@@ -1,5 +1,6 @@
 """Which rows of a table to show, where not all of it fits."""
 
+from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.offers import Offer
 from shaper.inference.overview import Spread, standing_out
@@ -57,17 +58,16 @@ def notable_rows(spreads: list[Spread], offers: list[Offer], leading: range) -> 
 
 def in_brief(rows: list[int], central: list[Offer], room: float, limits: Limits) -> View | None:
     """As many of `rows` as fit, with the name or the words of each, and a short id. More columns must cost no row."""
-    filled = [offer for offer in central if offer.filled > 0.5]
-    names = [
-        offer for offer in filled if kind_of(offer.field.place) in ("name", "title") and not offer.field.place.depth
-    ]
+    filled = sorted((offer for offer in central if offer.filled > 0.5), key=lambda offer: offer.field.place.depth > 0)
+    telling = [offer for offer in filled if len(set(map(str, offer.field.values[:LEAST_ROWS]))) > 1]
+    names = [offer for offer in telling if kind_of(offer.field.place) in ("name", "title", "text")]
     if not (names := names or [offer for offer in filled if is_prose(offer.field.values[:LEAST_ROWS])]):
         return None
-    ids = [offer for offer in filled if offer.column.identifies and not offer.is_time and offer not in names]
+    ids = [offer for offer in telling if kind_of(offer.field.place) in known.IDENTITIES and not offer.field.place.depth]
     ids = sorted(ids, key=lambda offer: _row_cost([offer], limits))
     columns = [names[0], *(offer for offer in ids[:1] if _row_cost([offer], limits) <= _SHORT_ID)]
     wanted = rows[:_BRIEF_ROWS]
-    for offer in filled:
+    for offer in telling:
         fits = (1 + len(wanted)) * _row_cost([*columns, offer], limits) <= room
         if fits and len(columns) < _BRIEF_COLUMNS and offer not in (*columns, *names, *ids):
             columns.append(offer)
