@@ -29,7 +29,8 @@ from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import announced, refused
 from shaper.pipeline.waiting import Waiting
-from shaper.redaction.redactor import MASK, Redactor
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import Redactor
 from shaper.redaction.variables import secrets_among
 from shaper.render.budget import NO_LIMIT, fit_lines
 from shaper.render.label import label

@@ -140,11 +140,23 @@ def fields_at(values: list[Any], place: Place) -> Iterator[Field]:
             inner = _in_lists(values, place)
         elif present == {str}:
             inner = _in_strings(values, place)
+        elif present & OBJECTS:
+            inner = _in_mixed(values, place, present - OBJECTS)
     yield from inner or [Field("", place, values, kinds)]
 
 
 def _unwrapped(values: list[Any], place: Place, how: Unwrap, path: str) -> list[Field]:
     return list(fields_at(take(values, how), place.then(how, path)))
+
+
+def _in_mixed(values: list[Any], place: Place, other_kinds: set[type]) -> list[Field] | None:
+    """The fields of the objects in a column that has other values too."""
+    if other_kinds == {list}:
+        return _unwrapped(values, place, Unwrap.LISTED, place.path)
+    if other_kinds == {str} and any(isinstance(each, dict) and "#text" in each for each in values):
+        return _unwrapped(values, place, Unwrap.ELEMENT, place.path)
+    inner, others = _in_objects(values, place), take(values, Unwrap.NO_OBJECT)
+    return inner and [Field("", place.then(Unwrap.NO_OBJECT, place.path), others, set(map(type, others))), *inner]
 
 
 def _in_strings(values: list[Any], place: Place) -> list[Field] | None:

@@ -18,7 +18,7 @@ from shaper.inference.steering import Steering
 from shaper.inference.tables import FoundTable
 from shaper.inference.view import Limits, View, cost_of, whole_view
 
-_MOST_TABLES = 8
+_MOST_TABLES = 40
 _LEAST_FOR_A_TABLE = 90  # tokens; with fewer, it is only named
 _MOST_FOR_A_SAMPLE = 300  # tokens, for a minor table that cannot be whole
 _LIKE_BULK = 0.25

@@ -28,6 +28,9 @@ class Unwrap(Enum):
     RICH_TEXT = "the words of rich text"
     DATE_PARTS = "a date that was sent as its year, month and day"
     PAIRS = "a list of key and value pairs, as an object"
+    LISTED = "a lone object as a list of one, as sources built on XML send it"
+    ELEMENT = "bare text as an XML element with no attributes"
+    NO_OBJECT = "the value itself, unless it is an object"
     LENGTH = "the length of a list"
 
 
@@ -96,5 +99,8 @@ _UNWRAPPERS: dict[Unwrap, Callable[[Any], Any]] = {
     Unwrap.RICH_TEXT: lambda value: value if (text := to_text(value)) is None else text,
     Unwrap.DATE_PARTS: lambda parts: date_from_parts(parts) or parts,
     Unwrap.PAIRS: _pivoted,
+    Unwrap.LISTED: lambda value: [value] if isinstance(value, dict) else value,
+    Unwrap.ELEMENT: lambda value: value if isinstance(value, dict) else {"#text": value},
+    Unwrap.NO_OBJECT: lambda value: MISSING if isinstance(value, dict) else value,
     Unwrap.LENGTH: lambda items: len(items) if type(items) is list else MISSING,
 }

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from shaper.inference import vocabulary as known
 from shaper.inference.steps import OBJECTS, take
 from shaper.inference.wrappers import is_typed_cell, typed_value
-from shaper.paths.naming import column_names
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_number
@@ -19,6 +18,7 @@ from shaper.values.plain import distinct
 
 _SAMPLE = 20
 _SHARED_KEYS = 0.6
+_USES_OF_A_KEY = 2
 _LEAST_MAP = 3
 _LEAST_MAP_OF_VALUES = 25
 _NAME_KEYS = ("name", "columnname", "label", "title", "id", "key", "field")
@@ -35,6 +35,12 @@ class FoundTable(Struct, frozen=True):
     labels: tuple[str, ...] = ()  # the keys that were added to tell its rows apart
     moved: tuple[tuple[str, ...], ...] = ()  # the lists in its rows that are tables of their own
     paging_from: int = 0  # the steps of its trail before which a total counts something else
+    zipped: tuple[Trail, ...] = ()  # the lists that are its columns
+
+    def is_inside(self, outer: "FoundTable") -> bool:
+        """Whether it lies in the rows of another."""
+        depth = len(outer.trail)
+        return self.trail[:depth] == outer.trail and len(self.trail) > depth and not outer.zipped
 
 
 def table_at(trail: Trail, rows: list[Any]) -> FoundTable:
@@ -53,7 +59,9 @@ def keyed_table(value: dict[str, Any], trail: Trail) -> FoundTable | None:
     sample, kinds = list(islice(value.values(), _SAMPLE)), set(map(type, value.values()))
     if kinds <= OBJECTS:
         shared, widest = set(sample[0]).intersection(*sample), max(map(len, sample))
-        is_map = (shared and len(shared) >= _SHARED_KEYS * widest) or (0 < widest <= 2 and len(value) > _SAMPLE)
+        keys_recur = sum(map(len, sample)) >= _USES_OF_A_KEY * len(set(chain.from_iterable(sample)))
+        is_long = len(value) > _SAMPLE and widest > 0
+        is_map = (shared and len(shared) >= _SHARED_KEYS * widest) or (is_long and (widest <= 2 or keys_recur))
     elif kinds == {list}:
         is_map = (len(value) > _LEAST_MAP and _hold_like_rows(sample)) or len(value) >= _LEAST_MAP_OF_VALUES
     else:
@@ -77,10 +85,12 @@ def zipped_table(arrays: dict[Trail, list[Any]]) -> FoundTable:
     """Lists of one length, as the columns of a table."""
     holders = [each[:-1] for each in arrays]
     trail = tuple(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, zip(*holders, strict=False)))
-    names = column_names([each[len(trail) :] for each in arrays])
+    names = distinct(
+        ".".join(step for step in each[len(trail) :] if isinstance(step, str)) or "value" for each in arrays
+    )
     rows = [dict(zip(names, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
     columns = ", ".join(f"{path_text([name])}: {path_text(each)}" for name, each in zip(names, arrays, strict=True))
-    return replace(table_at(trail, rows), path=f"zip_rows({{{columns}}})")
+    return replace(table_at(trail, rows), path=f"zip_rows({{{columns}}})", zipped=tuple(arrays))
 
 
 def headed_table(table: FoundTable, envelope: Any) -> tuple[FoundTable, Trail | None]:
@@ -91,7 +101,9 @@ def headed_table(table: FoundTable, envelope: Any) -> tuple[FoundTable, Trail | 
     lines = take(table.rows, inner) if inner else table.rows
     if set(map(type, lines)) != {list} or not lines[0]:
         return table, None
-    if is_typed := all(map(is_typed_cell, lines[0])):
+    if inner and set(map(len, table.rows)) != {1}:
+        return table, None
+    if is_typed := any(lines[0]) and all(map(is_typed_cell, lines[0])):
         lines = [list(map(typed_value, line)) for line in lines]
     elif inner and not is_flat(lines[0]):
         return table, None

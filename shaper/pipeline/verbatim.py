@@ -1,5 +1,6 @@
 """Keeping a text from costing more than the response that it shows entire."""
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from shaper.inference.position import Position
@@ -9,32 +10,51 @@ from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.render.formats import lay_out, mark_as_data
+from shaper.tokens import estimate
 from shaper.values.escape import escape, escape_json
 from shaper.values.inline import inline
 from shaper.values.plain import dump_json
 
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response
+_SURELY_CHEAPER = 0.5
+_MOST_CHARS_A_TOKEN = 8
 _COUNT_TOKENS = 14  # the line under the rows, where the source has more
 
 
-def no_costlier(table: Table, written: str, page: Page, plan: Plan) -> Table:
-    """The table; or the response itself, as CSV or minified JSON, where the table would save nothing."""
-    position = page.position
+class Verbatim(Struct, frozen=True):
+    """A response as CSV or minified JSON."""
+
+    text: str
+    position: Position
+
+    def is_as_cheap_as(self, table_tokens: float) -> bool:
+        count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._tells_of_more else 0
+        table_tokens, own = table_tokens + count, tokens_in(self.text)
+        # The quick measure takes runs of JSON's punctuation for more than they are.
+        return table_tokens > _SURELY_CHEAPER * own and table_tokens > _CLEARLY_CHEAPER * min(own, estimate(self.text))
+
+    def in_place_of(self, table: Table) -> Table:
+        return replace(
+            table, verbatim=self.text, tells_its_position=self._tells_of_more, before=(), notes=(), leaves_out=False
+        )
+
+    @property
+    def _tells_of_more(self) -> bool:
+        """Whether the response itself says that there is more, as opposed to its headers."""
+        signs = [str(sign) for sign in (self.position.cursor, self.position.total) if sign is not None]
+        has_more = self.position.source_has_more and not self.position.caveat
+        return has_more and bool(signs) and all(sign in self.text for sign in signs)
+
+
+def as_it_came(page: Page, plan: Plan, budget: float) -> Verbatim | None:
+    """None where it does not fit, or where the profile or a mask makes the text more than the response."""
     is_asked_for = plan.rows or plan.query or plan.template or "format" in plan.profile.model_fields_set
-    if is_asked_for or page.is_masked or position.resume_call or not page.rows or bulk_of(page.data) > 4 * len(written):
-        return table
-    own = _as_csv(page, plan) if page.separator else escape_json(dump_json(page.data))
-    is_told = position.source_has_more and _tells(own, position)
-    count = _COUNT_TOKENS + tokens_in(position.cursor or "") if is_told else 0
-    if tokens_in(written) + count <= _CLEARLY_CHEAPER * tokens_in(own):
-        return table
-    return replace(table, verbatim=own, tells_its_position=is_told, before=(), notes=())
-
-
-def _tells(text: str, position: Position) -> bool:
-    """Whether the response itself says that there is more, as opposed to its headers."""
-    signs = [str(sign) for sign in (position.cursor, position.total) if sign is not None]
-    return bool(signs) and not position.caveat and all(sign in text for sign in signs)
+    if is_asked_for or page.is_masked or page.position.resume_call or not page.rows:
+        return None
+    if bulk_of(page.data) > _MOST_CHARS_A_TOKEN * budget:
+        return None
+    text = _as_csv(page, plan) if page.separator else escape_json(dump_json(page.data))
+    return Verbatim(text, page.position) if tokens_in(text) <= budget and plan.fits(text) else None
 
 
 def _as_csv(page: Page, plan: Plan) -> str:
