@@ -45,6 +45,7 @@ _LEAST_FACTS = 6
 _WIDEST_TAGGED = 4
 # Objects with more keys than this between them, of which each has few, use their keys as data.
 _MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
+_MOST_KEYS_OF_A_PART = 250
 _XML_PREFIX = re.compile(r"^@?[a-z]{1,4}:(?=[A-Za-z])|^@(?=\w+$)")
 
 
@@ -184,7 +185,8 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
     tags = _type_tags(objects, place) if "type" in keys else []
     own = value_key(keys) if place.keys and not tags else None
     label = label_key(first) if len(place.keys) > place.lifted and not (own or tags) else None
-    trims = bool(place.keys) and (bool(tags) or own == "#text" or (own is not None and len(keys) > 2))
+    is_annotated = own is not None and len(keys) > 2 and known.NAMING_KEYS.isdisjoint(map(squashed, keys))
+    trims = bool(place.keys) and (bool(tags) or own == "#text" or is_annotated)
     fields: list[Field] = []
     for key in keys:
         if key == own:
@@ -224,7 +226,8 @@ def _inside(place: Place, key: str, example: Any, siblings: int) -> Place:
 def _keys_are_data(keys: Collection[str], objects: list[Any], place: Place) -> bool:
     """Whether each object has its own few keys, such as ids, so that a column a key would be mostly blank."""
     most = _MOST_SPARSE_KEYS if place.steps else _MOST_SPARSE_KEYS_OF_A_ROW
-    return len(keys) > most and len(keys) * len(objects) > _SPARSE * sum(map(len, objects))
+    is_sparse = len(keys) * len(objects) > _SPARSE * sum(map(len, objects))
+    return len(keys) > most and (is_sparse or (len(keys) > _MOST_KEYS_OF_A_PART and bool(place.keys)))
 
 
 def _type_tags(objects: list[Any], place: Place) -> list[str]:
@@ -276,7 +279,7 @@ def _in_pairs(values: list[Any], place: Place, name_key: str, value_key: str) ->
     keys = dict.fromkeys(chain.from_iterable(filled))
     if _keys_are_data(keys, filled, pivoted):
         return [Field("", pivoted, objects, set(map(type, objects)))]
-    if len(place.keys) == 1 and squashed(place.keys[0]) in known.WRAPPERS:
+    if len(values) > 1 and len(place.keys) == 1 and squashed(place.keys[0]) in known.WRAPPERS:
         pivoted = replace(pivoted, keys=(), wrappers=place.wrappers + place.keys)
     fields: list[Field] = []
     for key in keys:

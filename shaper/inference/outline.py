@@ -51,7 +51,7 @@ def outline(data: Any, plan: Plan) -> Outline:
     values += [(trail, compile_path(path_text(trail)).get(data)) for trail in sorted(headers, key=str)]
     empty = [table_at(trail, []) for trail, value in values if _is_no_rows(trail, value)]
     main = max(tables + empty, key=lambda table: merit(table, plan), default=None)
-    if main is None or (main.trail and _is_record(data, main, tables) and not plan.columns):
+    if main is None or (main.trail and values and _is_record(data, main, tables) and not plan.columns):
         return Outline(tuple(sorted(tables, key=lambda table: -merit(table, plan))), tuple(values), True, headers)
     others = [table for table in tables if table is not main]
     return Outline((main, *others), tuple(value for value in values if value[0]), False, headers)
@@ -137,7 +137,7 @@ def _with_series(
     used: set[Trail] = set()
     for (length, holder), arrays in groups.items():
         siblings = sum(trail[:-1] == holder for trail, _ in values)
-        if len(arrays) > 1 and (length >= _SURE_SERIES or len(arrays) == siblings):
+        if len(arrays) > 1 and (length >= _SURE_SERIES or (length > 2 and len(arrays) == siblings)):
             series.append(zipped_table(arrays))
             used.update(arrays)
         else:

@@ -19,8 +19,9 @@ from shaper.inference.tables import FoundTable
 from shaper.inference.view import Limits, View, cost_of, whole_view
 
 _MOST_TABLES = 40
-_LEAST_FOR_A_TABLE = 90  # tokens; with fewer, it is only named
+_LEAST_FOR_A_TABLE, _LEAST_FOR_AN_ASIDE = 90, 450  # tokens; with fewer, it is only named
 _MOST_FOR_A_SAMPLE = 300  # tokens, for a minor table that cannot be whole
+_LEAST_FAIR_SCALE = 0.7
 _LIKE_BULK = 0.25
 
 
@@ -70,9 +71,10 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     for part in sorted(parts, key=lambda each: needs[each] / each.claim):
         share = min(needs[part], room * part.claim / claims)
         is_minor = part.table is not None and part.claim < weights.MAIN_CLAIM
+        least = _LEAST_FOR_AN_ASIDE if part.table and is_aside(part.table.trail) else _LEAST_FOR_A_TABLE
+        is_worth_cutting = share >= least
         if share < needs[part] and part.claim == weights.MINOR_CLAIM:
             share = min(share, _MOST_FOR_A_SAMPLE)
-        is_worth_cutting = part.table is not None and share >= _LEAST_FOR_A_TABLE and not is_aside(part.table.trail)
         if share == needs[part] or is_worth_cutting or not is_minor:
             shares[part] = share
             room -= share
@@ -83,8 +85,10 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     return shares
 
 
-def view_of(part: Part, share: float) -> View:
+def view_of(part: Part, share: float, scale: float) -> View:
+    """The view for a share that is corrected by `scale`. A small part that was to be whole stays so."""
     whole = part.whole(trimmings=False)
-    if part.may_be_whole and cost_of(whole) <= share:
+    is_small = share <= _MOST_FOR_A_SAMPLE and scale > _LEAST_FAIR_SCALE
+    if part.may_be_whole and cost_of(whole) <= (max(share, share * scale) if is_small else share * scale):
         return whole
-    return view_within(share, part.offers, part.rows, part.limits, part.spreads)
+    return view_within(share * scale, part.offers, part.rows, part.limits, part.spreads)

@@ -8,7 +8,8 @@ from shaper.inference.overview import Range, Spread, adds_up
 from shaper.inference.repeats import are_equal, repeats_among
 from shaper.inference.rows import LEAST_COLUMNS, LEAST_ROWS, central_among, in_brief, leading_rows, notable_rows
 from shaper.inference.spreads import Spreads, spread_cost
-from shaper.inference.view import UNCLIPPED, Limits, View, constants_among, cost_of, cost_of_naming
+from shaper.inference.view import UNCLIPPED, Limits, View, constants_among, cost_of, cost_of_naming, without
+from shaper.inference.worth import is_link
 
 _ROWS_WORTH_ADDING = 8  # a reader adds up fewer by itself
 _FEW_ROWS = 7  # where no more fit in full, the others are listed in brief
@@ -29,14 +30,16 @@ class _Spending:
     def __init__(self, budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> None:
         self._budget, self._offers, self._rows, self._limits, self._spreads = budget, offers, rows, limits, spreads
         self._all_constants = constants_among(offers, limits)
-        varying = [offer for offer in offers if offer not in self._all_constants]
+        varying = without(offers, self._all_constants)
         self._repeats = repeats_among(varying)
-        self._varying = [offer for offer in varying if offer not in self._repeats]
+        self._varying = without(varying, self._repeats)
         self._central = central_among(self._varying)
         self._spare = budget - cost_of_naming(offers, [])
 
-        self._constants, spent = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE)
-        self._room = budget - spent - cost_of_naming(offers, [*self._constants, *self._varying[:LEAST_COLUMNS]])
+        self._constants, self._constants_cost = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE)
+        self._room = (
+            budget - self._constants_cost - cost_of_naming(offers, [*self._constants, *self._varying[:LEAST_COLUMNS]])
+        )
         self._leading = leading_rows(self._room, self._central, rows, limits)
         self._notable: dict[int, Offer] = {}
         self._brief: View | None = None
@@ -89,9 +92,14 @@ class _Spending:
             self._describe(self._room, list(filter(self._is_worth_describing, varying)))
 
     def spend_the_rest(self) -> None:
-        """On whole cells, then on more constants, then on more rows."""
+        """On whole cells, then on more constants, then on minor fields or more rows."""
         self._unclip(self._room)
-        self._constants, _ = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE + max(self._room, 0))
+        self._constants, spent = _stated(
+            self._all_constants, self._spare * weights.CONSTANTS_SHARE + max(self._room, 0)
+        )
+        if len(self._leading) == self._rows:
+            self._room -= spent - self._constants_cost
+            self._add(list(filter(_is_of_some_use, self._varying)))
         if self._limits.is_capped or self._brief:
             return
         room = self._budget - cost_of_naming(self._offers, [*self._constants, *self._columns])
@@ -143,6 +151,12 @@ class _Spending:
                 self._columns[offer] = most if fits_whole else min(chars + more, most)
                 spent = offer.cost(rows, self._columns[offer]) - offer.cost(rows, chars)
                 room, self._room = room - spent, self._room - spent
+
+
+def _is_of_some_use(offer: Offer) -> bool:
+    """False for what only accompanies a value, and for the links of the things inside a row."""
+    place = offer.field.place
+    return not (place.is_trimming or (place.depth and any(map(is_link, offer.field.values[:LEAST_ROWS]))))
 
 
 def _has_a_sum(spread: Spread) -> bool:

@@ -1,6 +1,8 @@
 """What is shown of one table: which rows, which columns, and how much of each cell."""
 
 import sys
+from collections.abc import Iterable
+from itertools import filterfalse
 
 from msgspec import Struct
 
@@ -43,8 +45,12 @@ def whole_view(offers: list[Offer], rows: int, limits: Limits, *, trimmings: boo
     own = [offer for offer in offers if not offer.field.place.is_derived]
     kept = [offer for offer in own if trimmings or not offer.field.place.is_trimming] or own
     constants = constants_among(kept, limits)
-    columns = {offer: limits.chars for offer in kept if offer not in constants}
-    return View(range(rows), [], columns, constants, [], [offer for offer in own if offer not in kept])
+    columns = dict.fromkeys(without(kept, constants), limits.chars)
+    return View(range(rows), [], columns, constants, [], without(own, kept))
+
+
+def without(offers: list[Offer], others: Iterable[Offer]) -> list[Offer]:
+    return list(filterfalse(set(others).__contains__, offers))
 
 
 def cost_of(view: View) -> float:
@@ -61,5 +67,5 @@ def constants_among(offers: list[Offer], limits: Limits) -> list[Offer]:
 
 def cost_of_naming(offers: list[Offer], shown: list[Offer]) -> float:
     """About what it takes to name the rest, where a thing of many fields is named once."""
-    names = {offer.field.place.keys[:1] for offer in offers if offer not in shown}
+    names = dict.fromkeys(offer.field.place.keys[:1] for offer in without(offers, shown))
     return tokens_in(", ".join(keys[0] for keys in names if keys))

@@ -51,6 +51,7 @@ ADDITIVE = names("amount amt total count cnt qty quantity revenue sales cost vol
 UNITS = names("unit units currency currencycode")
 
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
+NAMING_KEYS = names("name key type label title")
 LABELS = (
     *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "ref", "label"),
     *("plaintext", "text", "value", "totalcount", "count", "total", "key", "code", "email", "type", "id"),

@@ -15,6 +15,7 @@ from shaper.wording.call import Call
 _FRAME_TOKENS = 70  # the label, the count and the hint
 _BYTES_A_TOKEN = 3.2
 _USUAL_NAMING = 250
+_WORTH_TRIMMING = 500
 _TRIES = 4
 _SURELY_TOO_MUCH = 1.3
 _TOLERANCE, _WELL_SPENT = 1.06, 0.8
@@ -27,7 +28,7 @@ def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
         return Table()
     most = min(plan.max_bytes / _BYTES_A_TOKEN, plan.profile.max_tokens or plan.max_bytes) - _FRAME_TOKENS
     parts, writer = parts_of(page, plan, call), Writer(plan, call.redactor)
-    whole = _whole(parts, writer, most if plan.every_field else min(most, WHOLE - _FRAME_TOKENS))
+    whole = _whole(parts, writer, most if plan.every_field else min(most, WHOLE))
     return whole or _the_best_of(parts, writer, most)
 
 
@@ -35,9 +36,10 @@ def _whole(parts: Parts, writer: Writer, budget: float) -> Table | None:
     """Every row and field; or all but what only accompanies a wrapped value; or the response as it came."""
     if not parts.may_be_whole:
         return None
-    own = as_it_came(parts.page, writer.plan, budget)
+    own = as_it_came(parts.page, writer, budget)
     written = None
-    for trimmings in (True, False) if parts.has_trimmings else (True,):
+    may_trim = parts.has_trimmings and not (own and tokens_in(own.text) < _WORTH_TRIMMING)
+    for trimmings in (True, False) if may_trim else (True,):
         views = {part: part.whole(trimmings=trimmings) for part in parts.all}
         if own or sum(map(cost_of, views.values())) < _SURELY_TOO_MUCH * budget:
             written = write_parts(parts, views, writer, budget)
@@ -54,9 +56,7 @@ def _the_best_of(parts: Parts, writer: Writer, most: float) -> Table:
     aim, scale = sum(shares.values()), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
     for attempt in range(_TRIES):
-        written = write_parts(
-            parts, {part: view_of(part, share * scale) for part, share in shares.items()}, writer, aim
-        )
+        written = write_parts(parts, {part: view_of(part, share, scale) for part, share in shares.items()}, writer, aim)
         size = tokens_in(written.text)
         if size > aim * _TOLERANCE or not _leaves_room(written, writer.plan):
             scale *= min(aim / size, 0.93) if size > aim else 0.75

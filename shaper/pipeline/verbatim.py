@@ -1,5 +1,7 @@
 """Keeping a text from costing more than the response that it shows entire."""
 
+from typing import Any
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -10,6 +12,7 @@ from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.render.formats import lay_out, mark_as_data
+from shaper.render.view import Writer
 from shaper.tokens import estimate
 from shaper.values.escape import escape, escape_json
 from shaper.values.inline import inline
@@ -26,6 +29,7 @@ class Verbatim(Struct, frozen=True):
 
     text: str
     position: Position
+    notes: tuple[str, ...]
 
     def is_as_cheap_as(self, table_tokens: float) -> bool:
         count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._tells_of_more else 0
@@ -35,30 +39,40 @@ class Verbatim(Struct, frozen=True):
 
     def in_place_of(self, table: Table) -> Table:
         return replace(
-            table, verbatim=self.text, tells_its_position=self._tells_of_more, before=(), notes=(), leaves_out=False
+            table,
+            verbatim=self.text,
+            tells_its_position=self._tells_of_more,
+            before=(),
+            notes=self.notes,
+            leaves_out=False,
         )
 
     @property
     def _tells_of_more(self) -> bool:
         """Whether the response itself says that there is more, as opposed to its headers."""
         signs = [str(sign) for sign in (self.position.cursor, self.position.total) if sign is not None]
-        has_more = self.position.source_has_more and not self.position.caveat
-        return has_more and bool(signs) and all(sign in self.text for sign in signs)
+        has_more = self.position.source_has_more and self.position.finished and not self.position.caveat
+        return has_more and all(sign in self.text for sign in signs)
 
 
-def as_it_came(page: Page, plan: Plan, budget: float) -> Verbatim | None:
-    """None where it does not fit, or where the profile or a mask makes the text more than the response."""
+def as_it_came(page: Page, writer: Writer, budget: float) -> Verbatim | None:
+    """None where it does not fit, or where the profile asks for more than the response."""
+    plan, redactor = writer.plan, writer.redactor
     is_asked_for = plan.rows or plan.query or plan.template or "format" in plan.profile.model_fields_set
-    if is_asked_for or page.is_masked or page.position.resume_call or not page.rows:
+    # Only a table gives a positional cell the name by which it is known as a credential.
+    masks_cells = page.is_masked and page.outline and any(table.column_names for table in page.outline.tables)
+    if is_asked_for or masks_cells or page.position.resume_call or not page.rows:
         return None
     if bulk_of(page.data) > _MOST_CHARS_A_TOKEN * budget:
         return None
-    text = _as_csv(page, plan) if page.separator else escape_json(dump_json(page.data))
-    return Verbatim(text, page.position) if tokens_in(text) <= budget and plan.fits(text) else None
+    data = list(page.rows) if page.separator else page.data
+    data = redactor.data(data) if page.is_masked else data
+    text = _as_csv(data, plan) if page.separator else escape_json(dump_json(data))
+    notes = (plan.words("masked"),) if page.is_masked else ()
+    return Verbatim(text, page.position, notes) if tokens_in(text) <= budget and plan.fits(text) else None
 
 
-def _as_csv(page: Page, plan: Plan) -> str:
-    rows = list(page.rows)
+def _as_csv(rows: list[Any], plan: Plan) -> str:
     names = list(dict.fromkeys(name for row in rows for name in row))
     columns = [[escape(inline(cell)) for cell in without_missing(take(rows, name))] for name in names]
     return mark_as_data(lay_out("csv", list(map(escape, names)), columns), plan.own_lines)

@@ -1,0 +1,140 @@
+"""What a first text spends its tokens on, where there is no whitelist."""
+
+import json
+import subprocess
+import sys
+
+from shaper import Profile, shape
+from tests.reading import table
+
+
+def runs(count=600):
+    rows = [
+        {
+            "name": f"shard-{n}",
+            "state": "passed",
+            "seconds": 12 + n % 50,
+            "worker": "pool-a",
+            "log_url": f"https://x.test/{n}",
+        }
+        for n in range(count)
+    ]
+    rows[count * 5 // 9] |= {"state": "failed", "seconds": 902, "error": "Out of memory"}
+    return rows
+
+
+def wide(count):
+    words = "amount status owner city country price quantity category email phone version score level".split()
+    return [
+        {
+            "id": n,
+            "title": f"Order number {n}",
+            **{word: f"{word} {n} of many more" for word in words},
+            "zq_flag_x": f"z{n}" * 6,
+        }
+        for n in range(count)
+    ]
+
+
+def test_values_beside_the_rows_are_shown_and_the_odd_row_with_its_position():
+    text = shape({"status": "failed", "exit_code": 1, "runs": runs()}).text
+    assert "\nstatus: failed\nexit_code: 1\n" in text
+    assert "state: passed ×599, failed ×1" in text
+    assert "seconds: 12 to 902" in text
+    assert "In all 600 rows: worker: pool-a\n" in text
+    (odd,) = [row for row in table(text) if row["state"] == "failed"]
+    assert (odd["#"], odd["name"], odd["error"]) == ("334", "shard-333", "Out of memory")
+
+
+def test_what_fits_is_whole():
+    passage = "A sentence that goes on. " * 40
+    rows = [{"id": n, "body": f"{passage}{n}" if n < 4 else "short"} for n in range(45)]
+    result = shape(rows)
+    assert (table(result.text), result.cut) == ([{"id": str(row["id"]), "body": row["body"]} for row in rows], False)
+
+
+def test_a_first_text_is_near_its_aim():
+    assert all(1200 < shape(wide(count)).savings.after < 1800 for count in (30, 3000))
+
+
+def test_null_empty_and_missing_are_told_apart():
+    rows = [{"id": 0, "note": None}, {"id": 1, "note": ""}, {"id": 2}, {"id": 3, "note": "null"}]
+    rows += [{"id": n, "note": "x"} for n in range(4, 30)]
+    assert [row["note"] for row in table(shape(rows).text)[:4]] == ["null", '""', "", '"null"']
+
+
+def test_a_field_is_called_constant_only_if_it_is_so_in_every_row_received():
+    rows = [{"id": n, "site": "Busan", "unit": "EA" if n != 700 else "BOX"} for n in range(900)]
+    text = shape(rows).text
+    assert "In all 900 rows: site: Busan\n" in text
+    assert "unit: EA ×899, BOX ×1" in text
+
+
+def test_a_field_that_repeats_another_is_said_to():
+    rows = [{"id": 10**9 + n, "id_text": str(10**9 + n), "name": f"n{n}"} for n in range(500)]
+    assert "Equal in every row: id_text = id." in shape(rows).text
+
+
+def test_an_epoch_is_shown_as_a_time_only_where_it_plainly_is_one():
+    rows = [{"created": 1_800_000_000 + n, "order_no": 1_800_000_000 - n} for n in range(30)]
+    assert table(shape(rows).text)[1] == {"created": "2027-01-15T08:00:01Z", "order_no": "1799999999"}
+
+
+def test_a_sum_is_exact_and_is_not_taken_across_currencies():
+    rows = [{"id": n, "amount": 0.1 + n % 2, "currency": "USD"} for n in range(1000)]
+    assert "amount: 0.1 to 1.1, sum 600.0" in shape(json.dumps(rows)).text
+    rows[5]["currency"] = "KRW"
+    assert "sum" not in shape(json.dumps(rows)).text
+
+
+def test_where_few_rows_fit_in_full_the_others_are_named():
+    text = shape(wide(25)).text
+    assert "Further rows, in brief:" in text
+    assert all(f"| Order number {n} |" in text for n in range(25))
+
+
+def test_a_column_that_the_call_names_is_kept_and_rows_give_way():
+    assert "zq_flag_x" not in shape(wide(300)).fields
+    for args in ({"sql": "SELECT id, o.zq_flag_x FROM o"}, {"fields": "id,zq_flag_x"}, {"sort": {"zq_flag_x": -1}}):
+        assert "zq_flag_x" in shape(wide(300), args=args).fields
+
+
+def test_a_search_hit_keeps_its_link():
+    hits = [row | {"url": f"https://x.test/a/very/long/path/to/the/page/{row['id']}"} for row in wide(12)]
+    assert "url" in shape(hits, args={"query": "orders"}).fields
+
+
+def test_a_star_asks_for_every_field():
+    result = shape(wide(300), Profile(fields="*"))
+    assert (set(result.fields), result.shown) == (set(wide(1)[0]), 20)
+
+
+def test_a_cap_that_the_profile_sets_is_met_exactly():
+    assert [shape(runs(), Profile(max_rows=rows)).shown for rows in (1, 5, 150)] == [1, 5, 150]
+
+
+def test_the_overview_is_on_with_no_whitelist_and_off_with_one():
+    listed = Profile(fields=["name", "state"])
+    for profile, has_overview in (
+        (None, True),
+        (Profile(overview=False), False),
+        (listed, False),
+        (listed.replace(overview=True), True),
+    ):
+        text = shape(runs(), profile).text
+        assert ("failed ×1" in text, "| 334 | shard-333 | failed" in text) == (has_overview, has_overview)
+    assert "902" not in shape(runs(), listed.replace(overview=True)).text
+
+
+def test_a_response_that_a_table_would_not_shrink_stays_as_it_came():
+    bare = Profile(label=False)
+    assert shape('{"ok": true, "id": 7}', bare).text in ('{"ok":true,"id":7}', "ok: true\nid: 7", "id: 7\nok: true")
+    assert shape('[{"a": 1, "b": {"c": null}}]', bare).text == '[{"a":1,"b":{"c":null}}]'
+    assert shape("id,name\n007,x\n008,y\n", bare.replace(input="csv")).text == "id,name\n007,x\n008,y"
+
+
+def test_the_choice_loads_no_tokenizer():
+    code = (
+        "import sys, shaper; shaper.shape([{'id': n} for n in range(5000)]).text; sys.exit('tiktoken' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
