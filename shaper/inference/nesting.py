@@ -61,7 +61,7 @@ def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTa
     rows = parent.rows[:_SEARCHED_ROWS]
     if not depth or not rows or not OBJECTS.issuperset(map(type, rows)):
         return [parent]
-    if branch := _branch_key(rows):
+    if branch := branch_key(rows):
         return [_flattened_tree(parent, branch)]
     is_few = len(parent.rows) <= _FEW_PARENTS
     if not is_few and (len(rows[0]) > _WIDEST_WRAPPER or not only_wraps(parent)):
@@ -193,7 +193,7 @@ def _last_key(trail: Trail) -> str:
     return next((step for step in reversed(trail) if isinstance(step, str)), "row")
 
 
-def _branch_key(rows: list[Any]) -> str | None:
+def branch_key(rows: list[Any]) -> str | None:
     """The key under which the rows of a tree hold more rows like themselves."""
     for row in rows[:_WIDEST_WRAPPER]:
         for key, items in row.items():
@@ -202,7 +202,7 @@ def _branch_key(rows: list[Any]) -> str | None:
                 and items
                 and isinstance(items[0], dict)
                 and len(row) > 2
-                and items[0].keys() | {key} == row.keys()
+                and len(items[0].keys() & row.keys()) >= len(row) - 1
             ):
                 return str(key)
     return None

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shaper.decoding.strings import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
-from shaper.inference.nesting import only_wraps, subject_keys, with_inner_tables
+from shaper.inference.nesting import branch_key, only_wraps, subject_keys, with_inner_tables
 from shaper.inference.size import bulk_of
 from shaper.inference.tables import FoundTable, headed_table, is_flat, keyed_table, table_at, zipped_table
 from shaper.inference.wrappers import are_pairs, is_rich_text
@@ -95,7 +95,8 @@ def _parts_of_list(items: list[Any], trail: Trail, data: Any) -> Iterator[FoundT
     if trail and (is_flat(items) or (are_pairs(items) and len(items) < _SURE_SERIES) or is_rich_text(items)):
         yield trail, items
         return
-    if len(items) <= _MOST_PARTS and (len(items) == 1 or _are_unlike(items)):
+    is_tree = isinstance(items[0], dict) and branch_key(items[:1]) is not None
+    if len(items) <= _MOST_PARTS and not is_tree and (len(items) == 1 or _are_unlike(items)):
         inside = [part for index, item in enumerate(items) for part in _parts(item, (*trail, index), data)]
         tables, _ = _with_series(inside, ())
         if any(len(items) > 1 or _is_dominant(table, items) for table in tables):

@@ -14,7 +14,8 @@ def repeats_among(offers: list[Offer]) -> dict[Offer, Offer]:
     for offer in offers:
         cells = [str(value)[:_OPENING] for value in offer.field.values[:_ROWS_COMPARED]]
         start = " ".join(cells)
-        if len(cells) > 1 and offer.filled > 0.5 and len(start) > _LEAST_TELLING * len(cells):
+        is_telling = len(start) > _LEAST_TELLING * len(cells) or (len(set(cells)) == _ROWS_COMPARED)
+        if len(cells) > 1 and offer.filled > 0.5 and is_telling:
             better = by_start.setdefault(start, offer)
             is_passage = start.count(" ") > 3 * len(cells) and max(offer.lengths) > offer.clipped_chars
             if better is not offer and not offer.is_pinned and (is_passage or are_equal(offer, better)):

@@ -4,12 +4,13 @@ from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.offers import Offer
 from shaper.inference.overview import Spread, standing_out
-from shaper.inference.view import Limits, View, cost_of_naming
+from shaper.inference.view import Limits, View, cost_of_naming, without
 from shaper.inference.worth import is_prose, kind_of
 
 LEAST_COLUMNS = 4
 LEAST_ROWS = 3
 _COLUMNS_FOR_ALL_ROWS = 8  # every row is shown if so many central columns fit with them
+_A_PAGE, _LEADING_COLUMNS, _LONG_CELL = 20, 2, 20
 _CENTRAL_COLUMNS = 15
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _MOST_STANDING_OUT = 5
@@ -31,13 +32,13 @@ def leading_rows(room: float, central: list[Offer], rows: int, limits: Limits) -
     """All the rows if the first central columns fit with them; else as many as leave room for all those columns."""
     left = max(rows - limits.skip, 0)
 
-    def rows_for(count: int, tokens: float) -> int:
-        columns = _first(count, central)
+    def rows_for(count: int, tokens: float, offers: list[Offer] = central) -> int:
+        columns = _first(count, offers)
         return int((tokens - sum(offer.cost(0, 0) for offer in columns)) / _row_cost(columns, limits))
 
     if limits.is_capped:
         count = min(max(rows_for(LEAST_COLUMNS, room), 1), limits.rows)
-    elif rows_for(_COLUMNS_FOR_ALL_ROWS, room) >= left:
+    elif rows_for(_COLUMNS_FOR_ALL_ROWS, room, _short_ones(central, limits) if left <= _A_PAGE else central) >= left:
         count = left
     else:
         room *= 1 - weights.OVERVIEW_SHARE * limits.describes
@@ -84,6 +85,14 @@ def cost_of_the_cap(offers: list[Offer], rows: int, limits: Limits) -> float:
     cells = sum(offer.cost(count, limits.chars if offer.is_pinned else limits.first_cap(offer)) for offer in columns)
     tables_share = 1 - weights.OVERVIEW_SHARE - weights.CONSTANTS_SHARE
     return cost_of_naming(offers, columns) + (3 * count + cells) / tables_share
+
+
+def _short_ones(central: list[Offer], limits: Limits) -> list[Offer]:
+    """Without the two costliest passages or links, which are not worth the last rows of a page."""
+    lesser = [
+        offer for offer in central[_LEADING_COLUMNS:] if not offer.is_pinned and _row_cost([offer], limits) > _LONG_CELL
+    ]
+    return without(central, sorted(lesser, key=lambda offer: -_row_cost([offer], limits))[:2])
 
 
 def _first(count: int, central: list[Offer]) -> list[Offer]:

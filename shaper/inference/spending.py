@@ -36,7 +36,8 @@ class _Spending:
         self._central = central_among(self._varying)
         self._spare = budget - cost_of_naming(offers, [])
 
-        self._constants, self._constants_cost = _stated(self._all_constants, self._spare * weights.CONSTANTS_SHARE)
+        self._constants_room = self._spare * weights.CONSTANTS_SHARE
+        self._constants, self._constants_cost = _stated(self._all_constants, self._constants_room)
         self._room = (
             budget - self._constants_cost - cost_of_naming(offers, [*self._constants, *self._varying[:LEAST_COLUMNS]])
         )
@@ -92,23 +93,23 @@ class _Spending:
             self._describe(self._room, list(filter(self._is_worth_describing, varying)))
 
     def spend_the_rest(self) -> None:
-        """On whole cells, then on more constants, then on minor fields or more rows."""
+        """On whole cells, then on more rows. Where all rows are shown, on more constants and on minor fields."""
         self._unclip(self._room)
-        self._constants, spent = _stated(
-            self._all_constants, self._spare * weights.CONSTANTS_SHARE + max(self._room, 0)
-        )
-        if len(self._leading) == self._rows:
-            self._room -= spent - self._constants_cost
+        if not (self._limits.is_capped or self._brief):
+            self._add_rows()
+        if len(self._leading) == self._rows or self._limits.is_capped:
+            self._constants, cost = _stated(self._all_constants, self._constants_room + max(self._room, 0))
+            self._room -= cost - self._constants_cost
             self._add(list(filter(_is_of_some_use, self._varying)))
-        if self._limits.is_capped or self._brief:
-            return
-        room = self._budget - cost_of_naming(self._offers, [*self._constants, *self._columns])
-        room -= cost_of(self.view()) + sum(map(spread_cost, self._described))
+
+    def _add_rows(self) -> None:
         row_cost = 3 + sum(offer.cell_cost(chars) for offer, chars in self._columns.items())
-        start, stop = self._leading.start, self._leading.stop + max(int(room / row_cost), 0)
+        start, stop = self._leading.start, self._leading.stop + max(int(self._room / row_cost), 0)
         # More rows from the top of a long table answer little that the overview does not.
         most = self._rows if 2 * stop >= self._rows + start else max(self._leading.stop, start + _MOST_ROWS_OF_A_SAMPLE)
-        self._leading = range(start, min(stop, most))
+        leading = range(start, min(stop, most))
+        self._room -= row_cost * (len(leading) - len(self._leading))
+        self._leading = leading
 
     def view(self) -> View:
         columns, described = self._columns, self._described
@@ -169,7 +170,10 @@ def _stated(constants: list[Offer], room: float) -> tuple[list[Offer], float]:
     for offer in constants:
         cost = offer.cost(1, UNCLIPPED) - 1 if offer.filled else offer.name_cost
         is_free = not offer.filled and len(offer.field.place.keys) == 1
-        if is_free or offer.is_pinned or (spent + cost <= room and offer.worth > weights.MINOR):
+        is_telling = offer.worth > weights.MINOR and not (
+            offer.field.place.is_beside_a_label and not offer.field.values[0]
+        )
+        if is_free or offer.is_pinned or (is_telling and spent + cost <= room):
             stated.append(offer)
             spent += cost
             room += cost * is_free

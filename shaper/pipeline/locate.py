@@ -82,7 +82,9 @@ def _outlined(document: Document, path: Path | None, reply: Reply, plan: Plan, c
         return replace(page, outline=found, inferred=layout)
     layout = declared_layout(data, path or compile_path("@"), plan)
     page = _page(document, layout, reply, plan, call)
-    trail = layout.rows.heads[0] if layout.rows.heads else ()
+    # A computed path has no head, and one with alternatives has several: the rows are at the first that is there.
+    there = (trail for trail in layout.rows.heads or layout.rows.reads if follow(trail, data) is None)
+    trail = next(there, layout.rows.heads[0] if layout.rows.heads else ())
     trail = trail[:-1] if trail[-1:] == (Wildcard.ITEMS,) else trail
     main = FoundTable(layout.rows.text, list(page.rows), trail, layout.rows.text, plan.key, plan.profile.columns)
     return replace(page, outline=found if page.is_record and found.is_record else around(found, main))

@@ -81,7 +81,7 @@ def test_following_the_more_lines_gives_each_row_once(bodies, automatic):
         while call := suggested_call(text):
             rows += table(text := read_result(**call[1]))
         name, path = next((name, path) for name, path in first.fields.items() if name in rows[0])
-        whole = shape(body.raw, profile.replace(max_rows=1000, max_bytes=10**7))
+        whole = shape(body.raw, profile.replace(format="markdown", max_rows=1000, max_bytes=10**7))
         assert len(rows) == body.spec["n_rows"], body.name
         assert [row[name] for row in rows] == [
             row[next(key for key, each in whole.fields.items() if each == path)] for row in table(whole.text)

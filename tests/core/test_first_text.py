@@ -24,13 +24,25 @@ def runs(count=600):
 
 
 def wide(count):
-    words = "amount status owner city country price quantity category email phone version score level".split()
+    words = [
+        "amount",
+        "status",
+        "owner",
+        "city",
+        "country",
+        "price",
+        "quantity",
+        "category",
+        "email",
+        "version",
+        "score",
+    ]
     return [
         {
             "id": n,
             "title": f"Order number {n}",
-            **{word: f"{word} {n} of many more" for word in words},
-            "zq_flag_x": f"z{n}" * 6,
+            **{word: f"{word} {n} of many, many more" for word in words},
+            "zq_flag_x": f"https://x.test/raw/{n}/" + "z9" * 20,
         }
         for n in range(count)
     ]
@@ -76,8 +88,8 @@ def test_a_field_that_repeats_another_is_said_to():
 
 
 def test_an_epoch_is_shown_as_a_time_only_where_it_plainly_is_one():
-    rows = [{"created": 1_800_000_000 + n, "order_no": 1_800_000_000 - n} for n in range(30)]
-    assert table(shape(rows).text)[1] == {"created": "2027-01-15T08:00:01Z", "order_no": "1799999999"}
+    rows = [{"created": 1_800_000_000 + n, "order_no": 1_800_000_000 - n} for n in range(300)]
+    assert table(shape(rows).text)[1] == {"#": "2", "created": "2027-01-15T08:00:01Z", "order_no": "1799999999"}
 
 
 def test_a_sum_is_exact_and_is_not_taken_across_currencies():
@@ -88,9 +100,9 @@ def test_a_sum_is_exact_and_is_not_taken_across_currencies():
 
 
 def test_where_few_rows_fit_in_full_the_others_are_named():
-    text = shape(wide(25)).text
+    text = shape(wide(30)).text
     assert "Further rows, in brief:" in text
-    assert all(f"| Order number {n} |" in text for n in range(25))
+    assert all(f"| Order number {n} |" in text for n in range(30))
 
 
 def test_a_column_that_the_call_names_is_kept_and_rows_give_way():

@@ -1,10 +1,13 @@
 """The forms that a table takes in a response, each found with no profile."""
 
 import json
+import tomllib
 
 import pytest
 
 from shaper import MemoryStore, Profile, result_reader, shape
+from shaper.authoring.draft.run import draft_profile
+from shaper.authoring.samples import Sample
 from tests.reading import suggested_call, table
 
 N = range(400)
@@ -106,8 +109,9 @@ def test_a_lone_object_among_lists_is_a_list_of_one():
 
 
 def test_a_record_of_nothing_but_tables_is_not_empty():
-    body = {name: [{"id": n, "text": "word " * 40} for n in range(20)] for name in "abcdef"}
-    assert (shape(body).status, shape(body).received) == ("ok", 20)
+    body = {name: [{f"{name}_id": n, "text": "word " * 40} for n in range(20)] for name in "abcdef"}
+    assert shape(body).status == "ok"
+    assert all(f"{name} (" in shape(body).text for name in body)
 
 
 def test_following_the_hint_of_a_sample_skips_no_row():
@@ -120,6 +124,9 @@ def test_following_the_hint_of_a_sample_skips_no_row():
     assert seen == set(map(str, N))
 
 
-def test_a_whitelist_finds_such_rows_too():
-    text = shape(FORMS["parallel arrays"], Profile(fields=["city", "temp"])).text
-    assert table(text)[1] == SECOND
+@pytest.mark.parametrize("name", [name for name, body in FORMS.items() if not isinstance(body, str)])
+def test_a_draft_reads_the_same_table(name, tmp_path):
+    (tmp_path / "sample.json").write_text(json.dumps(FORMS[name]))
+    profile = Profile(**tomllib.loads(draft_profile([Sample.read(tmp_path / "sample.json")])))
+    row = table(shape(json.dumps(FORMS[name]), profile).text)[1]
+    assert (row["city"], row["temp"]) == ("city 1", "11")
