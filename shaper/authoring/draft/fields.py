@@ -92,12 +92,13 @@ def draft_fields(
 
 def _has_a_path(field: Field) -> bool:
     """A value that is unwrapped within each item of a list has no path that gives just that."""
-    path = field.place.path
+    path = _path(field)
     return not field.place.is_derived and not ("[]" in path and ("|" in path or "(" in path))
 
 
 def _path(field: Field) -> str:
-    return field.place.path or "@"
+    """For rich text, the spans themselves, which `as = "text"` joins."""
+    return field.place.path.removesuffix("[].plain_text") or "@"
 
 
 def _chosen(leaves: list[Field]) -> list[Field]:
