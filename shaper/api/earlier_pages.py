@@ -18,26 +18,34 @@ from shaper.wording.call import Call
 Marks = tuple[int, ...]
 
 _MEMORY_BYTES = 2_000_000
+_OPENING_ROWS = 4
 
 
 class Earlier(msgspec.Struct, frozen=True):
     count: int | None = None  # rows in all earlier pages, where that is known
     marks: Marks = ()  # of the page just before
-    first_page: int | None = None  # its hash, since some sources start over past their end
+    opening: Marks = ()  # of the very first rows, since some sources start over past their end
 
     def include(self, marks: Marks) -> bool:
         """Whether a page is one that came before."""
-        return bool(marks) and (marks == self.marks or hash(marks) == self.first_page)
+        return bool(marks) and (marks == self.marks or opening_of(marks) == self.opening)
 
     def overlap(self, marks: Marks) -> int:
         """How many rows at a page's start the page before had. Where rows are not unique, equal ones prove nothing."""
         before = set(self.marks)
-        are_unique = len(before) == len(self.marks) and len(set(marks)) == len(marks)
-        return len(list(takewhile(before.__contains__, marks))) if are_unique else 0
+        if not before or len(before) < len(self.marks) or len(set(marks)) < len(marks):
+            return 0
+        end = marks.index(self.marks[-1]) + 1 if self.marks[-1] in marks else 0
+        holds_it_whole = marks[:end][-len(self.marks) :] == self.marks  # and so begins even earlier than it did
+        return end if holds_it_whole else len(list(takewhile(before.__contains__, marks)))
 
     def followed_by(self, marks: Marks) -> "Earlier":
         count = None if self.count is None else self.count + len(marks) - self.overlap(marks)
-        return Earlier(count, marks or self.marks, hash(marks) if self.count == 0 else self.first_page)
+        return Earlier(count, marks or self.marks, opening_of(marks) if self.count == 0 else self.opening)
+
+
+def opening_of(marks: Marks) -> Marks:
+    return marks[:_OPENING_ROWS]
 
 
 def marks_of(reading: Reading, plan: Plan, call: Call) -> Marks:

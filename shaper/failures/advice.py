@@ -62,6 +62,13 @@ def in_brief(failure: Failure, words: Words) -> str:
     return f"{_what(failure, words, _BRIEF_CHARS)}{': ' if said else ''}{said}."
 
 
+def quoting(failure: Failure, said: str, words: Words) -> Failure:
+    """The failure with the source's own words first, where no cap on its message can cut them off."""
+    return (
+        replace(failure, message=f"{words('source_says', said=said)} {failure.message}".rstrip()) if said else failure
+    )
+
+
 def quoted_words(said: str, words: Words) -> str:
     """The sentence that quotes a source's own status and message."""
     return words("source_says", said=_one_line(words.clip(said, MESSAGE_CHARS)))

@@ -19,6 +19,7 @@ FLAG_KEYS = ("ok", "success", "Success", "isSuccess")
 MESSAGE_KEYS = (
     *("message", "Message", "m:message", "msg", "error_description", "errorMessage", "error_message", "errmsg"),
     *("resultMsg", "returnAuthMsg", "errMsg", "msg1", "faultstring", "detail", "title", "reason", "description"),
+    "diagnostics",
 )
 CODE_KEYS = (
     *("resultCode", "returnReasonCode", "faultcode", "errorCode", "error_code", "errcode", "code", "Code"),
@@ -26,7 +27,7 @@ CODE_KEYS = (
 )
 _DETAIL_KEYS = ("details", "detail", "invalid-params", "invalid_params", "fieldErrors", "extras")
 _BY_FIELD_KEYS = (*LIST_KEYS, "ModelState", "modelState", "field_errors", "validation_errors", "validationErrors")
-_CAUSE_KEYS = ("root_cause", "caused_by", "violations", "issues")
+_CAUSE_KEYS = ("root_cause", "caused_by", "violations", "issue", "issues")
 _MOST_DETAILS = 50
 # Where Korean public APIs put their result code, under the key that begins the way there.
 RESULT_HOLDERS = {

@@ -19,10 +19,14 @@ from shaper.failures.failure import Failure, failure_for, reason_for
 from shaper.failures.statement import statement_in
 from shaper.profile.plan import Plan
 from shaper.profile.sections import Advice, Errors
+from shaper.redaction.redactor import NO_SECRETS
+from shaper.values.inline import inline
 from shaper.values.numbers import to_number
+from shaper.values.plain import plain
 
 _LONGEST_WAIT = 10**9  # seconds; a greater number is a moment, in seconds or milliseconds since 1970
 _LINE_BYTES = 400
+_SENTENCE_WORDS = 3
 
 
 def wait_from(headers: Mapping[str, str], now: datetime | None) -> float | None:
@@ -90,12 +94,22 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
 
 
 def error_in(data: Any, plan: Plan) -> BodyError:
-    """What data that is known to be an error says, by the common keys or else by any that name a message."""
+    """What data that is known to be an error says, by the common keys or any that name a message; or else all of it."""
     error = describe(data, plan.profile.error)
-    if error.message or not (statement := statement_in({"error": data})).said:
+    if error.message:
         return error
+    statement = statement_in({"error": data})
     stated = statement.as_error()
+    if not statement.has_message and data and (not plan.columns or _is_all_sentences(plain(data))):
+        stated = replace(stated, message=inline(NO_SECRETS.data(plain(data))))
     return replace(stated, code=error.code or stated.code, status=error.status)
+
+
+def _is_all_sentences(value: Any) -> bool:
+    """Whether every value is a sentence, as in no record, so that a whitelist has nothing to hold back."""
+    if isinstance(value, dict | list):
+        return all(map(_is_all_sentences, value.values() if isinstance(value, dict) else value))
+    return type(value) is str and len(value.split()) >= _SENTENCE_WORDS
 
 
 def line_in(reply: Reply, plan: Plan) -> str:

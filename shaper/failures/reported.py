@@ -74,7 +74,7 @@ def has_values(page: Found, plan: Plan) -> bool:
 
 def statement_beside(document: Document, found: Found | None, reply: Reply, plan: Plan) -> Statement:
     """The source's own status and message. A body that is one line of words is that itself."""
-    if document.data is False:
+    if document.data is False or document.data == "false":
         return statement_of_text("false", role="flag")
     if type(document.data) is str:
         return statement_of_text(line_in(Reply(document.data), plan))
@@ -83,6 +83,8 @@ def statement_beside(document: Document, found: Found | None, reply: Reply, plan
         is_header = re.search(r"[,;\t|]", line) and not (" " in line and says_failure(line))
         return statement_of_text("" if is_header else line)
     path = _rows_path(found, plan)
+    if type(document.data) is list and found and len(found.rows) == len(document.data) > 1:
+        return Statement()  # bare rows have no envelope
     return statement_in(document.data, path.heads[0] if path and path.heads else ())
 
 

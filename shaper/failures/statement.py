@@ -15,13 +15,14 @@ from shaper.failures.status_words import (
     says_no_error,
     says_nothing_found,
     says_success,
+    says_unfinished,
 )
 from shaper.paths.trails import Trail
 from shaper.values.names import names, words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import shallow
 
-Role = Literal["error", "message", "remark", "code", "other_code", "flag"]
+Role = Literal["error", "message", "remark", "code", "other_code", "flag", "progress"]
 Meaning = Literal["silent", "success", "nothing_found", "unclear", "likely_failure", "failure"]
 
 _ERRORS = names("error errors err errmsg errormessage fault exception failure fail 오류")
@@ -30,6 +31,7 @@ _MESSAGES = names("message messages msg reason warning warnings 메시지 사유
 _REMARKS = names("detail description desc text txt note notice info information hint cause")
 _CODES = names("status code cd rc errno errcode retcode result outcome state 상태 결과 코드 결과코드")
 _FLAGS = names("ok success")
+_PROGRESS = names("done complete completed finished")
 # Words that make a key or a section the call's own, as in resultCode, rsp_msg and responseHeader.
 _SECTIONS = names("response header head hdr meta metadata envelope")
 _OF_THE_CALL = _ERRORS | _MESSAGES | _CODES | _SECTIONS | names("return ret rt resp rsp res api http common body is")
@@ -37,7 +39,8 @@ _NOT_TEXT = names("id ids count total url type time date")
 _IDENTITIES = names("id uuid name key number no sha")
 _REQUEST_IDENTITIES = names("request req trace correlation error log transaction page")
 _DEEPEST, _WIDEST, _LONGEST_LIST, _MOST_QUOTED = 4, 60, 5, 6
-_MOST_ENVELOPE_KEYS = 5
+_MOST_ENVELOPE_TEXTS = 5
+_CODE_AND_MESSAGE = 2
 
 
 class Said(NamedTuple):
@@ -48,6 +51,10 @@ class Said(NamedTuple):
     @property
     def is_code(self) -> bool:
         return self.role in ("code", "other_code", "flag")
+
+    @property
+    def is_numbered(self) -> bool:
+        return re.search(r"\d", self.text) is not None
 
     @property
     def is_success(self) -> bool:
@@ -80,10 +87,11 @@ class Statement(NamedTuple):
             return "failure"
         sounds_bad = any(text.is_failure or says_failure(text.text) for text in texts)
         if any(each.is_success for each in self.said):
-            return "unclear" if sounds_bad else "success"
+            is_at_work = any(each.role == "progress" or says_unfinished(each.text) for each in self.said)
+            return "unclear" if sounds_bad or is_at_work else "success"
         if any(text.is_failure for text in texts) or (texts and any(map(_names_an_error, codes))):
             return "failure"
-        is_numbered = any(re.search(r"\d", code.text) for code in codes)
+        is_numbered = any(code.is_numbered for code in codes)
         return "likely_failure" if sounds_bad or (texts and is_numbered) else "unclear"
 
     @property
@@ -92,12 +100,16 @@ class Statement(NamedTuple):
         return all(text.is_success or says_nothing_found(text.text) for text in self._texts)
 
     @property
+    def has_message(self) -> bool:
+        return bool(self._texts)
+
+    @property
     def has_code_and_message(self) -> bool:
         return bool(self._codes and self._texts)
 
     def as_error(self) -> BodyError:
         codes = [code.text for code in self._codes if not code.is_success and code.role != "flag"]
-        message, *details = [text.text for text in self._texts] or [self.quoted]
+        message, *details = [text.text for text in self._texts if text.role != "progress"] or [self.quoted]
         return BodyError(message, next(iter(codes), None), tuple(details[:_MOST_QUOTED]))
 
     @property
@@ -163,19 +175,26 @@ def _own_statement(filled: dict[str, Any], *, is_envelope: bool) -> Statement:
     """What one object says. Outside the envelope, that takes a code beside a message and nothing else."""
     found = {key: each for key, value in filled.items() if (each := _said(key, value))}
     said = [each for each in found.values() if not (_is_an_errors(each) and says_no_error(each.text))]
-    others = [key for key, value in filled.items() if key not in found and not isinstance(value, dict | list)]
-    is_record = is_identified(others) or len(others) > _MOST_ENVELOPE_KEYS
+    others = [key for key, value in filled.items() if key not in found and type(value) is str]
+    is_record = is_identified([key for key in filled if key not in found]) or len(others) > _MOST_ENVELOPE_TEXTS
     has_text = any(each.role in ("error", "message") for each in said)
-    if not is_envelope and (is_record or not has_text or len(said) < 2):
+    if not is_envelope and (is_record or not has_text or len(said) < _CODE_AND_MESSAGE):
         return Statement()
     fails = any(each.is_failure or _names_an_error(each) for each in said)
-    if is_record and not fails:
-        return Statement()
+    # A record's text is its own, unless a failure or a numbered code stands beside it.
+    may_explain = fails or not is_record or any(each.role == "code" and each.is_numbered for each in said)
 
     def speaks_of_the_call(each: Said) -> bool:
+        if each.role == "code":
+            return not is_record or each.key.lower() != "code" or has_text
         if each.role == "other_code":
-            return has_text and not is_record and (not others or each.is_failure or _shares_a_prefix(each, said))
-        return each.role != "remark" or not others or (fails and not is_record)
+            is_paired = has_text and not is_record and (not others or each.is_failure or _shares_a_prefix(each, said))
+            return is_paired or (each.key.lower() == "state" and (each.is_failure or says_unfinished(each.text)))
+        return (
+            (not is_record and (fails or not others))
+            if each.role == "remark"
+            else may_explain or each.role != "message"
+        )
 
     return Statement(tuple(filter(speaks_of_the_call, said)), is_record)
 
@@ -187,6 +206,8 @@ def _said(key: Any, value: Any) -> Said | None:
         text = " ".join(item for item in value[:_LONGEST_LIST] if type(item) is str)
     else:
         text = text_of(value)
+    if role == "progress":
+        return Said(key, "false", role) if value is False else None
     if role == "flag":
         flag = to_flag(value)
         return None if flag is None else Said(key, str(flag).lower(), role)
@@ -201,6 +222,8 @@ def _role(key: str) -> Role | None:
     *qualifiers, last = words
     is_the_calls = _OF_THE_CALL.issuperset(qualifiers)
     is_an_errors = not _ERRORS.isdisjoint(words)
+    if last in _PROGRESS:
+        return "progress"
     if last in _FLAGS:
         return "flag" if is_the_calls else None
     if last in _CODES or (last == "type" and is_an_errors):

@@ -14,6 +14,7 @@ _FAILURE = re.compile(
     r"|unauth\w+|forbidden|unavailable|unsuccessful|insufficient|exceeded|over \w+ limit|timeout|timed out)\b"
     r"|오류|에러|실패|거부|거절|반려|불가|부족|초과"
 )
+_UNFINISHED = re.compile(r"pending|queued|running|processing|started|submitted|in progress|(?:처리|진행|대기) ?중")
 # The whole message must say it: "No data source is reachable" only begins alike.
 _NOTHING_FOUND = re.compile(
     r"(?:no|zero) ?(?:matching )?(?:data|results?|records?|rows|matches|items|entries)(?: was| were)?"
@@ -44,6 +45,10 @@ def says_success(text: str) -> bool:
 
 def says_failure(text: str) -> bool:
     return _FAILURE.search(_spaced(text)) is not None and not says_success(text)
+
+
+def says_unfinished(text: str) -> bool:
+    return _UNFINISHED.fullmatch(_spaced(text)) is not None
 
 
 def says_nothing_found(text: str) -> bool:

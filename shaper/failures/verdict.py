@@ -26,3 +26,6 @@ class Verdict(Struct, frozen=True):
     @property
     def is_error(self) -> bool:
         return self.outcome in ("failure", "unknown")
+
+
+SUCCESS = Verdict("success")

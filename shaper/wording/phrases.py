@@ -204,7 +204,7 @@ PARTS = {
         "모든 페이지를 받아 하나의 결과로 보관합니다. SQL로 조회할 때 쓰세요.",
     ),
     "pages_stopped": (
-        "Not all pages: fetched {pages}, with {rows} rows. {why}",
+        "Not all pages: only {pages} fetched, with {rows} rows. {why}",
         "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
     ),
     "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 이르렀습니다."),
@@ -344,6 +344,7 @@ PARTS = {
         "duckdb 패키지가 설치되어 있지 않습니다. path, search, offset은 그대로 쓸 수 있습니다.",
     ),
     "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
+    "items_refused": ("{count} of the {received} items failed.", "{received}건 중 {count}건이 실패했습니다."),
     "no_values": ("It has no value in any expected field.", "예상한 필드에 값이 하나도 없습니다."),
     "other_page_size": (
         "The source's pages are not of this size. Leave per_page out, and start from the first page.",

@@ -118,3 +118,103 @@ def test_the_sources_flag_outranks_an_empty_page_and_a_secret_is_not_repeated(se
     arguments = suggested_call(search("s3cr3t", page=2))[1]
     assert arguments == {"pin": "<as before>", "page": 3}
     assert "pin takes string" in search(**arguments)
+
+
+def numbered(serve, page_at, paging=None, **keys):
+    """A tool over a server that gives `page_at(page, size)`, where the size is None unless the tool sends one."""
+    server = serve(lambda request: page_at(int(request.query["page"]), int(request.query.get("n", 0)) or None))
+    paging = {"style": "page", "param": "page"} | (paging or {})
+    profile = {"name": "search", "rows": "items", "fields": ["id"], "request": {"url": server.url}, "paging": paging}
+    return api_tool(Profile(**profile | keys))
+
+
+def pages(count, usual=20, **envelope):
+    def page_at(page, size):
+        start = (page - 1) * (size or usual)
+        return {
+            "items": [{"id": n, "open": n >= 50} for n in range(start, min(start + (size or usual), count))]
+        } | envelope
+
+    return page_at
+
+
+def texts_of(search):
+    texts = [search()]
+    while call := suggested_call(texts[-1]):
+        texts.append(search(**call[1]))
+    return texts
+
+
+def ids_in(texts):
+    return [int(row["id"]) for text in texts for row in table(text)]
+
+
+def test_pages_with_no_match_lead_on_to_those_with_some(serve):
+    texts = texts_of(numbered(serve, pages(94), where="open"))
+    assert ids_in(texts) == list(range(50, 94))
+    assert "No results" not in "".join(texts)
+
+
+def test_pages_that_are_alike_in_the_whitelist_are_not_repeats(serve):
+    assert sum(len(table(text)) for text in texts_of(numbered(serve, pages(45), fields=["open"]))) == 45
+
+
+def test_a_short_page_is_not_the_last(serve):
+    ends = [0, 20, 39, 59, 79, 94, 94]
+    texts = texts_of(numbered(serve, lambda page, _: {"items": [{"id": n} for n in range(ends[page - 1], ends[page])]}))
+    assert ids_in(texts) == list(range(94))
+    assert ["last page" in text for text in texts] == [False] * 4 + [True]
+
+
+def test_a_source_that_ignores_the_page_gives_its_rows_once_and_says_so(serve):
+    def tool():
+        return numbered(serve, lambda _page, size: pages(94, total=94)(1, size), total="total")
+
+    texts = texts_of(tool())
+    assert ids_in(texts) == list(range(20))
+    assert "The source sends the same rows again" in texts[-1]
+    assert "The source sends the same rows again" in tool()(page=2)  # a worker that has not seen the first page
+
+
+def test_per_page_is_honoured_or_refused(serve):
+    search = numbered(serve, pages(125, total=125), {"size": "n"}, total="total")
+    assert search(page=3, per_page=100).endswith("No rows on this page. The source has 125 in all.")
+    assert ids_in([search(page=2, per_page=100)]) == list(range(100, 120))
+    assert "pages are not of this size" in numbered(serve, pages(125, total=125), total="total")(page=3, per_page=100)
+
+
+def test_a_jump_with_no_size_counts_what_remains_truly(serve):
+    assert "Showing 20 of 140. 20 remain. " in numbered(serve, pages(140, 50, total=140), total="total")(page=3)
+    assert "Showing 20 of 140. 70 remain. " in numbered(serve, pages(140, 50, total=140), total="total")(page=2)
+
+
+def test_an_empty_element_past_the_end_is_empty(serve):
+    body = b"<r><items></items><total>140</total></r>"
+    search = numbered(serve, lambda _page, _size: body, rows="r.items.item", total="r.total")
+    assert search(page=9).endswith("No rows on this page. The source has 140 in all.")
+
+
+def test_a_search_that_the_source_ends_early_says_how_far_it_got(serve):
+    last = texts_of(numbered(serve, pages(60, total=5000), total="total"))[-1]
+    assert "The source gives no more after 60 of its 5000, so rows may be missing." in last
+    assert "last page" not in last
+
+
+def test_a_next_page_that_cannot_be_seen_leaves_the_end_open(serve):
+    text = numbered(serve, lambda page, size: pages(94)(page, size) if page == 1 else (503, b""))()
+    assert "It is not certain whether there are more rows. The next page: the service had an error (HTTP 503)." in text
+    assert suggested_call(text) == ("search", {"page": 2})
+
+
+def test_a_full_page_with_no_cursor_key_is_not_taken_for_all(serve):
+    keys = {"rows": "items", "fields": ["id"], "next": "cursor", "paging": {"style": "cursor", "param": "c"}}
+    search = api_tool(Profile(request={"url": serve(lambda request: pages(94, renamed="c2")(1, 20)).url}, **keys))
+    assert "The page is full and has no cursor, so it is not certain" in search()
+
+
+def test_a_total_that_settles_the_page_costs_one_request(serve):
+    for count in (7, 94):
+        server = serve(lambda request, count=count: pages(count, total=count)(1, 20))
+        paging = {"style": "page", "param": "page", "size": "n"}
+        api_tool(Profile(rows="items", fields=["id"], total="total", request={"url": server.url}, paging=paging))()
+        assert len(server.seen) == 1

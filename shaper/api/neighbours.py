@@ -1,0 +1,126 @@
+"""What a look at the pages before and after a numbered page can tell of it."""
+
+import math
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shaper.api.earlier_pages import Earlier, Marks, marks_of, opening_of
+from shaper.api.fetch import fetch_once
+from shaper.api.series import Place, Series
+from shaper.api.steps import Steps
+from shaper.errors import CallStopped
+from shaper.failures.advice import in_brief
+from shaper.failures.http import wait_from
+from shaper.inference.position import Position
+from shaper.pipeline.page import Reading
+from shaper.profile.plan import Plan
+from shaper.wording.call import Call
+
+_PAST_THE_END = (404, 416)
+_SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
+
+
+class Outlook(NamedTuple):
+    """A page's position with what is known of more, and where that is."""
+
+    position: Position
+    following: Place | None = None
+    ahead: Reading | None = None  # the following page, where it was fetched and has rows
+
+
+class Look(NamedTuple):
+    place: Place
+    reading: Reading
+    marks: Marks
+
+
+def unsure(position: Position, why: str, *, may_go_on: bool = False) -> Position:
+    return replace(position, has_more=None if may_go_on else False, caveat=why)
+
+
+class Neighbours:
+    def __init__(self, series: Series, plan: Plan, call: Call) -> None:
+        self._series, self._plan, self._call = series, plan, call
+
+    def behind(self, place: Place, marks: Marks, total: int | None) -> Steps[Earlier]:
+        """What came before a page that this process has not offered, as far as one more request can tell."""
+        series = self._series
+        if not (series.paging.is_numbered and marks):
+            return Earlier()
+        steps = place.start - series.first.start
+        if series.paging.style == "offset":
+            return Earlier(steps, (), opening_of((yield from self._look(series.first)).marks))
+        before = (yield from self._look(Place(place.start - 1, place.per_page))).marks
+        if place.per_page and before and len(before) != place.per_page:
+            raise CallStopped("bad_arguments", "other_page_size")
+        count = steps * len(before)
+        is_known = steps == 1 or len(before) in (series.size(place), len(marks)) or count + len(marks) == total
+        return Earlier(count if before and is_known else None, before, opening_of(before) if steps == 1 else ())
+
+    def beyond(
+        self, reading: Reading, position: Position, place: Place, following: Place, earlier: Earlier, marks: Marks
+    ) -> Steps[Outlook]:
+        """Goes by a flag, or by a total that promises more. Otherwise only the next page can show the end."""
+        if position.has_more is None:
+            is_promised = position.start is not None and position.is_short_of_total
+            if is_promised == bool(
+                marks
+            ):  # an empty page where more is promised, like a full one where not, is checked
+                position = replace(position, has_more=is_promised)
+        is_short = len(marks) < (len(earlier.marks) or self._series.size(place))
+        may_be_capped = is_short and self._may_show_a_cap(position, marks)
+        if position.has_more is not None and not may_be_capped:
+            return Outlook(position, following)
+        if wait := wait_from(reading.reply.headers, None):
+            why = self._plan.words("rate_limit_wait", seconds=math.ceil(wait))
+            return Outlook(position if position.has_more else self._unknown(position, why, may_go_on=True), following)
+        look = yield from (self._past_a_cap(following, position, marks) if may_be_capped else self._look(following))
+        if not position.has_more:
+            position = self._after_a_look(position, look, earlier.followed_by(marks), is_short=is_short)
+        return Outlook(position, look.place, look.reading if look.marks else None)
+
+    def _may_show_a_cap(self, position: Position, marks: Marks) -> bool:
+        is_sized = self._series.paging.style == "page" and self._series.takes_a_size
+        least = 1 if position.has_more else _SMALLEST_CAP
+        return is_sized and not position.is_later_page and position.has_more is not False and len(marks) >= least
+
+    def _past_a_cap(self, following: Place, position: Position, marks: Marks) -> Steps[Look]:
+        """The page after a short first one, at whichever size leaves no row out.
+
+        A source that caps its pages may still count its offsets by the size asked for, and then needs pages of the
+        size that it gave. One that only withholds some rows repeats a few at that size, and keeps the size asked for.
+        """
+        resized = yield from self._look(Place(following.start, len(marks)))
+        if resized.marks and set(marks).isdisjoint(resized.marks):
+            return resized
+        is_empty = resized.reading.verdict.has_data or resized.reading.reply.status in _PAST_THE_END
+        if is_empty and not (resized.marks or position.has_more):
+            return resized
+        as_asked = yield from self._look(following)
+        return as_asked if {*marks, *as_asked.marks}.issuperset(resized.marks) else resized
+
+    def _after_a_look(self, position: Position, look: Look, earlier: Earlier, *, is_short: bool) -> Position:
+        verdict, words = look.reading.verdict, self._plan.words
+        is_total_reached = position.start is not None and position.total == position.start + position.received
+        if verdict.failure and not verdict.has_data:
+            failure = verdict.failure
+            is_refused = failure.http_status in _PAST_THE_END or (is_short and failure.layer in ("arguments", "shape"))
+            if failure.retry != "later" and (is_total_reached or is_refused):
+                return replace(position, has_more=False)
+            return self._unknown(position, in_brief(failure, words), may_go_on=failure.retry == "later")
+        if earlier.include(look.marks):
+            # A short page after others is the last, though the source answers for any later one with it.
+            is_last = position.is_later_page and (is_short or is_total_reached)
+            return replace(position, has_more=False) if is_last else unsure(position, words("pages_repeat"))
+        if not look.marks and verdict.outcome == "unconfirmed" and not is_total_reached:
+            return self._unknown(position, verdict.said, may_go_on=False)
+        has_new_rows = len(look.marks) > earlier.overlap(look.marks)
+        return replace(position, has_more=has_new_rows or bool(look.reading.page.position.has_more))
+
+    def _unknown(self, position: Position, why: str, *, may_go_on: bool) -> Position:
+        return unsure(position, self._plan.words("next_unknown", why=why), may_go_on=may_go_on)
+
+    def _look(self, place: Place) -> Steps[Look]:
+        reading = yield from fetch_once(self._series.request(place), self._plan, self._call)
+        return Look(place, reading, marks_of(reading, self._plan, self._call) if reading.verdict.has_data else ())
