@@ -115,7 +115,8 @@ class Flow:
             )
         standing = (yield from confirm.redeem(store, code, outgoing)) if code else "valid"
         if standing == "sent":
-            return self._announce(lambda _limit: [words("already_sent")], call)
+            # An error for the host, since this call did nothing; but "Failed" would have a model send it again.
+            return self._announce(lambda _limit: [words("already_sent")], call, failure_for("already_sent"))
         if standing == "unknown":
             failure = failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview"))
             return (yield from self._refuse(failure, call))
@@ -125,12 +126,12 @@ class Flow:
             yield from confirm.note_as_sent(store, code, outgoing)
         return None
 
-    def _announce(self, lines: Callable[[int], list[str]], call: Call) -> Result:
+    def _announce(self, lines: Callable[[int], list[str]], call: Call, failure: Failure | None = None) -> Result:
         """A result that stands for no response. `lines` gives its text under a cap on what it quotes."""
         plan = self._plan
         head = [label(plan, call)] if plan.label else []
         text = fit_lines(lambda limit: "\n".join([*head, *lines(limit)]), NO_LIMIT, plan)
-        return self.runner.report(announced(text, plan).result, call)
+        return self.runner.report(announced(text, plan, failure), call)
 
     def _described(self, values: dict[str, Any], environment: dict[str, str], call: Call) -> str:
         """The request as its approver reads it: with its host and settings, and without credentials."""

@@ -13,6 +13,7 @@ _REASONS: dict[str, tuple[Layer, Retry]] = {
     "not_found": ("arguments", "fix"),
     "expired": ("arguments", "never"),
     "not_sent": ("arguments", "fix"),
+    "already_sent": ("arguments", "never"),
     "timeout": ("transport", "later"),
     "connection": ("transport", "later"),
     "tls": ("transport", "never"),

@@ -14,9 +14,10 @@ from shaper.failures.unfinished import envelope_way, unfinished_along
 from shaper.paths.path import Path, compile_path
 from shaper.profile.plan import Plan
 from shaper.values.numbers import is_blank
+from shaper.values.patterns import pattern
 from shaper.values.plain import Rows
 
-_ERROR_PART = re.compile(r"error|fault|detail|message|meta", re.IGNORECASE)
+_ERROR_PART = pattern(r"error|fault|detail|message|meta", re.IGNORECASE)
 _MOST_ERRORS_OF_A_CALL = 10
 
 

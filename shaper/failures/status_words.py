@@ -3,20 +3,21 @@
 import re
 
 from shaper.values.names import words_of
+from shaper.values.patterns import pattern
 
-_SUCCESS_CODE = re.compile(r"0+|20[0-4]0*|[a-z]+[-_]?0+|s|y|true", re.IGNORECASE)
-_NO_ERROR = re.compile(r"|none|null|false|n", re.IGNORECASE)
-_SERVER_ERROR = re.compile(r"[a-z]*[-_]?5\d\d", re.IGNORECASE)
-_SUCCESS = re.compile(r"\W*(?:(?:ok|success\w*|succeeded|normal|done|completed?|no errors?)\b|정상|성공)")
-_NEGATION = re.compile(r"\b(?:not|but|partial\w*)\b|않|못|아닙|아님|아닌")
-_FAILURE = re.compile(
+_SUCCESS_CODE = pattern(r"0+|20[0-4]0*|[a-z]+[-_]?0+|s|y|true", re.IGNORECASE)
+_NO_ERROR = pattern(r"|none|null|false|n", re.IGNORECASE)
+_SERVER_ERROR = pattern(r"[a-z]*[-_]?5\d\d", re.IGNORECASE)
+_SUCCESS = pattern(r"\W*(?:(?:ok|success\w*|succeeded|normal|done|completed?|no errors?)\b|정상|성공)")
+_NEGATION = pattern(r"\b(?:not|but|partial\w*)\b|않|못|아닙|아님|아닌")
+_FAILURE = pattern(
     r"\b(?:err|errors?|errored|exception|fail\w*|fault|invalid|denied|rejected|refused|declined|aborted|blocked"
     r"|unauth\w+|forbidden|unavailable|unsuccessful|insufficient|exceeded|over \w+ limit|timeout|timed out)\b"
     r"|오류|에러|실패|거부|거절|반려|불가|부족|초과"
 )
-_UNFINISHED = re.compile(r"pending|queued|running|processing|started|submitted|in progress|(?:처리|진행|대기) ?중")
+_UNFINISHED = pattern(r"pending|queued|running|processing|started|submitted|in progress|(?:처리|진행|대기) ?중")
 # The whole message must say it: "No data source is reachable" only begins alike.
-_NOTHING_FOUND = re.compile(
+_NOTHING_FOUND = pattern(
     r"(?:no|zero) ?(?:matching )?(?:data|results?|records?|rows|matches|items|entries)(?: was| were)?"
     r"(?: found| available| exists?| returned| matched| error)?(?: (?:for|matching) .*)?"
     r"|.{0,30}(?:데이터|데이타|결과|자료|내역|내용)[가이]? ?(?:없습니다|없음|존재하지 않습니다)"

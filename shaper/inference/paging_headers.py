@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 
 from shaper.values.numbers import to_count, to_flag
+from shaper.values.patterns import pattern
 
 # X-Total-Count, GitLab's X-Total, X-WP-Total and the like; never X-Total-Pages or X-RateLimit-Total.
-_TOTAL = re.compile(
+_TOTAL = pattern(
     r"(?:x-)?(?:(?:wp|page|paging|pagination|results?)-)?total(?:-?(?:count|results|records|items|entries|rows))?"
     r"|(?:x-)?[a-z]+-total-?(?:count|results|records|items|entries|rows)"
 )
-_CONTENT_RANGE = re.compile(r"\s*(?:(?P<unit>[\w-]+)[ =])?(?:(?P<first>\d+)-(?P<last>\d+)|\*)/(?P<total>\d+|\*)\s*")
+_CONTENT_RANGE = pattern(r"\s*(?:(?P<unit>[\w-]+)[ =])?(?:(?P<first>\d+)-(?P<last>\d+)|\*)/(?P<total>\d+|\*)\s*")
 _MORE_FLAGS = ("x-hasmore", "x-has-more", "x-has-next-page")
 
 

@@ -12,9 +12,10 @@ from shaper.paths.path import Path
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import is_blank, to_flag
+from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json, plain, shallow
 
-_FLAG_NAME = re.compile(r"more|has_?next|truncated", re.IGNORECASE)
+_FLAG_NAME = pattern(r"more|has_?next|truncated", re.IGNORECASE)
 
 
 class Position(Struct, frozen=True):
@@ -60,8 +61,11 @@ def stated_position(
     if total is not None and total < received:  # it counts something else, such as pages
         total = None
     has_more, cursor = _sign_of_more(data, next_path, (total or 0) > received) if next_path else (None, None)
-    position = Position(received, total, has_more, cursor, finished)
-    return reconciled(_with_headers(position, headers)) if headers or (has_more and total == received) else position
+    if headers:
+        return reconciled(_with_headers(Position(received, total, has_more, cursor, finished), headers))
+    if has_more and total == received:
+        return Position(received, None, has_more, cursor, finished, outruns_total=True)
+    return Position(received, total, has_more, cursor, finished)
 
 
 def reconciled(position: Position) -> Position:

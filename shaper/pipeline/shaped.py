@@ -65,6 +65,6 @@ def refused(failure: Failure, call: Call) -> Reading:
     return Reading(Reply(), Verdict("failure", without_credentials(failure, call.failure_redactor())))
 
 
-def announced(text: str, plan: Plan) -> Shaped:
+def announced(text: str, plan: Plan, failure: Failure | None = None) -> Result:
     """A text that stands for no response, such as a preview."""
-    return Shaped(Result(text, "ok", partial(count_savings, Reply(), plan)), Reading(Reply(), Verdict("success")))
+    return Result(text, "error" if failure else "ok", partial(count_savings, Reply(), plan), failure)
