@@ -115,7 +115,10 @@ def _overlap(keys: Trail, trail: Trail) -> bool:
 def _type(tree: Tree, raw: tuple[str, ...] | None = None) -> Any:
     if raw == ():
         return list[msgspec.Raw]
-    return Any if tree is None else _object_type(tree, raw) | _list_type(tree, raw) | str | int | bool | None
+    if tree is None:
+        return Any
+    item = _object_type(tree, raw) | str | int | bool | None
+    return item | list[item | list[item]]  # type: ignore[valid-type]
 
 
 def _list_type(tree: Tree, raw: tuple[str, ...] | None = None) -> Any:

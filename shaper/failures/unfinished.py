@@ -21,8 +21,7 @@ _PARTS = {"_shards": ("failed",), "_clusters": ("failed", "skipped", "partial")}
 _SECTIONS = ("meta", "metadata", "responseHeader")
 _MOST_REASONS = 5
 
-_OWN_SIGNS = frozenset({*_FLAGS, *_PARTS})
-UNFINISHED_SIGNS = _OWN_SIGNS | {*_SECTIONS}
+UNFINISHED_SIGNS = frozenset({*_FLAGS, *_PARTS, *_SECTIONS})
 
 
 def envelope_way(rows: Path | None) -> Trail:
@@ -36,14 +35,14 @@ def envelope_way(rows: Path | None) -> Trail:
 def unfinished_trails(way: Trail) -> list[Trail]:
     """All that is read here, for a decoder that skips the rest. `way` leads to the rows."""
     own: list[Trail] = [(key,) for key in (*sorted(_FLAGS), *_PARTS)]
-    in_sections: list[Trail] = [(section, flag) for section in _SECTIONS for flag in sorted(_FLAGS)]
-    return in_sections + [(*way[:depth], *trail) for depth in range(max(len(way), 1)) for trail in own]
+    own += [(section, flag) for section in _SECTIONS for flag in sorted(_FLAGS)]
+    return [(*way[:depth], *trail) for depth in range(max(len(way), 1)) for trail in own]
 
 
-def unfinished_in(body: dict[str, Any], keys: frozenset[str] = UNFINISHED_SIGNS) -> BodyError | None:
-    """The signs under these keys of one object. Sections are read only at the top of a response."""
+def unfinished_in(body: dict[str, Any]) -> BodyError | None:
+    """The signs in one object of an envelope, and in its sections."""
     said: list[str] = []
-    for key in filter(keys.__contains__, body):
+    for key in filter(UNFINISHED_SIGNS.__contains__, body):
         if body[key]:
             said += _signs(key, shallow(body[key]))
     return BodyError(details=tuple(dict.fromkeys(said)), unfinished=True) if said else None
@@ -54,10 +53,10 @@ def unfinished_along(value: Any, way: Trail) -> BodyError | None:
     for depth, step in enumerate(way[:-1], 1):
         if type(step) is not str:
             parts = (part for part in value if type(part) is dict) if type(value) is list else ()
-            errors = (unfinished_in(part, _OWN_SIGNS) or unfinished_along(part, way[depth:]) for part in parts)
+            errors = (unfinished_in(part) or unfinished_along(part, way[depth:]) for part in parts)
             return next(filter(None, errors), None)
         value = child(value, step)
-        if isinstance(value, dict) and not _OWN_SIGNS.isdisjoint(value) and (error := unfinished_in(value, _OWN_SIGNS)):
+        if isinstance(value, dict) and not UNFINISHED_SIGNS.isdisjoint(value) and (error := unfinished_in(value)):
             return error
     return None
 
