@@ -57,7 +57,9 @@ def rows_of(result):
             yield from lists(inner)
 
     found = [literal_in(text) or getattr(data_in(text), "data", None) for text in texts_of(result)]
-    return max((rows for data in [*found, result.get("structuredContent")] for rows in lists(data)), key=len, default=[])
+    return max(
+        (rows for data in [*found, result.get("structuredContent")] for rows in lists(data)), key=len, default=[]
+    )
 
 
 def chosen_columns(arguments, rows):
@@ -69,9 +71,10 @@ def chosen_columns(arguments, rows):
 
 
 def shows_column(text, column):
-    """Whether the name stands in a header or before a value. To be named as not shown does not count."""
+    """Whether the name stands in a header, before a value or as null in every row. Not as a key left out."""
     lines = "\n".join(line for line in text.split("\n") if "not shown" not in line.lower())
-    return bool(re.search(rf"""(?<!\w){re.escape(column)}(?:["']?:| \|)""", lines))
+    name = re.escape(column)
+    return bool(re.search(rf"""(?<!\w){name}(?:["']?:| \|)|in every row:.*\b{name}\b""", lines))
 
 
 def shows_row(text, row):
@@ -110,7 +113,9 @@ def main(folder, by_call):
     print("| Server | Tokens of text | Through the proxy | Share | Chosen columns | Groups |\n|" + " --- |" * 6)
     for name, found in present.items():
         before, after = sent[name][HOSTS[0]], received[name][HOSTS[0]]
-        counts = [f"{found[f'{kind}_present']} of {found[kind]}" if found[kind] else "" for kind in ("columns", "groups")]
+        counts = [
+            f"{found[f'{kind}_present']} of {found[kind]}" if found[kind] else "" for kind in ("columns", "groups")
+        ]
         print(f"| {name} | {before:,} | {after:,} | {after / max(before, 1):.3f} | {' | '.join(counts)} |")
     print(f"\nShare of all tokens ({DEFAULT_TOKENIZER}), for a host that gives its model")
     for host in HOSTS:

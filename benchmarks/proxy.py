@@ -1,4 +1,4 @@
-"""The time that `shaper proxy` adds to a small call, beside FastMCP's proxy, and its memory over many calls.
+"""The time that `shaper proxy` adds to a small call, beside FastMCP's proxy and behind a large result, and its memory.
 
 python -m benchmarks.proxy
 """
@@ -47,6 +47,18 @@ class Session:
         assert "xxx" in result["content"][0]["text"], result
         return taken
 
+    def call_during(self, rows):
+        """Makes small calls until a large one is answered. Returns its seconds, and those of the slowest."""
+        start, large, slowest = time.perf_counter(), None, 0
+        self._send(id="large", method="tools/call", params={"name": "rows", "arguments": {"count": rows}})
+        while large is None:
+            sent = time.perf_counter()
+            self._send(id=next(self._ids), method="tools/call", params={"name": "rows", "arguments": {"count": SMALL}})
+            while json.loads(self._process.stdout.readline())["id"] == "large":
+                large = time.perf_counter() - start
+            slowest = max(slowest, time.perf_counter() - sent)
+        return large, slowest
+
     def megabytes(self):
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])) / 1024
 
@@ -86,6 +98,16 @@ def compare_time():
     print(f"\nshaper adds {added['shaper'] / added['FastMCP']:.1%} of what FastMCP's proxy adds.\n")
 
 
+def overtake(rows=200_000):
+    """The slowest of the small calls that are made while a large result is on its way."""
+    print(f"| Route | A call of {rows:,} rows, s | The slowest small call meanwhile, s |\n| --- | --- | --- |")
+    for name in ("direct", "shaper"):
+        with session(name) as each:
+            large, slowest = each.call_during(rows)
+        print(f"| {name} | {large:.2f} | {slowest:.2f} |")
+    print()
+
+
 def follow_memory(calls):
     steps = 5
     marks = [f"{calls // steps * step:,}" for step in range(steps + 1)]
@@ -105,4 +127,5 @@ if __name__ == "__main__":
     parser.add_argument("--calls", type=int, default=100_000, help="how many calls to follow memory over")
     calls = parser.parse_args().calls
     compare_time()
+    overtake()
     follow_memory(calls)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
 from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
-from pydantic_ai.capabilities import AbstractCapability, ValidatedToolArgs, WrapToolExecuteHandler
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, ValidatedToolArgs, WrapToolExecuteHandler
 
 from shaper.calls.media import parts_of
 from shaper.calls.reader import description
@@ -35,6 +35,10 @@ class ShapeTools(AbstractCapability[Any]):
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
         self._reader = reader_tool.reader_for(**self._toolbox.options)
+
+    def get_ordering(self) -> CapabilityOrdering:
+        """Outermost, so that other capabilities meet a tool's own result or exception, wherever this is listed."""
+        return CapabilityOrdering(position="outermost")
 
     def get_toolset(self) -> FunctionToolset[Any] | None:
         if (held := self._reader) is None:

@@ -11,6 +11,7 @@ import fastmcp
 import mcp
 import pydantic_ai
 import pytest
+from fastmcp.experimental.transforms.code_mode import CodeMode
 from fastmcp.server.middleware import Middleware
 from fastmcp.server.transforms.search import RegexSearchTransform
 from langchain.agents import create_agent
@@ -242,6 +243,16 @@ def test_pydantic_ai_finds_the_same_tools_by_search():
     assert "stock_0" in str(direct[1])
 
 
+def test_pydantic_ai_lets_another_capability_handle_an_exception_first():
+    class Apologise(pydantic_ai.capabilities.AbstractCapability):
+        async def on_tool_execute_error(self, ctx, **_):
+            return "Sorry."
+
+    model, both = drivers.pydantic_ai_model("stock", {}, []), [Apologise(), for_pydantic_ai.ShapeTools()]
+    agent = pydantic_ai.Agent(model, tools=[returning(KeyError("db-7"))], capabilities=both)
+    assert asyncio.run(agent.run("go")).all_messages()[2].parts[0].content == "Sorry."
+
+
 # MCP servers
 
 
@@ -305,6 +316,22 @@ def test_fastmcp_tool_search_finds_the_same_and_its_calls_are_shaped(profiles):
     assert text.startswith("| code | qty |\n" if profiles else "[stock ·")
     rest = call_on(server, reader_in(text), {"handle": handle_in(text), "offset": 299})[1]
     assert "A0299" in rest.content[0].text
+
+
+@pytest.mark.parametrize(("profiles", "given"), [(PROFILES, TABLE), (None, DATA)])
+def test_fastmcp_code_mode_gets_data_but_never_past_a_whitelist(profiles, given):
+    got = []
+
+    class Sandbox:
+        async def run(self, _code, *, external_functions, **_):
+            got.append(await external_functions["call_tool"]("stock", {}))
+            return "Done."
+
+    hook, code_mode = for_fastmcp.ShapeTools(profiles), CodeMode(sandbox_provider=Sandbox())
+    server = fastmcp.FastMCP("erp", middleware=[hook], transforms=[code_mode])
+    server.tool(stock)
+    call_on(server, "execute", {"code": "return await call_tool('stock', {})"})
+    assert got == [given]
 
 
 def test_a_mounted_fastmcp_server_keeps_its_whitelist_and_its_reader():
