@@ -14,8 +14,9 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsRequest
 
 from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
-from shaper.integrations.mcp import as_json, flag_error, session_of
+from shaper.integrations.mcp import TASK_STATE, as_json, flag_error, session_of, shaped_task
 from shaper.pipeline.waiting import complete_async
+from shaper.proxy.outcomes import Outcomes
 from shaper.proxy.payload import Json
 from shaper.proxy.tools import ServerTools
 
@@ -37,9 +38,14 @@ class ShapeTools(Middleware):
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self._tools = ServerTools(profiles, name=name, **options)
+        self._outcomes = Outcomes(self._tools)
         self._frameworks_own: set[str] = set()
         # One for each hook: to a mounted server's hook, a call from its parent is the client's.
         self._caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
+
+    async def on_request(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
+        result = await call_next(context)
+        return await shaped_task(result, self._tools, self._outcomes) if context.method == TASK_STATE else result
 
     async def on_list_tools(
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
@@ -91,7 +97,10 @@ class ShapeTools(Middleware):
                 worded = await self._shaped(asked._replace(watched=watched), failed, context)
                 error.args = (as_json(worded.content[0])["text"],)  # still raised, for the middleware around this one
             raise
-        if isinstance(reply, InputRequiredToolResult) or not isinstance(reply, ToolResult):
+        if not isinstance(reply, ToolResult):
+            await complete_async(self._outcomes.note_task(as_json(reply), asked))
+            return reply
+        if isinstance(reply, InputRequiredToolResult):
             return reply
         if not self._tools.toolbox.has_profile(asked.name):
             # A tool that hands on another's result, as the call_tool of a tool search does, stands for that one.

@@ -16,10 +16,13 @@ from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
 from shaper.proxy.content import text_reply
+from shaper.proxy.outcomes import Outcomes
 from shaper.proxy.payload import Json
 from shaper.proxy.tools import ServerTools
 
 __all__ = ["ShapeTools", "flag_error"]
+
+TASK_STATE = "tasks/get"
 
 
 def flag_error(result: Result) -> CallToolResult:
@@ -31,6 +34,13 @@ def as_json(model: HandlerResult) -> Json:
     if isinstance(model, BaseModel):
         return model.model_dump(mode="json", by_alias=True, exclude_none=True)
     return model or {}
+
+
+async def shaped_task(state: HandlerResult, tools: ServerTools, outcomes: Outcomes) -> HandlerResult:
+    """A background task's state, with its result shaped as its tool's would have been."""
+    with tools.naming_the_reader():
+        shaped: Json = await complete_async(outcomes.of_state(as_json(state)))
+    return shaped
 
 
 def session_of(context: Any) -> str | None:
@@ -47,7 +57,7 @@ class ShapeTools(MethodMiddleware):
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self._tools = ServerTools(profiles, name=name, **options)
-        self._has_listed = False
+        self._outcomes, self._has_listed = Outcomes(self._tools), False
 
     async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
         if ctx.method == "tools/call" and not self._has_listed:
@@ -58,7 +68,7 @@ class ShapeTools(MethodMiddleware):
         result = await super().__call__(ctx, call_next)
         if ctx.method == "initialize":
             self._tools.note_server(as_json(result))
-        return result
+        return await shaped_task(result, self._tools, self._outcomes) if ctx.method == TASK_STATE else result
 
     async def on_list_tools(
         self,
@@ -86,6 +96,7 @@ class ShapeTools(MethodMiddleware):
             with watch_results() as watched:
                 reply = await call_next(ctx, params)
             if not isinstance(reply, CallToolResult):
+                await complete_async(self._outcomes.note_task(as_json(reply), asked))
                 return reply
             with conversation_unless_marked(session_of(ctx)):
                 shaped = await complete_async(self._tools.result(asked._replace(watched=watched), as_json(reply)))

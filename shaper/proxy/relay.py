@@ -1,7 +1,7 @@
 """JSON-RPC lines in both directions. A line in which nothing needs changing goes on as the same bytes."""
 
 import operator
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -11,20 +11,14 @@ from shaper.decoding.json_text import parse_json
 from shaper.pipeline.waiting import Waiting, complete
 from shaper.proxy.background import Background, step_aside
 from shaper.proxy.content import unreadable_reply
+from shaper.proxy.outcomes import Outcomes, with_value
 from shaper.proxy.payload import Json
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ServerTools, as_object
-from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.plain import dump_json
 
 _REMEMBERED = 10_000
-_UNKNOWN_TASK = {
-    "code": -32603,
-    "message": "shaper proxy did not see this task start, so it cannot tell which profile applies. Repeat the call.",
-}
 _COMPLETE = {"resultType": "complete"}
-# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
-_PROTOCOL_ERRORS = range(-32099, -32019)
 _FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
 
 Send = Callable[[bytes], object]
@@ -40,11 +34,10 @@ class Relay:
     """One thread may call `from_client` while another calls `from_server`."""
 
     def __init__(self, tools: ServerTools, ends: Ends, samples: SampleFolder | None = None) -> None:
-        self._tools, self._ends, self._samples = tools, ends, samples
+        self._tools, self._ends, self._outcomes = tools, ends, Outcomes(tools, samples)
         self._background = Background()
         self._pending: dict[object, tuple[str, Json]] = {}
         self._cancelled: deque[object] = deque()
-        self._tasks: OrderedDict[str, ToolCall] = OrderedDict()
         self._batch_answers: dict[object, list[Json]] = {}
 
     def from_client(self, line: bytes) -> None:
@@ -144,19 +137,19 @@ class Relay:
         if _has_method(message):  # the server's own requests have ids of their own
             if not message["method"].startswith("notifications/tasks"):
                 return message
-            return _with(message, "params", (yield from self._task_state(message.get("params"))))
+            return with_value(message, "params", (yield from self._outcomes.of_state(message.get("params"))))
         if (request := self._request_for(_id(message))) is None:
             return message
         method, params = request
         result = message.get("result")
         self._tools.note_server(as_object(result))
         if method == "tools/list":
-            return _with(message, "result", self._listing(as_object(result), params))
+            return with_value(message, "result", self._listing(as_object(result), params))
         if method == "tools/call":
-            return (yield from self._outcome(message, _tool_call(params)))
+            return (yield from self._outcomes.of_call(message, _tool_call(params)))
         if method == "tasks/result":
-            return (yield from self._task_outcome(message, params.get("taskId")))
-        return _with(message, "result", (yield from self._task_state(result)))
+            return (yield from self._outcomes.of_task(message, params.get("taskId")))
+        return with_value(message, "result", (yield from self._outcomes.of_state(result)))
 
     def _request_for(self, key: object) -> tuple[str, Json] | None:
         """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
@@ -174,48 +167,11 @@ class Relay:
             return None
         return result | {"tools": self._tools.listing(tools, is_first_page=params.get("cursor") is None)}
 
-    def _outcome(self, holder: Json, call: ToolCall) -> Waiting[Json]:
-        """A response, or a task's state, with the call's result or error rewritten."""
-        if holder.get("result") is None:
-            return _with(holder, "error", self._error(call, holder.get("error")))
-        result = as_object(holder["result"])
-        if result.get("resultType") == "input_required":
-            return holder
-        task = result if result.get("resultType") == "task" else as_object(result.get("task"))
-        if "taskId" not in task:
-            if self._samples and not self._tools.leaves_alone(call.name):
-                self._samples.save(call.name, result, call.arguments)
-            return _with(holder, "result", (yield from self._tools.result(call, holder["result"])))
-        self._tasks[str(task["taskId"])] = call
-        if len(self._tasks) > _REMEMBERED:
-            self._tasks.popitem(last=False)
-        return _with(holder, "result", (yield from self._task_state(result)))
-
-    def _error(self, call: ToolCall, error: Any) -> Json | None:
-        """A protocol error of a profiled tool, without the data that some servers attach to it."""
-        if not self._tools.toolbox.has_profile(call.name) or not isinstance(error, dict):
-            return None
-        if error.get("code") in _PROTOCOL_ERRORS:
-            return None
-        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
-
-    def _task_state(self, state: Any) -> Waiting[Json | None]:
-        """Since 2026-07-28 a finished task's state holds its result."""
-        return (yield from self._task_outcome(state, state["taskId"])) if "taskId" in as_object(state) else None
-
-    def _task_outcome(self, holder: Json, task_id: object) -> Waiting[Json]:
-        if call := self._tasks.get(str(task_id)):
-            return (yield from self._outcome(holder, call))
-        if holder.get("result") is None or not self._tools.toolbox.has_profiles:
-            return holder
-        failed = {"error": _UNKNOWN_TASK} | ({"status": "failed"} if "status" in holder else {})
-        return {key: value for key, value in holder.items() if key != "result"} | failed
-
     def _unreadable(self, line: bytes) -> None:
         """JSON too deep to read cannot be matched to its call, so it may be any that a whitelist guards."""
         guarded = {}
         for key, (method, params) in self._pending.copy().items():
-            call = _tool_call(params) if method == "tools/call" else self._tasks.get(str(params.get("taskId")))
+            call = _tool_call(params) if method == "tools/call" else self._outcomes.tasks.get(str(params.get("taskId")))
             if call and self._tools.toolbox.has_profile(call.name):
                 guarded[key] = call
         for key, call in guarded.items():
@@ -256,11 +212,6 @@ def _response(key: object, result: Json) -> Json:
 
 def _tool_call(params: Json) -> ToolCall:
     return ToolCall(str(params.get("name")), as_object(params.get("arguments")))
-
-
-def _with(message: Json, key: str, value: Any) -> Json:
-    """`message` itself where there is nothing new, which is how a line is known to be unchanged."""
-    return message if value is None or value is message.get(key) else message | {key: value}
 
 
 def _same(before: list[Any], after: list[Any]) -> bool:

@@ -181,6 +181,13 @@ def test_task_results_are_shaped_in_both_protocols(wire):
     assert SECRET.encode() not in b"".join(wire.to_client)
 
 
+def test_a_task_that_another_worker_started_is_shaped_through_their_store():
+    one, other = Wire(store=(store := MemoryStore())), Wire(store=store)
+    one.call("stock", {"resultType": "task", "taskId": "7", "status": "working"})
+    state = other.result("tasks/get", {"taskId": "7", "status": "completed", "result": text(JSON)}, taskId="7")
+    assert said(state["result"]).startswith("| code | qty |\n")
+
+
 def test_a_late_result_of_a_cancelled_call_is_shaped(wire):
     wire.relay.from_client(line(call(1, "stock")))
     cancel = line({"method": "notifications/cancelled", "params": {"requestId": 1}})

@@ -334,6 +334,23 @@ def test_fastmcp_code_mode_gets_data_but_never_past_a_whitelist(profiles, given)
     assert got == [given]
 
 
+def test_a_fastmcp_background_task_keeps_its_whitelist():
+    tasks = pytest.importorskip("fastmcp_tasks")
+    server = fastmcp.FastMCP("erp", middleware=[for_fastmcp.ShapeTools(PROFILES)])
+    server.add_extension(tasks.TasksExtension())
+
+    @server.tool(task=fastmcp.utilities.tasks.TaskConfig(mode="required"))
+    async def stock() -> dict:
+        return DATA
+
+    async def run():
+        async with fastmcp.Client(server) as client:
+            return await client.call_tool("stock")
+
+    result = asyncio.run(run())
+    assert (result.content[0].text, result.structured_content) == (TABLE, None)
+
+
 def test_a_mounted_fastmcp_server_keeps_its_whitelist_and_its_reader():
     child = fastmcp.FastMCP("erp", middleware=[for_fastmcp.ShapeTools(PROFILES, store=MemoryStore())])
     child.tool(stock)
