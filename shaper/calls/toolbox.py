@@ -16,8 +16,9 @@ from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.body_error import BodyError
 from shaper.failures.exceptions import is_framework_result
-from shaper.failures.failure import Failure
-from shaper.failures.http import error_in, upstream_failure
+from shaper.failures.failure import Failure, failure_for
+from shaper.failures.http import error_in, line_in, upstream_failure
+from shaper.failures.status_words import says_failure, says_nothing_found
 from shaper.pipeline.result import Result
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.shaped import Shaped, refused
@@ -116,6 +117,8 @@ class Toolbox:
             attempts.append((yield from _written(form, runner.plan, call)))
             if not _is_misfit(attempts[-1]):
                 return (yield from _delivered(attempts[-1], sent, runner, call))
+        if _would_quote_an_answer(attempts[0], runner.plan):
+            return (yield from self.fail(asked, failure_for("undecodable")))
         return (yield from _delivered(attempts[0], sent, runner, call))
 
     def shape_if_worthwhile(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> Waiting[Result | None]:
@@ -194,6 +197,12 @@ def _written(data: Any, plan: Plan, call: Call) -> Waiting[Shaped]:
 def _is_misfit(shaped: Shaped) -> bool:
     failure = shaped.result.failure
     return failure is not None and failure.layer in ("decoding", "shape")
+
+
+def _would_quote_an_answer(misfit: Shaped, plan: Plan) -> bool:
+    """An API's one line of words is its message. A tool's may be its answer, which the whitelist must withhold."""
+    line = line_in(misfit.reading.reply, plan)
+    return bool(line and plan.columns) and not (plan.writes or says_failure(line) or says_nothing_found(line))
 
 
 def _delivered(shaped: Shaped, sent: str | None, runner: Runner, call: Call) -> Waiting[Result]:

@@ -297,6 +297,11 @@ def test_what_only_the_structured_content_says_is_kept(wire):
     assert (shaped["content"][-1]["text"], "structuredContent" in shaped) == ('{"stale":true}', False)
 
 
+@pytest.mark.parametrize("message", ["Error: invalid API key", "No results found."])
+def test_a_profiled_tools_unflagged_message_is_quoted(wire, message):
+    assert message.rstrip(".") in said(wire.call("stock", text(message)))
+
+
 def test_a_link_alone_is_not_an_empty_result(wire):
     link = {"type": "resource_link", "uri": "file:///stock.csv", "name": "stock.csv"}
     assert wire.call("stock", {"content": [link]}) == {"content": [link], "isError": False}
