@@ -88,7 +88,7 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
         ]
     texts = list(payload.texts_by_place(reply, with_resources=True).values())
     structured = payload.structured_data(reply, texts)
-    more = payload.beyond_the_text(structured, texts)
+    more = None if structured is None else payload.beyond_the_blocks(structured, texts, blocks)
     more_text = "" if more is None else dump_json(more)
     beside = yield from toolbox.shape_if_worthwhile(asked, more_text, is_error=is_error)
     if not in_text and not beside:

@@ -63,14 +63,12 @@ def structured_data(reply: Json, texts: list[str]) -> Any:
     return inner if key == "result" and not (len(texts) == 1 and _OWN_RESULT_KEY.match(texts[0])) else value
 
 
-def beyond_the_text(structured: Any, texts: list[str]) -> Any:
-    """The part of the structured content that the texts do not repeat, or None."""
-    if structured is None or not texts:
-        return structured
+def beyond_the_blocks(structured: Any, texts: list[str], blocks: list[Json]) -> Any:
+    """The part of the structured content that neither the texts nor an image or the like repeats, or None."""
     parsed = [literal_in(text) for text in texts]
     if structured == parsed or structured in parsed:
         return None
-    said = _words("\n".join(texts))
+    said = _words("\n".join([*texts, *(dump_json(block) for block in blocks if block.get("type") != "text")]))
 
     def is_repeated(value: Any) -> bool:
         return len(text := dump_json(value)) > _TOO_SHORT_TO_TELL and _words(text) <= said

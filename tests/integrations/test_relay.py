@@ -16,6 +16,7 @@ STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, empty="Nothing
 DATA = {"items": rows(100)}
 JSON = json.dumps(DATA, indent=1)
 IMAGE = {"type": "image", "data": "AA==", "mimeType": "image/png"}
+PHOTO = IMAGE | {"data": "iVBORw0K/Ggo+" * 20_000}
 SOURCE = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(900))
 READER = reader_tool.mcp_entry("read_result_erp")
 
@@ -82,6 +83,7 @@ def wire():
         ("search", {}, {"content": "not a list"}),
         ("read_text_file", {"path": "/data/stock"}, text(JSON) | {"structuredContent": {"content": JSON}}),
         ("show", {"path": "/data/.babelrc"}, text(JSON)),
+        ("screenshot", {}, {"content": [PHOTO], "structuredContent": {"content": [PHOTO], "width": 900}}),
         ("show", {"paths": ["a.conf"]}, text(JSON)),
         ("run", {"command": "cat src/main.py"}, text(SOURCE)),
         ("view", {"path": "/repo/Makefile"}, text(SOURCE)),
