@@ -18,6 +18,8 @@ from shaper.held.pages import page_of_rows, shaped_part
 from shaper.held.pieces import json_piece, text_piece
 from shaper.held.search import Search
 from shaper.held.sql import query as sql
+from shaper.held.sql.mistakes import typed_columns
+from shaper.held.sql.sources import Mistake, Read, tables_named
 from shaper.held.tables import HeldTable
 from shaper.pipeline.held_result import HANDLE, Held
 from shaper.pipeline.page import Reading
@@ -72,7 +74,7 @@ def answer(arguments: dict[str, Any], fetch: Fetch, call: Call) -> Waiting[Answe
         return Answer(shaped, plan)
     except _Expired as expired:
         return _refusal(_gone(expired.handle, plan), plan, call)
-    except sql.Mistake as mistake:
+    except Mistake as mistake:
         lists = yield from wait_for(_names_to_use, mistake.read, plan)
         return _refusal(failure_in_words(mistake.why, plan.words), plan, call)._replace(lists=lists)
     except CallStopped as stop:
@@ -136,12 +138,13 @@ def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
 def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering) -> Shaped:
     result, asked, words = answering.result, answering.asked, answering.result.plan.words
     offset, room = (0, _MOST_RAW_CHARS) if asked.raw else (asked.offset, 2 * result.plan.max_bytes)
-    rows = sql.run(query, _tables_asked_for(result, asked), results, offset, room)
+    tables = tables_named(query.syntax, _tables_asked_for(result, asked), results, asked.path)
+    rows = sql.run(query, tables, offset, room)
     answering = replace(answering, asked=replace(asked, sql=query.sql))
     notes = [*rows.cautions]
-    if asked.search:
-        notes.append(words("searched_first"))
     for read in rows.read:
+        if read.table.taken_from is not None:
+            notes.append(words("searched", count=len(read.table.rows), received=read.table.taken_from))
         notes += coverage(read.table, read.result, read.name)
         if read.result is not result and read.result.held.partial is not None:
             notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
@@ -159,11 +162,10 @@ def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering)
     return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], answering, notes)
 
 
-def _names_to_use(read: list[sql.Read], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
+def _names_to_use(read: list[Read], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
     """The columns of each table that a query read, and the tables that it could."""
     lists = [
-        (plan.words("columns_of", table=plan.words.listing([each.name], 1)), sql.typed_columns(each.table))
-        for each in read
+        (plan.words("columns_of", table=plan.words.listing([each.name], 1)), typed_columns(each.table)) for each in read
     ]
     others = [name for each in read[:1] for name, table in each.result.named.items() if table is not each.table]
     return (*lists, (plan.words("other_tables"), others)) if others else tuple(lists)

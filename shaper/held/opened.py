@@ -12,6 +12,7 @@ from shaper.errors import CallStopped
 from shaper.held.tables import MAIN, HeldTable, bare
 from shaper.inference.outline import Outline, outline
 from shaper.inference.position import Position
+from shaper.inference.size import bulk_of
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
 from shaper.pipeline.held_result import ABSENT, Held, items_at
@@ -20,6 +21,7 @@ from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 
 _DEEPEST_STRING = 8
+_KEYS_AND_QUOTES = 2  # JSON is about so many times the size of its table
 _WHOLE = "@"
 
 
@@ -31,11 +33,12 @@ class Opened:
         # Whether the first text showed the main table, rather than a text or a record with tables inside it.
         self.has_rows = bool(held.shown) and (held.whitelist is not None or bool(held.table))
 
-    @cached_property
-    def plan_for_parts(self) -> Plan:
-        """What was asked for is cut by the budget alone."""
+    def plan_for(self, part: Any) -> Plan:
+        """A plan that cuts what was asked for by the budget alone, and shows every field of a part that may fit."""
         settings = {key: value for key, value in self.held.settings.items() if key != "max_rows"}
-        return plan_with(self.held.label, **settings | {"max_chars": self.plan.max_bytes})
+        may_fit = bulk_of(part) <= _KEYS_AND_QUOTES * self.plan.max_bytes
+        every_field = {"fields": "*"} if may_fit else {}
+        return plan_with(self.held.label, **settings | every_field | {"max_chars": self.plan.max_bytes})
 
     @cached_property
     def data(self) -> Any:
@@ -87,6 +90,10 @@ class Opened:
         alike = (table for shown, table in self.named.items() if bare(shown) == bare(name))
         return self.named.get(name) or next(alike, None)
 
+    def table_in(self, path: str, name: str) -> HeldTable | None:
+        """The table of a name that the text of a part gave, which starts from that part."""
+        return next((table for table in self.tables_at(path) if bare(table.name) == bare(f"{path} | {name}")), None)
+
     def tables_at(self, path: str) -> Iterator[HeldTable]:
         """What the rows at a path, or with none the rows, may mean. The likeliest comes first."""
         if not path:
@@ -104,7 +111,7 @@ class Opened:
             yield self._table(path, _as_rows(part))
         elif path == _WHOLE:  # its tables have their own names
             yield from _as_records(part, path)
-        found = outline(part, self.plan_for_parts)
+        found = outline(part, self.plan)
         names = (path if table.name == _WHOLE else f"{path} | {table.name}" for table in found.tables)
         yield from map(self._table, names, (table.rows for table in found.tables))
         yield from _as_records(part, path)

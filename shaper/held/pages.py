@@ -80,7 +80,7 @@ def _with_times(columns: list[Column], rows: list[Any], plan: Plan) -> Table:
 
 def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:
     """A list or an object through the stages that choose what to show of any response."""
-    result, plan = answering.result, answering.result.plan_for_parts
+    result, plan = answering.result, answering.result.plan_for(part)
     page = locate(Document(part), _DECODED, plan, answering.call)
     if isinstance(page, CallStopped):
         raise page

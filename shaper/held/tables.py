@@ -24,6 +24,7 @@ class HeldTable:
         self, name: str, rows: list[Any], whitelist: dict[str, str] | None = None, separator: str = ""
     ) -> None:
         self.name, self.rows, self._whitelist, self._separator = name, rows, whitelist, separator
+        self.taken_from: int | None = None  # of how many rows, where these are only some
         self._nested: dict[str, Column | None] = {}
 
     @cached_property
@@ -51,7 +52,7 @@ class HeldTable:
     def where(self, keeps: Callable[[Any], bool]) -> "HeldTable":
         """Some of the rows, with the columns of all."""
         some = HeldTable(self.name, list(filter(keeps, self.rows)), self._whitelist, self._separator)
-        some.columns = self.columns
+        some.columns, some.taken_from = self.columns, len(self.rows)
         return some
 
     def nested(self, name: str) -> Column | None:

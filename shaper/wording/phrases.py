@@ -111,7 +111,6 @@ LINES = {
         'All {count} rows are held: {reader} also takes sql="select … from t".',
         '받은 {count}건은 모두 보관되어 있으며, {reader}에 sql="select … from t"를 넣어 조회할 수 있습니다.',
     ),
-    "searched_first": ("Only the rows that match the search were queried.", "검색어와 맞는 행만 조회했습니다."),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),
     "extra_fields": ("Also held: {names}. Read with {call}", "함께 보관된 필드: {names}. 읽는 방법: {call}"),
     "covers_all": ("Covers all {count} rows of {table}.", "조회 범위: {table}의 {count}건 전체."),

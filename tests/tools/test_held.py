@@ -119,6 +119,15 @@ def test_what_was_asked_for_is_cut_by_the_budget_alone(store):
     assert table(text) == [{"id": str(row["id"]), "body": row["body"]} for row in rows]
 
 
+def test_a_part_is_cut_by_the_budget_alone_and_its_tables_have_its_names(store):
+    body = " ".join(f"word{n}" for n in range(1200))
+    rows = [{"id": n, "body": body, "votes": [{"by": f"u{k}", "up": n * k} for k in range(200)]} for n in range(9)]
+    handle, read = handle_in(shape({"items": rows, "votes": [{"up": 1}]}, store=store).text), result_reader(store)
+    assert body in read(handle, path="items[2].{id: id, body: body}")
+    assert table(read(handle, path="items[2]", sql="select max(up) m from votes")) == [{"m": "398"}]
+    assert "offset takes integer < 200" in read(handle, path="items[2].votes", offset=200)
+
+
 def pieces_of(text, store):
     """What each text has between its label and its notices, following its calls to the end."""
     pieces = []
@@ -232,6 +241,12 @@ def test_decimal_commas_hold_at_a_path_too(store):
     handle = handle_in(shape(body, Profile(input="csv"), store=store).text)
     for path, name in (("", "amount"), ("[:900]", "amount"), ("[].amount", "value")):
         assert table(result_reader(store)(handle, sql=f"select sum({name}) s from t", path=path)) == [{"s": "1125.000"}]
+
+
+def test_a_query_reads_the_rows_that_a_search_matched(read):
+    text = read(sql="select … from t", search="user4 seoul")
+    assert [row["id"] for row in table(text)] == ["4", "40", "42", "44", "46", "48"]
+    assert "The search matched 6 of the 50 rows received." in text
 
 
 def test_a_held_text_is_read_by_lines(store):

@@ -51,6 +51,7 @@ def column(*values):
         ("select customer['name'] from t where id = 2", "채원"),
         ("with x as (select id, customer.name from t) select x.customer.name from x where id = 2", "채원"),
         ("select count(*)", "6"),
+        ("with shop as (select * from shop where id < 2), t as (from t) select count(*) from shop, t", "12"),
         ("with recursive r(n) as (select 1 union all select n + 1 from r where n < 3) select max(n) from r", "3"),
         ("select max(id) from (select id from t except select 5)", "4"),
         ("select sum(order) from t where from = 'web' order by 1", "3"),

@@ -99,7 +99,7 @@ def test_a_query_reaches_nothing_but_held_rows(ask, tmp_path, sql):
 
 
 def test_a_name_of_the_querys_own_cannot_stand_for_a_view_of_the_engine(ask):
-    assert "No results" in ask("with pg_settings as (from pg_settings) from pg_settings")
+    assert "a table that does not exist" in ask("with pg_settings as (from pg_settings) from pg_settings")
 
 
 def test_a_path_that_doubles_itself_is_refused():

@@ -49,6 +49,7 @@ class Engine:
         import psutil  # while the child starts, and so that `import shaper` does not load it
 
         self._usage, self._gone = psutil.Process(self._process.pid), psutil.Error
+        self.seconds_left = 0.0
         self._is_busy = False
         self._why_killed: CallStopped | None = None
 
@@ -56,8 +57,8 @@ class Engine:
         """Calls a function of worker.py, within the limits."""
         assert self._process.stdin and self._process.stdout
         answered, reply = threading.Event(), b""
-        self._is_busy = True
-        threading.Thread(target=self._watch, args=(answered,), daemon=True).start()
+        self._is_busy, deadline = True, time.monotonic() + self.seconds_left
+        threading.Thread(target=self._watch, args=(answered, deadline), daemon=True).start()
         try:
             with suppress(OSError):  # it has died
                 pickle.dump((function, arguments), self._process.stdin)
@@ -65,6 +66,7 @@ class Engine:
                 reply = self._process.stdout.readline()
         finally:
             answered.set()
+            self.seconds_left = deadline - time.monotonic()
         if not reply.endswith(b"\n"):
             raise self._why_killed or CallStopped("tool_error", "sql_engine_ended")
         self._is_busy = False
@@ -90,8 +92,7 @@ class Engine:
             pipe.raw.close()  # type: ignore[union-attr]
         self._process.poll()  # in a fork, this finds that the process is not its child
 
-    def _watch(self, answered: threading.Event) -> None:
-        deadline = time.monotonic() + MOST_SECONDS
+    def _watch(self, answered: threading.Event, deadline: float) -> None:
         while not answered.wait(_SECONDS_BETWEEN_CHECKS):
             if self._megabytes() > MOST_MEGABYTES:
                 self._why_killed = _too_large()
@@ -125,6 +126,7 @@ class _Pool:
     def engine(self) -> Iterator[Engine]:
         with self._places:
             engine = self._take()
+            engine.seconds_left = MOST_SECONDS  # for all the tries of one query
             try:
                 yield engine
             finally:

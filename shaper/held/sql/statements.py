@@ -51,17 +51,16 @@ def statements(sql: str, syntax: Syntax, binding: Binding, zone: str | None) -> 
 
 
 def _create(name: Name, source: Source | None) -> Iterator[Statement]:
-    """A table. One of the query's own names gets an empty one, to hide any view of the engine's that has that name."""
+    """A table. A name of the query's own gets one that fails if read, to hide any view of the engine's so named."""
     table = ".".join(map(quoted, name))
     if len(name) > 1:
         yield f"create schema if not exists {quoted(name[0])}", []
-    if source and source.loaded:
+    if source is None:
+        yield f"create view {table} as from range(1) where error('A WITH reads a table that does not exist.')", []
+    elif source.loaded:
         yield _load(table, {loaded.name: loaded.typed for loaded in source.loaded.values()})
     else:
-        yield (
-            f'create table {table} as select range + 1 as "#" from range({len(source.table.rows) if source else 0})',
-            [],
-        )
+        yield f'create table {table} as select range + 1 as "#" from range({len(source.table.rows)})', []
 
 
 def _load(table: str, columns: dict[str, Typed]) -> Statement:

@@ -72,6 +72,14 @@ class Syntax:
     counts_rows: bool = False
     lacks_from: bool = False  # it needs rows, and does not say whose
 
+    @property
+    def held_tables(self) -> list[Name]:
+        return list(dict.fromkeys(table.name for table in self.tables if not self.is_own(table.name)))
+
+    def is_own(self, table: Name) -> bool:
+        """Whether the query itself gives a table this name."""
+        return len(table) == 1 and table[0].lower() in self.relations
+
 
 def read_syntax(tree: Node) -> Syntax:
     """Raises unless the tree is one SELECT that reaches for nothing but tables."""
