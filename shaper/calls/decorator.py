@@ -62,7 +62,7 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:
-        if type(value) not in (bytes, str) and (parts := parts_of(value)):
+        if parts := parts_of(value):
             if not parts.data:
                 return value
             text = runner.deliver((yield from runner.shape(parts.response, call)))

@@ -45,6 +45,8 @@ def is_block(value: Any) -> bool:
 
 def parts_of(value: Any) -> Parts | None:
     """A result that is, or lists, a framework's content, taken apart. None for one that is all data."""
+    if type(value) in (str, bytes) or (type(value) is dict and "type" not in value):
+        return None
     items = value if type(value) in (list, tuple) else (value,)
     # Content stands at an end or after one caption, so a long list of rows need not be searched.
     if not items or not any(map(_is_content, (*items[:2], items[-1]))):
