@@ -11,6 +11,8 @@ from shaper.errors import CallStopped
 from shaper.held.answering import Answering, lacking
 from shaper.held.opened import Opened
 from shaper.held.tables import MAIN, HeldTable
+from shaper.inference.account import unshown
+from shaper.inference.fields import Field, fields_of
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import Held
 from shaper.pipeline.locate import locate
@@ -23,6 +25,7 @@ from shaper.render.draft import Table
 from shaper.values.dates import format_moment
 
 _MOST_COLUMNS = 12
+_TOKENS_FOR_NAMES, _MOST_NAMES = 150, 300
 _DECODED = Reply(b"")
 
 
@@ -38,44 +41,45 @@ def page_of_rows(answering: Answering) -> Shaped:
 
 def as_first_shown(rows: list[Any], result: Opened) -> Table:
     """Some rows of the main table, in the columns that the first text had."""
-    held, some = result.held, HeldTable(MAIN, rows, result.held.whitelist)
+    held = result.held
     if held.whitelist is not None:
-        columns = _shown_columns(some, held)
+        columns = _shown_columns(HeldTable(MAIN, rows, held.whitelist).columns, held)
         return Table(columns, [column.read(rows) for column in columns], held.is_record)
-    # Finding the columns of a few rows is far quicker, and nearly always finds the same ones.
-    found = {(column.name, column.path_text) for column in some.columns}
-    is_alike = found.issuperset((name, shown.path) for name, shown in held.shown.items())
-    return _with_times(_shown_columns(some if is_alike else result.main, held), rows, result.plan)
+    # Finding the fields of a few rows is far quicker, and nearly always finds the same ones.
+    fields = fields_of(rows)
+    columns = _shown_columns([field.column() for field in fields if field.name in held.shown], held)
+    if [column.path_text for column in columns] != [shown.path for shown in held.shown.values()]:
+        columns = _shown_columns(result.main.columns, held)
+    return _automatic(columns, fields, rows, result.plan)
 
 
 def in_first_columns(rows: list[Any], plan: Plan) -> Table:
     """Some rows of a table whose columns nobody has chosen."""
-    columns = HeldTable(MAIN, rows).columns
-    table, others = _with_times(columns[:_MOST_COLUMNS], rows, plan), [each.name for each in columns[_MOST_COLUMNS:]]
-    return (
-        replace(table, notes=(plan.words("left_out", names=plan.words.listing(others, _MOST_COLUMNS)),))
-        if others
-        else table
-    )
+    fields = fields_of(rows)
+    return _automatic([field.column() for field in fields[:_MOST_COLUMNS]], fields, rows, plan)
 
 
-def _shown_columns(table: HeldTable, held: Held) -> list[Column]:
-    columns = []
+def _shown_columns(columns: list[Column], held: Held) -> list[Column]:
+    by_name, found = {column.name: column for column in columns}, []
     for name, shown in held.shown.items():
-        if found := table.column(name, loosely=False):
-            columns.append(column := copy.copy(found))
+        if name in by_name:
+            found.append(column := copy.copy(by_name[name]))
             column.max_chars, column.max_items = shown.max_chars, shown.max_items
-    return columns
+    return found
 
 
-def _with_times(columns: list[Column], rows: list[Any], plan: Plan) -> Table:
-    """Shows epochs as times, as a first text does."""
+def _automatic(columns: list[Column], fields: list[Field], rows: list[Any], plan: Plan) -> Table:
+    """The rows in these columns. As in a first text, an epoch is a time, and each other field is named."""
     values = [column.read(rows) for column in columns]
-    shown = [
+    values = [
         [format_moment(cell, plan.zone, date_only=False) for cell in cells] if is_epoch(column, cells) else cells
         for column, cells in zip(columns, values, strict=True)
     ]
-    return Table(columns, shown, is_automatic=True)
+    names = {column.name for column in columns}
+    hidden = [field for field in fields if field.name not in names and not field.place.is_derived]
+    others = list(unshown(hidden, [field for field in fields if field.name in names], _TOKENS_FOR_NAMES))
+    notes = (plan.words("left_out", names=plan.words.listing(others, _MOST_NAMES)),) if others else ()
+    return Table(columns, values, is_automatic=True, notes=notes)
 
 
 def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:
