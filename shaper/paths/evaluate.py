@@ -154,6 +154,8 @@ def _column_comparison(node: Node) -> ColumnGetter:
     lefts, rights, compare = compile_column(left), compile_column(right), _comparison(node["value"])
     if node["value"] == "eq" and is_only_text(text := _literal(right)):
         return lambda rows: [each == text if type(each) is str else equal(each, text) for each in lefts(rows)]
+    if node["value"] == "ne" and is_only_text(text := _literal(right)):
+        return lambda rows: [each != text if type(each) is str else compare(each, text) for each in lefts(rows)]
 
     def column(rows: list[Any]) -> list[Any]:
         firsts, seconds = lefts(rows), rights(rows)

@@ -76,12 +76,12 @@ def order(left: Any, right: Any, *, by_day: bool = False) -> int | None:
     return 0 if by_day and _is_within_the_day(first, second) else _order(first, second)
 
 
-def check_one_unit(values: Iterable[Any], bare: Any) -> None:
+def check_one_unit(values: Sequence[Any], bare: Any) -> None:
     """A bare number is compared with amounts in their own unit, so they must have one: is 10 over "2 GB" or "9 MB"?"""
     if (number := read(bare)).kind is not Kind.NUMBER or number.unit or not number.key:
         return
     first_by_unit: dict[str, Any] = {}
-    for value in values:
+    for value in values if _may_have_units(values) else ():
         if (reading := read(value)).kind is Kind.NUMBER and reading.key:
             first_by_unit.setdefault(_own_unit(reading), value)
     if len(first_by_unit) > 1:
@@ -127,10 +127,11 @@ def by_measure(values: Iterable[Any]) -> list[list[Any]]:
 def totals(values: Iterable[Any]) -> dict[str, Decimal]:
     """The exact sum in each unit, since dollars are never added to won. Blank values are passed over."""
     by_unit: dict[str, list[Any]] = {}
-    for each in map(read, values):
-        if each.kind is not Kind.BLANK:
-            number, unit = amount(each.value)
-            by_unit.setdefault(unit, []).append(number)
+    for value in values:
+        if quantity := to_quantity(value):
+            by_unit.setdefault(quantity[1], []).append(quantity[0])
+        elif read(value).kind is not Kind.BLANK:
+            raise Incomparable("not_a_number", (value,))
     if len(by_unit) > 1 and not any(by_unit.get("", ())):  # zero needs no unit
         by_unit.pop("", None)
     return {unit: exact_sum(numbers) for unit, numbers in by_unit.items()}
@@ -153,6 +154,8 @@ def amount(value: Any) -> tuple[int | Decimal, str]:
 
 
 def _alike(first: Reading, second: Reading) -> tuple[Reading, Reading]:
+    if first.kind is second.kind and first.kind is not Kind.TEXT:
+        return first, second
     return _like(first, second), _like(second, first)
 
 
@@ -206,6 +209,10 @@ def _share_a_unit(first: Reading, second: Reading) -> bool:
 def _are_unrelated_units(first: Reading, second: Reading) -> bool:
     """Five euros are not five pounds, nor is "1 Main" "2 Elm". But "$5" may be "5 USD", and "1 GB" "1 gig"."""
     return all(each.unit.istitle() or (each.unit.isupper() and each.unit.isalpha()) for each in (first, second))
+
+
+def _may_have_units(values: Sequence[Any]) -> bool:
+    return bool("".join([value for value in values if isinstance(value, str)]).strip("0123456789.,-"))
 
 
 def _own_unit(reading: Reading) -> str:

@@ -58,12 +58,12 @@ _DIGITS = pattern(r"\d+", re.ASCII)
 
 def read(value: Any) -> Reading:
     value = shallow(value)
-    if type(value) is str:
-        return _read_text(value) if len(value) <= _LONGEST_FIGURE else Reading(Kind.TEXT, value, value, value)
     if type(value) is bool:
         return Reading(Kind.FLAG, value, value, value)
     if (number := to_number(value)) is not None:
         return Reading(Kind.NUMBER, value, number, number)
+    if type(value) is str:
+        return _read_text(value) if len(value) <= _LONGEST_FIGURE else Reading(Kind.TEXT, value, value, value)
     if is_blank(value):
         return Reading(Kind.BLANK, value)
     return Reading(Kind.UNCLEAR if type(value) in (float, Decimal) else Kind.STRUCTURE, value)
@@ -79,18 +79,19 @@ def read_moment(value: Any) -> Reading | None:
 
 @lru_cache(maxsize=4096)
 def _read_text(value: str) -> Reading:
-    text = value.translate(_NARROW).strip()
+    text = (value if value.isascii() else value.translate(_NARROW)).strip()
     if not text:
         return Reading(Kind.BLANK, value)
     if not _DIGITS.search(text):
         return Reading(Kind.TEXT, value, value, value)
-    if not _WORDED_MOMENT.search(text) and (quantity := to_quantity(text)):
+    is_worded_moment = _WORDED_MOMENT.search(text) is not None
+    if not is_worded_moment and (quantity := to_quantity(text)):
         number, unit = quantity
         measures, size, other_size = SCALES.get(unit, (unit, 1, 1))
         return Reading(Kind.NUMBER, value, EXACT.multiply(number, size), EXACT.multiply(number, other_size), measures)
     if moment := read_moment(value):
         return moment
-    if _is_unclear(text):
+    if is_worded_moment or _is_unclear(text):
         return Reading(Kind.UNCLEAR, value)
     figures = tuple(map(int, _DIGITS.findall(text)))
     if _VERSION.fullmatch(text):
@@ -106,8 +107,8 @@ def _read_text(value: str) -> Reading:
 
 
 def _is_unclear(text: str) -> bool:
-    """Whether a text that is no quantity and no moment plainly stands for one, as "about 5 GB" and "Jan 5" do."""
-    if _WORDED_MOMENT.search(text) or _NEAR_A_NUMBER.match(text) or _DAY_FIRST.match(text) or _GROUPED.fullmatch(text):
+    """Whether a text that is no quantity and no moment plainly stands for one, as "about 5 GB" does."""
+    if _NEAR_A_NUMBER.match(text) or _DAY_FIRST.match(text) or _GROUPED.fullmatch(text):
         return True
     if not (qualified := _QUALIFIED.fullmatch(text)) or not (quantity := to_quantity(qualified[1])):
         return False

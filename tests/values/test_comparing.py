@@ -104,6 +104,8 @@ def test_values_with_no_sure_order_are_an_error_that_names_one(values):
     ("where", "values", "matching"),
     [
         ("v > 10", ["$250.00", "$9.99", None, ""], [0]),
+        ("v > 10", ["１２", "９"], [0]),
+        ("v != 'n/a' && v > '1 GB'", ["n/a", "2 GB"], [1]),
         ("v == 250", ["$250.00", "$25"], [0]),
         ("v > '1 GB'", ["900 MB", "2 GB"], [1]),
         ("v > 0", ["5 USD", "0 EUR", "3 KRW"], [0, 2]),
