@@ -24,7 +24,7 @@ class Exposure:
         if values != column.read(self.masked):
             return True
         heads = column.path.heads if column.path else []
-        return any(map(names_credential, heads)) and not any(type(value) is bool for value in values)
+        return any(map(names_credential, heads)) and not any(type(value) in (bool, int) for value in values)
 
     def objects(self, column: Column) -> list[dict[str, Any]]:
         """The source's objects that the column shows whole. One that its path builds names its leaves already."""

@@ -46,14 +46,14 @@ _PAGING_TOKEN = pattern(
 # `has_password` and `price_per_token` say something about a credential, and are none.
 _STATEMENT = pattern(r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_")
 _VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
-_URL_ONLY_NAMES = names("key sig appid hmac sessionid")
+_URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 
 # Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See signs.py.
 _BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
 _ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
 NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)
 
-LABELLED_VALUES = frozenset({"value", "Value", "ParameterValue"})
+_LABELLED_VALUES = frozenset({"value", "Value", "ParameterValue"})
 _LABELS = ("name", "Name", "key", "Key", "ParameterKey", "ParameterName", "OptionName")
 _CONTENTS = names("value data key text hash s")
 _DESCRIPTIONS = names(
@@ -93,8 +93,8 @@ def secrecy_of(name: str) -> Secrecy:
 
 
 def is_credential_name(name: str) -> bool:
-    """Whether a value under this name may be a credential. `is_credential` says whether it is."""
-    return bool(secrecy_of(name))
+    """Whether the name alone suggests a credential, as `boarding_pass` does not. `is_credential` sees the value too."""
+    return secrecy_of(name) > (Secrecy.DOUBTFUL if words_of(name)[-1:] == ("pass",) else Secrecy.NONE)
 
 
 def is_credential_parameter(name: str) -> bool:
@@ -109,14 +109,10 @@ def secrets_in_cookies(header: str) -> Iterator[str]:
             yield value.strip('"')
 
 
-def label_of(pair: Mapping[str, Any]) -> str:
-    """Environment variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
-    return next((label for key in _LABELS if type(label := pair.get(key)) is str), "")
-
-
-def name_of(key: str, holder: Mapping[str, Any]) -> str:
-    """The name that the value at `key` goes by: the key, or its pair's label."""
-    return label_of(holder) if key in LABELLED_VALUES else key
+def _name_of(key: str, holder: Mapping[str, Any]) -> str:
+    """The key, or the label of a pair: variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
+    labels = (holder.get(each) for each in _LABELS) if key in _LABELLED_VALUES else (key,)
+    return next((label for label in labels if type(label) is str), "")
 
 
 def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
@@ -125,7 +121,7 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     Under `api_keys`, an id or a date is data. An object that has an id or a name describes a credential, and its
     other members are only in doubt; any other object is a map of credentials.
     """
-    own = secrecy_of(name_of(key, holder))
+    own = secrecy_of(_name_of(key, holder))
     if not outer or not _DESCRIPTIONS.isdisjoint(last := words_of(key)[-1:]):
         return own
     if last == ("pin",):
@@ -137,7 +133,7 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
 
 def is_credential(name: str, value: Any) -> bool:
     """Whether the value under this name is a credential or, if it is a list or an object, has one in it."""
-    return is_credential_name(name) and any(_credentials(value, secrecy_of(name), Secrecy.NONE))
+    return bool(secrecy_of(name)) and any(_credentials(value, secrecy_of(name), Secrecy.NONE))
 
 
 def is_secret(value: Any, secrecy: Secrecy) -> bool:
