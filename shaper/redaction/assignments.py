@@ -41,6 +41,7 @@ _YAML_TAG = pattern(r"![A-Za-z]+ \S")
 _VARIABLE = pattern(r"[&*]?[A-Za-z_]{1,40}")
 _SEVERAL_WORDS = pattern(r"_|[a-z][A-Z][a-z]")
 _DECLARED = pattern(r"(?:\.|\b(?:const|let|var|val|final|String|string) )$")
+_MEMBER_NAME = pattern(r"(?:[a-z]{1,10}_)?(?:token|password)")
 _VARIABLE_WORDS = names("key token secret password passwd pass pwd pw auth credentials value")
 
 _WORD = pattern(r"[^\W\d_][^\W\dA-Z_]{1,14}|[AI]")
@@ -87,7 +88,9 @@ def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, 
         return (start, start), False
     if delimited := _delimited(match, before):
         group = delimited.lastindex or 0
-        return delimited.span(group), is_secret(delimited[group], secrecy)
+        return delimited.span(group), is_secret(delimited[group], secrecy) and not _names_a_member(
+            name, delimited[group]
+        )
     if match["sign"] == ">":
         return (start, start), False
     if scheme := _SCHEME.match(text, start) if "auth" in name.lower() else None:
@@ -108,6 +111,11 @@ def _delimited(match: re.Match[str], before: str) -> re.Match[str] | None:
     if match["sign"] == ">":
         return _ELEMENT_TEXT.match(text, start) if before.endswith(("<", ":")) else None
     return _QUOTED.match(text, start) or (_COOKIES.match(text, start) if "cookie" in match["name"].lower() else None)
+
+
+def _names_a_member(name: str, value: str) -> bool:
+    """In `auth_key = "access_token"` the key is a dictionary's: it says where a credential is found."""
+    return words_of(name)[-1:] == ("key",) and _MEMBER_NAME.fullmatch(value) is not None
 
 
 def _without_closing_marks(value: str, before: str) -> str:

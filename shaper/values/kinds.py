@@ -10,7 +10,7 @@ from shaper.values.dates import to_instant
 from shaper.values.numbers import EXACT, is_blank, to_number
 from shaper.values.patterns import pattern
 from shaper.values.plain import shallow
-from shaper.values.quantities import CURRENCY_SIGN, SCALES, to_quantity
+from shaper.values.quantities import CURRENCY_SIGN, SCALES, narrowed, to_quantity
 
 
 class Kind(Enum):
@@ -52,7 +52,6 @@ _FRACTION = pattern(r"\d[.,/'\s]\d|\d-$|\d\?")
 _NAME = pattern(r"[A-Z][a-z]{2}|[^\W\d]{2,} [^\W\d]+ [^\W\d]")
 _QUALIFIED = pattern(r"[^\W\d]{1,9}[.:]? (.+)")
 _DURATION = pattern(r"P(?=.*\d[YMWDHS])[\dYMWDTHS.]+")
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # full-width digits and signs, as ASCII
 _DIGITS = pattern(r"\d+", re.ASCII)
 
 
@@ -79,7 +78,7 @@ def read_moment(value: Any) -> Reading | None:
 
 @lru_cache(maxsize=4096)
 def _read_text(value: str) -> Reading:
-    text = (value if value.isascii() else value.translate(_NARROW)).strip()
+    text = narrowed(value).strip()
     if not text:
         return Reading(Kind.BLANK, value)
     if not _DIGITS.search(text):

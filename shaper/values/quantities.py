@@ -46,10 +46,12 @@ _SIGN_AS_UNIT = pattern(rf"%|円|元|{CURRENCY_SIGN}")
 _MULTIPLIER = pattern(r"[kKMGT]|bn|mn|(?i:thousand|lakh|crore|[a-z]+illion|mio|mrd)s?\.?|[십백천만억万億].*|조원?")
 # With no space before them these are as often a multiplier, or part of a code: 500m, 3B, 12L.
 _UNITS_IN_DOUBT = frozenset({"m", "B", "l", "L"})
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 def to_quantity(value: Any) -> tuple[Number, str] | None:
     """The exact number in `value` and its unit, if any: "85.00 CAD" is (85.00, "CAD"), and "$5" is (5, "$")."""
+    value = narrowed(value) if type(value) is str else value
     if (number := to_number(value)) is not None:
         return number, ""
     if type(value) is not str:
@@ -62,6 +64,11 @@ def to_quantity(value: Any) -> tuple[Number, str] | None:
         digits, space, unit = match.groups()
         return (_exact(digits), unit) if _is_unit(unit, is_spaced=bool(space)) else None
     return None
+
+
+def narrowed(text: str) -> str:
+    """The text with its full-width digits and signs as ASCII."""
+    return text if text.isascii() else text.translate(_NARROW)
 
 
 def _exact(digits: str) -> Decimal:

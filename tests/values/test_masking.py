@@ -82,6 +82,7 @@ ORDINARY_TEXTS = [
     "const secret = process.env.SECRET;",
     "{ password: req.body.password, apiKey: apiKey }",
     "token = lexer.next()",
+    'AUTH_KEY = "access_token"',
     "token = token if token else b64encode(raw).decode()",
     "q.filter_by(access_token=token_string).first()",
     "def revoke(self, token: OAuth2Token | None, api_keys: APIKeys) -> None:",
