@@ -16,11 +16,12 @@ from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped
 from shaper.profile.plan import Plan
+from shaper.values.patterns import pattern
 from shaper.values.plain import Rows
 
 _KINDS = {"ndjson": "ndjson", "jsonl": "ndjson", "csv": "csv", "tab-separated": "csv", "json": "json", "xml": "xml"}
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
-_TAG_AROUND_DATA = re.compile(r"\s*+<(?P<tag>[\w-]++)(?![^<>]*xmlns)[^<>]*+>\s*+[\[{]")
+_TAG_AROUND_DATA = pattern(r"\s*+<(?P<tag>[\w-]++)(?![^<>]*xmlns)[^<>]*+>\s*+[\[{]")
 
 
 class Document(Struct, frozen=True):

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from itertools import islice
 
 from shaper.errors import CallStopped
+from shaper.values.patterns import pattern
 
 Line = list[str]
 
 SAMPLE_LINES = 30
 _SAMPLE_CHARS = 50_000
 _SEPARATORS = "\t;,|"
-_FENCED = re.compile(r"\s*+```[\w-]*+\r?\n(.*)\n```\s*+", re.DOTALL)
-_SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
-_QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
+_FENCED = pattern(r"\s*+```[\w-]*+\r?\n(.*)\n```\s*+", re.DOTALL)
+_SEPARATOR_HINT = pattern(r'"?sep=(.)"?[\r\n]+')
+_QUOTED = pattern(r'"((?:[^"]++|"")*+)"')
 
 
 def split_lines(text: str) -> tuple[list[Line], str]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shaper.decoding.strings import Container, literal_in
+from shaper.values.patterns import pattern
 
 # With more words than this it is a document or a log, whatever else it holds.
 _MOST_WORDS = 4000
@@ -14,17 +15,15 @@ _LARGE_DATA = 1500
 # A block this much smaller than the largest is an example in the words, not more data.
 _ASIDE = 0.1
 
-_OPENS_DATA = re.compile(r"""\{\s*+["']|\[\s*+(?:[\]{\[("']|[A-Za-z_][\w.]{0,80}+\(|<Record\b)""")
-_TO_NEXT_BRACKET = re.compile(r"""(?:[^\[\]{}"']++|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')*+([\[\]{}])""")
-_FENCE_AT_END = re.compile(r"(?:```|~~~)[\w-]{0,20}\Z")
-_FENCE_AT_START = re.compile(r"\A(?:```|~~~)")
-_MARKUP = re.compile(r"(?:```|~~~)[\w-]{0,20}|</?[\w:-]++[^<>]{0,200}+>")
-_NOT_LETTERS = re.compile(r"[\W\d_]+")
-_OPENS_AS_ERROR = re.compile(r"\W*+(?:\w*(?:error|exception)\b|fail|fatal|traceback|오류|에러|실패)", re.IGNORECASE)
-_COUNTS_NONE = re.compile(r"(?<![\d.,:-])0(?: [^\W\d]|건|개)|\bno (?:\w+ )?(?:results|rows|records|matches)\b", re.I)
-_LINE_OF_CODE = re.compile(
-    r"^(?:import |from \S+ import |#include|(?:def|class|func|fn|const|let|var) \w+ ?[(:={])", re.M
-)
+_OPENS_DATA = pattern(r"""\{\s*+["']|\[\s*+(?:[\]{\[("']|[A-Za-z_][\w.]{0,80}+\(|<Record\b)""")
+_TO_NEXT_BRACKET = pattern(r"""(?:[^\[\]{}"']++|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')*+([\[\]{}])""")
+_FENCE_AT_END = pattern(r"(?:```|~~~)[\w-]{0,20}\Z")
+_FENCE_AT_START = pattern(r"\A(?:```|~~~)")
+_MARKUP = pattern(r"(?:```|~~~)[\w-]{0,20}|</?[\w:-]++[^<>]{0,200}+>")
+_NOT_LETTERS = pattern(r"[\W\d_]+")
+_OPENS_AS_ERROR = pattern(r"\W*+(?:\w*(?:error|exception)\b|fail|fatal|traceback|오류|에러|실패)", re.IGNORECASE)
+_COUNTS_NONE = pattern(r"(?<![\d.,:-])0(?: [^\W\d]|건|개)|\bno (?:\w+ )?(?:results|rows|records|matches)\b", re.I)
+_LINE_OF_CODE = pattern(r"^(?:import |from \S+ import |#include|(?:def|class|func|fn|const|let|var) \w+ ?[(:={])", re.M)
 
 
 class Around(NamedTuple):

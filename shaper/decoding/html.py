@@ -3,7 +3,9 @@
 import html
 import re
 
-_HTML = re.compile(
+from shaper.values.patterns import pattern
+
+_HTML = pattern(
     r"\s*+(?:<\?xml[^>]*+>\s*+)?(?><!--.{0,2000}?-->\s*+){0,5}"
     r"<(?:!doctype\s+html|html|head|script|meta|h1|center|br|body>\s*<(?:h1|p|div|center))[\s>/]",
     re.IGNORECASE | re.DOTALL,

@@ -8,10 +8,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from shaper.decoding.json_text import exact_integer
+from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, distinct, key_text, shallow
 
 _ESCAPE = r"""\\[\\'"abfnrtvxuU0]"""
-_TOKEN = re.compile(
+_TOKEN = pattern(
     rf"""\s*+ (?: (?P<keyword>[^\W\d]\w*+) = )?+ (?:
         (?P<text> [bu]?+ (?: '(?:[^'\\\n]++|{_ESCAPE})*+' | "(?:[^"\\\n]++|{_ESCAPE})*+" ) )
       | (?P<integer> -?(?:0|[1-9][0-9]*+) (?![.eE0-9]) )
@@ -30,7 +31,7 @@ _UTC_NAMES = frozenset({"datetime.timezone.utc", "datetime.UTC", "<UTC>"})
 _PARTS_OF_A_TIME = (timedelta, tzinfo)
 _MADE_OF_SUCH_PARTS = ("time(", "timezone(", "FixedOffsetTimezone(")
 # Classes whose one argument says all that their value does.
-_WRAPPER = re.compile(
+_WRAPPER = pattern(
     r"UUID|ObjectId|Int64|Decimal128|Timestamp|\w*Path|IPv[46]\w+|\w*Url|Jsonb?|bytearray|Counter|deque|(?:frozen)?set"
     r"|(?:u?int|float|datetime)\d+|str_"
 )

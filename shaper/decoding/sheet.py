@@ -13,18 +13,19 @@ from typing import Literal, NamedTuple
 from shaper.decoding.delimited import SAMPLE_LINES, Line, broken_csv, split_lines
 from shaper.errors import CallStopped
 from shaper.values.numbers import exact_sum
+from shaper.values.patterns import pattern
 from shaper.values.plain import LazyList, distinct
 
 _CellKind = Literal["blank", "number", "date", "text"]
 
 _MOST_TITLES = 20
-_NUMBER = re.compile(r"[-+(]?[$€£¥₩]?-?(\d[\d.,' \xa0\u202f]{0,40}?|\.\d{1,40})(?:[eE][-+]?\d+)?[%)]?")
-_DATE = re.compile(r"\d{4}[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}\.\d\d?\.\d")
-_YEAR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?")
-_BRACKETED = re.compile(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
-_UNIT = re.compile(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
-_NO_VALUE = re.compile(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
-_TOTAL = re.compile(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
+_NUMBER = pattern(r"[-+(]?[$€£¥₩]?-?(\d[\d.,' \xa0\u202f]{0,40}?|\.\d{1,40})(?:[eE][-+]?\d+)?[%)]?")
+_DATE = pattern(r"\d{4}[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}\.\d\d?\.\d")
+_YEAR = pattern(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?")
+_BRACKETED = pattern(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
+_UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
+_NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
+_TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
 class Sheet(NamedTuple):
@@ -72,10 +73,14 @@ def _reads_as_a_message(line: Line) -> bool:
 
 
 def _line_that_names(lines: list[Line], spelling: dict[str, str]) -> int | None:
-    """The first line with half of the wanted keys or else with the most, if any has one."""
-    counts = [sum(_folded(cell) in spelling for cell in line) for line in lines] if spelling else [0]
-    enough = min(max(counts), len(spelling) // 2 + 1)
-    return next(index for index, count in enumerate(counts) if count >= enough) if enough else None
+    """The first line with over half of the wanted keys, or else with the most, if any has one."""
+    best, most = None, 0
+    for index, line in enumerate(lines if spelling else ()):
+        if (count := sum(_folded(cell) in spelling for cell in line)) > most:
+            best, most = index, count
+        if most * 2 > len(spelling):
+            break
+    return best
 
 
 def _after_titles(lines: list[Line]) -> int:
@@ -157,7 +162,7 @@ def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str
 
 def _units(names: list[str], rows: list[Line]) -> dict[str, str]:
     """The first row, if it has a unit over some figures, and no figure or other value."""
-    if len(rows) < 2:
+    if len(rows) < 2 or any(cell[:1].isdigit() for cell in rows[0]):
         return {}
     first = [cell.strip() for cell in rows[0]]
     cells = [(cell, kind) for cell, kind in zip(first, _column_kinds(rows[1:]), strict=False) if cell]

@@ -8,13 +8,12 @@ from xml.parsers import expat
 from shaper.decoding.garbage import uncollected
 from shaper.decoding.wanted import Tree
 from shaper.errors import CallStopped
+from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 
 # Of more like elements than this, most are rows past the cap, so they are built on demand.
 _MANY = 20
-_UNKNOWN_ENTITY = re.compile(
-    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S
-)
+_UNKNOWN_ENTITY = pattern(r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S)
 
 
 def read_xml(text: str, wanted: Tree) -> dict[str, Any]:

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from shaper.values.patterns import pattern
+
 _READ_CHARS = 500  # of each line
 _MOST_KINDS = 2000  # compared with one another; far more than any text has room for
 # So many lines that differ only in a name are one kind; and fewer, where there is no room for them all.
 _MANY_NAMES, _MANY_WORDS, _SEVERAL, _TWO = 4, 12, 4, 2
-_SHORTEST_TEMPLATE = 5  # words; in a shorter line any one word may be the message
+_SHORTEST_TEMPLATE, _LONGEST_TEMPLATE = 5, 40  # words; in a shorter line any one word may be the message
 
 
 class Severity(IntEnum):
@@ -26,7 +28,7 @@ class Kind(NamedTuple):
 
 
 # Tried on every line, in lower case, since it is far cheaper than the patterns that decide.
-_MAY_BE_TROUBLE = re.compile(
+_MAY_BE_TROUBLE = pattern(
     r"""err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)|time[d ]*out|can['n]
     |couldn|no[ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom|out\ of|lock|bad\ |broken
     |corrupt|crash|forbid|expired|lost|too\ many|\*\*\*|[\ =:][45]\d\d\b|^[efw][\d\ :]|\ [efw][\ /]
@@ -35,7 +37,7 @@ _MAY_BE_TROUBLE = re.compile(
 )
 _STATUS = r"""(?:"\ |(?:status|code)\w{0,5}"?[=:]\ ?|\b(?:GET|POST|PUT|PATCH|DELETE)\ \S{1,300}\ (?:-\ |->\ )?)"""
 _SIGNS = {
-    Severity.ERROR: re.compile(
+    Severity.ERROR: pattern(
         rf"""(?<![\w/-]) (?: ERR(?:OR)?|FATAL|PANIC|CRIT(?:ICAL)?|SEVERE|EMERG|ALERT|FAIL(?:ED|URE)? ) (?![\w/-])
         | (?<![\w/.-]) (?<!as\ ) (?i:error|fatal|panic) (?: \[\w+\] | \ [A-Z]+\d+ )? : (?!:)
         | (?i: (?:[\[<:|]|level"?[=:]\ ?"?|npm\ ) (?:err(?:or)?|fatal|crit(?:ical)?|emerg|alert|panic) \b (?![.:-]\w) )
@@ -44,7 +46,7 @@ _SIGNS = {
         | ^[a-z_][\w.]*\.[A-Z]\w++:\  | {_STATUS} 5\d\d\b | [✗✕✖❌] | \[(?:오류|에러|실패)\] | (?:오류|에러|실패):""",
         re.VERBOSE,
     ),
-    Severity.TROUBLE: re.compile(
+    Severity.TROUBLE: pattern(
         rf"""(?<![\w/.-]) (?: errors? | fail(?:s|ed|ure|ures|ing)? | fatal | panic | exception | denied | refused
           | rejected | timed\ out | timeout(?![=:]\ ?\d) | can(?:no|')t | could(?:\ no|n')t | unable\ to | not\ found
           | no\ (?:such|space) | not\ (?:permitted|allowed|exist) | unexpected(?:ly)? | unreachable | unauthorized
@@ -54,15 +56,15 @@ _SIGNS = {
         | (?-i:[a-zA-Z](?:Error|Exception))\b(?![.()]) | {_STATUS} 4\d\d\b | 오류|에러|실패|예외|거부|초과|수\ 없""",
         re.VERBOSE | re.IGNORECASE,
     ),
-    Severity.WARNING: re.compile(r"(?i:(?<![\w/-])warn(?:ing)?\b(?![/-]|\.\w))|[a-z]Warning:|^W(?:\d{4}|:) |경고"),
+    Severity.WARNING: pattern(r"(?i:(?<![\w/-])warn(?:ing)?\b(?![/-]|\.\w))|[a-z]Warning:|^W(?:\d{4}|:) |경고"),
 }
-_NO_TROUBLE = re.compile(
+_NO_TROUBLE = pattern(
     r"""\b(?:0|no|without)\ (?:error|fail|warning)\w*
     | \b(?:err(?:or)?s?|fail\w*|exception|warnings?)"?\ ?[=:]\ ?(?:0\b(?!\.)|<?nil|null|none|false|""|\[\])""",
     re.VERBOSE | re.IGNORECASE,
 )
 # A stack's frames, source code and passed tests name errors without reporting any.
-_ONLY_MENTIONS = re.compile(
+_ONLY_MENTIONS = pattern(
     r"""\s++(?:at\ \S++(?:\ \(|$)|File\ "|raise\ |throw\ |except\b|\d*+\ *\|)|Traceback\ \(|ok\ \d|\s*+[✓✔]
     |\s*+(?:def|class|fn|func)\ |.*(?:\bPASSED\b|\.\.\.\ ok$)""",
     re.VERBOSE,
@@ -73,19 +75,19 @@ _MONTH_OR_DAY = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|W
 _CODE = (
     rf"\b(?:[A-Z]{{1,2}}\d{{4}}(?=[\]:])|ORA-\d+)|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )\d{{1,5}}\b"
 )
-_CODE_OR_NUMBER = re.compile(
+_CODE_OR_NUMBER = pattern(
     rf"({_CODE})|(?<![^\W_])(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[a-f]{{6,}}\b|[A-Za-z]*+\d[A-Za-z\d]*+)"
     rf"|{_MONTH_OR_DAY}",
     re.VERBOSE,
 )
-_NUMBERS = re.compile(r"#(?:[-\s.,:/_]*+#)+")
+_NUMBERS = pattern(r"#(?:[-\s.,:/_]*+#)+")
 # Quoted text with several words is the message itself, as in msg="disk is full".
-_NAME = re.compile(
+_NAME = pattern(
     r"""(?<!\w)['"`‘“][^\s'"`’”]{1,200}['"`’”](?!:\S)|(?<!\S)[^\s/@"]*+[/@][^\s"]++|(?<==)[^\s"]++"""
     r"""|(?<![\w#-])[\w#-]++(?:\.[a-z]{1,4})(?=[:(]#)"""
 )
 
-_CAUSE = re.compile(r"[a-z](?:Error|Exception)|\bE[A-Z]{4}|[A-Z]_[A-Z]|\d")
+_CAUSE = pattern(r"[a-z](?:Error|Exception)|\bE[A-Z]{4}|[A-Z]_[A-Z]|\d")
 _FAMILY_WORDS = 4
 
 _Kinds = dict[str, Kind]  # by the line with its varying parts taken out
@@ -131,7 +133,7 @@ def _without_names(wording: str) -> list[str]:
 def _without_one_word(wording: str) -> list[str]:
     """The wording with each word in turn left open, but for the last and any error's name, which are the cause."""
     words = wording.split()
-    places = range(len(words) - 1) if len(words) >= _SHORTEST_TEMPLATE else ()
+    places = range(len(words) - 1) if _SHORTEST_TEMPLATE <= len(words) <= _LONGEST_TEMPLATE else ()
     return [" ".join([*words[:place], "*", *words[place + 1 :]]) for place in places if not _CAUSE.search(words[place])]
 
 

@@ -1,6 +1,5 @@
 """A response that is text: whole where it is short, and otherwise its start, its kinds of error line and its end."""
 
-import re
 from typing import NamedTuple
 
 from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
@@ -12,6 +11,7 @@ from shaper.render.formats import mark_as_data
 from shaper.render.hints import reader_call
 from shaper.tokens import estimate
 from shaper.values.escape import escape_prose
+from shaper.values.patterns import pattern
 from shaper.wording.call import Call
 
 _AIM_TOKENS, _WHOLE_TOKENS = 1500, 2000
@@ -21,11 +21,11 @@ _LINE_WIDTHS = (400, 300, 160, 110, 80)  # the widest at which all kinds fit is 
 _CLIP_MARK_CHARS = 20  # clipping less than this would save nothing
 _SAMPLE_LINES = 200
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}[mK]")
-_STAMPED = re.compile(r".{0,60}?(?:\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR)\b)")
-_TIME_AND_PROCESS = re.compile(r".{0,60}?\d\d:\d\d:\d\d\S*+(?: ++(?:[^\sa-z]++|[-0-9a-f]{16,}+)(?= ))*+")
-_SENTENCES = re.compile(r"(?:[^\W\d]++[,.']? ){7}|[가-힣]다\.|[。、]")
-_CODE_OR_MARKDOWN = re.compile(
+_COLOUR = pattern(r"\x1b\[[0-9;]{0,20}[mK]")
+_STAMPED = pattern(r".{0,60}?(?:\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR)\b)")
+_TIME_AND_PROCESS = pattern(r".{0,60}?\d\d:\d\d:\d\d\S*+(?: ++(?:[^\sa-z]++|[-0-9a-f]{16,}+)(?= ))*+")
+_SENTENCES = pattern(r"(?:[^\W\d]++[,.']? ){7}|[가-힣]다\.|[。、]")
+_CODE_OR_MARKDOWN = pattern(
     r"[-+@|]|#+ [A-Z가-힣]|.*[{};,(]$|\s+(?:return|if|for|self\.|\w+ = )|(?:def|class|import|from) "
 )
 
@@ -57,6 +57,8 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
 
 
 def _is_short(text: str) -> bool:
+    if len(text) <= _WHOLE_TOKENS:
+        return True
     return len(text) <= _WHOLE_TOKENS * _MOST_CHARS_A_TOKEN and estimate(escape_prose(text)) <= _WHOLE_TOKENS
 
 

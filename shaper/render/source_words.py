@@ -12,26 +12,27 @@ from shaper.redaction.forms import MASK
 from shaper.render.draft import Draft
 from shaper.values.escape import escape_prose
 from shaper.values.inline import scalar_text
+from shaper.values.patterns import pattern
 from shaper.wording.call import Call
 
 _SHARE_OF_BUDGET = 0.3
 _SHORTEST_NUMBER, _SHORTEST_TEXT = 4, 3  # in bytes; shorter values are in any sentence by chance
 
-_SENTENCE_END = re.compile(r"(?<=[.!?;]) +")
-_TAG = re.compile(r"</?[\w:-]+>")
-_ATTRIBUTES = re.compile(r"(<[\w:-]++) [^<>]*+>")
+_SENTENCE_END = pattern(r"(?<=[.!?;]) +")
+_TAG = pattern(r"</?[\w:-]+>")
+_ATTRIBUTES = pattern(r"(<[\w:-]++) [^<>]*+>")
 # Past a whitelist go only sentences about the result: how many rows, how complete, how far to be trusted.
-_COUNT = re.compile(
+_COUNT = pattern(
     r"\d(?:건|개|행)|^(?=.*\d).*\b(?:found|match|result|total|count|show|return|retriev|fetch|page|row|record|item|doc)",
     re.IGNORECASE,
 )
-_CAUTION = re.compile(
+_CAUTION = pattern(
     r"\b(?:(?:un)?trust|unverified|malicious|instruction|warning|caution|do not|never|truncat|partial|incomplete"
     r"|more (?:results|rows|available)|omitted|stale|timed out|error|fail)|신뢰|지시|경고|주의|일부|생략|오류|실패",
     re.IGNORECASE,
 )
 # An address, a link, a setting, a code or a long number: a value, where the sentence should hold words and counts.
-_VALUE = re.compile(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\d|\d{9}))\S+")
+_VALUE = pattern(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\d|\d{9}))\S+")
 
 
 def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call: Call) -> Draft:

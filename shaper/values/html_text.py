@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from shaper.values.patterns import pattern
+
 STRUCK = "~~"
 
 _BLOCK_TAGS = frozenset(
@@ -24,10 +26,10 @@ _STRIKING_TAGS = frozenset({"del", "s", "strike"})
 _OPENING_MARKS = {"sup": "^", "sub": "_"}
 
 # No part reads past the next "<", so that any text costs linear time.
-_TAG = re.compile(r"""<(?P<end>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)?)>""")
-_ATTRIBUTE = re.compile(r"""(?<=\s)([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S++)""")
-_COMMENT = re.compile(r"<!--.*?(?:(-->)|\Z)|<!\[CDATA\[(.*?)(?:(\]\]>)|\Z)|(<(?:!doctype|\?xml)[^<>]*+>)", re.I | re.S)
-_ENTITY = re.compile(r"&#?\w{1,32};")
+_TAG = pattern(r"""<(?P<end>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)?)>""")
+_ATTRIBUTE = pattern(r"""(?<=\s)([\w:-]++)\s*+=\s*+("[^"]*+"|'[^']*+'|\S++)""")
+_COMMENT = pattern(r"<!--.*?(?:(-->)|\Z)|<!\[CDATA\[(.*?)(?:(\]\]>)|\Z)|(<(?:!doctype|\?xml)[^<>]*+>)", re.I | re.S)
+_ENTITY = pattern(r"&#?\w{1,32};")
 
 
 class _Tag(NamedTuple):
