@@ -32,6 +32,11 @@ class Around(NamedTuple):
     before: str
     after: str
 
+    @property
+    def opening(self) -> str:
+        """Their first line that is more than markup."""
+        return _MARKUP.sub("", f"{self.before}\n{self.after}").strip().partition("\n")[0]
+
 
 class Embedded(NamedTuple):
     data: Container

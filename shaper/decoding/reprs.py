@@ -17,6 +17,7 @@ _TOKEN = pattern(
         (?P<text> [bu]?+ (?: '(?:[^'\\\n]++|{_ESCAPE})*+' | "(?:[^"\\\n]++|{_ESCAPE})*+" ) )
       | (?P<integer> -?(?:0|[1-9][0-9]*+) (?![.eE0-9]) )
       | (?P<fraction> -?[0-9]++\.?+[0-9]*+ (?:[eE][-+]?[0-9]{{1,4}})?+ (?<=[0-9]) )
+      | (?P<zone> TzInfo\( (?:UTC|[-+]\d\d:\d\d) \) )
       | (?P<opener> [\[{{(] | [^\W\d][\w.]*+\( | <Record\b | <\w++\.[\w.|]++:(?=\s) )
       | (?P<closer> [\]}})>] )
       | (?P<name> -?[^\W\d][\w.]*+ )
@@ -104,6 +105,7 @@ _SCALARS: dict[str, Callable[[str], Any]] = {
     "text": _text,
     "integer": exact_integer,
     "fraction": Decimal,
+    "zone": lambda written: time.fromisoformat(f"00:00{written[7:-1].replace('UTC', 'Z')}").tzinfo,  # pydantic's
     "name": _name,
     "opaque": _name,
 }

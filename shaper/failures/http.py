@@ -84,7 +84,7 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
             check_limits(data)
             document = decode_body(data, plan.for_error_body, reply.headers)
             data = document.data
-            if document.around and not error_in(data, plan).message:  # the data is only what the words are about
+            if document.around and not describe(data, plan.profile.error).message:  # the words are the message
                 data = document.around.before or document.around.after
         return BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else error_in(data, plan)
     except CallStopped as stop:
@@ -121,4 +121,4 @@ def line_in(reply: Reply, plan: Plan) -> str:
         text = (body if isinstance(body, str) else text_of_body(body, declared_charset(plan, reply.headers))).strip()
     except CallStopped:
         return ""
-    return "" if re.search(r"[\n{<]|^\[", text) else text
+    return "" if re.search(r"[\n<]|^[\[{]", text) else re.split(r"\[?\{|\[[\[('\"]", text)[0].strip()

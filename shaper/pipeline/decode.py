@@ -12,6 +12,7 @@ from shaper.decoding.pruning import Pruner
 from shaper.decoding.reply import Reply
 from shaper.decoding.strings import json_in, open_items, open_strings
 from shaper.failures.envelopes import SIGN_TRAILS, find_error
+from shaper.failures.status_words import says_success
 from shaper.failures.unfinished import envelope_way, unfinished_along, unfinished_trails
 from shaper.failures.writes import is_write
 from shaper.inference.layout import infer_layout
@@ -19,6 +20,7 @@ from shaper.paths.path import Path
 from shaper.paths.trails import Trail
 from shaper.pipeline.locate import absent_paths
 from shaper.profile.plan import Plan
+from shaper.values.patterns import pattern
 from shaper.values.plain import LazyList, shallow
 from shaper.wording.call import Call
 
@@ -27,6 +29,12 @@ _ENVELOPE_DEPTH = 4
 # With no path to go by, strings are opened only near the top of an envelope with few keys.
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
 _MOST_BLOCKS = 4
+_WRITTEN = pattern(
+    r"(?i)\b(?:created|updated|deleted|saved|added|inserted|sent|placed|successfully)\b|완료|[했었]습니다"
+)
+_DENIED = pattern(
+    r"(?i)\b(?:no|not|never|nothing|cannot|unable|fail\w*|error|but|would|already)\b|n't|않|못|실패|오류|거[부절]"
+)
 
 
 def decode(reply: Reply, plan: Plan, call: Call) -> Document:
@@ -38,7 +46,12 @@ def decode(reply: Reply, plan: Plan, call: Call) -> Document:
             return Document(None)
         if pruned := _pruned(body, reply, plan, call):
             return pruned
-    return decode_whole(reply, plan)
+    document = decode_whole(reply, plan)
+    if document.around and plan.columns and is_write(reply, plan) and reply.status not in _NO_CONTENT:
+        # The record may be the one that was refused, so it is no evidence unless the words say that it was written.
+        words = document.around.opening
+        return document if not words or _says_written(words) else Document(words, "text", document.text)
+    return document
 
 
 def decode_whole(reply: Reply, plan: Plan) -> Document:
@@ -50,6 +63,8 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
         return _with_texts_opened(document, plan)
     if type(data) is not dict or (plan.rows and _leads_to_rows(plan.rows, data, plan)):
         return document
+    if len(data) == 1 and not document.around and (unwrapped := _with_result_opened(document, plan)):
+        return unwrapped
     if plan.rows or plan.columns:
         opened = open_strings(data, _ENVELOPE_DEPTH)
         is_needed = opened is not data and not _leads_to_rows(plan.rows or infer_layout(data, plan).rows, data, plan)
@@ -60,6 +75,10 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
     return Document(opened, text=document.text, around=document.around) if is_opened else document
 
 
+def _says_written(words: str) -> bool:
+    return says_success(words) or (_WRITTEN.search(words) is not None and not _DENIED.search(words))
+
+
 def _with_texts_opened(document: Document, plan: Plan) -> Document:
     """A list of strings may be a record a string, or a tool's few blocks of words and data."""
     texts = document.data
@@ -68,6 +87,16 @@ def _with_texts_opened(document: Document, plan: Plan) -> Document:
     are_blocks = len(texts) <= _MOST_BLOCKS and all(type(text) is str for text in texts) and not document.around
     found = data_in("\n".join(texts), is_expected=bool(plan.columns or plan.rows)) if are_blocks else None
     return replace(document, data=found.data, around=found.around) if found else document
+
+
+def _with_result_opened(document: Document, plan: Plan) -> Document | None:
+    """An object that only wraps a tool's text, as {"result": ...} does, where that text has data among words."""
+    [(key, text)] = document.data.items()
+    is_a_value = type(text) is not str or any(path.exists(document.data) for path in plan.field_paths)
+    found = None if is_a_value else data_in(text, is_expected=bool(plan.columns or plan.rows))
+    if not found or not found.around or find_error(document.data, plan.profile.error):
+        return None
+    return replace(document, data={key: found.data}, around=found.around)
 
 
 def _leads_to_rows(path: Path | None, data: Any, plan: Plan) -> bool:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
+from shaper.inference.size import AIM, WHOLE
 from shaper.profile.plan import Plan
 from shaper.redaction.forms import MASK
 from shaper.render.budget import fit_lines
@@ -14,7 +15,6 @@ from shaper.values.escape import escape_prose
 from shaper.values.patterns import pattern
 from shaper.wording.call import Call
 
-_AIM_TOKENS, _WHOLE_TOKENS = 1500, 2000
 _MOST_CHARS_A_TOKEN, _USUAL_CHARS_A_TOKEN = 10, 4
 _ROOM_FOR_KINDS = 40
 _LINE_WIDTHS = (400, 300, 160, 110, 80)  # the widest at which all kinds fit is used; only the first keeps the time
@@ -57,9 +57,9 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
 
 
 def _is_short(text: str) -> bool:
-    if len(text) <= _WHOLE_TOKENS:
+    if len(text) <= WHOLE:
         return True
-    return len(text) <= _WHOLE_TOKENS * _MOST_CHARS_A_TOKEN and estimate(escape_prose(text)) <= _WHOLE_TOKENS
+    return len(text) <= WHOLE * _MOST_CHARS_A_TOKEN and estimate(escape_prose(text)) <= WHOLE
 
 
 def _as_data(text: str, plan: Plan) -> str:
@@ -99,12 +99,12 @@ class _Excerpt:
 
     def usual_room(self) -> int:
         """The characters that come to the tokens aimed at, or to somewhat more where errors are left out otherwise."""
-        room = _AIM_TOKENS * _USUAL_CHARS_A_TOKEN
+        room = AIM * _USUAL_CHARS_A_TOKEN
         for _ in range(2):
-            room = room * _AIM_TOKENS // estimate(self.write(room))
+            room = room * AIM // estimate(self.write(room))
         listed = self._listed(room)
         is_crowded = any(kind.severity is not Severity.WARNING and kind not in listed for kind in self._kinds)
-        return room * (_AIM_TOKENS + _WHOLE_TOKENS) // (2 * _AIM_TOKENS) if is_crowded else room
+        return room * (AIM + WHOLE) // (2 * AIM) if is_crowded else room
 
     def write(self, room: int) -> str:
         text, words, reader = self._text, self._plan.words, self._draft.notices.reader

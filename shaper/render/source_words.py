@@ -33,6 +33,7 @@ _CAUTION = pattern(
 )
 # An address, a link, a setting, a code or a long number: a value, where the sentence should hold words and counts.
 _VALUE = pattern(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\d|\d{9}))\S+")
+_AMOUNT = pattern(r"(?<![\w.,])\d[\d,.]{2,}\d")
 
 
 def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call: Call) -> Draft:
@@ -69,9 +70,13 @@ def _past_whitelist(lines: list[str], hidden: list[str]) -> list[str]:
     passed = []
     for line in lines:
         sentences = _SENTENCE_END.split(_ATTRIBUTES.sub(r"\1>", line))
-        kept = [each if _is_about_the_result(each) else "".join(_TAG.findall(each)) for each in sentences]
-        passed.append(_without_values(" ".join(filter(None, kept)), hidden))
+        kept = [_without_values(each, hidden) if _is_about_the_result(each) else _tags(each) for each in sentences]
+        passed.append(" ".join(filter(None, kept)))
     return list(filter(None, passed))
+
+
+def _tags(sentence: str) -> str:
+    return "".join(_TAG.findall(sentence))
 
 
 def _is_about_the_result(sentence: str) -> bool:
@@ -81,8 +86,10 @@ def _is_about_the_result(sentence: str) -> bool:
     return not has_data and bool(names_the_tags or _COUNT.search(words) or _CAUTION.search(words))
 
 
-def _without_values(line: str, hidden: list[str]) -> str:
-    parts = re.split(f"({_TAG.pattern})", line)
+def _without_values(sentence: str, hidden: list[str]) -> str:
+    parts = re.split(f"({_TAG.pattern})", sentence)
+    if not _COUNT.search(sentence):
+        parts[::2] = [_AMOUNT.sub("…", part) for part in parts[::2]]
     for value in hidden:
         whole_word = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
         parts[::2] = [re.sub(whole_word, "…", part) for part in parts[::2]]

@@ -183,3 +183,34 @@ def test_an_error_that_quotes_data_keeps_its_words():
 
 def test_a_duration_in_a_repr_is_text():
     assert literal_in("[{'took': datetime.timedelta(seconds=90)}]") == [{"took": "0:01:30"}]
+
+
+def test_a_pydantic_models_time_keeps_its_zone():
+    text = "[Order(at=datetime.datetime(2027, 1, 2, 9, 0, tzinfo=TzInfo(+09:00)))]"
+    assert literal_in(text) == [{"at": "2027-01-02T09:00:00+09:00"}]
+
+
+def test_words_and_data_in_an_object_that_only_wraps_them():
+    body = {"result": f"Found 3 items. Warning: the owner owes 9,000.\n{JSON}"}
+    text = f"> Found 3 items. Warning: the owner owes ….\n{TABLE}\n{WITHHELD}"
+    assert shaped_text(body, rows="result", fields=["id"]) == text
+
+
+@pytest.mark.parametrize(
+    ("words", "is_done"),
+    [
+        *((words, True) for words in ("Order created:", "주문을 등록했습니다.", "<order>")),
+        *((words, False) for words in ("Could not place:", "Not saved:", "Out of stock:", "등록하지 못했습니다.")),
+    ],
+)
+def test_a_record_among_words_is_written_only_if_they_say_so(words, is_done):
+    text = shaped_text(f'{words}\n{{"id": 7, "owner": "Kim"}}', fields=["id"], tool={"writes": True})
+    assert text.startswith("Done") is is_done
+    assert is_done or words in text
+    assert "Kim" not in text
+
+
+@pytest.mark.parametrize("data", ["[(1, 'Kim'), (2,", '[{"id": 1, "owner": "Kim"}]'])
+def test_a_failure_quotes_the_words_but_not_the_data_after_them(data):
+    text = shaped_text(f"Error in row: {data}", fields=["id"])
+    assert ("Error in row:" in text, "Kim" in text) == (True, False)
