@@ -7,8 +7,9 @@ from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.columns import Column
 from shaper.redaction.credentials import is_credential_name
+from shaper.redaction.forms import known_tokens
 from shaper.redaction.redactor import NO_SECRETS
-from shaper.values.plain import plain
+from shaper.values.plain import dump_json, plain
 
 
 class Exposure:
@@ -19,9 +20,13 @@ class Exposure:
         self.masked: list[Any] = NO_SECRETS.data(self.rows)
 
     def shows_credential(self, column: Column) -> bool:
-        """By its values, or by its name, since a sample's credential is often blanked out."""
-        values = column.read(self.rows)
-        if values != column.read(self.masked):
+        """By its values, or by its name, since a sample's credential is often blanked out.
+
+        Text that only quotes a password, such as an issue's body, does not count: it is masked wherever it is shown.
+        """
+        values = plain(column.read(self.rows))
+        is_masked_for_its_key = NO_SECRETS.data(values) != plain(column.read(self.masked))
+        if is_masked_for_its_key or (any(known_tokens(dump_json(values))) and NO_SECRETS.field(values) != values):
             return True
         heads = column.path.heads if column.path else []
         return any(map(names_credential, heads)) and not any(type(value) in (bool, int) for value in values)

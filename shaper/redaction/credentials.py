@@ -44,7 +44,9 @@ _PAGING_TOKEN = pattern(
     rf"(?:(?:^|_)(?:{_PAGING})+|^(?:next|prev|previous)_(?!(?:{_GRANTS})_)[a-z]+)_?(?:token|토큰)(?:_value)?$"
 )
 # `has_password` and `price_per_token` say something about a credential, and are none.
-_STATEMENT = pattern(r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_")
+_STATEMENT = pattern(
+    r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_|(?:^|_)public_(?:[a-z]+_)?keys?$"
+)
 _VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
 _URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 
@@ -67,6 +69,8 @@ _LEAST_SESSION_ID = 16
 _LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
 _NO_VALUE = pattern(
     r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|\W{0,3}|[\s*•-]*|\*\*\*#\d+"
+    r"|(?i:(?:en|dis)abled|on|off|(?:not[_ ]|un)set|required|optional)"  # the state of a feature
+    r"|(?:ssh-(?:rsa|ed25519|dss)|ecdsa-sha2-\w+) AAAA.*|-----BEGIN [A-Z ]{0,9}PUBLIC KEY(?s:.*)"
     # What a template or a shell puts a credential in place of.
     r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.!()]*\}|<[A-Za-z_ -]+>"
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%s|%\w+%)"
@@ -74,7 +78,7 @@ _NO_VALUE = pattern(
 _NO_TOKEN = pattern(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
 _ORDINARY = pattern(
     r".{0,3}|\W{0,2}[A-Za-z][a-z]{0,10}\W{0,2}|[A-Z_]{1,11}|(?:[A-Z]{1,4}[a-z]{3,}){1,8}"  # words
-    r"|[A-Z]{1,5}-?\d{1,6}|(?:https?:/|\.)?/[\w./-]*"  # a short code, a link or a path
+    r"|[A-Z]{1,5}-?\d{1,6}|https?://.*|\.?/[\w./-]*"  # a short code, a link or a path
 )
 _HEADER_VALUE = pattern(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
 # As in PWD=/home/kim and `private_key: ~/.ssh/id_rsa`. Base64 may begin with a slash too, but has capitals.

@@ -122,6 +122,8 @@ ORDINARY_MEMBERS = {
     "cookie": "chocolate chip",
     "boarding_pass": "BP-1234",
     "secrets": 3,
+    "secret_scanning_generic_secrets": "enabled",
+    "commit_signing_keys": ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5"],
     "password": "***",
     "api_keys": [{"id": "k1", "name": "ci", "status": "active", "created_at": "2026-01-01T00:00:00Z"}],
 }
