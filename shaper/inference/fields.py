@@ -19,6 +19,7 @@ from shaper.inference.steps import (
     Step,
     Steps,
     Unwrap,
+    columns_of_like,
     items_of,
     regroup,
     take,
@@ -46,6 +47,7 @@ _WIDEST_TAGGED = 4
 # Objects with more keys than this between them, of which each has few, use their keys as data.
 _MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
 _MOST_KEYS_OF_A_PART = 250
+_MAY_HOLD_FIELDS = OBJECTS | {list, str}
 _XML_PREFIX = re.compile(r"^@?[a-z]{1,4}:(?=[A-Za-z])|^@(?=\w+$)")
 
 
@@ -134,7 +136,7 @@ def fields_at(values: list[Any], place: Place) -> Iterator[Field]:
     kinds = set(map(type, values))
     present = kinds - NOTHING
     inner = None
-    if place.depth <= _DEEPEST and len(place.steps) < _LONGEST_WAY and present:
+    if not present.isdisjoint(_MAY_HOLD_FIELDS) and place.depth <= _DEEPEST and len(place.steps) < _LONGEST_WAY:
         if present <= OBJECTS:
             inner = _in_objects(values, place)
         elif present == {list}:
@@ -173,7 +175,8 @@ def _in_strings(values: list[Any], place: Place) -> list[Field] | None:
 
 def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
     objects = values if OBJECTS.issuperset(map(type, values)) else [each for each in values if isinstance(each, dict)]
-    first, keys = objects[0], dict.fromkeys(chain.from_iterable(objects))
+    first, columns = objects[0], columns_of_like(values) if objects is values else None
+    keys = columns or dict.fromkeys(chain.from_iterable(objects))
     if place.steps and keys and is_typed_cell(first) and all(map(is_typed_cell, objects)):
         return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]")
     if place.steps and is_rich_text(first) and all(map(is_rich_text, objects)):
@@ -189,13 +192,14 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
     trims = bool(place.keys) and (bool(tags) or own == "#text" or is_annotated)
     fields: list[Field] = []
     for key in keys:
+        cells = columns[key] if columns else take(values, key)
         if key == own:
-            fields += fields_at(take(values, key), place.under(key))
+            fields += fields_at(cells, place.under(key))
         elif key not in tags:
             inner = _inside(place, key, first.get(key), len(keys))
             is_trimming = inner.is_trimming or (trims and squashed(key) not in known.UNITS)
             fields += fields_at(
-                take(values, key),
+                cells,
                 replace(
                     inner, is_trimming=is_trimming, is_label=key == label, is_beside_a_label=label not in (None, key)
                 ),

@@ -72,7 +72,7 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
         share = min(needs[part], room * part.claim / claims)
         is_minor = part.table is not None and part.claim < weights.MAIN_CLAIM
         least = _LEAST_FOR_AN_ASIDE if part.table and is_aside(part.table.trail) else _LEAST_FOR_A_TABLE
-        is_worth_cutting = share >= least
+        is_worth_cutting = share >= least and not (part.limits.is_capped and least == _LEAST_FOR_AN_ASIDE)
         if share < needs[part] and part.claim == weights.MINOR_CLAIM:
             share = min(share, _MOST_FOR_A_SAMPLE)
         if share == needs[part] or is_worth_cutting or not is_minor:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from enum import Enum
 from itertools import chain, islice, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from shaper.decoding.strings import json_in
@@ -62,6 +63,18 @@ def take(values: list[Any], step: Step) -> list[Any]:
         return regroup(take_all(items_of(values), step.steps), values)
     unwrap = _UNWRAPPERS[step]
     return [each if each is None or each is MISSING else unwrap(each) for each in values]
+
+
+def columns_of_like(objects: list[Any]) -> dict[str, list[Any]] | None:
+    """Each key's values, where all the objects have the same keys. This reads each object once, not once a key."""
+    keys = list(objects[0])
+    if len(keys) < 2 or sum(map(len, objects)) != len(keys) * len(objects):
+        return None
+    try:
+        cells = list(chain.from_iterable(map(itemgetter(*keys), objects)))
+    except KeyError:
+        return None
+    return {key: cells[index :: len(keys)] for index, key in enumerate(keys)}
 
 
 def items_of(lists: list[Any]) -> list[Any]:

@@ -16,6 +16,7 @@ from shaper.paths.evaluate import child
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, follow, path_text
 from shaper.pipeline.collector import Collector
+from shaper.pipeline.held_result import encode
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.values.inline import scalar_text
@@ -52,11 +53,14 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
     page = _outlined(replace(document, data=data), path, reply, plan, call)
     # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
     redactor = call.redactor.watching()
-    masked = redactor.data(data)
+    json = encode(data) if call.holds else None  # holding needs it anyway
+    masked = data if json and not redactor.may_mask(json) else redactor.data(data)
     if redactor.has_masked:
         shown = _outlined(replace(document, data=masked), path, reply, plan, call)
         page = replace(page, outline=shown.outline, is_masked=True)
     page = _with_headed_tables_masked(page, call)
+    if json and not page.is_masked and page.data is data:
+        page = replace(page, json=json)
     return page if finished else replace(page, position=replace(page.position, finished=False))
 
 

@@ -79,7 +79,7 @@ def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> He
     if page.is_text:
         return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
     data = _masked(page.data, page, plan, redactor) if page.is_masked else page.data
-    held = replace(held, response=Raw(encode(data)))
+    held = replace(held, response=Raw(page.json or encode(data)))
     if not page.outline or (page.outline.is_record and not plan.query):
         return held
     name = "" if page.outline.is_record else page.outline.tables[0].name
