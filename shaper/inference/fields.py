@@ -118,14 +118,16 @@ def fields_of(rows: list[Any]) -> list[Field]:
 def named(fields: Iterable[Field]) -> list[Field]:
     """The fields under distinct names. Of two that would share one, the wrapped one keeps its wrappers."""
     listed = list(fields)
-    uses = Counter(field.place.keys for field in listed)
+    uses = Counter((field.place.keys, field.place.is_trimming) for field in listed)
     places = [
         replace(field.place, keys=field.place.wrappers[-1:] + field.place.keys)
-        if uses[field.place.keys] > 1
+        if uses[field.place.keys, field.place.is_trimming] > 1
         else field.place
         for field in listed
     ]
-    names = distinct(".".join(place.keys) or "value" for place in places)
+    order = sorted(range(len(places)), key=lambda index: places[index].is_trimming)  # a trimming takes the suffix
+    named_in_order = zip(order, distinct(".".join(places[index].keys) or "value" for index in order), strict=True)
+    names = [name for _, name in sorted(named_in_order)]
     return [
         Field(name, place, field.values, field.kinds) for name, place, field in zip(names, places, listed, strict=True)
     ]
@@ -218,7 +220,7 @@ def _inside(place: Place, key: str, example: Any, siblings: int) -> Place:
     if (
         holds_facts
         and example
-        and not (key.startswith("__") or value_key(example) or (key == "status" and label_key(example)))
+        and not (key.startswith("__") or value_key(example) or (squashed(key) == "status" and label_key(example)))
     ):
         return replace(place.under(key), wrappers=(*place.wrappers, name))
     is_most_of_the_row = (

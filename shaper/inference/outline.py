@@ -12,7 +12,7 @@ from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.nesting import branch_key, only_wraps, subject_keys, with_inner_tables
 from shaper.inference.size import bulk_of
-from shaper.inference.tables import FoundTable, headed_table, is_flat, keyed_table, table_at, zipped_table
+from shaper.inference.tables import FoundTable, as_a_grid, headed_table, is_flat, keyed_table, table_at, zipped_table
 from shaper.inference.wrappers import are_pairs, is_rich_text
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
@@ -48,6 +48,8 @@ def outline(data: Any, plan: Plan) -> Outline:
     parts = list(_parts(data, (), data))
     headers = frozenset(part.trail for part in parts if isinstance(part, Header))
     tables, values = _with_series(parts, headers)
+    if not (plan.columns or plan.rows or plan.query):
+        tables = list(map(as_a_grid, tables))
     values += [(trail, compile_path(path_text(trail)).get(data)) for trail in sorted(headers, key=str)]
     empty = [table_at(trail, []) for trail, value in values if _is_no_rows(trail, value)]
     main = max(tables + empty, key=lambda table: merit(table, plan), default=None)

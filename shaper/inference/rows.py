@@ -10,7 +10,6 @@ from shaper.inference.worth import is_prose, kind_of
 LEAST_COLUMNS = 4
 LEAST_ROWS = 3
 _COLUMNS_FOR_ALL_ROWS = 8  # every row is shown if so many central columns fit with them
-_A_PAGE, _LEADING_COLUMNS, _LONG_CELL = 20, 2, 20
 _CENTRAL_COLUMNS = 15
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _MOST_STANDING_OUT = 5
@@ -32,13 +31,15 @@ def leading_rows(room: float, central: list[Offer], rows: int, limits: Limits) -
     """All the rows if the first central columns fit with them; else as many as leave room for all those columns."""
     left = max(rows - limits.skip, 0)
 
-    def rows_for(count: int, tokens: float, offers: list[Offer] = central) -> int:
-        columns = _first(count, offers)
+    def rows_for(count: int, tokens: float) -> int:
+        columns = _first(count, central)
         return int((tokens - sum(offer.cost(0, 0) for offer in columns)) / _row_cost(columns, limits))
 
     if limits.is_capped:
         count = min(max(rows_for(LEAST_COLUMNS, room), 1), limits.rows)
-    elif rows_for(_COLUMNS_FOR_ALL_ROWS, room, _short_ones(central, limits) if left <= _A_PAGE else central) >= left:
+    elif rows_for(_COLUMNS_FOR_ALL_ROWS, room) >= left or (
+        left <= limits.rows and _fit_tersely(left, central, room, limits)
+    ):
         count = left
     else:
         room *= 1 - weights.OVERVIEW_SHARE * limits.describes
@@ -60,9 +61,8 @@ def notable_rows(spreads: list[Spread], offers: list[Offer], leading: range) -> 
 def in_brief(rows: list[int], central: list[Offer], room: float, limits: Limits) -> View | None:
     """As many of `rows` as fit, with the name or the words of each, and a short id. More columns must cost no row."""
     filled = sorted((offer for offer in central if offer.filled > 0.5), key=lambda offer: offer.field.place.depth > 0)
-    telling = [offer for offer in filled if len(set(map(str, offer.field.values[:LEAST_ROWS]))) > 1]
-    names = [offer for offer in telling if kind_of(offer.field.place) in ("name", "title", "text")]
-    if not (names := names or [offer for offer in filled if is_prose(offer.field.values[:LEAST_ROWS])]):
+    telling = list(filter(_varies_at_once, filled))
+    if not (names := _naming(filled)):
         return None
     ids = [offer for offer in telling if kind_of(offer.field.place) in known.IDENTITIES and not offer.field.place.depth]
     ids = sorted(ids, key=lambda offer: _row_cost([offer], limits))
@@ -87,12 +87,24 @@ def cost_of_the_cap(offers: list[Offer], rows: int, limits: Limits) -> float:
     return cost_of_naming(offers, columns) + (3 * count + cells) / tables_share
 
 
-def _short_ones(central: list[Offer], limits: Limits) -> list[Offer]:
-    """Without the two costliest passages or links, which are not worth the last rows of a page."""
-    lesser = [
-        offer for offer in central[_LEADING_COLUMNS:] if not offer.is_pinned and _row_cost([offer], limits) > _LONG_CELL
-    ]
-    return without(central, sorted(lesser, key=lambda offer: -_row_cost([offer], limits))[:2])
+def _fit_tersely(rows: int, central: list[Offer], room: float, limits: Limits) -> bool:
+    """Whether the rows fit with what names them and half of the central columns, taken as they come."""
+    needed = [*(offer for offer in central if offer.is_pinned), *_naming(central)[:1]]
+    columns: list[Offer] = []
+    for offer in central:
+        if (rows + 1) * _row_cost([*columns, offer], limits) <= room:
+            columns.append(offer)
+    return not without(needed, columns) and len(columns) >= max(len(central) / 2, LEAST_COLUMNS)
+
+
+def _naming(offers: list[Offer]) -> list[Offer]:
+    """The fields that tell a reader which row is which: names, or else words."""
+    names = [offer for offer in offers if kind_of(offer.field.place) in ("name", "title", "text")]
+    return list(filter(_varies_at_once, names)) or [each for each in offers if is_prose(each.field.values[:LEAST_ROWS])]
+
+
+def _varies_at_once(offer: Offer) -> bool:
+    return len(set(map(str, offer.field.values[:LEAST_ROWS]))) > 1
 
 
 def _first(count: int, central: list[Offer]) -> list[Offer]:

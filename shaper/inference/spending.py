@@ -105,8 +105,9 @@ class _Spending:
     def _add_rows(self) -> None:
         row_cost = 3 + sum(offer.cell_cost(chars) for offer, chars in self._columns.items())
         start, stop = self._leading.start, self._leading.stop + max(int(self._room / row_cost), 0)
+        sample = max(_MOST_ROWS_OF_A_SAMPLE, int(self._budget * weights.SAMPLE_SHARE / row_cost))
         # More rows from the top of a long table answer little that the overview does not.
-        most = self._rows if 2 * stop >= self._rows + start else max(self._leading.stop, start + _MOST_ROWS_OF_A_SAMPLE)
+        most = self._rows if 2 * stop >= self._rows + start else max(self._leading.stop, start + sample)
         leading = range(start, min(stop, most))
         self._room -= row_cost * (len(leading) - len(self._leading))
         self._leading = leading
@@ -170,9 +171,7 @@ def _stated(constants: list[Offer], room: float) -> tuple[list[Offer], float]:
     for offer in constants:
         cost = offer.cost(1, UNCLIPPED) - 1 if offer.filled else offer.name_cost
         is_free = not offer.filled and len(offer.field.place.keys) == 1
-        is_telling = offer.worth > weights.MINOR and not (
-            offer.field.place.is_beside_a_label and not offer.field.values[0]
-        )
+        is_telling = offer.worth > weights.MINOR and not (offer.field.place.is_beside_a_label and not offer.filled)
         if is_free or offer.is_pinned or (is_telling and spent + cost <= room):
             stated.append(offer)
             spent += cost

@@ -13,6 +13,7 @@ from shaper.values.names import squashed, words_of
 from shaper.wording.call import Call
 
 _NAME = re.compile(r"""[^\W\d][\w.]*|"([^"\n]{1,80})"|`([^`\n]{1,80})`|\[([^\]\n]{1,80})\]""")
+_SELECTS_ALL = re.compile(r"\bselect\s+(?:\w+\.)?\*", re.IGNORECASE)
 _LONGEST_ARGUMENT = 5000
 
 
@@ -34,7 +35,8 @@ def steering_of(call: Call) -> Steering:
     arguments = call.echo()
     names = {name.lower() for text in _texts(list(arguments.values())) for name in _names_in(text)}
     is_query = any(squashed(name) in known.SEARCH_ARGUMENTS and type(value) is str for name, value in arguments.items())
-    return Steering(frozenset(names), is_query or "search" in words_of(call.tool or ""))
+    selects_all = any(map(_SELECTS_ALL.search, _texts(list(arguments.values()))))
+    return Steering(frozenset(names), is_query or "search" in words_of(call.tool or ""), selects_all)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
 from shaper.inference.steps import OBJECTS, take
-from shaper.inference.wrappers import is_typed_cell, typed_value
+from shaper.inference.wrappers import is_typed_cell, typed_value, value_key
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_number
@@ -20,6 +20,7 @@ _SAMPLE = 20
 _SHARED_KEYS = 0.6
 _USES_OF_A_KEY = 2
 _LEAST_MAP = 3
+_LEAST_GRID = 12
 _LEAST_MAP_OF_VALUES = 25
 _NAME_KEYS = ("name", "columnname", "label", "title", "id", "key", "field")
 _SCALARS = frozenset({str, int, float, Decimal, bool, type(None)})
@@ -152,3 +153,23 @@ def _opens_with_its_header(lines: list[list[Any]], width: int) -> bool:
     if not (others and is_words and len(set(first)) == len(first) == width):
         return False
     return any(all(to_number(cell) is not None for cell in take(others, index)) for index in range(width))
+
+
+def as_a_grid(table: FoundTable) -> FoundTable:
+    """Cells that each give their row and column, laid out so. Any other table stays as it is."""
+    first = table.rows[0] if table.rows else None
+    if not isinstance(first, dict) or len(table.rows) < _LEAST_GRID or value_key(first) is None:
+        return table
+    keys = {squashed(key).removesuffix("index"): key for key in first}
+    row_key, column_key = keys.get("row"), keys.get("column") or keys.get("col")
+    if not (row_key and column_key):
+        return table
+    places = list(zip(take(table.rows, row_key), take(table.rows, column_key), strict=True))
+    if set(map(type, chain.from_iterable(places))) != {int} or len(set(places)) < len(places):
+        return table
+    grid: dict[int, dict[str, Any]] = {}
+    for (row, column), cell in zip(places, table.rows, strict=True):
+        rest = {key: value for key, value in cell.items() if key not in (row_key, column_key)}
+        grid.setdefault(row, {row_key: row})[f"{column_key}{column}"] = rest
+    # A total beside it counts cells, not these rows.
+    return replace(table, rows=list(grid.values()), labels=(row_key,), paging_from=len(table.trail) + 1)

@@ -24,6 +24,7 @@ CONTAINER = -1.0
 LINK = -3.0
 THE_ROWS_OWN_LINK = 6.0
 OPAQUE = -1.0
+OPAQUE_AND_NESTED = -2.0  # the id of a row's author says less than the row's own
 ALWAYS_FALSE_OR_ZERO = -1.0
 ALL_DISTINCT = 0.5
 PROSE = 1.5
@@ -57,5 +58,7 @@ RECORD_CLAIM = 6.0
 # The most of a table's budget that goes to its constants, and to its overview.
 CONSTANTS_SHARE = 0.1
 OVERVIEW_SHARE = 0.17
+# The most that goes to the first rows of a long table, once they are many.
+SAMPLE_SHARE = 0.45
 # The least of what is left that goes to rows in brief, where there are such.
 LEAST_BRIEF_SHARE = 0.3

@@ -94,7 +94,7 @@ def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> fl
         and _OPAQUE.fullmatch(first)
         and not _MOMENT.match(first)
     ):
-        worth += weights.OPAQUE
+        worth += weights.OPAQUE_AND_NESTED if len(place.keys) - place.lifted > 1 else weights.OPAQUE
     if worth < weights.MOST_WHEN_QUALIFIED and not place.is_label and is_prose(sample):
         worth += weights.PROSE
     if type(first) in (Decimal, float):

@@ -39,7 +39,8 @@ def parts_of(page: Page, plan: Plan, call: Call) -> Parts:
     assert outline
     tables = _tables(outline, page, plan, call)
     main = None if outline.is_record else tables[0]
-    of_rows = replace(steering, asks_for_all=plan.every_field)
+    of_rows = replace(steering, asks_for_all=steering.asks_for_all or plan.every_field)
+    of_values = replace(steering, asks_for_all=False)
     # A tool that pages by itself will come to each row in its turn, and must not show it twice.
     own = replace(limits, skip=page.position.skip, samples=page.position.resume_call is None)
     wanted = [
@@ -56,7 +57,7 @@ def parts_of(page: Page, plan: Plan, call: Call) -> Parts:
     for field in _fields_of_values(outline):
         (cursors if main and _is_cursor(field, page.position.cursor) else values).append(field)
     if values:
-        parts.append(_part_of_values(values, limits, of_rows if main is None else steering, is_record=main is None))
+        parts.append(_part_of_values(values, limits, of_rows if main is None else of_values, is_record=main is None))
     return Parts(page, parts, main, tables, cursors, may_be_whole)
 
 

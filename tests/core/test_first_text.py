@@ -107,7 +107,12 @@ def test_where_few_rows_fit_in_full_the_others_are_named():
 
 def test_a_column_that_the_call_names_is_kept_and_rows_give_way():
     assert "zq_flag_x" not in shape(wide(300)).fields
-    for args in ({"sql": "SELECT id, o.zq_flag_x FROM o"}, {"fields": "id,zq_flag_x"}, {"sort": {"zq_flag_x": -1}}):
+    for args in (
+        {"sql": "SELECT id, o.zq_flag_x FROM o"},
+        {"sql": "select * from o"},
+        {"fields": "id,zq_flag_x"},
+        {"sort": {"zq_flag_x": -1}},
+    ):
         assert "zq_flag_x" in shape(wide(300), args=args).fields
 
 

@@ -81,6 +81,17 @@ def test_a_matrix_has_its_indexes():
     assert {"rows#": "3", "cells#": "2", "km": "21"} in table(shape({"rows": rows}).text)
 
 
+def test_cells_with_their_row_and_column_are_a_grid():
+    cells = [
+        {"address": f"R{row}C{column}", "value": row * column, "row": row, "column": column, "bold": False}
+        for row in range(1, 31)
+        for column in range(1, 7)
+    ]
+    result = shape({"total": 180, "cells": cells})
+    assert table(result.text)[6].items() >= {"row": "7", "column1": "7", "column6": "42"}.items()
+    assert (result.shown, result.total, "*.address" in result.text) == (30, None, True)
+
+
 def test_lists_that_all_matter_share_the_budget():
     text = shape({side: [[f"{1000 + n}.5", n] for n in N] for side in ("bids", "asks")}).text
     assert all(f"Table {side} (" in text for side in ("bids", "asks"))
