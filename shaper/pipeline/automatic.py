@@ -18,7 +18,7 @@ _USUAL_NAMING = 250
 _WORTH_TRIMMING = 500
 _TRIES = 4
 _SURELY_TOO_MUCH = 1.3
-_TOLERANCE, _WELL_SPENT = 1.06, 0.8
+_TOLERANCE, _WELL_SPENT = 1.04, 0.8
 
 
 def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:

@@ -19,6 +19,7 @@ from shaper.values.inline import inline
 from shaper.values.plain import dump_json
 
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response
+_SHORT_CURSOR = 40
 _SURELY_CHEAPER = 0.5
 _MOST_CHARS_A_TOKEN = 8
 _COUNT_TOKENS = 14  # the line under the rows, where the source has more
@@ -32,7 +33,7 @@ class Verbatim(Struct, frozen=True):
     notes: tuple[str, ...]
 
     def is_as_cheap_as(self, table_tokens: float) -> bool:
-        count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._tells_of_more else 0
+        count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._has_the_link else 0
         table_tokens, own = table_tokens + count, tokens_in(self.text)
         # The quick measure takes runs of JSON's punctuation for more than they are.
         return table_tokens > _SURELY_CHEAPER * own and table_tokens > _CLEARLY_CHEAPER * min(own, estimate(self.text))
@@ -41,18 +42,17 @@ class Verbatim(Struct, frozen=True):
         return replace(
             table,
             verbatim=self.text,
-            tells_its_position=self._tells_of_more,
+            tells_its_position=self._has_the_link,
             before=(),
             notes=self.notes,
             leaves_out=False,
         )
 
     @property
-    def _tells_of_more(self) -> bool:
-        """Whether the response itself says that there is more, as opposed to its headers."""
-        signs = [str(sign) for sign in (self.position.cursor, self.position.total) if sign is not None]
-        has_more = self.position.source_has_more and self.position.finished and not self.position.caveat
-        return has_more and all(sign in self.text for sign in signs)
+    def _has_the_link(self) -> bool:
+        """Whether it has a long cursor or link to the next page, which the last line would only spell again."""
+        cursor = self.position.cursor or ""
+        return len(cursor) > _SHORT_CURSOR and cursor in self.text and not self.position.caveat
 
 
 def as_it_came(page: Page, writer: Writer, budget: float) -> Verbatim | None:

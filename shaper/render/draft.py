@@ -24,7 +24,7 @@ class Table(Struct, frozen=True):
     stated: Sequence[Column] = ()  # fields that those lines show
     standing_out: int = 0  # the last so many rows are shown ahead of their turn
     verbatim: str | None = None  # the response itself, where the table would cost no less
-    tells_its_position: bool = False  # and it has the source's total or cursor
+    tells_its_position: bool = False  # and it has the source's link to the next page
 
     @property
     def length(self) -> int:

@@ -16,6 +16,7 @@ from shaper.values.plain import plain
 from shaper.values.quantities import to_quantity
 
 _SECONDS_A_DAY = 86400
+_EACH_DIGIT_ZERO = str.maketrans("123456789", "0" * 9)
 _STAND_INS = names("n/a na nan null none nil unknown tbd - -- — ? 없음 미정")
 
 
@@ -90,6 +91,8 @@ def check_one_unit(values: Sequence[Any], bare: Any) -> None:
 
 def ranked(values: Sequence[Any], *, descending: bool = False) -> list[int]:
     """The values' positions in their order. Equal ones keep their places, and blank ones come last either way."""
+    if _are_codes_of_one_form(values):
+        return sorted(range(len(values)), key=values.__getitem__, reverse=descending)
     readings = list(map(read, values))
     blank = [index for index, each in enumerate(readings) if each.kind is Kind.BLANK]
     present = [index for index, each in enumerate(readings) if each.kind is not Kind.BLANK]
@@ -258,6 +261,14 @@ def _mismatch(first: Reading, second: Reading) -> Incomparable:
             return Incomparable(phrase, culprits[:1])
     is_of_units = first.kind is second.kind is Kind.NUMBER
     return Incomparable("mixed_units" if is_of_units else "mixed_kinds", (first.value, second.value))
+
+
+def _are_codes_of_one_form(values: Sequence[Any]) -> bool:
+    """Whether the values differ in their digits alone, as PO-0012 and PO-0340 do, so that two can be read for all."""
+    if set(map(type, values)) != {str} or not values[0][:1].isalpha():
+        return False
+    is_one_form = len(set("\n".join(values).translate(_EACH_DIGIT_ZERO).split("\n"))) == 1
+    return is_one_form and all(read(each).kind is Kind.TEXT for each in (min(values), max(values)))
 
 
 def _are_names(column: list[Reading]) -> bool:
