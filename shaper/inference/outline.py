@@ -52,6 +52,8 @@ def outline(data: Any, plan: Plan) -> Outline:
         tables = list(map(as_a_grid, tables))
     values += [(trail, compile_path(path_text(trail)).get(data)) for trail in sorted(headers, key=str)]
     empty = [table_at(trail, []) for trail, value in values if _is_no_rows(trail, value)]
+    if not plan.columns and not all(is_aside(table.trail) for table in tables):
+        empty = []  # beside a list that has rows, "no results" would be only a guess
     main = max(tables + empty, key=lambda table: merit(table, plan), default=None)
     if main is None or (main.trail and values and _is_record(data, main, tables) and not plan.columns):
         return Outline(tuple(sorted(tables, key=lambda table: -merit(table, plan))), tuple(values), True, headers)
@@ -181,7 +183,7 @@ def merit(table: FoundTable, plan: Plan) -> float:
     if not isinstance(rows[0], dict | list):
         score *= weights.OF_SCALARS
     if is_aside(table.trail):
-        score = min(score * weights.AN_ASIDE, weights.EMPTY / 2)
+        score = weights.AN_ASIDE * score / (score + 1)
     return score * weights.MATCHING_THE_WHITELIST ** share_matched(rows[0], plan) if plan.columns else score
 
 

@@ -70,19 +70,24 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     shares, room, claims = {}, budget, sum(part.claim for part in parts)
     for part in sorted(parts, key=lambda each: needs[each] / each.claim):
         share = min(needs[part], room * part.claim / claims)
-        is_minor = part.table is not None and part.claim < weights.MAIN_CLAIM
-        least = _LEAST_FOR_AN_ASIDE if part.table and is_aside(part.table.trail) else _LEAST_FOR_A_TABLE
-        is_worth_cutting = share >= least and not (part.limits.is_capped and least == _LEAST_FOR_AN_ASIDE)
-        if share < needs[part] and part.claim == weights.MINOR_CLAIM:
-            share = min(share, _MOST_FOR_A_SAMPLE)
-        if share == needs[part] or is_worth_cutting or not is_minor:
-            shares[part] = share
-            room -= share
+        if not _is_only_named(part, share, needs[part]):
+            is_a_sample = part.claim == weights.MINOR_CLAIM and share < needs[part]
+            shares[part] = min(share, _MOST_FOR_A_SAMPLE) if is_a_sample else share
+            room -= shares[part]
         claims -= part.claim
     if parts and (main := parts[0]).limits.is_capped:
         wanted = cost_of_the_cap(main.offers, main.rows, main.limits)
         shares[main] = max(shares[main], min(wanted, shares[main] + room + most - budget))
     return shares
+
+
+def _is_only_named(part: Part, share: float, need: float) -> bool:
+    """Whether it is a lesser table that would be cut to too little."""
+    if part.table is None or part.claim == weights.MAIN_CLAIM:
+        return False
+    if is_aside(part.table.trail):
+        return not part.may_be_whole or share < min(need, _LEAST_FOR_AN_ASIDE)
+    return share < min(need, _LEAST_FOR_A_TABLE)
 
 
 def view_of(part: Part, share: float, scale: float) -> View:

@@ -41,10 +41,11 @@ MINOR = 1.5
 # A table's merit as the main one is its bulk, times these.
 NAMED_AS_ROWS = 3.0
 OF_SCALARS = 0.3
-AN_ASIDE = 0.01
 ONLY_WRAPS = 0.01
 HAS_INNER_TABLES = 4.0
 MATCHING_THE_WHITELIST = 1000.0
+# The merit of a list of facets or links is at most this, whatever its bulk, and that of an empty list is fixed.
+AN_ASIDE = 20.0
 EMPTY = 40.0
 EMPTY_AND_NAMED_AS_ROWS = 500.0
 

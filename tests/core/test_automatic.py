@@ -162,6 +162,12 @@ def test_empty(body):
     assert shape(body).status == "empty"
 
 
+@pytest.mark.parametrize("name", ["failures", "results"])
+def test_an_empty_list_beside_one_with_rows_is_not_no_results(name):
+    result = shape({name: [], "done": [{"n": 1}]})
+    assert (result.status, result.received, name in result.text) == ("ok", 1, True)
+
+
 def test_no_cursor_shows_beside_cut_rows():
     small = {"items": [{"id": n} for n in range(30)], "paging": {"next_cursor": "CUR"}}
     assert "CUR" not in shape(small, Profile(max_rows=5)).text

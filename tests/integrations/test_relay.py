@@ -13,7 +13,7 @@ from shaper.proxy.tools import ServerTools
 from tests.integrations.data import SECRET, handle_in, reader_in, rows
 
 STOCK = Profile(rows="items", fields=["code", "qty"], max_rows=3, empty="Nothing for {query}.", label=False)
-DATA = {"items": rows(200)}
+DATA = {"items": rows(130)}
 JSON = json.dumps(DATA, indent=1)
 IMAGE = {"type": "image", "data": "AA==", "mimeType": "image/png"}
 PHOTO = IMAGE | {"data": "iVBORw0K/Ggo+" * 20_000}
@@ -119,7 +119,7 @@ def test_large_data_is_shaped_once_and_can_be_read_on(wire, result):
 def test_automatic_shaping_keeps_the_other_blocks_in_place(wire):
     before, shaped, image = wire.call("search", {"content": [*text("Found:", JSON)["content"], IMAGE]})["content"]
     assert (before["text"], image) == ("Found:", IMAGE)
-    assert " of 200 received" in shaped["text"]
+    assert " of 130 received" in shaped["text"]
 
 
 @pytest.mark.parametrize(
