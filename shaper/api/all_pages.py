@@ -36,8 +36,12 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     turn = _checked((yield from pager.turn(pager.series.asked, None, deadline)), plan, call)
     if not turn.reading.verdict.has_data:
         return turn.reading
-    turns, why = [turn], ""
-    while turn.following and not (why := _reason_to_stop(turns, deadline, pager, plan)):
+    turns, why, room = [turn], "", MAX_BODY
+    while turn.following:
+        room -= len(turn.reading.reply.body)
+        is_full = room <= 0 or len(turns) >= pager.series.paging.max_pages
+        if why := plan.words("page_limit") if is_full else _lack_of_time(turn, deadline, plan):
+            break
         if wait := _wait_after(turn):
             yield Sleep(wait)
         fetched = _checked((yield from pager.turn(turn.following, turn, deadline)), plan, call)
@@ -63,10 +67,9 @@ def _wait_after(turn: Turn) -> float:
     return 0 if turn.ahead else wait_from(turn.reading.reply.headers, None) or 0
 
 
-def _reason_to_stop(turns: list[Turn], deadline: float, pager: Pager, plan: Plan) -> str:
-    if len(turns) >= pager.series.paging.max_pages or sum(len(turn.reading.reply.body) for turn in turns) > MAX_BODY:
-        return plan.words("page_limit")
-    wait = _wait_after(turns[-1])
+def _lack_of_time(turn: Turn, deadline: float, plan: Plan) -> str:
+    """Why the page after this one cannot be fetched before the deadline; empty if it can."""
+    wait = _wait_after(turn)
     if time.monotonic() + wait < deadline:
         return ""
     return plan.words("rate_limit_wait", seconds=math.ceil(wait)) if wait else plan.words("time_limit")
@@ -81,7 +84,7 @@ def _position(turns: list[Turn], why: str, pager: Pager, plan: Plan) -> Position
     next_call = following and series.call_text(following, all_pages=True)
     last_words = turns[-1].reading.verdict.said if turns[1:] and turns[-1].reading.verdict.outcome != "success" else ""
     caveats = [words("pages_from")] if first.is_later_page else []
-    if why := why or last.caveat or last_words or (words("has_more") if last.has_more else ""):
+    if why := why or last.caveat or last_words or (words("no_way_on") if last.has_more else ""):
         pages = sum(position.received > 0 for position in positions)
         caveats.append(words("pages_stopped", pages=pages, rows=received, why=why))
     elif len(set(totals)) > 1:

@@ -19,33 +19,40 @@ Marks = tuple[int, ...]
 
 _MEMORY_BYTES = 2_000_000
 _OPENING_ROWS = 4
+_PAGES_KNOWN = 100
 
 
 class Earlier(msgspec.Struct, frozen=True):
     count: int | None = None  # rows in all earlier pages, where that is known
     marks: Marks = ()  # of the page just before
-    opening: Marks = ()  # of the very first rows, since some sources start over past their end
+    openings: tuple[int, ...] = ()  # of each page, since some sources start over past their end, or go round
+    rows_path: str = ""  # where the rows were found, if the profile does not say
 
     def include(self, marks: Marks) -> bool:
         """Whether a page is one that came before."""
-        return bool(marks) and (marks == self.marks or opening_of(marks) == self.opening)
+        return bool(marks) and (marks == self.marks or (_are_unique(marks) and opening_of(marks) in self.openings))
 
     def overlap(self, marks: Marks) -> int:
         """How many rows at a page's start the page before had. Where rows are not unique, equal ones prove nothing."""
-        before = set(self.marks)
-        if not before or len(before) < len(self.marks) or len(set(marks)) < len(marks):
+        if not (self.marks and _are_unique(self.marks) and _are_unique(marks)):
             return 0
         end = marks.index(self.marks[-1]) + 1 if self.marks[-1] in marks else 0
         holds_it_whole = marks[:end][-len(self.marks) :] == self.marks  # and so begins even earlier than it did
-        return end if holds_it_whole else len(list(takewhile(before.__contains__, marks)))
+        return end if holds_it_whole else len(list(takewhile(set(self.marks).__contains__, marks)))
 
-    def followed_by(self, marks: Marks) -> "Earlier":
+    def followed_by(self, marks: Marks, rows_path: str = "") -> "Earlier":
         count = None if self.count is None else self.count + len(marks) - self.overlap(marks)
-        return Earlier(count, marks or self.marks, opening_of(marks) if self.count == 0 else self.opening)
+        openings = (*self.openings[:_PAGES_KNOWN], opening_of(marks))
+        return Earlier(count, marks or self.marks, openings, self.rows_path or rows_path)
 
 
-def opening_of(marks: Marks) -> Marks:
-    return marks[:_OPENING_ROWS]
+def opening_of(marks: Marks) -> int:
+    """The same for two pages that begin alike, whatever their sizes."""
+    return hash(marks[:_OPENING_ROWS])
+
+
+def _are_unique(marks: Marks) -> bool:
+    return len(set(marks)) == len(marks)
 
 
 def marks_of(reading: Reading, plan: Plan, call: Call) -> Marks:

@@ -7,12 +7,16 @@ from msgspec.structs import replace
 
 from shaper.api.earlier_pages import Earlier, Marks, marks_of, opening_of
 from shaper.api.fetch import fetch_once
+from shaper.api.rows import with_rows_only_at
 from shaper.api.series import Place, Series
 from shaper.api.steps import Steps
 from shaper.errors import CallStopped
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
+from shaper.failures.reported import statement_beside
+from shaper.failures.statement import Statement
 from shaper.inference.position import Position
+from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Reading
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call
@@ -50,13 +54,13 @@ class Neighbours:
             return Earlier()
         steps = place.start - series.first.start
         if series.paging.style == "offset":
-            return Earlier(steps, (), opening_of((yield from self._look(series.first)).marks))
+            return Earlier(steps, (), (opening_of((yield from self._look(series.first)).marks),))
         before = (yield from self._look(Place(place.start - 1, place.per_page))).marks
         if place.per_page and before and len(before) != place.per_page:
             raise CallStopped("bad_arguments", "other_page_size")
         count = steps * len(before)
         is_known = steps == 1 or len(before) in (series.size(place), len(marks)) or count + len(marks) == total
-        return Earlier(count if before and is_known else None, before, opening_of(before) if steps == 1 else ())
+        return Earlier(count if before and is_known else None, before, (opening_of(before),))
 
     def beyond(
         self, reading: Reading, position: Position, place: Place, following: Place, earlier: Earlier, marks: Marks
@@ -75,9 +79,12 @@ class Neighbours:
         if wait := wait_from(reading.reply.headers, None):
             why = self._plan.words("rate_limit_wait", seconds=math.ceil(wait))
             return Outlook(position if position.has_more else self._unknown(position, why, may_go_on=True), following)
-        look = yield from (self._past_a_cap(following, position, marks) if may_be_capped else self._look(following))
+        if may_be_capped:
+            look = yield from self._past_a_cap(following, position, marks, reading.page.rows_path)
+        else:
+            look = yield from self._look(following, reading.page.rows_path)
         if not position.has_more:
-            position = self._after_a_look(position, look, earlier.followed_by(marks), is_short=is_short)
+            position = self._after_a_look(reading, position, look, earlier.followed_by(marks), is_short=is_short)
         return Outlook(position, look.place, look.reading if look.marks else None)
 
     def _may_show_a_cap(self, position: Position, marks: Marks) -> bool:
@@ -85,22 +92,24 @@ class Neighbours:
         least = 1 if position.has_more else _SMALLEST_CAP
         return is_sized and not position.is_later_page and position.has_more is not False and len(marks) >= least
 
-    def _past_a_cap(self, following: Place, position: Position, marks: Marks) -> Steps[Look]:
+    def _past_a_cap(self, following: Place, position: Position, marks: Marks, rows_path: str) -> Steps[Look]:
         """The page after a short first one, at whichever size leaves no row out.
 
         A source that caps its pages may still count its offsets by the size asked for, and then needs pages of the
         size that it gave. One that only withholds some rows repeats a few at that size, and keeps the size asked for.
         """
-        resized = yield from self._look(Place(following.start, len(marks)))
+        resized = yield from self._look(Place(following.start, len(marks)), rows_path)
         if resized.marks and set(marks).isdisjoint(resized.marks):
             return resized
         is_empty = resized.reading.verdict.has_data or resized.reading.reply.status in _PAST_THE_END
         if is_empty and not (resized.marks or position.has_more):
             return resized
-        as_asked = yield from self._look(following)
+        as_asked = yield from self._look(following, rows_path)
         return as_asked if {*marks, *as_asked.marks}.issuperset(resized.marks) else resized
 
-    def _after_a_look(self, position: Position, look: Look, earlier: Earlier, *, is_short: bool) -> Position:
+    def _after_a_look(
+        self, reading: Reading, position: Position, look: Look, earlier: Earlier, *, is_short: bool
+    ) -> Position:
         verdict, words = look.reading.verdict, self._plan.words
         is_total_reached = position.start is not None and position.total == position.start + position.received
         if verdict.failure and not verdict.has_data:
@@ -113,14 +122,20 @@ class Neighbours:
             # A short page after others is the last, though the source answers for any later one with it.
             is_last = position.is_later_page and (is_short or is_total_reached)
             return replace(position, has_more=False) if is_last else unsure(position, words("pages_repeat"))
-        if not look.marks and verdict.outcome == "unconfirmed" and not is_total_reached:
+        is_unexplained = not look.marks and verdict.outcome == "unconfirmed" and not is_total_reached
+        if is_unexplained and self._statement(look.reading) != self._statement(reading):
             return self._unknown(position, verdict.said, may_go_on=False)
         has_new_rows = len(look.marks) > earlier.overlap(look.marks)
         return replace(position, has_more=has_new_rows or bool(look.reading.page.position.has_more))
 
+    def _statement(self, reading: Reading) -> Statement:
+        """What a source says on its pages with rows too tells nothing about one without."""
+        return statement_beside(decode_whole(reading.reply, self._plan), reading.page, reading.reply, self._plan)
+
     def _unknown(self, position: Position, why: str, *, may_go_on: bool) -> Position:
         return unsure(position, self._plan.words("next_unknown", why=why), may_go_on=may_go_on)
 
-    def _look(self, place: Place) -> Steps[Look]:
+    def _look(self, place: Place, rows_path: str = "") -> Steps[Look]:
         reading = yield from fetch_once(self._series.request(place), self._plan, self._call)
+        reading = with_rows_only_at(rows_path, reading)
         return Look(place, reading, marks_of(reading, self._plan, self._call) if reading.verdict.has_data else ())

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from shaper.api.earlier_pages import Earlier, Marks, PageMemory, marks_of
 from shaper.api.fetch import fetch
 from shaper.api.neighbours import Neighbours, Outlook, unsure
-from shaper.api.rows import with_rows
+from shaper.api.rows import with_rows, with_rows_only_at
 from shaper.api.series import Place, Series
 from shaper.api.steps import Steps
 from shaper.inference.position import Position, reconciled
@@ -64,8 +64,9 @@ class Pager:
         if is_first and self._is_plainly_whole(reading, place):
             position = replace(reading.page.position, has_more=False, cursor=None, start=0)
             return Turn(replace(reading, page=replace(reading.page, position=position)))
-        marks = marks_of(reading, self._plan, self._call)
         known = Earlier(0) if is_first else before.earlier if before else self._memory.recall(request)
+        reading = with_rows_only_at(known.rows_path, reading) if known else reading
+        marks = marks_of(reading, self._plan, self._call)
         earlier = known or (yield from self._neighbours.behind(place, marks, reading.page.position.total))
         turn = yield from self._placed(reading, place, marks, earlier)
         if turn.following and turn.earlier:
@@ -79,8 +80,10 @@ class Pager:
             return False
         if position.has_more is False and not self._lacks_its_sign(reading.page):
             return True
-        is_below_any_limit = position.received < self.series.size(place) and position.received % _ROUND != 0
-        return not position.received or (position.total is not None and is_below_any_limit)
+        is_short = position.received < self.series.size(place)
+        if not self.series.paging.is_numbered:
+            return is_short
+        return not position.received or (position.total is not None and is_short and position.received % _ROUND != 0)
 
     def _placed(self, reading: Reading, place: Place, marks: Marks, earlier: Earlier) -> Steps[Turn]:
         page, is_repeat = reading.page, earlier.include(marks)
@@ -105,7 +108,7 @@ class Pager:
         reading = replace(reading, page=replace(page, position=self._counted(outlook.position)))
         if outlook.position.has_more is False:
             return Turn(reading, overlap=overlap)
-        return Turn(reading, outlook.following, earlier.followed_by(marks), outlook.ahead, overlap)
+        return Turn(reading, outlook.following, earlier.followed_by(marks, page.rows_path), outlook.ahead, overlap)
 
     def _by_its_cursor(self, position: Position, place: Place, following: Place | None, page: Page) -> Position:
         """Here the source's own sign is all that there is to go by."""

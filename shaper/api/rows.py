@@ -9,8 +9,9 @@ from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.paths.path import compile_path
 from shaper.pipeline.locate import locate, with_value
-from shaper.pipeline.page import NO_ROWS, Page
+from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
+from shaper.values.numbers import is_blank
 from shaper.wording.call import Call
 
 _DECODED = Reply(b"")
@@ -29,3 +30,12 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
         if isinstance(found, Page) and len(found.rows) == len(rows):
             return replace(found, as_of=page.as_of, notes=page.notes)
     raise CallStopped("changed_shape", "not_rows", path=page.rows_path)
+
+
+def with_rows_only_at(rows_path: str, reading: Reading) -> Reading:
+    """The reading with no rows, if it has none where earlier pages had theirs and so a guess fell on something else."""
+    page = reading.page
+    is_elsewhere = rows_path and page.inferred and page.rows_path != rows_path
+    if not (is_elsewhere and is_blank(compile_path(rows_path).get(page.data))):
+        return reading
+    return replace(reading, page=replace(NO_ROWS, position=replace(page.position, received=0)))

@@ -98,7 +98,7 @@ def error_in(data: Any, plan: Plan) -> BodyError:
     error = describe(data, plan.profile.error)
     if error.message:
         return error
-    statement = statement_in({"error": data})
+    statement = statement_in({"response": data})
     stated = statement.as_error()
     if not statement.has_message and data and (not plan.columns or _is_all_sentences(plain(data))):
         stated = replace(stated, message=inline(NO_SECRETS.data(plain(data))))

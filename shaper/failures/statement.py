@@ -29,12 +29,13 @@ _ERRORS = names("error errors err errmsg errormessage fault exception failure fa
 _MESSAGES = names("message messages msg reason warning warnings 메시지 사유")
 # These are as often a thing's own text, as in an item's description.
 _REMARKS = names("detail description desc text txt note notice info information hint cause")
-_CODES = names("status code cd rc errno errcode retcode result outcome state 상태 결과 코드 결과코드")
-_FLAGS = names("ok success")
+_CODES = names("status stat code cd rc errno errcode retcode result outcome state 상태 결과 코드 결과코드")
+_FLAGS = names("ok success successful succeeded accepted")
 _PROGRESS = names("done complete completed finished")
 # Words that make a key or a section the call's own, as in resultCode, rsp_msg and responseHeader.
 _SECTIONS = names("response header head hdr meta metadata envelope")
 _OF_THE_CALL = _ERRORS | _MESSAGES | _CODES | _SECTIONS | names("return ret rt resp rsp res api http common body is")
+_OF_ANOTHER_TIME = names("last previous on")  # last_error is history, and on_error a setting
 _NOT_TEXT = names("id ids count total url type time date")
 _IDENTITIES = names("id uuid name key number no sha")
 _REQUEST_IDENTITIES = names("request req trace correlation error log transaction page")
@@ -166,9 +167,10 @@ def _statements(value: Any, way: Trail, depth: int, *, is_envelope: bool) -> Ite
             yield own
         for key, item in filled.items() if depth else ():
             is_on_the_way = way[:1] == (key,)
-            is_section = is_on_the_way or _is_section(key) or (is_envelope and len(value) == 1 and not way)
+            is_section = is_on_the_way or (is_envelope and (_is_section(key) or (len(value) == 1 and not way)))
             if type(shallow(item)) is dict or (is_section and not (is_on_the_way and len(way) == 1)):
-                yield from _statements(item, way[1:] if is_on_the_way else (), depth - 1, is_envelope=is_section)
+                inner = _statements(item, way[1:] if is_on_the_way else (), depth - 1, is_envelope=is_section)
+                yield from map(_as_errors, inner) if is_envelope and _holds_errors(key) and not is_on_the_way else inner
 
 
 def _own_statement(filled: dict[str, Any], *, is_envelope: bool) -> Statement:
@@ -217,7 +219,7 @@ def _said(key: Any, value: Any) -> Said | None:
 
 def _role(key: str) -> Role | None:
     words = [word for word in words_of(key.rpartition(":")[2]) if not word.isdigit()]
-    if not words:
+    if not words or words[0] in _OF_ANOTHER_TIME:
         return None
     *qualifiers, last = words
     is_the_calls = _OF_THE_CALL.issuperset(qualifiers)
@@ -239,7 +241,16 @@ def _role(key: str) -> Role | None:
 
 def _is_section(key: str) -> bool:
     words = words_of(key.rpartition(":")[2])
-    return bool(words) and (_OF_THE_CALL.issuperset(words) or words[-1] in _SECTIONS)
+    return bool(words) and (_OF_THE_CALL.issuperset(words) or words[-1] in _SECTIONS or _holds_errors(key))
+
+
+def _holds_errors(key: str) -> bool:
+    return words_of(key)[-1:] in (("error",), ("errors",))
+
+
+def _as_errors(statement: Statement) -> Statement:
+    """What an object under a key such as userErrors says, whose message is an error's whatever its words."""
+    return Statement(tuple(each._replace(role="error") if each.role == "message" else each for each in statement.said))
 
 
 def _is_an_errors(said: Said) -> bool:

@@ -22,7 +22,7 @@ def empty_line(position: Position, plan: Plan, call: Call, limit: int) -> str:
         return " ".join(filter(None, [*parts, *_cautions(position, plan, limit), onward]))
     if own := own_wording(plan.empty, plan, call, limit, shown="0", received=str(position.received), total="0"):
         return own
-    asked = {name: value for name, value in call.echo().items() if not is_blank(value)}
+    asked = {name: value for name, value in call.echo().items() if not is_blank(value) and name != "all_pages"}
     if not asked:
         return f"{words('empty')} {words('try_other')}"
     text = words.clip(arguments_text(asked), min(limit, ARGUMENT_CHARS))

@@ -207,6 +207,7 @@ PARTS = {
         "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
     ),
     "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 이르렀습니다."),
+    "no_way_on": ("The source gave no cursor for the next.", "원본이 다음 페이지의 커서를 주지 않았습니다."),
     "time_limit": ("The time for one call ran out.", "한 번의 호출에 주어진 시간이 지났습니다."),
     "rate_limit_wait": (
         "The rate limit allows no more for {seconds} s.",

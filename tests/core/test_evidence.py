@@ -30,6 +30,7 @@ def shape_sent(body, profile, **given):
         ({"errorMessage": "Out of stock"}, "Out of stock", "never"),
         ({"response": {"head": {"outcome": "DECLINED", "resultText": "Card is frozen"}}}, "Card is frozen", "never"),
         ({"결과": "실패", "사유": "재고가 없습니다"}, "재고가 없습니다", "never"),
+        ({"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}, "Out of stock", "never"),
         (False, "false", "never"),
         (b"Invalid API key", "Invalid API key", "unknown"),
         ({"id": 1, "status": "declined", "message": "Card expired"}, "Card expired", "unknown"),

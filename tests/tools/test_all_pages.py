@@ -146,3 +146,26 @@ def test_a_row_added_meanwhile_doubles_none_and_is_said(serve):
     counted = result_reader(store)(handle_in(text), sql="select count(*) || '/' || count(distinct id) as n from t")
     assert "640/640" in counted
     assert "rows may be missing" in counted
+
+
+@pytest.mark.parametrize(
+    ("wrap", "keys"),
+    [
+        (lambda rows, page: [{"page": page, "total": 640}, rows], {"rows": None, "fields": None}),
+        (lambda rows, _page: {"status": "active", "items": rows}, {}),
+    ],
+    ids=["rows that are found anew on each page", "a status that every page has"],
+)
+def test_an_empty_page_is_the_end_whatever_else_it_holds(serve, wrap, keys):
+    store = MemoryStore()
+    server = serve(lambda request: wrap(page_of(request)["items"], int(request.query["page"])))
+    assert "Covers all 640 rows" in count_of(tool_for(server, store, total=None, **keys)(all_pages=True), store)
+
+
+def test_cursors_that_go_round_give_each_row_once(serve):
+    def answer(request):
+        page = int(request.query.get("page", "p0")[1:])
+        return {"items": ORDERS[page * 10 : page * 10 + 10], "next": f"p{page % 3 + 1}"}
+
+    orders = tool_for(serve(answer), MemoryStore(), paging={"style": "cursor"}, total=None, next="next")
+    assert "only 4 fetched, with 40 rows. The source sends the same rows again" in orders(all_pages=True)
