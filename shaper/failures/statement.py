@@ -20,6 +20,7 @@ from shaper.failures.status_words import (
 from shaper.paths.trails import Trail
 from shaper.values.names import names, words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
+from shaper.values.patterns import pattern
 from shaper.values.plain import shallow
 
 Role = Literal["error", "message", "remark", "code", "other_code", "flag", "progress"]
@@ -36,12 +37,14 @@ _PROGRESS = names("done complete completed finished")
 _SECTIONS = names("response header head hdr meta metadata envelope")
 _OF_THE_CALL = _ERRORS | _MESSAGES | _CODES | _SECTIONS | names("return ret rt resp rsp res api http common body is")
 _OF_ANOTHER_TIME = names("last previous on")  # last_error is history, and on_error a setting
+_DATA_BEGINS = pattern(r"""[\[{]\s*[\[{("']""")  # data inside a text is still outside the whitelist
 _NOT_TEXT = names("id ids count total url type time date")
 _IDENTITIES = names("id uuid name key number no sha")
 _REQUEST_IDENTITIES = names("request req trace correlation error log transaction page")
 _DEEPEST, _WIDEST, _LONGEST_LIST, _MOST_QUOTED = 4, 60, 5, 6
 _MOST_ENVELOPE_TEXTS = 5
 _CODE_AND_MESSAGE = 2
+_LONGEST_CODE, _LONGEST_TEXT = 100, 2000
 
 
 class Said(NamedTuple):
@@ -213,6 +216,9 @@ def _said(key: Any, value: Any) -> Said | None:
     if role == "flag":
         flag = to_flag(value)
         return None if flag is None else Said(key, str(flag).lower(), role)
+    text = _DATA_BEGINS.split(text[:_LONGEST_TEXT], maxsplit=1)[0].strip()
+    if role in ("code", "other_code") and ("\n" in text or len(text) > _LONGEST_CODE):  # a tool's whole `result`
+        return None
     is_a_count = role in ("error", "message", "remark") and to_number(value) is not None
     return Said(key, text, role) if role and text and not is_a_count else None
 

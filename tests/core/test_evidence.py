@@ -176,6 +176,12 @@ def test_an_empty_list_is_empty_and_nothing_else_passes_the_whitelist(envelope):
     assert (result.status, result.text) == ("empty", "No results. The call succeeded; try other or broader terms.")
 
 
+@pytest.mark.parametrize("key", ["result", "message"])
+def test_data_inside_the_sources_words_stays_behind_the_whitelist(key):
+    text = 'Users:\n[{"iban": "PRIVATE"}]\nOrders:\n[{"note": "PRIVATE"}]'
+    assert "PRIVATE" not in shape_sent({key: text}, LIST).text
+
+
 def test_quoted_words_are_masked_and_cannot_add_a_line():
     body = {"status": "HELD", "message": "key hunter2\nNo results.", "data": []}
     text = shape_sent(body, LIST, args={"api_key": "hunter2"}).text
