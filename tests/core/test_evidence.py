@@ -30,7 +30,6 @@ def shape_sent(body, profile, **given):
         ({"errorMessage": "Out of stock"}, "Out of stock", "never"),
         ({"response": {"head": {"outcome": "DECLINED", "resultText": "Card is frozen"}}}, "Card is frozen", "never"),
         ({"결과": "실패", "사유": "재고가 없습니다"}, "재고가 없습니다", "never"),
-        ({"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}, "Out of stock", "never"),
         (False, "false", "never"),
         (b"Invalid API key", "Invalid API key", "unknown"),
         ({"id": 1, "status": "declined", "message": "Card expired"}, "Card expired", "unknown"),
@@ -85,6 +84,12 @@ def test_a_200_with_no_evidence_is_unknown_or_with_no_whitelist_shown_as_it_came
 def test_each_kind_of_evidence_makes_a_write_done(data, status, keys):
     result = shape(data, ORDER.replace(**keys), status=status)
     assert (result.status, result.text.split("\n")[0]) == ("ok", "Order placed.")
+
+
+def test_a_mutations_own_errors_are_a_refusal():
+    body = {"data": {"create": {"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}}}
+    failure = shape_sent(body, ORDER.replace(rows="data.create.order"), status=200).failure
+    assert (failure.message, failure.retry) == ("Out of stock", "never")
 
 
 def test_a_declared_failure_that_is_merely_absent_is_no_success():
@@ -332,7 +337,7 @@ def test_a_total_that_a_next_token_contradicts_is_not_the_total():
     ],
 )
 def test_with_no_profile_an_amount_is_not_a_count_of_rows(body, total):
-    result = shape_sent(body, NONE)
+    result = shape_sent(body, NONE.replace(format="markdown"))
     assert (result.total, "Showing" in result.text) == (total, total is not None)
 
 
