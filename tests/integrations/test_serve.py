@@ -64,7 +64,7 @@ async def use_every_tool(client, erp):
     order = await preview(client, item="A001", quantity=40)
     assert erp.orders == []
     assert (await call(client, "place_order", **order)).startswith("A001 40개를 발주했습니다.")
-    assert "이미 보낸 요청" in await call(client, "place_order", **order)
+    assert "이미 보낸 요청" in await call(client, "place_order", **order, fails=True)
     assert len(erp.orders) == 1
     with pytest.raises(MCPError, match="did you mean 'search_items'"):
         await client.call_tool("search_item")
