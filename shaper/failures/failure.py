@@ -53,7 +53,8 @@ _BY_WORDS = {
     "rate_limit": r"rate ?limit|abuse detection|too many requests|throttl|quota exceeded|resource exhausted"
     r"|requests? ?limit ?exceeded|requests exceeds|(호출|요청|트래픽).{0,12}(초과|한도)",
     "credentials": r"unauthori[sz]ed|unauthenticated|authenticat|not authed|invalid auth|credential|api ?key"
-    r"|login required|service ?key|(?<!page )token.{0,12}(expired|revoked)|(invalid|expired) (access )?token|인증|로그인",
+    r"|login required|service ?key|(?<!page )token.{0,12}(expired|revoked)"
+    r"|(invalid|expired) (access )?token|인증|로그인",
     "forbidden": r"forbidden|permission|access ?denied|not allowed|missing scope|권한",
     "not_found": r"not ?found|no such|does not exist|could not resolve|존재하지 않|찾을 수 없",
     "unavailable": r"unavailable|internal (server )?error|time ?out|timed out|try again|temporar|maintenance"
