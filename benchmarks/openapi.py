@@ -22,6 +22,7 @@ from mcp import Client, StdioServerParameters
 from examples.gitea_server import OWNER, REPO, running_gitea
 from examples.gitea_tour import imported_tools
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
+from tests.reading import table
 from tests.vocabulary import use_exact_counts
 
 ROUNDS = 3
@@ -158,7 +159,7 @@ async def on_gitea(scratch):
                 results = await ours.call_tool(tool, arguments), await theirs.call_tool(operation_id, page)
                 assert not any(result.is_error for result in results), results
                 counts.append([tokens(result.content[0].text) for result in results])
-                compare(f"  {tool}", *counts[-1], ",")
+                compare(f"  {tool} ({len(table(results[0].content[0].text))} rows shown)", *counts[-1], ",")
             compare("  All", *map(sum, zip(*counts, strict=True)), ",")
 
 
