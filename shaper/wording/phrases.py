@@ -277,7 +277,7 @@ PARTS = {
     "same_value": ("<as before>", "<앞과 같은 값>"),
     "earlier_tool": ("the tool that gave it", "핸들을 준 도구"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
-    "confirm_argument": ("The code from this call's preview.", "이 호출의 미리보기에 나온 코드."),
+    "confirm_argument": ("The preview's code.", "미리보기에 나온 코드."),
     "step_preview": (
         "Unless an earlier call sent it, call without confirm to get a new preview.",
         "앞서 보낸 적이 없다면 confirm 없이 호출해 미리보기를 다시 받으세요.",
@@ -464,7 +464,7 @@ PARTS = {
     "use_when": ("Use when: {text}", "쓸 때: {text}"),
     "not_for": ("Not for {case}: use {tool}.", "{case}에는 쓰지 말고 {tool} 을(를) 쓰세요."),
     "previews": (
-        "Changes data. The first call only previews; a second call with `confirm` sends.",
-        "데이터를 변경합니다. 첫 호출은 미리보기이고, `confirm` 을 넣은 두 번째 호출이 전송합니다.",
+        "Changes data; without `confirm`, only previews.",
+        "데이터를 변경합니다. `confirm` 없이는 미리보기만 합니다.",
     ),
 }

@@ -8,13 +8,12 @@ from itertools import islice
 from typing import Any
 
 from shaper.authoring.openapi.document import Node, Unusable, text
-from shaper.authoring.openapi.prose import adds_to, as_sentences, brief
+from shaper.authoring.openapi.prose import as_sentences, brief, describe_parameter
 from shaper.authoring.openapi.schemas import SCALAR_TYPES, Schema, Schemas
 from shaper.values.inline import scalar_text
 from shaper.wording.words import Words
 
-_DESCRIPTION_CHARS = 120
-_INNER_DESCRIPTION_CHARS = 60
+_DEFAULT_CHARS = 40
 # An argument's objects are spelt out as deep as this, and less deep where that would take more than so many properties.
 _DEPTH = 4
 _MOST_PROPERTIES = 40
@@ -28,10 +27,10 @@ class Params:
     def __init__(self, schemas: Schemas, words: Words) -> None:
         self._schemas, self._words = schemas, words
 
-    def declare(self, name: str, schema: Schema, description: str, *, is_required: bool) -> Node:
+    def declare(self, schema: Schema, description: str, *, is_required: bool) -> Node:
         """The keys of `[params.NAME]`."""
         depth = next(depth for depth in range(_DEPTH, -1, -1) if self._fits(schema, depth))
-        return self._param(name, schema, brief(description, _DESCRIPTION_CHARS), is_required, depth)
+        return self._param(schema, description, is_required, depth)
 
     def items_of(self, schema: Schema) -> Schema:
         return self._inner(schema.keys.get("items"))
@@ -41,9 +40,8 @@ class Params:
         groups = " | ".join(map(", ".join, schema.exclusive_keys))
         return self._words("one_group", groups=groups) if 0 < len(groups) <= _GROUPS_CHARS else ""
 
-    def _param(self, name: str, schema: Schema, description: str, is_required: bool, depth: int) -> Node:
+    def _param(self, schema: Schema, said: str, is_required: bool, depth: int) -> Node:
         keys = self._typed(schema, depth)
-        said = description if adds_to(description, name) else ""
         if notes := as_sentences([said, *self._notes(schema, said)]):
             keys["description"] = notes
         if schema.keys.get("format") == "password":
@@ -66,7 +64,7 @@ class Params:
         elif kind == "object" and depth > 0 and (members := self._members(schema)):
             keys["properties"] = {
                 name: self._param(
-                    name, each, brief(each.description, _INNER_DESCRIPTION_CHARS), name in schema.required, depth - 1
+                    each, describe_parameter(each.description, name, is_inner=True), name in schema.required, depth - 1
                 )
                 for name, each in members.items()
             }
@@ -82,7 +80,7 @@ class Params:
         # Stated and never sent: in an update, a default that was sent would overwrite what is there.
         default = schema.keys.get("default")
         if default and (default is True or text(default)) and "default" not in said.lower():
-            yield self._words("by_default", value=brief(scalar_text(default), _INNER_DESCRIPTION_CHARS))
+            yield self._words("by_default", value=brief(scalar_text(default), _DEFAULT_CHARS))
 
     def _members(self, schema: Schema) -> dict[str, Schema]:
         members = {name: self._inner(member) for name, member in schema.members.items() if schema.properties}

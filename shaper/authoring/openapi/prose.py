@@ -11,7 +11,11 @@ from shaper.values.names import names, words_of
 from shaper.values.richtext import to_text
 from shaper.wording.words import Words
 
-_TOOL_CHARS = 160
+_TOOL_CHARS = 130
+_PARAMETER_CHARS = 100
+_INNER_CHARS = 50
+_REWORDING = 2  # new words
+_SHORTEST_OPENING = 3
 _READ_CHARS = 2000  # no description is read further than this
 _LONG_SENTENCE = 2  # times the limit; the room for a first sentence, and for one that lists values
 _PARAGRAPH_END = re.compile(r"\n\s*\n(?!\s*[-*] )|</p>")
@@ -23,7 +27,7 @@ _LISTS_VALUES = re.compile(r"""\bvalues\b|\bone of\b|"[\w-]+",? (?:or |and )?"|\
 _MARKUP = re.compile(r"\*\*|`|^\s*(?:#+|>)\s|\[![A-Z]+\]", re.MULTILINE)
 _UNSEEN = re.compile(f"[{HIDDEN}]")
 _HANGUL = re.compile("[가-힣]")
-_FILLER = names("a an the of for to in s this that id name unique identifier")
+_FILLER = names("a an the of for to in on by with from using s this that id name unique identifier given specified")
 
 
 def brief(description: str, limit: int) -> str:
@@ -38,9 +42,18 @@ def brief(description: str, limit: int) -> str:
     return kept if len(kept) <= room else f"{shorten(kept, room, placeholder='') or kept[:room]}…"
 
 
-def adds_to(description: str, known: str) -> bool:
-    """Whether a description says more than a name or a summary does already."""
-    return bool(_stems(description) - _stems(known))
+def describe_parameter(description: str, name: str, *, is_inner: bool = False) -> str:
+    """Nothing where it only repeats the name. `is_inner` is for the key of an object."""
+    said = brief(description, _INNER_CHARS if is_inner else _PARAMETER_CHARS)
+    return said if _new_words(said, name) else ""
+
+
+def describe_path_part(description: str, name: str, path: str) -> str:
+    """It names a thing, and recurs in many tools. So it must say more than the path's words and one other."""
+    said = brief(description, _INNER_CHARS)
+    new = _new_words(said, f"{name} {path}")
+    spells_the_name = _new_words(said, name) < _stems(said)
+    return said if len(new) > (1 if spells_the_name else 0) else ""
 
 
 def as_sentences(parts: Iterable[str]) -> str:
@@ -52,7 +65,9 @@ def as_sentences(parts: Iterable[str]) -> str:
 def describe_operation(operation: Operation, words: Words) -> str:
     summary = brief(text(operation.keys.get("summary")), _TOOL_CHARS)
     detail = brief(text(operation.keys.get("description")), _TOOL_CHARS)
-    said = [summary if adds_to(summary, detail) else "", detail] if adds_to(detail, summary) else [summary or detail]
+    # Each is mostly the other in other words, so the longer is worth its room only for several new ones.
+    adds_detail = not summary or (len(detail) <= _TOOL_CHARS and len(_new_words(detail, summary)) > _REWORDING)
+    said = [summary if len(_new_words(summary, detail)) > 1 else "", detail] if adds_detail else [summary]
     deprecated = words("deprecated") if operation.keys.get("deprecated") is True else ""
     return as_sentences([deprecated, *(said if any(said) else [brief(operation.title, _TOOL_CHARS)])])
 
@@ -71,6 +86,13 @@ def _sentences(paragraph: str) -> list[str]:
     line = " ".join(_UNSEEN.sub(" ", _MARKUP.sub("", paragraph)).split())
     first, *others = _SENTENCE_END.split(line)
     return [_LINK.sub(r"\1", each) for each in (first, *(each for each in others if not _POINTER.search(each))) if each]
+
+
+def _new_words(phrase: str, known: str) -> set[str]:
+    """The words of a phrase that a name or a summary lacks. A name may cut one short, as `repo` does."""
+    stems = _stems(known)
+    openings = tuple(stem for stem in stems if len(stem) >= _SHORTEST_OPENING)
+    return {word for word in _stems(phrase) - stems if not word.startswith(openings)}
 
 
 def _stems(phrase: str) -> set[str]:

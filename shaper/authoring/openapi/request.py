@@ -12,6 +12,7 @@ from shaper.authoring.openapi.document import Node, Unusable
 from shaper.authoring.openapi.inputs import Input
 from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.params import Params, choices_of
+from shaper.authoring.openapi.prose import describe_parameter, describe_path_part
 from shaper.authoring.openapi.schemas import SCALAR_TYPES, Schema
 from shaper.profile.placeholders import literal
 from shaper.values.names import squashed
@@ -57,7 +58,7 @@ def request_keys(
         request["idempotency_header"], inputs = header.name, [each for each in inputs if each is not header]
     inputs = [*_path_inputs(path, inputs), *(each for each in inputs if each.place != "path")]
     names = distinct([*taken, *(_python_name(each.name or "body", taken) for each in inputs)])[len(taken) :]
-    sent = [_sent(each, name, params, words) for each, name in zip(inputs, names, strict=True)]
+    sent = [_sent(each, name, path, params, words) for each, name in zip(inputs, names, strict=True)]
 
     def at(*places: str) -> Node:
         return {each.key: each.template for each in sent if each.input.place in places}
@@ -92,7 +93,7 @@ def _python_name(name: str, taken: Collection[str]) -> str:
     return f"{name}_" if keyword.iskeyword(name) or name in taken else name
 
 
-def _sent(each: Input, name: str, params: Params, words: Words) -> _Sent:
+def _sent(each: Input, name: str, path: str, params: Params, words: Words) -> _Sent:
     before = {"label": ".", "matrix": f";{quote(each.name)}="}.get(each.style, "") if each.place == "path" else ""
     if each.is_required and each.name and len(choices := choices_of(each.schema)) == 1:
         constant = quote(str(choices[0]), safe="") if each.place == "path" else choices[0]
@@ -101,7 +102,12 @@ def _sent(each: Input, name: str, params: Params, words: Words) -> _Sent:
             return _Sent(each, each.name, constant if is_number else before + literal(str(constant)), None)
     if each.place != "json" and each.name:
         each = _as_text(each, params, words)
-    param = params.declare(each.name, each.schema, each.description, is_required=each.is_required)
+    said = (
+        describe_path_part(each.description, each.name, path)
+        if each.place == "path"
+        else describe_parameter(each.description, each.name)
+    )
+    param = params.declare(each.schema, said, is_required=each.is_required)
     key = each.name
     if each.place != "json" and each.schema.type == "array":
         if separator := _separator(each):

@@ -16,11 +16,14 @@ from shaper.authoring.openapi.operations import READS, WRITES, Operation, list_o
 from shaper.authoring.openapi.profiles import Draft, Drafter
 from shaper.authoring.openapi.prose import language_of
 from shaper.errors import ProfileError, suggest
+from shaper.held.stores import MemoryStore
 from shaper.profile.files import read_file
 from shaper.profile.model import Profile
 from shaper.profile.placeholders import variables_in
+from shaper.proxy.reader_tool import mcp_entry
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json
+from shaper.wording.call import READER
 from shaper.wording.words import words_for
 
 
@@ -60,7 +63,7 @@ def import_document(document: Document, out: Path, selection: Selection) -> Repo
     files = earlier | {f"{each.name}.toml" for each in chosen}
     served = [each for each in operations if f"{each.name}.toml" in files]
     base = Base(document, operations, served, _variable_prefix(out))
-    drafter, listing = Drafter(document, base, words_for(language)), []
+    drafter, listing = Drafter(document, base, words_for(language)), [mcp_entry(READER, language)]
     try:
         folder.write(f"{BASE}.toml", base.text(language))
         read_file(out / f"{BASE}.toml")  # a mistake in an edited base is not to be blamed on each operation
@@ -119,13 +122,18 @@ def _import_operation(
     name = f"{operation.name}.toml"
     draft = drafter.draft(operation)
     profile = _loaded(draft, operation, folder)
-    tool = ApiTool(profile)
+    tool = _served(profile)
     if not folder.write(name, draft.text):
         profile = Profile.load(folder.path / name)
-        return ApiTool(profile), profile, []
+        return _served(profile), profile, []
     if draft.sample:
         folder.write(f"samples/{operation.name}.json", f"{msgspec.json.format(dump_json(draft.sample))}\n")
     return tool, profile, draft.gaps
+
+
+def _served(profile: Profile) -> ApiTool:
+    """With a store, as `shaper serve` has, a paged tool takes one more argument."""
+    return ApiTool(profile, store=MemoryStore())
 
 
 def _loaded(draft: Draft, operation: Operation, folder: ImportFolder) -> Profile:

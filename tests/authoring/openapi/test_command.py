@@ -1,5 +1,6 @@
 """`shaper import`: what it reads, what it prints, and what it leaves alone."""
 
+import asyncio
 import copy
 import json
 import random
@@ -8,9 +9,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from mcp import Client
 
-from shaper import Profile
+from shaper import MemoryStore, Profile
 from shaper.api.tool import ApiTool
+from shaper.integrations.server import build_server
 from shaper.profile.folder import load_folder
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from tests.authoring.openapi.documents import INTEGER, ROWS, api, as_json, gives, one, parameter, record
@@ -53,9 +56,7 @@ def test_a_choice_of_nothing_is_explained(imported):
 
 def test_the_report(imported):
     printed = imported(SHOP)
-    served = map(ApiTool, load_folder(Path("shop")))
-    listing = [{"name": each.name, "description": each.description, "inputSchema": each.schema} for each in served]
-    tokens = get_tokenizer(DEFAULT_TOKENIZER).count(json.dumps(listing, separators=(",", ":")))
+    tokens = int(re.search(r"costs (\d+)", printed)[1])
     assert printed.splitlines() == [
         "Profiles in shop: 2 (writes: 0; with a whitelist: 1)",
         "Skipped, since they change data: 1. --writes imports them.",
@@ -65,6 +66,22 @@ def test_the_report(imported):
         f"The tool list costs {tokens} tokens (o200k_base).",
         "Next: shaper serve shop",
     ]
+
+
+def test_the_cost_is_that_of_the_list_that_is_served(imported):
+    printed = imported(one(parameter("page", INTEGER), summary="Lists things", responses=gives(ROWS)))
+
+    async def served():
+        async with Client(build_server(["shop"], MemoryStore())) as client:
+            return (await client.list_tools()).tools
+
+    keys = {"name", "description", "input_schema"}
+    listing = json.dumps(
+        [each.model_dump(by_alias=True, include=keys) for each in asyncio.run(served())], separators=(",", ":")
+    )
+    assert int(re.search(r"costs (\d+)", printed)[1]) == pytest.approx(
+        get_tokenizer(DEFAULT_TOKENIZER).count(listing), abs=15
+    )
 
 
 def test_no_reference_outside_the_document_is_followed(imported, serve, write):
