@@ -11,7 +11,7 @@ from shaper.authoring.openapi.run import Report, Selection, import_document
 from shaper.authoring.openapi.source import read_document
 from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
-from shaper.tokens import DEFAULT_TOKENIZER
+from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 
 Repeated = Annotated[list[str] | None, Parameter(negative="")]
 
@@ -70,8 +70,9 @@ def _summary(report: Report, out: Path) -> Iterator[str]:
     yield from _section("Requests go to", report.addresses)
     variables = [f"{name}: {meaning}".removesuffix(": ") for name, meaning in report.variables.items()]
     yield from _section("Variables to set", variables) if variables else ["Variables to set: none"]
+    mark = "" if get_tokenizer(DEFAULT_TOKENIZER).exact else "~"
     advice = " Every prompt carries it, so narrow it with --tag or --only." if report.tokens > _LONG_LIST_TOKENS else ""
-    yield f"The tool list costs {'' if report.is_exact else '~'}{report.tokens:,} tokens ({DEFAULT_TOKENIZER}).{advice}"
+    yield f"The tool list costs {mark}{report.tokens:,} tokens ({DEFAULT_TOKENIZER}).{advice}"
     yield f"Next: shaper serve {shlex.quote(str(out))}"
 
 

@@ -79,6 +79,8 @@ def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ..
         raise ProfileError(f"{file or 'profile'}: extends: {error}") from None
     if isinstance(auth := own.get("auth"), dict) and "type" in auth:  # a sign-in of its own, not a change to the base's
         base.keys.pop("auth", None)
+    if auth is False and "auth" not in base.keys:  # no sign-in, whether or not the base has one
+        del own["auth"]
     return Inherited(_merge(base.keys, own), (base_file.resolve(), *base.ancestors))
 
 

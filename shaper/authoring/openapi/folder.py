@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from shaper.authoring.openapi.document import ImportRefused, table
+from shaper.profile.files import profile_files
 
 RECORD = ".imported.json"
 
@@ -23,7 +24,7 @@ class ImportFolder:
             )
         self._digests = table(record.get("files"))
 
-    def is_edited(self, name: str) -> bool:
+    def _is_edited(self, name: str) -> bool:
         """Whether a file is there that no import wrote, or that has changed since."""
         file = self.path / name
         return file.is_symlink() or (file.exists() and _digest(file.read_bytes()) != self._digests.get(name))
@@ -31,7 +32,7 @@ class ImportFolder:
     def write(self, name: str, content: str) -> bool:
         """Returns False, and leaves the file, if it was edited into something else than `content`."""
         file, data = self.path / name, content.encode()
-        if self.is_edited(name) and (file.is_symlink() or _digest(file.read_bytes()) != _digest(data)):
+        if self._is_edited(name) and (file.is_symlink() or _digest(file.read_bytes()) != _digest(data)):
             self.kept.append(name)
             return False
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -39,9 +40,12 @@ class ImportFolder:
         self._digests[name] = _digest(data)
         return True
 
-    def written_before(self) -> list[str]:
-        """The names of the files that an import wrote and that are still there."""
-        return [name for name in self._digests if (self.path / name).exists()]
+    def was_written_as(self, name: str, content: str) -> bool:
+        return self._digests.get(name) == _digest(content.encode())
+
+    def profiles_written(self) -> set[str]:
+        """The names of the profiles that an import wrote and that are still there."""
+        return {file.stem for file in profile_files(self.path) if file.name in self._digests}
 
     def save_record(self) -> None:
         record = {"api": self._api, "files": dict(sorted(self._digests.items()))}

@@ -8,6 +8,7 @@ from shaper.authoring.openapi.document import Document, Node, Unusable, listed, 
 from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.schemas import Schema, Schemas
 
+_PLACES = ("path", "query", "header", "cookie")
 _SWAGGER_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 # The request sets these itself.
 _OWN_HEADERS = frozenset({"accept", "accept-encoding", "content-type", "content-length", "host", "user-agent"})
@@ -71,10 +72,10 @@ def _is_required(parameter: Node) -> bool:
 
 def _parameter_inputs(parameter: Node, document: Document, schemas: Schemas) -> Iterator[Input]:
     name, place = text(parameter.get("name")), text(parameter.get("in"))
-    if not name or place not in ("path", "query", "header", "cookie"):
+    if place in ("body", "formData") or (place == "header" and name.lower() in _OWN_HEADERS):
         return
-    if place == "header" and name.lower() in _OWN_HEADERS:
-        return
+    if not name or place not in _PLACES:
+        raise Unusable(f"it needs a name, and an `in` that is one of {', '.join(_PLACES)}")
     encoding = _swagger_encoding(parameter) if document.is_swagger else parameter
     style, explode = _style(encoding, "form" if place in ("query", "cookie") else "simple")
     schema = schemas.simple(parameter.get("schema", _swagger_schema(parameter)))

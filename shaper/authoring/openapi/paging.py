@@ -8,6 +8,7 @@ from shaper.authoring.openapi.document import Node, table, text
 from shaper.authoring.openapi.envelope import Envelope
 from shaper.authoring.openapi.inputs import Input
 from shaper.authoring.openapi.params import bounds_of, choices_of
+from shaper.authoring.openapi.schemas import Schema
 from shaper.inference import vocabulary as known
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
@@ -49,7 +50,7 @@ class Paged:
 
 def paging_inputs(inputs: list[Input]) -> PagingInputs:
     query = [each for each in inputs if each.place == "query"]
-    numbers = {squashed(each.name): each for each in query if _may_be_a_count(each)}
+    numbers = {squashed(each.name.rpartition(".")[2]): each for each in query if _may_be_a_count(each)}
 
     def named(names: Sequence[str]) -> Input | None:
         return next((numbers[name] for name in names if name in numbers), None)
@@ -104,12 +105,17 @@ def find_paging(offered: PagingInputs, envelope: Envelope | None, *, has_link_he
 
 def _paged(keys: Node, sign: str | None, size: Input | None, *positions: Input | None) -> Paged:
     if size:
-        bounds = bounds_of(size.schema)
-        allowed = [int(each) for each in choices_of(size.schema) if str(each).isdecimal()]
-        nearest = min(allowed, key=lambda each: abs(each - _ROWS), default=_ROWS)
-        asked = int(min(max(nearest, bounds.get("minimum", 1)), bounds.get("maximum", nearest + _ROWS + 2**31)))
+        asked = _page_size(size.schema)
         keys = keys | {"size": size.name} | ({} if asked == _ROWS else {"page_size": asked})
     return Paged(keys, sign, (size, *positions))
+
+
+def _page_size(schema: Schema) -> int:
+    """The size that the source allows which is nearest to the rows that are shown."""
+    if allowed := [int(each) for each in choices_of(schema) if int(each)]:
+        return min(allowed, key=lambda each: abs(each - _ROWS))
+    bounds = bounds_of(schema)
+    return int(max(min(_ROWS, bounds.get("maximum", _ROWS)), bounds.get("minimum", 1), 1))
 
 
 def _is_cursor(each: Input) -> bool:
@@ -145,5 +151,8 @@ def _first(position: Input, style: str) -> int:
     for first, pattern in enumerate((_FROM_ZERO, _FROM_ONE)):
         if pattern.search(position.description):
             return first
+    # A wrong 1 would lose the first row unseen, so an offset needs the word "index" for it. A wrong 0 is refused.
+    if style == "offset" and "index" not in words_of(position.name):
+        return 0
     stated = (text(position.schema.keys.get("default")), text(bounds_of(position.schema).get("minimum")))
     return next((int(each) for each in stated if each in ("0", "1")), _USUAL_FIRST[style])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from shaper.authoring.openapi.base import BASE, Base, merged, overrides
-from shaper.authoring.openapi.document import Document, Node
+from shaper.authoring.openapi.document import Document, Node, table
 from shaper.authoring.openapi.envelope import Envelope, find_envelope
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
 from shaper.authoring.openapi.operations import READS, Operation
@@ -13,7 +13,7 @@ from shaper.authoring.openapi.paging import Paged, find_paging, paging_inputs
 from shaper.authoring.openapi.params import Params
 from shaper.authoring.openapi.prose import as_sentences, describe_operation
 from shaper.authoring.openapi.request import request_keys
-from shaper.authoring.openapi.response import Response, response_of
+from shaper.authoring.openapi.response import Response, proof_of_write, response_of
 from shaper.authoring.openapi.schemas import Schemas
 from shaper.authoring.openapi.skeleton import Skeletons
 from shaper.authoring.openapi.text import profile_text
@@ -21,6 +21,8 @@ from shaper.authoring.openapi.whitelist import Whitelist, Whitelists
 from shaper.profile.paging import Paging
 from shaper.profile.placeholders import literal
 from shaper.wording.words import Words
+
+_PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. error.when names it, and is never true."
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Drafter:
         envelope, paged = self._pages(operation, inputs, response)
         whitelist = self._whitelists.draft(response, envelope)
         writes = operation.method not in READS
+        proof = proof_of_write(response, self._schemas) if writes and not whitelist else None
         said = [describe_operation(operation, self._words), self._params.exclusive_keys_note(inputs.body)]
         keys = {
             "extends": BASE,
@@ -53,10 +56,12 @@ class Drafter:
             "tool": {"description": as_sentences(said)} | ({"writes": True} if writes else {}),
             **self._request_keys(operation, inputs, response, paged),
             "paging": paged.keys,
+            "error": proof and {"when": f"{proof} && `false`"},
         }
         gaps = [f"{name} is left out: {reason}" for name, reason in inputs.left_out.items()]
         gaps += [f"the response's schema is not read: {response.unread}"] if response.unread else []
         comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *_unshown(envelope, whitelist)]
+        comments += [_PROOF_NOTE.format(proof)] if proof else []
         text = profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
         return Draft(text, whitelist.sample if whitelist else None, gaps)
 
@@ -76,16 +81,17 @@ class Drafter:
         taken += [] if operation.method in READS else ["confirm"]
         found = request_keys(operation, own, inputs.body_type, taken, self._params, self._words)
         request = merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
-        if cookies := [
-            each["headers"]["Cookie"]
-            for each in (connection.keys["request"], request)
-            if "Cookie" in each.get("headers", ())
-        ]:
-            request = merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if len(cookies) > 1 else request
+        request = _with_all_cookies(request, connection.keys["request"])
         changes = overrides(self._base.shared.keys, connection.keys)
         request = merged(changes.get("request", {}), request)
         request = {key: value for key, value in request.items() if value != {} or key == "body"}
         return {"params": found.params} | changes | {"request": request}
+
+
+def _with_all_cookies(request: Node, signed: Node) -> Node:
+    """The operation's own cookies share one header with that of the sign-in."""
+    cookies = [table(each.get("headers")).get("Cookie", "") for each in (signed, request)]
+    return merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if all(cookies) else request
 
 
 def _rows_keys(envelope: Envelope | None, paged: Paged, whitelist: Whitelist | None) -> Node:

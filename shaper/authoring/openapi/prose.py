@@ -26,7 +26,7 @@ _POINTER = re.compile(r"\b(?:see|more|refer|read)\b.*(?:\]\(|https?://)", re.IGN
 _LISTS_VALUES = re.compile(r"""\bvalues\b|\bone of\b|"[\w-]+",? (?:or |and )?"|\bformat\b""", re.IGNORECASE)
 _MARKUP = re.compile(r"\*\*|`|^\s*(?:#+|>)\s|\[![A-Z]+\]", re.MULTILINE)
 _UNSEEN = re.compile(f"[{HIDDEN}]")
-_HANGUL = re.compile("[가-힣]")
+_HANGUL = re.compile(r"[가-힣\u1100-\u11ff]")
 _FILLER = names("a an the of for to in on by with from using s this that id name unique identifier given specified")
 
 

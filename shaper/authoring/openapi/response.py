@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shaper.authoring.openapi import media
@@ -11,16 +11,21 @@ from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.schemas import Schema, Schemas
 from shaper.decoding.json_text import parse_json
 from shaper.failures.envelopes import find_error
+from shaper.failures.statement import statement_in
+from shaper.inference.vocabulary import IDENTITIES
+from shaper.paths.trails import path_text
 from shaper.profile.sections import Errors
+from shaper.values.names import squashed
 from shaper.values.plain import plain
 
 
 @dataclass(frozen=True)
 class Response:
+    status: str
+    has_link_header: bool = False
     accept: str | None = None  # the media type to ask for, where the server has a choice
     schema: Schema = field(default_factory=Schema)  # of a JSON body
     example: Any = None
-    has_link_header: bool = False
     unread: str | None = None  # why the schema could not be read
 
 
@@ -31,23 +36,36 @@ def response_of(operation: Operation, document: Document, schemas: Schemas) -> R
     try:
         node = document.resolve(responses.get(status))
     except Unusable as reason:
-        return Response(unread=str(reason))
+        return Response(status, unread=str(reason))
     content = _swagger_content(operation, document, node) if document.is_swagger else table(node.get("content"))
     if content and operation.method in READS and all(map(media.is_binary, content)):
         raise Unusable(f"it gives a file ({next(iter(content))}), which a model cannot read")
-    has_link = any(name.lower() == "link" for name in table(node.get("headers")))
+    response = Response(status, has_link_header="link" in map(str.lower, table(node.get("headers"))))
     if not (chosen := media.json_among(list(content))):
-        return Response(has_link_header=has_link)
-    has_choice = len(content) > 1 or media.essence(chosen) != media.JSON
-    accept, body = chosen if has_choice and "*" not in chosen else None, table(content[chosen])
+        return response
+    has_choice, body = len(content) > 1 or media.essence(chosen) != media.JSON, table(content[chosen])
+    accept = chosen if has_choice and "*" not in chosen else None
+    response = replace(response, accept=accept, example=_example(_own_examples(body, document)))
     try:
         schema = schemas.simple(body.get("schema"))
     except Unusable as reason:
-        return Response(
-            accept, example=_example(_own_examples(body, document)), has_link_header=has_link, unread=str(reason)
-        )
-    example = _example(_own_examples(body, document)) or _example(_schema_examples(schema, schemas))
-    return Response(accept, schema, example, has_link)
+        return replace(response, unread=str(reason))
+    return replace(response, schema=schema, example=response.example or _example(_schema_examples(schema, schemas)))
+
+
+def proof_of_write(response: Response, schemas: Schemas) -> str | None:
+    """The path to the id of the record that a write gives back with a 200, unless it may say that it failed."""
+    properties = response.schema.properties
+    identities = [key for key in properties if squashed(key) in IDENTITIES]
+    with suppress(Unusable):
+        worst = ({key: value} for key, each in properties.items() for value in schemas.simple(each).enum or ["failed"])
+        if identities and response.status == "200" and not any(_states_a_failure(body) for body in worst):
+            return path_text([min(identities, key=len)])
+    return None
+
+
+def _states_a_failure(body: Node) -> bool:
+    return any(each.is_failure for each in statement_in(body).said)
 
 
 def _swagger_content(operation: Operation, document: Document, response: Node) -> Node:

@@ -13,7 +13,7 @@ from shaper.authoring.openapi.base import BASE, Base
 from shaper.authoring.openapi.document import Document, ImportRefused, Unusable
 from shaper.authoring.openapi.folder import ImportFolder
 from shaper.authoring.openapi.operations import READS, WRITES, Operation, list_operations
-from shaper.authoring.openapi.profiles import Draft, Drafter
+from shaper.authoring.openapi.profiles import Drafter
 from shaper.authoring.openapi.prose import language_of
 from shaper.errors import ProfileError, suggest
 from shaper.held.stores import MemoryStore
@@ -25,6 +25,8 @@ from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json
 from shaper.wording.call import READER
 from shaper.wording.words import words_for
+
+_BASE_FILE = f"{BASE}.toml"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Report:
     """What an import did. Operations are named by their method and path."""
 
     profiles: dict[str, Profile] = field(default_factory=dict)
+    tools: list[ApiTool] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # each with the reason
     gaps: dict[str, list[str]] = field(default_factory=dict)  # what a profile lacks, by its name
     writes_left: int = 0
@@ -46,8 +49,7 @@ class Report:
     stale: list[str] = field(default_factory=list)  # profiles of operations that the document no longer has
     variables: dict[str, str] = field(default_factory=dict)  # each with what it holds
     addresses: list[str] = field(default_factory=list)  # where requests, and so credentials, will go
-    tokens: int = 0
-    is_exact: bool = True
+    tokens: int = 0  # of the tool list
 
 
 def import_document(document: Document, out: Path, selection: Selection) -> Report:
@@ -59,33 +61,22 @@ def import_document(document: Document, out: Path, selection: Selection) -> Repo
     if not chosen:
         return report
     folder, language = ImportFolder(out, document.title), language_of(operations)
-    earlier = set(folder.written_before())
-    files = earlier | {f"{each.name}.toml" for each in chosen}
-    served = [each for each in operations if f"{each.name}.toml" in files]
-    base = Base(document, operations, served, _variable_prefix(out))
-    drafter, listing = Drafter(document, base, words_for(language)), [mcp_entry(READER, language)]
+    earlier = folder.profiles_written() - {BASE}
+    served = earlier | {each.name for each in chosen}
+    base = Base(document, operations, [each for each in operations if each.name in served], _variable_prefix(out))
+    stale = earlier - {each.name for each in operations}
+    # Frameworks give every API the same title, so another API also shows by a new base and none of the old operations.
+    if earlier and stale == earlier and not folder.was_written_as(_BASE_FILE, base.text(language)):
+        raise ImportRefused(f"{out} holds the import of an API with other operations; give another folder")
     try:
-        folder.write(f"{BASE}.toml", base.text(language))
-        read_file(out / f"{BASE}.toml")  # a mistake in an edited base is not to be blamed on each operation
-        for operation in chosen:
-            try:
-                tool, profile, gaps = _import_operation(operation, drafter, folder)
-            except (Unusable, ProfileError) as reason:
-                report.skipped[operation.title] = str(reason)
-            except RecursionError:
-                report.skipped[operation.title] = "its schemas are nested too deeply"
-            else:
-                listing.append({"name": tool.name, "description": tool.description, "inputSchema": tool.schema})
-                report.profiles[operation.title] = profile
-                report.gaps |= {operation.name: gaps} if gaps else {}
+        folder.write(_BASE_FILE, base.text(language))
+        read_file(out / _BASE_FILE)  # a mistake in an edited base is not to be blamed on each operation
+        _import_each(chosen, Drafter(document, base, words_for(language)), folder, report)
     finally:
         folder.save_record()
-
-    current = {f"{name}.toml" for name in (BASE, *(each.name for each in operations))}
-    report.kept, report.stale = folder.kept, sorted(name for name in earlier - current if name.endswith(".toml"))
+    report.kept, report.stale = folder.kept, [f"{name}.toml" for name in sorted(stale)]
     report.variables, report.addresses = _needs(list(report.profiles.values()), base)
-    tokenizer = get_tokenizer(DEFAULT_TOKENIZER)
-    report.tokens, report.is_exact = tokenizer.count(dump_json(listing)), tokenizer.exact
+    report.tokens = _cost(report.tools, language)
     return report
 
 
@@ -113,22 +104,32 @@ def _variable_prefix(out: Path) -> str:
     return prefix if prefix[:1].isalpha() else "API"
 
 
-def _import_operation(
-    operation: Operation, drafter: Drafter, folder: ImportFolder
-) -> tuple[ApiTool, Profile, list[str]]:
-    """Writes a profile only once it has loaded as a tool."""
+def _import_each(operations: list[Operation], drafter: Drafter, folder: ImportFolder, report: Report) -> None:
+    for operation in operations:
+        try:
+            _import_one(operation, drafter, folder, report)
+        except (Unusable, ProfileError) as reason:
+            report.skipped[operation.title] = str(reason)
+        except RecursionError:
+            report.skipped[operation.title] = "its schemas are nested too deeply"
+
+
+def _import_one(operation: Operation, drafter: Drafter, folder: ImportFolder, report: Report) -> None:
+    """Writes a profile only once its very text has loaded as a tool."""
     if operation.method not in (*READS, *WRITES):
         raise Unusable(f"a profile cannot send {operation.method.upper()}")
-    name = f"{operation.name}.toml"
-    draft = drafter.draft(operation)
-    profile = _loaded(draft, operation, folder)
+    draft, file = drafter.draft(operation), f"{operation.name}.toml"
+    profile = Profile(**tomllib.loads(draft.text) | {"name": operation.name, "extends": folder.path / _BASE_FILE})
     tool = _served(profile)
-    if not folder.write(name, draft.text):
-        profile = Profile.load(folder.path / name)
-        return _served(profile), profile, []
-    if draft.sample:
-        folder.write(f"samples/{operation.name}.json", f"{msgspec.json.format(dump_json(draft.sample))}\n")
-    return tool, profile, draft.gaps
+    if folder.write(file, draft.text):
+        report.gaps |= {operation.name: draft.gaps} if draft.gaps else {}
+        if draft.sample:
+            folder.write(f"samples/{operation.name}.json", f"{msgspec.json.format(dump_json(draft.sample))}\n")
+    else:
+        profile = Profile.load(folder.path / file)
+        tool = _served(profile)
+    report.profiles[operation.title] = profile
+    report.tools.append(tool)
 
 
 def _served(profile: Profile) -> ApiTool:
@@ -136,9 +137,10 @@ def _served(profile: Profile) -> ApiTool:
     return ApiTool(profile, store=MemoryStore())
 
 
-def _loaded(draft: Draft, operation: Operation, folder: ImportFolder) -> Profile:
-    """From the text itself, so that what is checked is what is written."""
-    return Profile(**tomllib.loads(draft.text) | {"name": operation.name, "extends": folder.path / f"{BASE}.toml"})
+def _cost(tools: list[ApiTool], language: str) -> int:
+    """The tokens of what a model reads of the tools, and of the reader that is served beside them."""
+    listing = [{"name": tool.name, "description": tool.description, "inputSchema": tool.schema} for tool in tools]
+    return get_tokenizer(DEFAULT_TOKENIZER).count(dump_json([*listing, mcp_entry(READER, language)]))
 
 
 def _needs(profiles: list[Profile], base: Base) -> tuple[dict[str, str], list[str]]:

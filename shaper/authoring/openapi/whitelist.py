@@ -1,7 +1,7 @@
 """A whitelist and a sample, from the example that a document gives of a response."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from shaper.authoring.contents import Contents
@@ -44,7 +44,8 @@ class Whitelists:
             return None
         if (key := (dump_json(rows), envelope is None)) not in self._drafted:
             contents = Contents(example, "json", rows=rows, is_record=envelope is None)
-            self._drafted[key] = _short(draft_fields([contents], Secrets([example]), get_tokenizer(DEFAULT_TOKENIZER)))
+            tokenizer = get_tokenizer(DEFAULT_TOKENIZER)
+            self._drafted[key] = draft_fields([contents], Secrets([example]), tokenizer, _OTHERS_LISTED)
         fields, absent = self._drafted[key], [name for name in row.properties if name not in keys]
         return Whitelist(fields, NO_SECRETS.data(example), absent) if fields.chosen else None
 
@@ -54,9 +55,3 @@ class Whitelists:
                 schema = self._schemas.simple(schema.properties.get(key))
             return self._schemas.simple(schema.keys.get("items")) if envelope else schema
         return Schema()
-
-
-def _short(fields: DraftFields) -> DraftFields:
-    """With only the shallowest of the fields that were left out."""
-    others = sorted(fields.others, key=lambda field: field.keys["path"].count("."))
-    return replace(fields, others=others[:_OTHERS_LISTED], unlisted=fields.unlisted + len(others[_OTHERS_LISTED:]))

@@ -13,6 +13,7 @@ from shaper.authoring.openapi.document import ImportRefused
 from shaper.values.plain import MAX_DEPTH
 
 _MAX_VALUES = 10_000_000  # with every alias written out
+_QUOTED_CHARS = 60
 _TAG = "tag:yaml.org,2002:"
 # A number with a leading zero is a code, so it stays text.
 _PLAIN_SCALARS = {
@@ -46,9 +47,12 @@ def parse_yaml(content: str) -> Any:
     try:
         _check_size(content)
         return yaml.load(content, _Loader)
-    except (yaml.YAMLError, ValueError, ArithmeticError, KeyError, TypeError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise ImportRefused(f"not valid JSON or YAML: {cause}") from None
+    except yaml.MarkedYAMLError as error:
+        number = error.problem_mark.line if error.problem_mark else 0
+        line = "".join(content.split("\n")[number : number + 1])[:_QUOTED_CHARS]
+        raise ImportRefused(f"not valid JSON or YAML: line {number + 1}, {line!r}: {error.problem}") from None
+    except (yaml.YAMLError, ValueError, ArithmeticError, KeyError, TypeError) as error:  # as from a wrong !!tag
+        raise ImportRefused(f"not valid YAML: {error}") from None
 
 
 def _check_size(content: str) -> None:

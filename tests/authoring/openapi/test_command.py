@@ -99,9 +99,10 @@ def test_no_reference_outside_the_document_is_followed(imported, serve, write):
         "/d": {"get": {"parameters": [{"$ref": "#/paths/~1d/get/parameters/0"}]}},
         "/e": {"get": {"parameters": [{"$ref": "#/nowhere"}]}},
         "/f": {"get": {"responses": {"200": {"content": {"image/png": {}}}}}, "options": {}},
+        "/g": {"get": {"parameters": [parameter("q", place="Query", required=True)]}},
         "/../g": {"get": {}},
     }
-    assert imported(api(paths)).splitlines()[1:12] == [
+    assert imported(api(paths)).splitlines()[1:13] == [
         "Skipped:",
         "  /b: its $ref to other.json is outside the document",
         f"  GET /a: its $ref to {server.url}/q.json is outside the document",
@@ -109,6 +110,7 @@ def test_no_reference_outside_the_document_is_followed(imported, serve, write):
         "  GET /e: its $ref #/nowhere leads nowhere",
         "  GET /f: it gives a file (image/png), which a model cannot read",
         "  OPTIONS /f: a profile cannot send OPTIONS",
+        "  GET /g: parameter q: it needs a name, and an `in` that is one of path, query, header, cookie",
         "  GET /../g: its path has a . or .. part",
         "Imported in part:",
         "  get_c: q is left out: its $ref to other.json is outside the document",
@@ -141,7 +143,15 @@ def test_another_api_cannot_take_over_a_folder(imported):
     assert "holds the import of 'Shop'" in imported(
         one(url="https://other.example", top={"info": {"title": "B"}}), status=2
     )
+    assert "an API with other operations" in imported(one(url="https://other.example"), status=2)
     assert "other.example" not in Path("shop/_base.toml").read_text()
+
+
+def test_a_public_operation_still_loads_when_the_bases_sign_in_is_changed(imported):
+    imported(one(security=[], top={"components": {"securitySchemes": {"s": {"type": "http", "scheme": "basic"}}}}))
+    assert "auth = false" in Path("shop/op.toml").read_text()
+    Path("shop/_base.toml").write_text('request.base_url = "https://shop.example.com"')
+    assert tools() == ["op"]
 
 
 def test_from_a_url(shaper, serve):
@@ -186,7 +196,7 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
     ("content", "cause"),
     [
         ('{"openapi": "3.0.0",\n}', "not valid JSON: .* line 2"),
-        ("openapi: 3.0.0\npaths:\n\t/a: {}", "not valid JSON or YAML: .* line 3"),
+        ("openapi: 3.0.0\npaths:\n\t/a: {}", r"not valid JSON or YAML: line 3, .\\t/a"),
         ("<!doctype html>", "a web page"),
         ("", "not an OpenAPI or Swagger document"),
         ({"swagger": "1.2", "info": {}}, "version '1.2' is not supported"),

@@ -1,6 +1,7 @@
 """Rows, totals, paging and whitelists, from what a document says of a response."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -98,6 +99,11 @@ PAGED = {
         gives(record(totalResults=INTEGER, Resources=ROWS)),
         lambda query: {"totalResults": 47, "Resources": page_at(int(query["startIndex"]) - 1, query["count"])},
     ),
+    "an offset's wrong minimum": (
+        numbers("offset", "limit", minimum=1),
+        gives(ROWS),
+        lambda query: page_at(query["offset"], query["limit"]),
+    ),
     "no schema": (numbers("skip", "limit"), {}, lambda query: page_at(query["skip"], query["limit"])),
 }
 
@@ -152,6 +158,23 @@ def test_what_only_sounds_like_paging_stays_an_argument(profile_of, parameters):
 def test_a_record_is_not_paged(profile_of):
     profile = profile_of(one(*numbers("page"), responses=gives(record(title=STRING, text=STRING))))
     assert (profile.paging, list(profile.params)) == (None, ["page"])
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "is_done"),
+    [
+        (STRING | {"enum": ["open", "paid"]}, {"id": 9, "status": "open"}, True),
+        (STRING | {"enum": ["open", "paid"]}, {"status": "open"}, False),
+        (STRING | {"enum": ["open", "paid"]}, {"id": 9, "error": "No stock"}, False),
+        (STRING | {"enum": ["open", "failed"]}, {"id": 9, "status": "failed"}, False),
+        (STRING, {"id": 9, "status": "rejected"}, False),
+    ],
+)
+def test_a_write_that_answers_200_is_done_if_its_record_comes_back(serve, profile_of, status, reply, is_done):
+    server = serve(lambda _request: reply)
+    responses = gives(record(id=INTEGER, name=STRING, status=status))
+    tool = api_tool(profile_of(one(method="post", url=server.url, responses=responses)))
+    assert tool(confirm=re.search(r'confirm="(\d+)"', tool())[1]).startswith("Done") == is_done
 
 
 EXAMPLE = {"total": 9, "site": "A", "items": [{"id": 7, "name": "Bolt", "password": "hunter2hunter2"}]}
