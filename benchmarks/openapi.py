@@ -25,7 +25,7 @@ from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from tests.reading import table
 from tests.vocabulary import use_exact_counts
 
-ROUNDS = 3
+ROUNDS = 2
 SERVED = 300
 ROWS = 20
 SHAPER = [sys.executable, "-m", "shaper"]
@@ -113,10 +113,14 @@ async def on_github(file, scratch):
         times = []
         for _ in range(ROUNDS):
             shutil.rmtree(out)
-            times.append((seconds_of(command), seconds_of(fastmcp(same, "build"))))
+            to_list, their_tools = await first_list(fastmcp(same, "serve"))
+            times.append((seconds_of(command), to_list, seconds_of(fastmcp(same, "build"))))
+        imported, listed, built = map(min, zip(*times, strict=True))
         print(f"GitHub, {kind}: {len(titles)} operations")
-        compare("  Seconds to import", *map(min, zip(*times, strict=True)), ".2f")
-        lists = [(await first_list(each))[1] for each in ([*SHAPER, "serve", str(out)], fastmcp(same, "serve"))]
+        # An import ends with the tool list and its cost, so the first is the same work. FastMCP lists lazily.
+        compare("  Seconds to import; FastMCP up to its tool list", imported, listed, ".2f")
+        compare("  Seconds to import; from_openapi alone", imported, built, ".2f")
+        lists = [(await first_list([*SHAPER, "serve", str(out)]))[1], their_tools]
         read = {"name", "description", "input_schema"}
         compare("  Tokens of names, descriptions and input schemas", *(list_tokens(each, read) for each in lists), ",")
         compare("  Tokens of the whole list", *(list_tokens(each, None) for each in lists), ",")
