@@ -39,10 +39,29 @@ class Savings:
 
     def __str__(self) -> str:
         mark = "" if self.exact else "~"
-        share = abs(self.saved) / max(self.before, 1)
-        change = f"{share:.1%} {'fewer' if self.saved >= 0 else 'more'}"
+        change = saving_text(self.before, self.after, "fewer")
         method = self.tokenizer if self.exact else f"estimate of {self.tokenizer}"
         return f"{mark}{self.before:,} -> {mark}{self.after:,} tokens, {change} ({method}, against {self.baseline})"
+
+
+def saving_text(before: float, after: float, word: str = "") -> str:
+    """A saving as every report words it: a share, followed by `word`, or else the tokens that were added.
+
+    Growth is no share, since a notice is many times the size of an empty result or of a preview's missing body.
+    """
+    if after > before:
+        return f"{after - before:,.0f} more"
+    return f"{share_text(before - after, before, decimals=1)} {word}".rstrip()
+
+
+def share_text(part: float, whole: float, decimals: int = 0) -> str:
+    """A percentage that is never rounded to none or to all: 99.96% is ">99.9%"."""
+    share, step = part / whole if whole else 0, 0.01 / 10**decimals
+    if 0 < share < step:
+        return f"<{step:.{decimals}%}"
+    if 1 - step < share < 1:
+        return f">{1 - step:.{decimals}%}"
+    return f"{share:.{decimals}%}"
 
 
 class Tokenizer:

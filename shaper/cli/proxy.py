@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
 from shaper.proxy.pipes import run_proxy
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ServerTools
+from shaper.redaction.redactor import NO_SECRETS
 
 Limit = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
 
@@ -28,7 +30,7 @@ def run(
     Parameters
     ----------
     command
-        The server's command, after a double hyphen.
+        The server's command, after a double hyphen. For a remote server, that of a bridge: npx -y mcp-remote URL.
     profiles
         A folder of profiles, each named after its tool. Other tools' data and long texts are shaped automatically.
     skip
@@ -42,6 +44,12 @@ def run(
     """
     if not command:
         raise UsageError("give the server's command, as in: shaper proxy -- npx some-server")
+    if command[0].lower().startswith(("http://", "https://")):
+        url = shlex.quote(NO_SECRETS.message(command[0]))
+        raise UsageError(
+            "the proxy runs a server's command, and does not connect to a URL itself. "
+            f"To reach a remote server, put a stdio bridge between them:\n  shaper proxy -- npx -y mcp-remote {url}"
+        )
     samples = SampleFolder(save_samples) if save_samples else None
     store = open_store(redis)
     tools = ServerTools(

@@ -5,9 +5,10 @@ from rich.table import Table
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, print_json
 from shaper.cli.terminal import figures_table, plain_console
-from shaper.measure.figures import BASELINES, saved_share, token_count
+from shaper.measure.figures import BASELINES, token_count
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.stats import Stats, Totals, sum_up
+from shaper.tokens import saving_text, share_text
 from shaper.values.escape import escape
 
 _SUGGESTED = 5
@@ -57,7 +58,8 @@ def _print(stats: Stats) -> None:
     console.print()
     if overall.counted:
         console.print(
-            f"Saved {token_count(overall.saved, overall.exact)} tokens ({escape(', '.join(stats.tokenizers))}), "
+            f"{'Saved' if overall.saved >= 0 else 'Added'} {token_count(abs(overall.saved), overall.exact)} tokens "
+            f"({escape(', '.join(stats.tokenizers))}), "
             f"against {BASELINES}; in a proxy or a hook, against what the tool sent."
             + " ~ marks an estimate."
             * (not overall.exact)
@@ -81,11 +83,6 @@ def _figures(totals: Totals) -> list[str]:
     tokens = [token_count(count, totals.exact) for count in (totals.before, totals.after)]
     return [
         f"{totals.calls:,}",
-        *([*tokens, saved_share(totals.before, totals.after)] if totals.counted else ["-"] * 3),
-        *(_rate(count, totals.calls) for count in (totals.cut, totals.empty, totals.failed)),
+        *([*tokens, saving_text(totals.before, totals.after)] if totals.counted else ["-"] * 3),
+        *(share_text(count, totals.calls) for count in (totals.cut, totals.empty, totals.failed)),
     ]
-
-
-def _rate(count: int, calls: int) -> str:
-    """A rare failure is not rounded to none."""
-    return "<1%" if 0 < count < calls / 100 else f"{count / calls:.0%}"

@@ -6,8 +6,3 @@ STEP_NOTES = {"row cap": "data dropped", "whitelist": "data dropped", "clipping"
 
 def token_count(count: int, exact: bool) -> str:
     return f"{'' if exact else '~'}{count:,}"
-
-
-def saved_share(before: int, after: int) -> str:
-    """With a decimal, since 99.6% is not all."""
-    return f"{1 - after / max(before, 1):.1%}"

@@ -10,10 +10,11 @@ from shaper.authoring.samples import Sample
 from shaper.decoding.body import decode_body
 from shaper.errors import CallStopped
 from shaper.measure.bench import Measurement
-from shaper.measure.figures import STEP_NOTES, saved_share, token_count
+from shaper.measure.figures import STEP_NOTES, token_count
 from shaper.measure.rewrite import write_body
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
+from shaper.tokens import saving_text
 from shaper.values.escape import escape_prose
 from shaper.values.plain import plain
 
@@ -57,7 +58,7 @@ def _overview(found: Sequence[Measurement]) -> str:
     bars = [
         _bar(
             f'<a href="#r{index}">{_text(each.name)}</a>',
-            "failed" if each.status == "error" else saved_share(each.before, each.after),
+            "failed" if each.status == "error" else _text(saving_text(each.before, each.after)),
             0 if each.status == "error" else 1 - each.after / max(each.before, 1),
             "kept",
         )
@@ -71,7 +72,7 @@ def _section(index: int, found: Measurement, raw: str) -> str:
     facts = [f"profile {found.profile}" if found.profile else "no profile", f"{found.shown} of {found.received} rows"]
     if found.attributes_present:
         facts.append(f"{found.attributes_used} of {found.attributes_present} attributes")
-    outcome = "failed" if found.status == "error" else f"{saved_share(found.before, found.after)} saved"
+    outcome = "failed" if found.status == "error" else _text(saving_text(found.before, found.after, "saved"))
     extent = f"first {_RAW_CHARS:,} of {len(raw):,} characters, " if len(raw) > _RAW_CHARS else ""
     return f"""
 <section id="r{index}">

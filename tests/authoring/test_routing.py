@@ -14,7 +14,18 @@ def messages(*profiles):
     return [f"{profile.name} {finding}" for profile, finding in check_routing(profiles)]
 
 
-@pytest.mark.parametrize("description", ["", "Gets data.", "Use this tool to search stock items.", "재고 조회 도구"])
+@pytest.mark.parametrize(
+    "description",
+    [
+        "",
+        "Gets data.",
+        "Use this tool to search stock items.",
+        "재고 조회 도구",
+        "재고를 조회합니다.",
+        "데이터를 가져오는 도구입니다.",
+        "사용자 목록을 가져옵니다.",
+    ],
+)
 def test_a_thin_description_fails(description):
     [message] = messages(tool("stock-items", description=description))
     assert "too thin" in message
@@ -26,6 +37,19 @@ def test_a_thin_description_fails(description):
 )
 def test_a_full_description_passes(description):
     assert messages(tool("stock", description=description)) == []
+
+
+@pytest.mark.parametrize("name", ["place-order", "품목-발주"])
+@pytest.mark.parametrize(
+    "description",
+    ["품목을 발주하고 발주번호를 돌려줍니다.", "휴가를 신청하고 신청번호를 반환합니다.", "거래처별 미수금 조회"],
+)
+def test_korean_says_enough_in_fewer_words(name, description):
+    assert messages(tool(name, description=description)) == []
+
+
+def test_korean_that_only_repeats_the_name_is_thin():
+    assert "too thin" in messages(tool("거래처-미수금-조회", description="거래처의 미수금을 조회합니다."))[0]
 
 
 def test_only_a_tool_needs_a_description():

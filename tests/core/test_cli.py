@@ -62,7 +62,8 @@ def test_bench_steps_add_up_on_the_bundled_samples(capsys):
     assert report["synthetic"]
     for each in report["responses"]:
         assert sum(each["steps"].values()) == each["before"] - each["after"]
-    erp = next(each for each in report["responses"] if each["profile"] == "erp-stock")
+    assert main(["bench", "-p", "erp-stock", "--json"]) == 0
+    [erp] = json.loads(capsys.readouterr().out)["responses"]
     assert (erp["attributes_present"], erp["attributes_used"], erp["steps"]["row cap"]) == (34, 5, 0)
     assert erp["formats"]["tsv"] < erp["formats"]["markdown"] < erp["formats"]["json"]
 

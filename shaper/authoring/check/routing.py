@@ -12,6 +12,7 @@ from shaper.profile.model import Profile
 from shaper.values.names import names
 
 _LEAST_TERMS = 4
+_LEAST_SYLLABLES = 6  # of Korean, where two make a word and one compound says what English says in several
 _OVERLAP = 0.6
 _FILLER = names(
     """a about an and any anything are as ask asked asks at be by call can data do does for from get gets has have
@@ -24,6 +25,10 @@ _FILLER = names(
 # Chinese and Japanese have no spaces, so their characters are taken in pairs.
 _TERM = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,2}|[^\W_\u3040-\u30ff\u4e00-\u9fff]+")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|[sey])$|(?<=[가-힣]{2})[가-힣]+$")
+# A Korean word without its particle or its verb's ending.
+_KOREAN_STEM = re.compile(
+    r"([가-힣]+?)(?:[합됩입습]?니다|하[고여는며기]|한다|해서|으로|에서|[을를이가은는의에와과로해])?"
+)
 
 # For each tool, the tools that it sends a case to, and the terms of that case.
 Guards = dict[str, dict[str, frozenset[str]]]
@@ -68,8 +73,20 @@ def _is_thin(profile: Profile) -> bool:
     tool = profile.tool
     if not (profile.request or tool.use_when or tool.not_for or "description" in tool.model_fields_set):
         return False
-    said = _terms(f"{tool.description} {tool.use_when}") - _terms(profile.name or "")
-    return not tool.description.strip() or len(said) < _LEAST_TERMS
+    said, name = f"{tool.description} {tool.use_when}", profile.name or ""
+    says_enough = len(_terms(said) - _terms(name)) >= _LEAST_TERMS or _says_enough_in_korean(said, name)
+    return not tool.description.strip() or not says_enough
+
+
+def _says_enough_in_korean(said: str, name: str) -> bool:
+    """Counts syllables, since counting words takes 발주 and 발주번호 for one."""
+    stems = _korean_stems(said)
+    return sum(map(len, stems)) >= _LEAST_SYLLABLES and not stems <= _korean_stems(name)
+
+
+def _korean_stems(text: str) -> set[str]:
+    words = (word for word in _TERM.findall(text) if word not in _FILLER)
+    return {match[1] for match in map(_KOREAN_STEM.fullmatch, words) if match} - _FILLER
 
 
 def _unguarded_overlaps(tools: dict[str, Profile], guards: Guards) -> Iterator[tuple[str, str]]:
