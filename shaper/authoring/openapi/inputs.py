@@ -76,6 +76,8 @@ def _parameter_inputs(parameter: Node, document: Document, schemas: Schemas) -> 
         return
     if not name or place not in _PLACES:
         raise Unusable(f"it needs a name, and an `in` that is one of {', '.join(_PLACES)}")
+    if place == "cookie" and not _is_required(parameter):
+        raise Unusable("cookies share one header, so none of them can be optional")
     encoding = _swagger_encoding(parameter) if document.is_swagger else parameter
     style, explode = _style(encoding, "form" if place in ("query", "cookie") else "simple")
     schema = schemas.simple(parameter.get("schema", _swagger_schema(parameter)))

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from urllib.parse import parse_qsl, quote, unquote
 
 from shaper.authoring.openapi import media
@@ -39,7 +40,7 @@ class _Sent:
 
     input: Input
     key: str
-    template: str | int
+    template: str | int | Decimal
     param: Node | None  # None for a constant
 
 
@@ -96,10 +97,7 @@ def _python_name(name: str, taken: Collection[str]) -> str:
 def _sent(each: Input, name: str, path: str, params: Params, words: Words) -> _Sent:
     before = {"label": ".", "matrix": f";{quote(each.name)}="}.get(each.style, "") if each.place == "path" else ""
     if each.is_required and each.name and len(choices := choices_of(each.schema)) == 1:
-        constant = quote(str(choices[0]), safe="") if each.place == "path" else choices[0]
-        is_number = isinstance(constant, int) and each.place == "json"
-        if is_number or each.place != "json" or isinstance(constant, str):
-            return _Sent(each, each.name, constant if is_number else before + literal(str(constant)), None)
+        return _Sent(each, each.name, _constant(choices[0], before, each.place), None)
     if each.place != "json" and each.name:
         each = _as_text(each, params, words)
     said = (
@@ -115,6 +113,12 @@ def _sent(each: Input, name: str, path: str, params: Params, words: Words) -> _S
         elif each.style == "deepObject" and params.items_of(each.schema).type in SCALAR_TYPES:
             key = f"{key.removesuffix('[]')}[]"
     return _Sent(each, key, f"{before}{{{name}}}", param)
+
+
+def _constant(value: str | int | Decimal, before: str, place: str) -> str | int | Decimal:
+    if place == "json" and not isinstance(value, str):
+        return value
+    return before + literal(quote(str(value), safe="", errors="replace") if place == "path" else str(value))
 
 
 def _as_text(each: Input, params: Params, words: Words) -> Input:

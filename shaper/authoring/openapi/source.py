@@ -15,7 +15,7 @@ from shaper.decoding.json_text import parse_json
 _MAX_MEGABYTES = 128
 _MAX_BYTES = _MAX_MEGABYTES << 20
 _FETCH_SECONDS = 60
-_VERSION_KEY = re.compile(rb"openapi|swagger")
+_VERSION_KEY = re.compile(rb"""(?:openapi|swagger)["']?\s*:""")
 
 
 def read_document(source: str) -> Document:
@@ -66,7 +66,7 @@ def _parse(body: bytes) -> Any:
         raise ImportRefused("not UTF-8 text; save it as UTF-8") from None
     if content.lstrip().startswith("<"):
         raise ImportRefused("this is a web page or XML; give the JSON or YAML document itself, such as /openapi.json")
-    if not content.lstrip().startswith("{"):
+    if not content.lstrip().startswith(("{", "[")):
         return parse_yaml(content)
     try:
         return parse_json(content)

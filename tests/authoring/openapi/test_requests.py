@@ -79,6 +79,17 @@ def test_names_that_python_or_shaper_has_taken_keep_their_spelling_on_the_wire(s
     assert (request.target.partition("?")[0], request.headers["x-tenant"]) == ("/things/7", "t")
 
 
+def test_a_key_between_quotes_cannot_end_them(sent):
+    request = sent(one(parameter("name", place="path"), path="/People('{name}')"), name="O'Neil")
+    assert unquote(request.target) == "/People('O''Neil')"
+
+
+def test_a_required_cookie_goes_beside_that_of_the_sign_in(sent, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", "abc")
+    cookies = [parameter("site", place="cookie", required=True), parameter("theme", place="cookie")]
+    assert sent(secured(KEY | {"in": "cookie"}, parameters=cookies), site="7").headers["cookie"] == "key=abc; site=7"
+
+
 def test_the_schema_is_typed_and_short(profile_of):
     linked = "How many, in [boxes](https://example.com/a). For more, see [the guide](https://example.com/b).\n\nMore."
     document = one(
