@@ -25,7 +25,7 @@ _LARGEST_WRAPPER = 400  # characters
 _LEAST_ITEMS = 3
 _MOST_LABELS = 4
 _NOTABLE_SHARE, _MOST_SHARE = 0.15, 0.6
-_LONGEST_LABEL = 60
+_LONGEST_LABEL = 32  # characters; a longer one costs too much in every child
 _SAME_KEYS = 0.5
 _DEEPEST = 3
 

@@ -17,7 +17,7 @@ from shaper.inference.size import tokens_in
 from shaper.inference.steering import Steering, own_link
 from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import is_epoch, names_a_moment
-from shaper.inference.worth import kind_of, worth_of
+from shaper.inference.worth import kind_of, twin_stem, worth_of
 from shaper.profile.columns import Column
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
@@ -104,7 +104,8 @@ def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer
         filled,
         list(map(len, texts)),
         tokens_in(f" {measured}") / max(sum(min(len(text), _LONGEST_MEASURED) for text in texts), 1),
-        tokens_in(field.name) + 1,
+        tokens_in(field.name if len(values) > 1 else field.name.rpartition(".")[2])
+        + 1,  # a record says each prefix once
         order,
     )
 
@@ -142,7 +143,8 @@ def _is_a_key(offer: Offer) -> bool:
 def _ranked(offers: list[Offer]) -> list[Offer]:
     """By worth for the cost, where each further field of one kind, or about one subject, is worth less."""
     seen: Counter[tuple[str, bool]] = Counter()
-    scored = []
+    scored: list[tuple[float, Offer]] = []
+    by_stem: dict[tuple[str, ...], float] = {}
     for offer in sorted(offers, key=lambda each: -each.worth):
         place, score = offer.field.place, offer.worth
         is_time = offer.is_time or names_a_moment(place.keys)
@@ -152,7 +154,9 @@ def _ranked(offers: list[Offer]) -> list[Offer]:
         score += weights.EACH_ALREADY_ON_ITS_SUBJECT * repeats[1] * (not place.lifted)
         score += weights.THE_FIRST_TIME * (is_time and not repeats[0])
         seen.update([(kind, offer.is_constant), (f"about {subject}", offer.is_constant)])
-        scored.append((score + weights.EACH_DOUBLING_OF_COST * math.log2(offer.cell_cost(offer.clipped_chars)), offer))
+        score += weights.EACH_DOUBLING_OF_COST * math.log2(offer.cell_cost(offer.clipped_chars))
+        stem = twin_stem(offer.field.name)  # one of a pair is of little use without the other
+        scored.append((by_stem.setdefault(stem, score) if stem and offer.filled > 0.5 else score, offer))
     return [offer for _, offer in sorted(scored, key=lambda pair: (not pair[1].is_pinned, -pair[0]))]
 
 

@@ -110,7 +110,9 @@ def _is_word(value: Any) -> bool:
 def adds_up(field: Field) -> bool:
     """Whether a sum of the field is likely to be wanted."""
     words = words_of(field.place.keys[-1]) if field.place.keys else ()
-    return not field.place.is_derived and bool(words) and (not known.ADDITIVE.isdisjoint(words) or words[0] == "col")
+    is_named_so = bool(words) and (not known.ADDITIVE.isdisjoint(words) or words[0] == "col")
+    is_written_as_money = type(first := field.values[0]) is str and _SURELY_GROUPED.search(first) is not None
+    return not field.place.is_derived and (is_named_so or is_written_as_money)
 
 
 def _counts(offer: Offer, values: list[Any], blank: int) -> Counts | None:

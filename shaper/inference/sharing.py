@@ -11,7 +11,7 @@ from shaper.inference.nesting import only_wraps, without_moved
 from shaper.inference.offers import Offer, offers_for
 from shaper.inference.outline import is_aside
 from shaper.inference.rows import cost_of_the_cap
-from shaper.inference.size import bulk_of
+from shaper.inference.size import AIM, bulk_of
 from shaper.inference.spending import view_within
 from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
@@ -67,8 +67,14 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     Where a profile asks for so many rows, they get what they need beyond `budget`, up to `most` in all.
     """
     needs = {part: cost_of(part.whole(trimmings=False)) for part in parts}
-    shares, room, claims = {}, budget, sum(part.claim for part in parts)
-    for part in sorted(parts, key=lambda each: needs[each] / each.claim):
+    shares: dict[Part, float] = {}
+    for part in sorted(parts, key=needs.__getitem__):  # a small part is worth far more whole than in pieces
+        is_small = part.may_be_whole and needs[part] + sum(shares.values()) <= budget * weights.SMALL_PARTS_SHARE
+        if is_small and not (part.table and is_aside(part.table.trail)):
+            shares[part] = needs[part]
+    others = [part for part in parts if part not in shares]
+    room, claims = budget - sum(shares.values()), sum(part.claim for part in others)
+    for part in sorted(others, key=lambda each: needs[each] / each.claim):
         share = min(needs[part], room * part.claim / claims)
         if not _is_only_named(part, share, needs[part]):
             is_a_sample = part.claim == weights.MINOR_CLAIM and share < needs[part]
@@ -93,7 +99,7 @@ def _is_only_named(part: Part, share: float, need: float) -> bool:
 def view_of(part: Part, share: float, scale: float) -> View:
     """The view for a share that is corrected by `scale`. A small part that was to be whole stays so."""
     whole = part.whole(trimmings=False)
-    is_small = share <= _MOST_FOR_A_SAMPLE and scale > _LEAST_FAIR_SCALE
+    is_small = share <= AIM * weights.SMALL_PARTS_SHARE and scale > _LEAST_FAIR_SCALE
     if part.may_be_whole and cost_of(whole) <= (max(share, share * scale) if is_small else share * scale):
         return whole
     return view_within(share * scale, part.offers, part.rows, part.limits, part.spreads)

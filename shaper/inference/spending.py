@@ -15,6 +15,7 @@ _ROWS_WORTH_ADDING = 8  # a reader adds up fewer by itself
 _FEW_ROWS = 7  # where no more fit in full, the others are listed in brief
 _STANDING_OUT_BESIDE_BRIEF = 2
 _MOST_ROWS_OF_A_SAMPLE = 40
+_MOST_FOR_AN_ID = 0.5
 
 
 def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> View:
@@ -84,7 +85,11 @@ class _Spending:
         kept_back = self._spare * weights.OVERVIEW_SHARE / 2 * shows_every_row
         self._room -= kept_back
         self._add(
-            [*self._central, *self._notable.values(), *(each for each in varying if each.worth >= weights.CENTRAL)]
+            [
+                *sorted(self._central, key=self._is_a_costly_id),
+                *self._notable.values(),
+                *(each for each in varying if each.worth >= weights.CENTRAL),
+            ]
         )
         self._unclip(self._room / 2)
         self._add([offer for offer in varying if offer.worth > weights.PLUMBING])
@@ -124,7 +129,12 @@ class _Spending:
         shown = {*columns, *self._constants, *equals}
         hidden = [offer for offer in self._offers if offer not in shown and not offer.field.place.is_derived]
         standing = sorted(row for row in self._notable if row not in self._leading)
-        return View(self._leading, standing, columns, self._constants, described, hidden, equals, self._brief)
+        reasons = {row: self._notable[row] for row in standing}
+        return View(self._leading, standing, columns, self._constants, described, hidden, equals, reasons, self._brief)
+
+    def _is_a_costly_id(self, offer: Offer) -> bool:
+        """Whether a long id would take the room of all that says something of the rows."""
+        return offer.column.identifies and offer.cost(self._count, UNCLIPPED) > _MOST_FOR_AN_ID * self._room
 
     def _is_worth_describing(self, offer: Offer) -> bool:
         return offer not in self._columns or (self._rows >= _ROWS_WORTH_ADDING and adds_up(offer.field))

@@ -37,6 +37,7 @@ class View(Struct, frozen=True):
     spreads: list[Spread]
     hidden: list[Offer]
     equals: dict[Offer, Offer] = {}  # each field that is not a column, with the column that it equals
+    reasons: dict[int, Offer] = {}  # the field in which each row stands out
     brief: "View | None" = None  # further rows, in a few columns
 
 

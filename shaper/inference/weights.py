@@ -19,15 +19,16 @@ EACH_ALREADY_ON_ITS_SUBJECT = -0.3  # OriginRegion, after OriginCity and OriginC
 THE_FIRST_TIME = 1.5
 
 # From its values.
-A_MEASUREMENT = 1.5  # a number with a fraction
+A_MEASUREMENT = 1.5  # a number with a fraction, or with its thousands marked
 CONTAINER = -1.0
 LINK = -3.0
 THE_ROWS_OWN_LINK = 6.0
 OPAQUE = -1.0
-OPAQUE_AND_NESTED = -2.0  # the id of a row's author says less than the row's own
+OPAQUE_AND_NESTED = -3.0  # the id of a row's author says less than the row's own
 ALWAYS_FALSE_OR_ZERO = -1.0
 ALL_DISTINCT = 0.5
 PROSE = 1.5
+WORDS = 1.0  # a name, as opposed to a code
 SOLE_IDENTIFIER = 4.0
 ALWAYS_BLANK = -3.0  # times the square of the share that is blank
 SPEAKS_OF_TROUBLE = 9.0  # an error is worth most where it is rarest
@@ -55,6 +56,8 @@ PEER_CLAIM = 4.0
 MINOR_CLAIM = 1.0
 VALUES_CLAIM = 1.5
 RECORD_CLAIM = 6.0
+# The smallest parts are whole, whatever their claims, while they take no more than this of the budget between them.
+SMALL_PARTS_SHARE = 0.55
 
 # The most of a table's budget that goes to its constants, and to its overview.
 CONSTANTS_SHARE = 0.1

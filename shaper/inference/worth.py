@@ -12,6 +12,10 @@ from shaper.values.names import words_of
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d|/Date\(|.{,12} \d\d:\d\d:\d\d")
 _OPAQUE = re.compile(r"(?=\D*\d)[\w+/=:.-]{20,}", re.ASCII)
+_WORDS = re.compile(r"(?=.*(?:[^\W\d] [^\W\d]|[^\W\x00-\x7f]))[^\n\d]{2,40}")
+_GROUPED_AMOUNT = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_ENDINGS = ("name", "date", "time", "code", "type", "price", "amount", "count", "status", "title")
+_MOST_FOR_AN_ENDING = 6
 _WORDS_OF_PROSE = 3
 _IMAGES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 
@@ -28,14 +32,14 @@ def kind_of(place: Place) -> str:
 @lru_cache(maxsize=8192)
 def _of_name(keys: tuple[str, ...], is_label: bool) -> tuple[float, str]:
     keys = keys[:-1] if is_label and len(keys) > 1 else keys
-    words = [word for word in words_of(keys[-1]) if not word.isdigit()] if keys else []
+    words = [word for word in words_of(keys[-1]) if not _is_an_index(word)] if keys else []
     if not words:
         return weights.UNKNOWN_WORD, ""
     if words[-1] != "id" and any(
         key.startswith(("@", "xmlns", "__")) or not known.PLUMBING.isdisjoint(words_of(key)) for key in keys
     ):
         return weights.PLUMBING, ""
-    worths = [known.WORTH.get(word) or _korean_worth(word) for word in words]
+    worths = [known.WORTH.get(word) or _worth_of_ending(word) for word in words]
     worth = worths[-1] or weights.UNKNOWN_WORD
     if len(worths) > 1:
         worth = min(worth, weights.MOST_WHEN_QUALIFIED) + weights.EACH_QUALIFIER * (len(worths) - 1)
@@ -44,9 +48,23 @@ def _of_name(keys: tuple[str, ...], is_label: bool) -> tuple[float, str]:
     return worth + (weights.LABEL_OF_AN_OBJECT if is_label and not is_known else 0), words[-1] if is_known else ""
 
 
-def _korean_worth(word: str) -> int:
-    """Korean compounds have no separator, so the ending is looked up."""
-    return 0 if word.isascii() else known.WORTH.get(word[-2:]) or known.WORTH.get(word[-1:], 0)
+def _is_an_index(word: str) -> bool:
+    """Whether a word only tells like fields apart, as in `line2` and `scoreA`."""
+    return word.isdigit() or (len(word) == 1 and word.isascii())
+
+
+def _worth_of_ending(word: str) -> int:
+    """A compound with no separator is looked up by its ending: every Korean one, and the likes of `dealname`."""
+    if word.isascii():
+        return next((min(known.WORTH[ending], _MOST_FOR_AN_ENDING) for ending in _ENDINGS if word.endswith(ending)), 0)
+    return known.WORTH.get(word[-2:]) or known.WORTH.get(word[-1:], 0)
+
+
+@lru_cache(maxsize=8192)
+def twin_stem(name: str) -> tuple[str, ...]:
+    """What `scoreA` and `scoreB`, or `temp_min` and `temp_max`, have in common. It is empty for any other name."""
+    *stem, last = words_of(name) or ("",)
+    return tuple(stem) if last in ("min", "max") or (len(last) == 1 and last.isascii() and last.isalpha()) else ()
 
 
 def speaks_of_trouble(place: Place) -> bool:
@@ -55,6 +73,11 @@ def speaks_of_trouble(place: Place) -> bool:
 
 def is_link(value: Any) -> bool:
     return type(value) is str and value.startswith(("http://", "https://")) and " " not in value
+
+
+def _are_words(sample: list[Any]) -> bool:
+    """Whether the values are names that people read, such as "Busan Port" or "부산항", as opposed to codes."""
+    return all(type(each) is str and _WORDS.fullmatch(each) for each in sample)
 
 
 def is_prose(sample: list[Any]) -> bool:
@@ -88,16 +111,16 @@ def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> fl
         return worth + weights.CONTAINER
     if is_link(first) or (type(first) is str and first.endswith(_IMAGES)):
         return worth + weights.LINK
-    if (
-        type(first) is str
-        and worth < weights.MOST_WHEN_QUALIFIED
-        and _OPAQUE.fullmatch(first)
-        and not _MOMENT.match(first)
-    ):
-        worth += weights.OPAQUE_AND_NESTED if len(place.keys) - place.lifted > 1 else weights.OPAQUE
+    if type(first) is str and _OPAQUE.fullmatch(first) and not _MOMENT.match(first):
+        if len(place.keys) - place.lifted > 1:
+            worth = min(worth, weights.MOST_WHEN_QUALIFIED) + weights.OPAQUE_AND_NESTED
+        elif worth < weights.MOST_WHEN_QUALIFIED:
+            worth += weights.OPAQUE
     if worth < weights.MOST_WHEN_QUALIFIED and not place.is_label and is_prose(sample):
         worth += weights.PROSE
-    if type(first) in (Decimal, float):
+    elif worth < weights.MOST_WHEN_QUALIFIED and _are_words(sample):
+        worth += weights.WORDS
+    if type(first) in (Decimal, float) or (type(first) is str and _GROUPED_AMOUNT.fullmatch(first)):
         worth += weights.A_MEASUREMENT
     variety = len(set(map(str, sample)))
     if variety == 1 and first in (False, 0):

@@ -30,11 +30,12 @@ def with_overview(table: Table, capped: int, position: Position, plan: Plan, cal
     spreads = Spreads(offers).within(AIM * weights.OVERVIEW_SHARE, offers, least_worth=-math.inf)
     leading = range(position.skip, position.skip + capped)
     shows_positions = position.resume_call is None and not plan.template
-    standing = sorted(notable_rows(spreads, offers, leading)) if shows_positions else []
+    reasons = notable_rows(spreads, offers, leading) if shows_positions else {}
+    standing = sorted(reasons)
     rows = [*leading[: plan.max_rows - len(standing)], *standing]
     columns, cells = list(table.columns), [[each[row] for row in rows] for each in table.values]
     if standing:
         columns, cells = [POSITIONS, *columns], [[row + 1 for row in rows], *cells]
     writer = Writer(plan, call.redactor)
-    notes = (*table.notes, *writer.standing_out(standing), *writer.overview(spreads, table.length))
+    notes = (*table.notes, *writer.standing_out(reasons), *writer.overview(spreads, table.length))
     return replace(table, columns=columns, values=cells, notes=notes, standing_out=len(standing))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from shaper.failures.exceptions import log_exception
 from shaper.pipeline.held_result import encode, new_handle
+from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result
 from shaper.pipeline.shaped import Shaped, shown
 from shaper.pipeline.snapshot import snapshot
@@ -45,7 +46,7 @@ def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result
         log_exception(error, "holding a result", call.failure_redactor())
         return shaped.result
     reader, notices = {"handle": handle}, shaped.draft.notices
-    notes = (*notices.notes, *_offer(shaped, reader, plan, call))
+    notes = (*notices.notes, *_offer(shaped, reader, plan, call), *_which_table(shaped.page, plan))
     draft = replace(shaped.draft, notices=replace(notices, notes=notes, reader=reader))
     return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan, call).result
 
@@ -57,3 +58,9 @@ def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> li
         names = plan.words.listing(extras, _MOST_EXTRAS_NAMED)
         return [plan.words("extra_fields", names=names, call=reader_call(call, reader, sql=query))]
     return [] if shaped.result.cut else [plan.words("held", call=reader_call(call, reader, sql="select … from t"))]
+
+
+def _which_table(page: Page, plan: Plan) -> list[str]:
+    """Where a response has several tables, the line that says how a query names them."""
+    tables = [table for table in page.outline.tables if table.rows] if page.outline else []
+    return [plan.words("which_table", name=plan.words.listing([tables[0].name], 1))] if len(tables) > 1 else []

@@ -62,7 +62,8 @@ def write_parts(parts: Parts, views: dict[Part, View], writer: Writer, budget: f
         or any(view.hidden for view in views.values())
         or any(section.is_cut for section in others)
     )
-    values = [column for section in others if section.table.is_record for column in section.table.columns]
+    records = [section.table for section in others if section.table.is_record]
+    values = [column for record in records for column in (*record.columns, *record.stated)]
     table = replace(
         own.table,
         before=tuple(before),
@@ -111,7 +112,7 @@ def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: b
     title = [writer.title(part.table.name, view, part.rows)] if is_titled else []
     wrappers = dict.fromkeys(name for field in part.fields for name in field.place.wrappers)
     after = [
-        *writer.standing_out(view.standing_out),
+        *writer.standing_out(view.reasons),
         *writer.in_brief(view.brief),
         *writer.overview(view.spreads, part.rows),
         *writer.listed("inside", list(wrappers)),

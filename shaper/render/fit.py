@@ -62,7 +62,7 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     rows_cut = notices.position.skip + in_turn < notices.matched
     if notices.reader and fields_cut and (shortened or dropped or not rows_cut):  # else the "more" line has the handle
         notes += (words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
-    elif rows_cut and table.is_automatic and notices.reader and len(notices.reader) == 1:
+    if rows_cut and table.is_automatic and notices.reader and len(notices.reader) == 1:
         notes += (words("held_rows", count=notices.matched, reader=call.reader),)
     limit = NO_LIMIT
     if not extent.spares_identifiers:

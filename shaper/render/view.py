@@ -1,6 +1,7 @@
 """The lines of one view of a table that was found in the data."""
 
 import copy
+from collections import defaultdict
 from typing import Any
 
 from msgspec import Struct
@@ -42,11 +43,21 @@ class Writer(Struct, frozen=True):
         columns, values = [], []
         if view.standing_out:
             columns, values = [POSITIONS], [[row + 1 for row in rows]]
-        for offer in offers:
-            columns.append(column := copy.copy(offer.column))
-            column.max_chars = view.columns[offer]
-            values.append(self._cells(offer, rows, spells_blanks=is_record))
         stated = [offer.column for offer in (*view.constants, *view.equals)]
+        together = is_record and self.plan.profile.format != "json"
+        for name, group in (
+            by_parent(offers, view.columns) if together else {each.field.name: [each] for each in offers}
+        ).items():
+            if len(group) > 1:
+                columns.append(column := Column(name, quoted(name)))
+                values.append(
+                    [{each.field.place.keys[-1]: self._as_shown(each, each.field.values[0]) for each in group}]
+                )
+                stated += [offer.column for offer in group]
+            else:
+                columns.append(column := copy.copy(group[0].column))
+                values.append(self._cells(group[0], rows, spells_blanks=is_record))
+            column.max_chars = view.columns[group[0]] if len(group) == 1 else NO_LIMIT
         return Table(columns, values, is_record, is_automatic=True, stated=stated, standing_out=len(view.standing_out))
 
     def text(self, table: Table) -> tuple[str, bool]:
@@ -58,8 +69,9 @@ class Writer(Struct, frozen=True):
         shown = len(view.leading)
         return self.plan.words("table_cut" if shown < rows else "table", name=self._name(name), shown=shown, rows=rows)
 
-    def standing_out(self, rows: list[int]) -> list[str]:
-        return [self.plan.words("standing_out", rows=", ".join(f"#{row + 1}" for row in rows))] if rows else []
+    def standing_out(self, reasons: dict[int, Offer]) -> list[str]:
+        rows = [f"#{row + 1} ({self._name(offer.field.name)})" for row, offer in sorted(reasons.items())]
+        return [self.plan.words("standing_out", rows=", ".join(rows))] if rows else []
 
     def in_brief(self, view: View | None) -> list[str]:
         return (
@@ -93,7 +105,11 @@ class Writer(Struct, frozen=True):
         """The name of everything in the rows that is not shown, each with its size where that is telling."""
         shown = [offer.field for offer in (*view.columns, *view.constants, *view.equals)]
         covered = unshown([offer.field for offer in in_order(view.hidden)], shown, budget * _NAMES_SHARE)
-        return [name + self._size(fields) for name, fields in covered.items()]
+        is_partly_shown = {f"{field.place.keys[0]}.*" for field in shown if field.place.keys}.__contains__
+        return [
+            self.plan.words("the_rest", name=name) if is_partly_shown(name) else name + self._size(fields)
+            for name, fields in covered.items()
+        ]
 
     def listed(self, phrase: str, names: list[str]) -> list[str]:
         return [self.plan.words(phrase, names=self.plan.words.listing(names, _MOST_NAMES))] if names else []
@@ -159,3 +175,18 @@ def _spelt(value: Any) -> Any:
     if value is not MISSING and (is_empty(value) or value in ("null", "[]", "{}", '""')):
         return dump_json(value)
     return value
+
+
+def by_parent(offers: list[Offer], chars: dict[Offer, int]) -> dict[str, list[Offer]]:
+    """A record's lines: the short values of one thing together under its name, and every other under its own."""
+    names, lines = {offer.field.name for offer in offers}, defaultdict(list)
+    own = min((".".join(offer.field.place.keys[:-1]) for offer in offers), key=len, default="")  # the record's own
+    for offer in offers:
+        keys, value = offer.field.place.keys, offer.field.values[0]
+        parent = ".".join(keys[:-1])
+        is_short = not isinstance(value, list | dict) and max(offer.lengths, default=0) <= min(
+            chars[offer], _LONGEST_COUNTED
+        )
+        is_plain = is_short and value is not MISSING and value != "null" and offer.field.name == ".".join(keys)
+        lines[parent if is_plain and parent != own and parent not in names else offer.field.name].append(offer)
+    return lines

@@ -107,6 +107,11 @@ LINES = {
         "검색어와 맞는 줄은 {lines}줄 중 {count}줄입니다.",
     ),
     "matched_elsewhere": ("Matches outside the rows: {places}", "행 밖에서 찾은 곳: {places}"),
+    "which_table": (
+        "In sql, t is {name}; other tables go by their quoted names.",
+        "sql에서 t는 {name} 표이며, 다른 표는 이름을 큰따옴표로 감싸 씁니다.",
+    ),
+    "the_rest": ("{name} (the rest)", "{name} (나머지)"),
     "held_rows": (
         'All {count} rows are held: {reader} also takes sql="select … from t".',
         '받은 {count}건은 모두 보관되어 있으며, {reader}에 sql="select … from t"를 넣어 조회할 수 있습니다.',
