@@ -1,4 +1,3 @@
-import gc
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from shaper.authoring.openapi.run import Report, Selection, import_document
 from shaper.authoring.openapi.source import read_document
 from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
+from shaper.decoding.garbage import uncollected
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 
 Repeated = Annotated[list[str] | None, Parameter(negative="")]
@@ -42,10 +42,10 @@ def run(
     writes
         Also those that change data. Each call is previewed before it is sent.
     """
+    selection = Selection(tag or (), only or (), writes)
     try:
-        document = read_document(spec)
-        gc.freeze()  # searching a large document for garbage again and again would take a third of the time
-        report = import_document(document, out, Selection(tag or (), only or (), writes))
+        # Nearly all that an import makes is kept to its end, so looking for garbage only adds a third to its time.
+        report = uncollected(lambda: import_document(read_document(spec), out, selection))
     except ImportRefused as refusal:
         raise UsageError(str(refusal)) from None
     print(*_summary(report, out), sep="\n")

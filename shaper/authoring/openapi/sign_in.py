@@ -136,9 +136,10 @@ class Security:
         return None if requirements is None else [tuple(each) for each in requirements]
 
     def _can_take(self, way: Way) -> bool:
-        ranks = [_rank(self._schemes.get(name, {})) for name in way]
-        in_authorization = (_Rank.CLIENT, _Rank.BEARER, _Rank.BASIC, _Rank.USER_TOKEN)
-        return None not in ranks and sum(rank in in_authorization for rank in ranks) <= 1
+        """One Authorization header cannot hold a password and a token, but one token serves several schemes."""
+        ranks = {_rank(self._schemes.get(name, {})) for name in way}
+        has_token = not ranks.isdisjoint((_Rank.CLIENT, _Rank.BEARER, _Rank.USER_TOKEN))
+        return None not in ranks and not (has_token and _Rank.BASIC in ranks)
 
     def _rank(self, way: Way) -> tuple[int, int]:
         return len(way), max(_rank(self._schemes[name]) or 0 for name in way)

@@ -249,6 +249,7 @@ BASIC, BEARER = ({"type": "http", "scheme": scheme} for scheme in ("basic", "Bea
         (secured(KEY | {"in": "cookie"}), {"cookie": "key=api_key"}),
         (secured(KEY | {"in": "query"}), {"key": "api_key"}),
         (secured(BEARER, KEY | {"in": "header"}, security=[{"s1": []}]), {"key": "api_key"}),
+        (secured(*[{"type": "oauth2"}] * 2, security=[{"s0": [], "s1": []}]), {"authorization": "Bearer token"}),
         (secured(BEARER, security=[]), {}),
         (one(parameter("serviceKey", required=True)), {"serviceKey": "api_key"}),
     ],
