@@ -1,6 +1,6 @@
 """shaper's exceptions, and the hint that goes with a misspelling."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -37,8 +37,18 @@ class ToolError(Exception):
         self.wait = wait
 
 
+class Phrase:
+    """A key of the wording and the values that fill it, for code that does not know the model's language."""
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        self.key, self.values = key, values
+
+
 class CallStopped(Exception):
-    """Ends a call with a failure that shaper itself found. `phrase` is a key of the wording, and `values` fill it."""
+    """Ends a call with a failure that shaper itself found. `phrase` is a key of the wording, and `values` fill it.
+
+    A value that is itself words must be a `Phrase`, so that all of the text is in one language.
+    """
 
     def __init__(self, reason: str, phrase: str, /, **values: object) -> None:
         self.reason, self.phrase, self.values = reason, phrase, values
@@ -71,3 +81,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if match := nearest(word, known):
         return f"; did you mean {match!r}?"
     return f"; choose from {', '.join(known)}" if known else ""
+
+
+def suggestion(word: str, choices: Collection[str]) -> Phrase:
+    """The same tail, for a message that a model reads."""
+    match = nearest(word, choices)
+    return Phrase("did_you_mean", name=match) if match else Phrase("choose_from", names=", ".join(choices))

@@ -8,7 +8,7 @@ from typing import Any
 
 from shaper.api import clauses
 from shaper.api.quotes import between_quotes, is_ambiguous, is_code, quotes_around
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.profile.params import Param
 from shaper.profile.placeholders import PLACEHOLDER, arguments_in
 from shaper.values.inline import scalar_text
@@ -91,7 +91,8 @@ class Filler:
             return template
         if others := [name for name in lost if name in self.params]:
             raise CallStopped("bad_arguments", "argument_goes_with", name=needed[0], other=others[0])
-        raise CallStopped("bad_arguments", "argument_missing", name=needed[0], takes=self.params[needed[0]].type)
+        takes = Phrase(f"type_{self.params[needed[0]].type}")
+        raise CallStopped("bad_arguments", "argument_missing", name=needed[0], takes=takes)
 
     @property
     def _knows_the_language(self) -> bool:

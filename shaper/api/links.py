@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote, urljoin, urlsplit
 
 from shaper.api.request import Outgoing
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.inference.paging_headers import next_link
 from shaper.pipeline.page import Reading
 from shaper.redaction.credentials import is_credential_name
@@ -34,9 +34,7 @@ class Links:
     def follow(self, cursor: str, call: Call) -> Outgoing:
         text, _, signature = cursor.rpartition("~")
         if not hmac.compare_digest(signature.encode(errors="replace"), self._signature(text).encode()):
-            raise CallStopped(
-                "bad_arguments", "argument_wrong", name="cursor", takes="the value from the last result, unchanged"
-            )
+            raise CallStopped("bad_arguments", "argument_wrong", name="cursor", takes=Phrase("last_cursor"))
         path, _, query = text.partition("?")
         here = urlsplit(self._first.address)
         secret = [pair for pair in self._first.query.split("&") if pair and self._is_secret(pair, call)]

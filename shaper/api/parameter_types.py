@@ -59,9 +59,11 @@ def takes(param: Param, words: Words) -> str:
     if param.enum:
         return " | ".join(map(str, param.enum))
     if param.properties:
-        return f"object {{{', '.join(param.properties)}}}"
-    bounds = [f"{sign} {bound}" for sign, bound in ((">=", param.minimum), ("<=", param.maximum)) if bound is not None]
-    return f"date ({_DATE_FORM})" if param.type == "date" else f"{param.type} {', '.join(bounds)}".strip()
+        return f"{words('type_object')} {{{', '.join(param.properties)}}}"
+    kind, limits = words(f"type_{param.type}"), {"at_least": param.minimum, "at_most": param.maximum}
+    if bounds := [words(phrase, bound=bound) for phrase, bound in limits.items() if bound is not None]:
+        return words("takes_within", kind=kind, bounds=", ".join(bounds))
+    return f"{kind} ({_DATE_FORM})" if param.type == "date" else kind
 
 
 def _description(param: Param) -> str:

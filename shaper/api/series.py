@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from shaper.api.links import Links
 from shaper.api.request import Outgoing, RequestTemplate
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.pipeline.page import Reading
 from shaper.profile.paging import Paging
 from shaper.profile.params import Param
@@ -39,7 +39,8 @@ class Series:
         self.skip: int = arguments["skip"] or 0
         for name, least in (("page", self.first.start), ("offset", self.first.start), ("skip", 0), ("per_page", 1)):
             if name in paging.arguments and arguments[name] is not None and arguments[name] < least:
-                raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=f"integer >= {least}")
+                takes = Phrase("integer_from", least=least)
+                raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=takes)
         self._links = None
         if paging.style == "link":
             self._links = Links(self._built(self.first), template.secret_query_keys, list(call.redactor.secrets))

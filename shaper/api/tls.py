@@ -1,5 +1,6 @@
 """A profile's [tls], as an SSL context."""
 
+import errno
 import os
 import ssl
 from collections.abc import Iterator
@@ -56,4 +57,5 @@ def _blaming(key: str) -> Iterator[None]:
     except ssl.SSLError as error:
         raise CallStopped("credentials", "tls_not_pem", key=key, cause=error.reason or "PEM") from None
     except OSError as error:
-        raise CallStopped("credentials", "tls_unreadable", key=key, cause=error.strerror) from None
+        code = errno.errorcode.get(error.errno or 0, "")
+        raise CallStopped("credentials", "tls_unreadable", key=key, cause=error.strerror, code=code) from None

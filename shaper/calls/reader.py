@@ -19,10 +19,10 @@ from shaper.wording.words import words_for
 
 
 class Reader:
-    """Reads the results held in one store. `options` are those of any tool."""
+    """Reads the results held in one store. `language` is for a call that names none, and `options` are any tool's."""
 
-    def __init__(self, store: Store, /, **options: Unpack[Options]) -> None:
-        self._store = store
+    def __init__(self, store: Store, language: str, /, **options: Unpack[Options]) -> None:
+        self._store, self._language = store, language
         self.runner = Runner(None, READER, **options)
 
     def read(self, arguments: dict[str, Any]) -> Waiting[Result]:
@@ -30,7 +30,7 @@ class Reader:
         from shaper.held.answer import answer  # here, so that `import shaper` does not load what queries need
 
         call = self.runner.begin()
-        answered = yield from answer(arguments, self._held, call)
+        answered = yield from answer(arguments, self._held, call, self._language)
         result = yield from self.runner.conclude(answered.shaped, call, answered.plan)
         return self.runner.report(replace(result, text=answered.with_lists(result.text)), call)
 
@@ -61,9 +61,10 @@ def result_reader(
 ) -> Callable[..., Any]:
     """The `read_result` tool for `store`. Register it beside the tools that hold their results there.
 
-    It is async if the store is. `language` is that of its description; an answer is in that of its result.
+    It is async if the store is. `language` is that of its description, and of its answer to a call with no proper
+    handle. Any other answer is in the language of its result.
     """
-    reader = Reader(store, **options)
+    reader = Reader(store, language, **options)
 
     def read(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Waiting[Any]:
         arguments = dict(zip(SIGNATURE.parameters, args, strict=False)) | kwargs

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack, cast
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
@@ -48,6 +48,8 @@ class HookOptions(Options, total=False):
     """The most rows to show, for tools with no profile."""
     max_bytes: int | None
     """The longest text, for tools with no profile."""
+    language: Literal["en", "ko"] | None
+    """That of the reader and of tools with no profile. By default it is the one that all the profiles have."""
 
 
 class ToolCall(NamedTuple):
@@ -69,20 +71,21 @@ class Toolbox:
         if unknown := given.keys() - (HookOptions.__annotations__.keys() - {"on_error"}):
             raise TypeError(f"unexpected option {min(unknown)!r}")
         skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
+        language = given.pop("language", None)
         self.options = cast(Options, given)
         self._skip = (skip,) if isinstance(skip, str) else tuple(skip)
         limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
-        automatic = Profile().replace(**limits)
         self._has_limits, self._long_text = bool(limits), max_bytes or unprofiled.LONG_TEXT
-        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self.options))
-        self._as_text = plan_for(automatic.replace(input="text"))
         self._profiled: dict[str, Runner] = {}
         for tool, profile in _named(profiles):
             if name_key(tool) in self._profiled:
                 raise ProfileError(f"two profiles are for the tool {tool!r}")
             self._profiled[name_key(tool)] = Runner(profile, tool, **self.options)
         self.has_profiles = bool(self._profiled)
-        self.language = common_language(runner.plan.profile for runner in self._profiled.values())
+        self.language = language or common_language(runner.plan.profile for runner in self._profiled.values())
+        automatic = Profile().replace(language=self.language, **limits)
+        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self.options))
+        self._as_text = plan_for(automatic.replace(input="text"))
 
     def skips(self, tool: str) -> bool:
         """Whether a tool is left alone. Only its full name lifts a profile: a pattern would do so by accident."""

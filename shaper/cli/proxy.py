@@ -1,6 +1,6 @@
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -20,6 +20,7 @@ def run(
     skip: Annotated[list[str] | None, Parameter(negative="")] = None,
     max_rows: Limit = None,
     max_bytes: Limit = None,
+    language: Literal["en", "ko"] | None = None,
     name: NameOption = None,
     redis: RedisOption = None,
     log: LogOption = None,
@@ -39,6 +40,8 @@ def run(
         The most rows to show, for tools with no profile.
     max_bytes
         The longest text, for tools with no profile.
+    language
+        That of the notices, for tools with no profile. By default the one that all the profiles have, or else en.
     save_samples
         Save each tool's first responses in this folder, for shaper init.
     """
@@ -53,6 +56,13 @@ def run(
     samples = SampleFolder(save_samples) if save_samples else None
     store = open_store(redis)
     tools = ServerTools(
-        profiles, name=name, skip=skip or (), max_rows=max_rows, max_bytes=max_bytes, store=store, log=log
+        profiles,
+        name=name,
+        skip=skip or (),
+        max_rows=max_rows,
+        max_bytes=max_bytes,
+        language=language,
+        store=store,
+        log=log,
     )
     return run_proxy(command, tools, samples)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.values.patterns import pattern
 
 Line = list[str]
@@ -34,13 +34,13 @@ def split_lines(text: str) -> tuple[list[Line], str]:
         lines = list(_lines(text, separator, strict=True))
     except csv.Error as error:
         if separator != "\t":
-            raise broken_csv(str(error)) from None
+            raise broken_csv(Phrase("csv_syntax", fault=error)) from None
         return _line_by_line(text), separator
     has_stray_quote = separator == "\t" and '"' in text and _has_merged_rows(lines)
     return _line_by_line(text) if has_stray_quote else lines, separator
 
 
-def broken_csv(cause: str) -> CallStopped:
+def broken_csv(cause: Phrase) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="CSV", cause=cause)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from shaper.decoding.garbage import uncollected
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
 
@@ -43,9 +43,9 @@ def read_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" and "\n" not in text[: error.pos].strip() and "\n" in text[: error.pos]:
             return read_lines(text)
-        cause = f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}"
+        cause = Phrase("syntax_at", fault=error.msg.removesuffix(" at"), line=error.lineno, column=error.colno)
     except ArithmeticError:
-        cause = "a number is out of range"
+        cause = Phrase("number_out_of_range")
     raise CallStopped("undecodable", "broken", kind="JSON", cause=cause)
 
 
@@ -55,5 +55,5 @@ def read_lines(text: str) -> list[Any]:
         try:
             rows += [parse_json(line)] if line.strip() else []
         except (ValueError, ArithmeticError):
-            raise CallStopped("undecodable", "broken", kind="NDJSON", cause=f"line {number}") from None
+            raise CallStopped("undecodable", "broken", kind="NDJSON", cause=Phrase("on_line", line=number)) from None
     return rows

@@ -11,7 +11,7 @@ from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from shaper.decoding.delimited import SAMPLE_LINES, Line, broken_csv, split_lines
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.values.numbers import exact_sum
 from shaper.values.patterns import pattern
 from shaper.values.plain import LazyList, distinct
@@ -51,7 +51,7 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     if len(header) == 1:  # so the separators in the lines below are the values' own
         rows = [[separator.join(row)] for row in rows]
     if not rows and named is None and (spelling or _reads_as_a_message(header)):
-        raise broken_csv(f"no header, only {separator.join(header)[:100]!r}")
+        raise broken_csv(Phrase("no_header_only", text=separator.join(header)[:100]))
     has_header = named is not None or not _is_a_row(header, rows[:SAMPLE_LINES])
     if not has_header:
         header, rows = [""] * len(header), [header, *rows]
@@ -151,7 +151,7 @@ def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str
     width = _reach(header)
     for number, row in enumerate(rows, 1):
         if len(row) > width and (width := max(width, _reach(row))) > len(header):
-            raise broken_csv(f"row {number} has {width} cells under {len(header)} headers")
+            raise broken_csv(Phrase("row_too_wide", row=number, cells=width, headers=len(header)))
     names = [name.strip() for name in header[:width]]
     exact = set(names) & set(spelling.values())
     return distinct(

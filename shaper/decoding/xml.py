@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from shaper.decoding.garbage import uncollected
 from shaper.decoding.wanted import Tree
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 
@@ -20,8 +20,11 @@ def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
     """The document's data. With a tree of `wanted` keys, the other elements are not built."""
     try:
         root = _parse(text.lstrip())
-    except (expat.ExpatError, ValueError) as error:
-        raise CallStopped("undecodable", "broken", kind="XML", cause=error) from None
+    except expat.ExpatError as error:
+        fault = expat.ErrorString(error.code)
+        raise _broken(Phrase("syntax_at", fault=fault, line=error.lineno, column=error.offset + 1)) from None
+    except UnicodeError:
+        raise _broken(Phrase("lone_surrogate")) from None
     if "Fault" in text:  # SOAP's may have any prefix, so no tree of keys can name it
         wanted = None
     document = Element("")
@@ -46,7 +49,11 @@ def _parse(text: str) -> Element:
 
 
 def _refuse_entities(*_: object) -> NoReturn:
-    raise ValueError("entities are disabled")
+    raise _broken(Phrase("entities"))
+
+
+def _broken(cause: Phrase) -> CallStopped:
+    return CallStopped("undecodable", "broken", kind="XML", cause=cause)
 
 
 def _value(element: Element, wanted: Tree, depth: int) -> Any:

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 from shaper.decoding.body import Document
 from shaper.decoding.limits import too_deep
 from shaper.decoding.reply import Reply
-from shaper.errors import CallStopped, ProfileCodeError, ToolError
+from shaper.errors import CallStopped, Phrase, ProfileCodeError, ToolError
 from shaper.failures.advice import quoting, without_credentials
 from shaper.failures.exceptions import failure_from, is_control_flow, log_exception
 from shaper.failures.failure import Failure, failure_for
@@ -60,7 +60,7 @@ def judge_exception(error: Exception, reply: Reply, plan: Plan, call: Call) -> V
 
 
 def failure_in_words(stop: CallStopped, words: Words) -> Failure:
-    return failure_for(stop.reason, words(stop.phrase, **stop.values).strip())
+    return failure_for(stop.reason, words.say(Phrase(stop.phrase, **stop.values)).strip())
 
 
 def _verdict(failure: Failure, reply: Reply, plan: Plan, call: Call) -> Verdict:

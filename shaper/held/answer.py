@@ -60,10 +60,10 @@ class _Expired(Exception):
         self.handle = handle
 
 
-def answer(arguments: dict[str, Any], fetch: Fetch, call: Call) -> Waiting[Answer]:
-    """Never raises for what a model sent. `fetch` gives what a handle holds."""
+def answer(arguments: dict[str, Any], fetch: Fetch, call: Call, language: str) -> Waiting[Answer]:
+    """Never raises for what a model sent. `fetch` gives what a handle holds, and `language` is for a call with none."""
     handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
-    plan = plan_with(f"[{call.reader}]", language=(handle and handle["language"]) or "en")
+    plan = plan_with(f"[{call.reader}]", language=(handle["language"] or "en") if handle else language)
     try:
         asked = asked_in(arguments)
         result = yield from _open(asked.handle, fetch)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from shaper.decoding.reply import Reply
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.failures.failure import failure_for
 from shaper.failures.verdict import Verdict
 from shaper.held.asked import Asked
@@ -53,7 +53,8 @@ class Answering(Struct, frozen=True):
 
     def check_offset(self, size: int) -> None:
         if self.asked.offset >= max(size, 1):
-            raise CallStopped("bad_arguments", "argument_wrong", name="offset", takes=f"integer < {max(size, 1)}")
+            takes = Phrase("integer_below", limit=max(size, 1))
+            raise CallStopped("bad_arguments", "argument_wrong", name="offset", takes=takes)
 
     def masking(self, text: str) -> list[str]:
         """The line that says that credentials were masked, if this text has a held mask."""

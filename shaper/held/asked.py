@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.values.numbers import to_count, to_flag
 
 
@@ -32,14 +32,14 @@ def asked_in(arguments: dict[str, Any]) -> Asked:
         if value:
             given[name] = _converted(name, value)
     if not given.get("handle"):
-        raise CallStopped("bad_arguments", "argument_missing", name="handle", takes="string")
+        raise CallStopped("bad_arguments", "argument_missing", name="handle", takes=Phrase("type_string"))
     return Asked(**given)
 
 
 def _converted(name: str, value: Any) -> Any:
     if name not in ("offset", "raw"):
         return (" ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
-    converted, takes = (to_count(value), "integer >= 0") if name == "offset" else (to_flag(value), "true, false")
-    if converted is None:
+    if (converted := to_count(value) if name == "offset" else to_flag(value)) is None:
+        takes = Phrase("integer_from", least=0) if name == "offset" else "true, false"
         raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=takes)
     return converted

@@ -13,6 +13,7 @@ from shaper.held.tables import MAIN, HeldTable, bare
 from shaper.inference.outline import Outline, outline
 from shaper.inference.position import Position
 from shaper.inference.size import bulk_of
+from shaper.paths.mistakes import NotAPath
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
 from shaper.pipeline.held_result import ABSENT, Held, items_at
@@ -135,8 +136,8 @@ class Opened:
     def _at_path(self, text: str) -> Any:
         try:
             path = Path(text)
-        except ValueError as error:
-            raise CallStopped("bad_arguments", "path_wrong", why=error) from None
+        except NotAPath as error:
+            raise CallStopped("bad_arguments", "as_sent", text=error.why) from None
         if (found := path.get(self.data)) is not None:
             return found
         data = open_strings(self.data, _DEEPEST_STRING)

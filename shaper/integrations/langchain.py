@@ -40,7 +40,7 @@ class ShapeTools(AgentMiddleware):
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
-        reader = reader_tool.reader_for(**self._toolbox.options)
+        reader = reader_tool.reader_for(self._toolbox)
         self.tools = [_tool_for(reader, self._toolbox.language)] if reader else []
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:

@@ -32,7 +32,7 @@ def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unp
     """
     toolbox = Toolbox(profiles, **options)
     shaped: list[Tool] = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
-    if held := reader_tool.reader_for(**toolbox.options):
+    if held := reader_tool.reader_for(toolbox):
 
         async def read(_context: object, arguments: str) -> str:
             return (await complete_async(held.read(_arguments(arguments)))).text

@@ -34,7 +34,7 @@ class ShapeTools(AbstractCapability[Any]):
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
-        self._reader = reader_tool.reader_for(**self._toolbox.options)
+        self._reader = reader_tool.reader_for(self._toolbox)
 
     def get_ordering(self) -> CapabilityOrdering:
         """Outermost, so that other capabilities meet a tool's own result or exception, wherever this is listed."""

@@ -16,7 +16,7 @@ from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, Lis
 from shaper.api.tool import ApiTool
 from shaper.calls.reader import Reader
 from shaper.calls.runner import conversation, reader_named
-from shaper.errors import ProfileError, suggest
+from shaper.errors import Phrase, ProfileError, suggestion
 from shaper.integrations.mcp import session_of
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
@@ -26,6 +26,7 @@ from shaper.profile.model import Profile
 from shaper.proxy import reader_tool
 from shaper.proxy.content import text_reply
 from shaper.proxy.reader_name import reader_name
+from shaper.wording.words import words_for
 
 # The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
 HOST = "127.0.0.1"
@@ -42,10 +43,11 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None, n
         tools[tool.name] = tool
     if not tools:
         raise ProfileError("no profile with a [request] to serve")
-    held, reader = Reader(store, log=log), reader_name(name, tools)
+    language = common_language(profiles)
+    held, reader = Reader(store, language, log=log), reader_name(name, tools)
     listing = [
         *map(_listed, tools.values()),
-        Tool.model_validate(reader_tool.mcp_entry(reader, common_language(profiles))),
+        Tool.model_validate(reader_tool.mcp_entry(reader, language)),
     ]
 
     async def list_tools(_context: object, _params: object) -> ListToolsResult:
@@ -59,7 +61,8 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None, n
             elif name == reader:
                 result = await complete_async(held.read(arguments))
             else:
-                raise MCPError(INVALID_PARAMS, f"no tool named {name!r}{suggest(name, [*tools, reader])}")
+                unknown = Phrase("no_tool", name=name, hint=suggestion(name, [*tools, reader]))
+                raise MCPError(INVALID_PARAMS, words_for(language).say(unknown))
         return CallToolResult.model_validate(text_reply(result))
 
     return Server(name or "shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)

@@ -12,6 +12,7 @@ from types import NoneType
 from typing import Any
 
 from shaper.paths.functions import function_named
+from shaper.paths.mistakes import NotAPath
 from shaper.values.compare import check_one_unit, equal, is_only_text, order
 from shaper.values.numbers import is_blank, to_flag
 from shaper.values.plain import XmlElement, as_list, plain, shallow
@@ -195,7 +196,7 @@ def _walk(steps: tuple[str | int, ...]) -> Getter:
 
 def _slice(part: slice) -> Getter:
     if part.step == 0:
-        raise ValueError("a slice's step cannot be 0")
+        raise NotAPath("path_zero_step")
     return lambda data: None if (items := _items(data)) is None else items[part]
 
 

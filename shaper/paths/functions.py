@@ -10,7 +10,8 @@ from typing import Any
 from jmespath import functions
 from jmespath.exceptions import JMESPathError
 
-from shaper.errors import suggest
+from shaper.errors import suggestion
+from shaper.paths.mistakes import NotAPath
 from shaper.values.compare import Incomparable, amount, equal, extreme, ranked, total
 from shaper.values.inline import scalar_text
 from shaper.values.kinds import Kind, read
@@ -26,13 +27,13 @@ _ADDED: dict[str, Any] = {name: {"signature": [{}]} for name in ("from_json", "z
 
 
 def function_named(name: str, arguments: int) -> Callable[..., Any]:
-    """The function, which takes plain values and, for an `&expression`, its getter. Raises ValueError for a mistake."""
+    """The function, which takes plain values and, for an `&expression`, its getter. Raises NotAPath for a mistake."""
     table = _STOCK.FUNCTION_TABLE | _ADDED
     if name not in table:
-        raise ValueError(f"no function {name}(){suggest(name, table)}")
+        raise NotAPath("path_no_function", name=name, hint=suggestion(name, table))
     signature = table[name]["signature"]
     if arguments < len(signature) or (arguments > len(signature) and not signature[-1].get("variadic")):
-        raise ValueError(f"{name}() takes {len(signature)} argument(s)")
+        raise NotAPath("path_arguments", name=name, count=len(signature))
     function = _OWN.get(name) or (lambda *values: _STOCK.call_function(name, values))
     takes_null = name in ("not_null", "to_array", "to_string", "type", "contains")
 

@@ -21,6 +21,7 @@ from shaper.paths.evaluate import (
     truths,
 )
 from shaper.paths.growth import MOST_COPIES, copies
+from shaper.paths.mistakes import NotAPath
 from shaper.paths.trails import Trail, Wildcard, follow
 from shaper.values.compare import Incomparable
 from shaper.values.plain import Rows
@@ -33,7 +34,7 @@ _BARE = re.compile(rf"{_QUOTED}|([=<>]\s*)(-?\d+(?:\.\d+)?|true|false|null)(?![\
 
 
 class Path:
-    """A compiled path. Raises ValueError, with advice, if `text` is not one.
+    """A compiled path. Raises NotAPath, with advice, if `text` is not one.
 
     `heads` are the places in the data that the result comes from, and `reads` are all the places that the
     path looks at: enough to decode no more than that, and to tell a missing key from a null.
@@ -44,15 +45,13 @@ class Path:
     def __init__(self, text: str, aliases: Callable[[str], Getter | None] | None = None) -> None:
         self.text = text
         if len(re.findall(r"[^\w\s]", re.sub(_QUOTED, "", text))) > _MOST_SIGNS:
-            raise ValueError(f"a path may have at most {_MOST_SIGNS} dots, brackets and operators")
+            raise NotAPath("path_too_long", count=_MOST_SIGNS)
         try:
             tree: Any = jmespath.compile(_BARE.sub(_quote_bare, text)).parsed
         except JMESPathError:
-            raise ValueError(
-                f"{text!r} is not a JMESPath path; put a key with spaces or signs in double quotes"
-            ) from None
+            raise NotAPath("path_syntax", text=text) from None
         if copies(tree) > MOST_COPIES:
-            raise ValueError(f"a path may make at most {MOST_COPIES} copies of its data")
+            raise NotAPath("path_copies", count=MOST_COPIES)
         if aliases:
             tree = _with_aliases(tree, aliases)
         self.get, self.column = compile_node(tree), compile_column(tree)
@@ -62,7 +61,7 @@ class Path:
         self.heads, others = _trails(tree, [()])
         self.reads = self.heads + others
         if tree["type"] == "literal":
-            raise ValueError(f"{text} is a literal, not a key: drop the quotes or use double ones")
+            raise NotAPath("path_literal", text=text)
         self.keys = _plain_keys(tree)
         first_trail = next(iter(self.reads), ())
         self._leading_keys = [str(key) for key in takewhile(lambda step: isinstance(step, str), first_trail)]

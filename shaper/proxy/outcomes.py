@@ -10,13 +10,10 @@ from shaper.proxy.payload import Json
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ServerTools, as_object
 from shaper.redaction.redactor import NO_SECRETS
+from shaper.wording.words import words_for
 
 _TASKS_REMEMBERED = 10_000
-_UNKNOWN_TASK = {
-    "code": -32603,
-    "message": "shaper did not see this task start, so it cannot tell which profile applies to its result. "
-    "Repeat the call only if it is safe to run twice.",
-}
+_INTERNAL_ERROR = -32603
 # The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
 _PROTOCOL_ERRORS = range(-32099, -32019)
 
@@ -63,7 +60,8 @@ class Outcomes:
             return (yield from self.of_call(holder, call))
         if holder.get("result") is None or not self._tools.toolbox.has_profiles:
             return holder
-        failed = {"error": _UNKNOWN_TASK} | ({"status": "failed"} if "status" in holder else {})
+        error = {"code": _INTERNAL_ERROR, "message": words_for(self._tools.toolbox.language)("unknown_task")}
+        failed = {"error": error} | ({"status": "failed"} if "status" in holder else {})
         return {key: value for key, value in holder.items() if key != "result"} | failed
 
     def _started_elsewhere(self, task_id: object) -> Waiting[ToolCall | None]:

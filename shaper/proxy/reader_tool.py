@@ -1,9 +1,9 @@
 """read_result for the places that take a JSON Schema and not a function."""
 
-from typing import Any, Unpack
+from typing import Any
 
 from shaper.calls.reader import SIGNATURE, Reader, description
-from shaper.calls.runner import Options
+from shaper.calls.toolbox import Toolbox
 
 SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -20,7 +20,8 @@ def mcp_entry(name: str, language: str = "en") -> dict[str, Any]:
     return {"name": name, "description": description(language), "inputSchema": SCHEMA, "annotations": hints}
 
 
-def reader_for(**options: Unpack[Options]) -> Reader | None:
-    """The reader that goes with tools that have these options, if they hold anything."""
+def reader_for(toolbox: Toolbox) -> Reader | None:
+    """The reader that goes with these tools, if they hold anything."""
+    options = toolbox.options.copy()
     store = options.pop("store", None)
-    return None if store is None else Reader(store, **options)
+    return None if store is None else Reader(store, toolbox.language, **options)

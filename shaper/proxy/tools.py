@@ -26,7 +26,7 @@ class ServerTools:
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self.toolbox, self._store = Toolbox(profiles, **options), options.get("store")
-        self._reader = reader_tool.reader_for(**self.toolbox.options)
+        self._reader = reader_tool.reader_for(self.toolbox)
         self._server = name
         self._settled_name: str | None = None
         self._listed: dict[str, Json] = {}

@@ -70,7 +70,7 @@ def as_list(value: Any) -> list[Any] | None:
         return None
     items = list(islice(value, _NESTED_ITERATOR_LIMIT + 1))
     if len(items) > _NESTED_ITERATOR_LIMIT:
-        items[-1] = "…[more, not read]"
+        items[-1] = "…[+?]"  # the mark of a cut list, in no language and with no count, since the rest is not read
     return items
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
+from shaper.errors import Phrase
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.escape import escape
 from shaper.wording.phrases import LANGUAGES, LINES, PARTS
@@ -16,6 +17,11 @@ class Words:
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self._texts[key].format_map(values)
+
+    def say(self, phrase: Phrase) -> str:
+        """The text of a phrase, whose values may be phrases too."""
+        values = {name: self.say(each) if isinstance(each, Phrase) else each for name, each in phrase.values.items()}
+        return self(phrase.key, **values)
 
     def clip(self, text: str, limit: int) -> str:
         """At most `limit` characters of `text`, then the count of the rest."""

@@ -54,7 +54,7 @@ async def use_every_tool(client, erp):
     tools = {tool.name: tool.annotations.read_only_hint for tool in (await client.list_tools()).tools}
     assert tools == {"list_vendors": True, "place_order": False, "search_items": True, "read_result_erp": True}
     assert 'search_items(query="볼트", page=2)' in await call(client, "search_items", query="볼트")
-    assert "qeury: 없는 인자입니다" in await call(client, "search_items", qeury="볼트", fails=True)
+    assert "qeury 인자는 없습니다" in await call(client, "search_items", qeury="볼트", fails=True)
     handle = handle_in(await call(client, "list_vendors"))
     assert "구미정밀 75공장" in await call(client, "read_result_erp", handle=handle, offset=74)
     await call(client, "read_result_erp", handle=handle, sql="select BANK_ACCT from t", fails=True)

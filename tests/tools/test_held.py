@@ -281,7 +281,7 @@ def test_an_expired_handle_names_the_call_to_repeat():
         return {"r": ROWS}
 
     text = result_reader(store)(handle_in(find_stock()))
-    assert "데이터를 바꾸지 않는 호출로만 find_stock에서 새로 조회하세요" in text
+    assert "find_stock에서 다시 조회하되, 데이터를 변경하는 호출은 하지 마세요" in text
     assert text.endswith("재시도: 하지 마세요.")
     assert "Do not retry this handle" in result_reader(store)("made up")
 

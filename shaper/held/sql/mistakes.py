@@ -8,7 +8,7 @@ from shaper.held.sql.column_types import type_text, typed
 from shaper.held.sql.engine import QueryRefused
 from shaper.held.sql.sources import Mistake, Read
 from shaper.held.sql.spelling import with_members, with_quotes
-from shaper.held.sql.statements import WRAPPED
+from shaper.held.sql.statements import NO_SUCH_TABLE, WRAPPED
 from shaper.held.tables import HeldTable
 from shaper.render.hints import POSITION, sql_name
 from shaper.values.plain import dump_json
@@ -26,6 +26,8 @@ def mended(sql: str, read: list[Read]) -> str:
 
 def mistake(refusal: QueryRefused, read: list[Read]) -> Mistake:
     """The engine's message, less its suggestions, which know only the columns that were loaded."""
+    if NO_SUCH_TABLE in str(refusal):
+        return Mistake(CallStopped("bad_arguments", "sql_with_no_table"), read)
     message = WRAPPED.sub(r"\1", _ENGINE_ONLY.sub("", str(refusal)))
     unknown = _QUOTED_NAME.search(message) if message.startswith("Binder") else None
     close = unknown and nearest(unknown[1], _names(read))

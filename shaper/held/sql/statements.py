@@ -14,6 +14,8 @@ from shaper.values.dates import format_moment
 
 Statement = tuple[str, list[str]]
 
+NO_SUCH_TABLE = "shaper: no such table"  # how the engine hands back a mistake that shaper words
+
 # The query's own columns are wrapped in macros of these names, which the answer's header leaves out again.
 WRAPPED = re.compile(r'\bas_used_\d+\(((?:"[^"]*"|[^()"])*)\)')
 _LIST_AS_SHOWN = "coalesce(array_to_string({}, ', '), '')"
@@ -56,7 +58,7 @@ def _create(name: Name, source: Source | None) -> Iterator[Statement]:
     if len(name) > 1:
         yield f"create schema if not exists {quoted(name[0])}", []
     if source is None:
-        yield f"create view {table} as from range(1) where error('A WITH reads a table that does not exist.')", []
+        yield f"create view {table} as from range(1) where error('{NO_SUCH_TABLE}')", []
     elif source.loaded:
         yield _load(table, {loaded.name: loaded.typed for loaded in source.loaded.values()})
     else:
