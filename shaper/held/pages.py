@@ -72,7 +72,7 @@ def _automatic(columns: list[Column], fields: list[Field], rows: list[Any], plan
     """The rows in these columns. As in a first text, an epoch is a time, and each other field is named."""
     values = [column.read(rows) for column in columns]
     values = [
-        [format_moment(cell, plan.zone, date_only=False) for cell in cells] if is_epoch(column, cells) else cells
+        [format_moment(cell, plan.zone, date_only=False) for cell in cells] if is_epoch(column.name, cells) else cells
         for column, cells in zip(columns, values, strict=True)
     ]
     names = {column.name for column in columns}

@@ -1,10 +1,11 @@
 """Each field of a table, with what it is worth and what it costs to show."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from decimal import Decimal
-from itertools import islice
+from functools import cached_property, lru_cache
+from itertools import filterfalse, islice
 from typing import Any
 
 from msgspec import Struct
@@ -18,7 +19,7 @@ from shaper.inference.steering import Steering, own_link
 from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import is_epoch, names_a_moment
 from shaper.inference.worth import kind_of, twin_stem, worth_of
-from shaper.profile.columns import Column
+from shaper.profile.columns import Column, is_identifier
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
 
@@ -29,41 +30,44 @@ _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 14
 _MOST_OF_A_KIND = 6
 _LONGEST_MEASURED = 300
+_NEVER_BLANK = frozenset({int, float, Decimal, bool})
+_TEXT = frozenset({str})
 
 
-class Offer(Struct, frozen=True, eq=False):
+class Offer(Struct, frozen=True, eq=False, dict=True):
     field: Field
-    column: Column
     worth: float
     is_label: bool  # it was added to tell the rows apart
     is_pinned: bool  # it is a label, or the call asks for it
     is_constant: bool  # in all the rows, of which there are several
     is_time: bool
+    identifies: bool
     filled: float  # the share of rows that have a value
     lengths: list[int]  # of some cells that are not blank
+    longest: int
     density: float  # tokens a character
     name_cost: float
     order: float  # how far along the row it stands, from 0 to 1
+    clipped_chars: int  # what a cell is first given
+    whole_cost: float  # of a cell
 
-    @property
-    def clipped_chars(self) -> int:
-        """The characters that a cell is first given. An identifier or a link is worth nothing in part."""
-        is_whole = self.column.identifies or not self.density
-        return max(self.lengths, default=0) + _LONGEST_MEASURED if is_whole else int(_CLIPPED_TOKENS / self.density)
+    @cached_property
+    def column(self) -> Column:
+        return self.field.column()
 
     def cell_cost(self, chars: int) -> float:
         """The mean tokens of a cell, with its separator, where no more than `chars` of it are shown."""
-        if self.is_time:
-            return 1 + _TIME_TOKENS * self.filled
+        if chars >= self.longest or self.is_time:
+            return self.whole_cost
         each = [
             length * self.density if length <= chars else chars * self.density + _CLIP_MARK_TOKENS
             for length in self.lengths
         ]
-        return 1 + self.filled * sum(each) / max(len(each), 1)
+        return 1 + self.filled * sum(each) / len(each)
 
     def cost(self, rows: int, chars: int) -> float:
         """The tokens of the column, under its header."""
-        return self.name_cost + 2 + rows * self.cell_cost(chars)
+        return self.name_cost + 2 + rows * (self.whole_cost if chars >= self.longest else self.cell_cost(chars))
 
 
 def offers_for(fields: list[Field], labels: Collection[str], steering: Steering) -> list[Offer]:
@@ -82,35 +86,53 @@ def offers_for(fields: list[Field], labels: Collection[str], steering: Steering)
 
 
 def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer:
-    values, column = field.values, field.column()
-    present = values[:_ROWS_COUNTED]
-    if not field.kinds <= _NEVER_BLANK:
-        present = [each for each in present if not is_empty(each)]
-    filled = len(present) / min(len(values), _ROWS_COUNTED)
-    if not present and not field.kinds <= NOTHING:  # it is rare, and late
-        present = list(islice((each for each in values if not is_empty(each)), _SAMPLE))
-        filled = len(present) / len(values)
-    sample = present[:: len(present) // _SAMPLE + 1]
-    texts = [each if type(each) is str else inline(each) for each in sample]
-    measured = " ".join([text[:_LONGEST_MEASURED] for text in texts])
+    values, name = field.values, field.name
+    sample, filled = _sample_of(field)
+    texts = sample if field.kinds == _TEXT else list(map(inline, sample))
+    lengths = list(map(len, texts))
+    longest, measured = max(lengths, default=0), texts
+    if longest > _LONGEST_MEASURED:
+        measured = [text[:_LONGEST_MEASURED] for text in texts]
+    density = tokens_in(" " + " ".join(measured)) / max(sum(map(len, measured)), 1)
+    is_time = bool(sample) and is_epoch(name, sample) and is_epoch(name, values)
+    identifies = is_identifier(name)
     return Offer(
         field,
-        column,
         worth_of(field, sample, filled, order),
         is_label,
         is_pinned,
         len(values) > 1 and _are_all_alike(values, field.kinds),
-        bool(sample) and is_epoch(column, sample) and is_epoch(column, values),
+        is_time,
+        identifies,
         filled,
-        list(map(len, texts)),
-        tokens_in(f" {measured}") / max(sum(min(len(text), _LONGEST_MEASURED) for text in texts), 1),
-        tokens_in(field.name if len(values) > 1 else field.name.rpartition(".")[2])
-        + 1,  # a record says each prefix once
+        lengths,
+        longest,
+        density,
+        _name_cost(name if len(values) > 1 else name.rpartition(".")[2]),  # a record says each prefix once
         order,
+        longest + _LONGEST_MEASURED if identifies else int(_CLIPPED_TOKENS / density),  # part of an id is worth nothing
+        1 + filled * (_TIME_TOKENS if is_time else density * sum(lengths) / max(len(lengths), 1)),
     )
 
 
-_NEVER_BLANK = frozenset({int, float, Decimal, bool})
+def _sample_of(field: Field) -> tuple[list[Any], float]:
+    """Some values that are not blank, and the share of rows that have one."""
+    values = field.values
+    present = values[:_ROWS_COUNTED]
+    if field.kinds.isdisjoint(_NEVER_BLANK):
+        present = [each for each in present if each and each is not MISSING]
+    elif not field.kinds <= _NEVER_BLANK:
+        present = list(filterfalse(is_empty, present))
+    filled = len(present) / min(len(values), _ROWS_COUNTED)
+    if not present and len(values) > _ROWS_COUNTED and not field.kinds <= NOTHING:  # it is rare, and late
+        present = list(islice(filterfalse(is_empty, values), _SAMPLE))
+        filled = len(present) / len(values)
+    return present[:: len(present) // _SAMPLE + 1], filled
+
+
+@lru_cache(maxsize=8192)
+def _name_cost(name: str) -> float:
+    return tokens_in(name) + 1
 
 
 def is_empty(value: Any) -> bool:
@@ -142,18 +164,20 @@ def _is_a_key(offer: Offer) -> bool:
 
 def _ranked(offers: list[Offer]) -> list[Offer]:
     """By worth for the cost, where each further field of one kind, or about one subject, is worth less."""
-    seen: Counter[tuple[str, bool]] = Counter()
-    scored: list[tuple[float, Offer]] = []
+    kinds: dict[tuple[str, bool], int] = defaultdict(int)
+    subjects: dict[tuple[tuple[str, ...], bool], int] = defaultdict(int)
     by_stem: dict[tuple[str, ...], float] = {}
+    scored: list[tuple[float, Offer]] = []
     for offer in sorted(offers, key=lambda each: -each.worth):
-        place, score = offer.field.place, offer.worth
+        place, score, is_constant = offer.field.place, offer.worth, offer.is_constant
         is_time = offer.is_time or names_a_moment(place.keys)
         kind, subject = "time" if is_time else kind_of(place), words_of(offer.field.name)[:1]
-        repeats = [min(seen[word, offer.is_constant], _MOST_OF_A_KIND) for word in (kind, f"about {subject}")]
-        score += weights.EACH_ALREADY_OF_ITS_KIND * repeats[0] * bool(kind)
-        score += weights.EACH_ALREADY_ON_ITS_SUBJECT * repeats[1] * (not place.lifted)
-        score += weights.THE_FIRST_TIME * (is_time and not repeats[0])
-        seen.update([(kind, offer.is_constant), (f"about {subject}", offer.is_constant)])
+        of_its_kind, on_its_subject = kinds[kind, is_constant], subjects[subject, is_constant]
+        kinds[kind, is_constant] = min(of_its_kind + 1, _MOST_OF_A_KIND)
+        subjects[subject, is_constant] = min(on_its_subject + 1, _MOST_OF_A_KIND)
+        score += weights.EACH_ALREADY_OF_ITS_KIND * of_its_kind * bool(kind)
+        score += weights.EACH_ALREADY_ON_ITS_SUBJECT * on_its_subject * (not place.lifted)
+        score += weights.THE_FIRST_TIME * (is_time and not of_its_kind)
         score += weights.EACH_DOUBLING_OF_COST * math.log2(offer.cell_cost(offer.clipped_chars))
         stem = twin_stem(offer.field.name)  # one of a pair is of little use without the other
         scored.append((by_stem.setdefault(stem, score) if stem and offer.filled > 0.5 else score, offer))

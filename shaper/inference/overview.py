@@ -74,7 +74,7 @@ def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
     if not values:
         return None
     is_summed = may_add and adds_up(field)
-    is_identifier = offer.column.identifies and not offer.is_time
+    is_identifier = offer.identifies and not offer.is_time
     counts = None if is_summed else _counts(offer, values, rows - len(values))
     if counts and counts.others and names_a_moment(field.place.keys):
         counts = None
@@ -122,7 +122,7 @@ def _counts(offer: Offer, values: list[Any], blank: int) -> Counts | None:
     counts = Counter(values).most_common()
     if len(counts) > _FEW_VALUES:
         return Counts(offer, counts[:_TOP_VALUES], len(counts) - _TOP_VALUES, blank)
-    is_telling = counts[0][1] > 1 or (blank > len(values) and max(offer.lengths, default=0) <= offer.clipped_chars)
+    is_telling = counts[0][1] > 1 or (blank > len(values) and offer.longest <= offer.clipped_chars)
     return Counts(offer, counts, 0, blank) if is_telling else None
 
 
@@ -164,7 +164,7 @@ def standing_out(spreads: list[Spread], offers: list[Offer], shown: range) -> It
     ranges = [spread for spread in spreads if isinstance(spread, Range)]
     if series := next((each for each in ranges if each.is_sorted), None):
         yield rows - 1, series.offer
-    unsorted = [each for each in ranges if not each.is_sorted and not each.offer.column.identifies]
+    unsorted = [each for each in ranges if not each.is_sorted and not each.offer.identifies]
     unsorted = sorted(unsorted, key=lambda each: each.reach < _OUTLYING)[:_EXTREMES]
     yield from ((each.high, each.offer) for each in unsorted)
     yield from ((each.low, each.offer) for each in unsorted)

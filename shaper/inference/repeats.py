@@ -1,5 +1,7 @@
 """Fields that only say again what a better one says."""
 
+from operator import eq
+
 from shaper.inference.offers import Offer
 
 _ROWS_COMPARED = 3
@@ -17,7 +19,7 @@ def repeats_among(offers: list[Offer]) -> dict[Offer, Offer]:
         is_telling = len(start) > _LEAST_TELLING * len(cells) or (len(set(cells)) == _ROWS_COMPARED)
         if len(cells) > 1 and offer.filled > 0.5 and is_telling:
             better = by_start.setdefault(start, offer)
-            is_passage = start.count(" ") > 3 * len(cells) and max(offer.lengths) > offer.clipped_chars
+            is_passage = start.count(" ") > 3 * len(cells) and offer.longest > offer.clipped_chars
             if better is not offer and not offer.is_pinned and (is_passage or are_equal(offer, better)):
                 repeats[offer] = better
     return repeats
@@ -25,4 +27,7 @@ def repeats_among(offers: list[Offer]) -> dict[Offer, Offer]:
 
 def are_equal(one: Offer, other: Offer) -> bool:
     """Whether two fields would be shown the same in every row."""
-    return one.is_time == other.is_time and list(map(str, one.field.values)) == list(map(str, other.field.values))
+    mine, others = one.field.values, other.field.values
+    if one.field.kinds == other.field.kinds == {str}:
+        return one.is_time == other.is_time and mine == others
+    return one.is_time == other.is_time and all(map(eq, map(str, mine), map(str, others)))

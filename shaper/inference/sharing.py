@@ -1,6 +1,7 @@
 """Sharing one budget among a response's tables and the values beside them."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from shaper.inference.spending import view_within
 from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
 from shaper.inference.tables import FoundTable
-from shaper.inference.view import Limits, View, cost_of, whole_view
+from shaper.inference.view import Limits, View, cost_of, cost_of_naming, whole_view
 
 _MOST_TABLES = 40
 _LEAST_FOR_A_TABLE, _LEAST_FOR_AN_ASIDE = 90, 450  # tokens; with fewer, it is only named
@@ -25,7 +26,7 @@ _LEAST_FAIR_SCALE = 0.7
 _LIKE_BULK = 0.25
 
 
-class Part(Struct, frozen=True, eq=False):
+class Part(Struct, frozen=True, eq=False, dict=True):
     """A table, or the values beside the tables as a table of one row, ready to be viewed."""
 
     table: FoundTable | None
@@ -38,6 +39,16 @@ class Part(Struct, frozen=True, eq=False):
 
     def whole(self, *, trimmings: bool) -> View:
         return whole_view(self.offers, self.rows, self.limits, trimmings=trimmings)
+
+    @cached_property
+    def need(self) -> float:
+        """The tokens with which it is whole."""
+        return cost_of(self.whole(trimmings=False))
+
+    @cached_property
+    def naming(self) -> float:
+        """The tokens with which its fields are only named."""
+        return cost_of_naming(self.offers, [])
 
     @property
     def may_be_whole(self) -> bool:
@@ -66,7 +77,7 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
 
     Where a profile asks for so many rows, they get what they need beyond `budget`, up to `most` in all.
     """
-    needs = {part: cost_of(part.whole(trimmings=False)) for part in parts}
+    needs = {part: part.need for part in parts}
     shares: dict[Part, float] = {}
     for part in sorted(parts, key=needs.__getitem__):  # a small part is worth far more whole than in pieces
         is_small = part.may_be_whole and needs[part] + sum(shares.values()) <= budget * weights.SMALL_PARTS_SHARE
@@ -98,8 +109,7 @@ def _is_only_named(part: Part, share: float, need: float) -> bool:
 
 def view_of(part: Part, share: float, scale: float) -> View:
     """The view for a share that is corrected by `scale`. A small part that was to be whole stays so."""
-    whole = part.whole(trimmings=False)
     is_small = share <= AIM * weights.SMALL_PARTS_SHARE and scale > _LEAST_FAIR_SCALE
-    if part.may_be_whole and cost_of(whole) <= (max(share, share * scale) if is_small else share * scale):
-        return whole
+    if part.may_be_whole and part.need <= (max(share, share * scale) if is_small else share * scale):
+        return part.whole(trimmings=False)
     return view_within(share * scale, part.offers, part.rows, part.limits, part.spreads)

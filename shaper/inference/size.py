@@ -2,6 +2,7 @@
 
 import math
 import operator
+from decimal import Decimal
 from typing import Any
 
 # What a first text aims at, and the most that it may take in order to be whole.
@@ -9,6 +10,7 @@ AIM = 1500
 WHOLE = 2000
 
 _SAMPLE_ROWS = 3
+_SHORT = frozenset({int, Decimal, bool, type(None)})
 
 
 def _class_of(byte: int) -> str:
@@ -56,9 +58,9 @@ def bulk_of(value: Any) -> int:
         sample = value[:: len(value) // _SAMPLE_ROWS + 1]
         return 2 + sum(map(bulk_of, sample)) * len(value) // max(len(sample), 1)
     if isinstance(value, dict):
-        return (
-            2
-            + sum(map(len, value))
-            + sum([len(item) + 6 if type(item) is str else bulk_of(item) for item in value.values()])
-        )
+        sizes = [
+            len(item) + 6 if type(item) is str else 8 if type(item) in _SHORT else bulk_of(item)
+            for item in value.values()
+        ]
+        return 2 + len("".join(value)) + sum(sizes)
     return len(value) + 2 if type(value) is str else 8

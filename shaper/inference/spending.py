@@ -134,7 +134,7 @@ class _Spending:
 
     def _is_a_costly_id(self, offer: Offer) -> bool:
         """Whether a long id would take the room of all that says something of the rows."""
-        return offer.column.identifies and offer.cost(self._count, UNCLIPPED) > _MOST_FOR_AN_ID * self._room
+        return offer.identifies and offer.cost(self._count, UNCLIPPED) > _MOST_FOR_AN_ID * self._room
 
     def _is_worth_describing(self, offer: Offer) -> bool:
         return offer not in self._columns or (self._rows >= _ROWS_WORTH_ADDING and adds_up(offer.field))
@@ -157,7 +157,7 @@ class _Spending:
         """Lets the clipped columns grow by `room` tokens in all, the best first."""
         rows, most = self._count, self._limits.chars
         for offer, chars in self._columns.items():
-            if room > 0 and rows and max(offer.lengths, default=0) > chars:
+            if room > 0 and rows and offer.longest > chars:
                 fits_whole = offer.cost(rows, most) - offer.cost(rows, chars) <= room
                 more = int(room / (rows * offer.density * offer.filled))
                 self._columns[offer] = most if fits_whole else min(chars + more, most)

@@ -1,12 +1,12 @@
 """Fields that are times."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 from shaper.inference.steps import MISSING
 from shaper.paths.trails import Trail
-from shaper.profile.columns import Column
 from shaper.values.names import names, words_of
 
 # Not "ts", which Slack uses as a message's id.
@@ -22,6 +22,7 @@ _SHORTEST_STEP = 5  # ids count up evenly too, but by one
 _DURATION_WORDS = names("cpu user system sys total elapsed response run up idle wait exec execution query avg max min")
 
 
+@lru_cache(maxsize=8192)
 def names_a_moment(trail: Trail) -> bool:
     keys = [step for step in trail if isinstance(step, str) and step != "#text"]
     words = words_of(keys[-1]) if keys else ()
@@ -30,15 +31,15 @@ def names_a_moment(trail: Trail) -> bool:
     return words[-1] in _MOMENT_WORDS or _MOMENT_ENDING.search(words[-1]) is not None
 
 
-def is_epoch(column: Column, values: list[Any]) -> bool:
+def is_epoch(name: str, values: list[Any]) -> bool:
     """Whether a column is plainly times: all its values are epochs, and its name or their even steps say so."""
-    present = [value for value in values if value is not None and value is not MISSING]
-    if not present or not set(map(type, present)) <= {int, str} or not _EPOCH.fullmatch(str(present[0])):
+    rest = (value for value in values if value is not None and value is not MISSING)
+    if type(first := next(rest, None)) not in (int, str) or not _EPOCH.fullmatch(str(first)):
         return False
-    is_timeline = (
-        column.name == "col0" and len(present) > 2 and type(present[0]) is int and _has_even_steps(present[:10])
-    )
-    key = column.name.rpartition(".")[2]
+    if not set(map(type, present := [first, *rest])) <= {int, str}:
+        return False
+    is_timeline = name == "col0" and len(present) > 2 and type(present[0]) is int and _has_even_steps(present[:10])
+    key = name.rpartition(".")[2]
     if not (is_timeline or names_a_moment((key,)) or key.endswith(_PAST_EVENTS)):
         return False
     return all(map(_EPOCH.fullmatch, map(str, present)))

@@ -68,7 +68,7 @@ def twin_stem(name: str) -> tuple[str, ...]:
 
 
 def speaks_of_trouble(place: Place) -> bool:
-    return any(not known.TROUBLE.isdisjoint(words_of(key)) for key in place.keys)
+    return not known.TROUBLE.isdisjoint(words_of(" ".join(place.keys)))
 
 
 def is_link(value: Any) -> bool:
@@ -83,7 +83,7 @@ def _are_words(sample: list[Any]) -> bool:
 def is_prose(sample: list[Any]) -> bool:
     if type(sample[0]) is not str or _MOMENT.match(sample[0]):
         return False
-    return sum(str(each).count(" ") for each in sample) >= _WORDS_OF_PROSE * len(sample)
+    return "".join(map(str, sample)).count(" ") >= _WORDS_OF_PROSE * len(sample)
 
 
 def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> float:

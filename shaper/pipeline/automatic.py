@@ -2,7 +2,7 @@
 
 from shaper.inference.sharing import share_out, view_of
 from shaper.inference.size import AIM, WHOLE, tokens_in
-from shaper.inference.view import cost_of, cost_of_naming
+from shaper.inference.view import cost_of
 from shaper.pipeline.page import Page
 from shaper.pipeline.parts import Parts, parts_of
 from shaper.pipeline.sections import Written, write_parts
@@ -38,6 +38,8 @@ def _whole(parts: Parts, writer: Writer, budget: float) -> Table | None:
     if not parts.may_be_whole:
         return None
     own = as_it_came(parts.page, writer, budget)
+    if not own and sum(part.need for part in parts.all) >= _SURELY_TOO_MUCH * budget:
+        return None
     written = None
     may_trim = parts.has_trimmings and not (own and tokens_in(own.text) < _WORTH_TRIMMING)
     for trimmings in (True, False) if may_trim else (True,):
@@ -52,7 +54,7 @@ def _whole(parts: Parts, writer: Writer, budget: float) -> Table | None:
 
 def _the_best_of(parts: Parts, writer: Writer, most: float) -> Table:
     # Every field is owed its name. Where that alone takes much of the room, it must not crowd out the rows.
-    naming = sum(cost_of_naming(part.offers, []) for part in parts.all)
+    naming = sum(part.naming for part in parts.all)
     shares = share_out(min(most, AIM + max(naming - _USUAL_NAMING, 0)), parts.all, most)
     aim, scale = sum(shares.values()), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.

@@ -66,13 +66,19 @@ class Column:
         self.max_items: int | None = None
         self.optional = False
         self.inner: list[Column] = []
-        last_words = words_of(name)[-1:] + words_of(self.path_text)[-1:]
-        self.identifies = not _IDENTIFIER_WORDS.isdisjoint(last_words) or name.endswith(("번호", "코드"))
+        self.identifies = is_identifier(name, self.path_text)
 
     @property
     def is_plain(self) -> bool:
         """Whether it shows what its path finds, with no conversion."""
         return self.path is not None and self.read is self.path.column
+
+
+def is_identifier(name: str, path: str = "") -> bool:
+    """Whether a column's name or path says that its values are of no use in part."""
+    return not _IDENTIFIER_WORDS.isdisjoint(words_of(name)[-1:] + words_of(path)[-1:]) or name.endswith(
+        ("번호", "코드")
+    )
 
 
 def compile_columns(fields: Mapping[str, Field], zone: tzinfo | None) -> list[Column]:

@@ -113,10 +113,9 @@ def secrets_in_cookies(header: str) -> Iterator[str]:
             yield value.strip('"')
 
 
-def _name_of(key: str, holder: Mapping[str, Any]) -> str:
-    """The key, or the label of a pair: variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
-    labels = (holder.get(each) for each in _LABELS) if key in _LABELLED_VALUES else (key,)
-    return next((label for label in labels if type(label) is str), "")
+def _label_of(holder: Mapping[str, Any]) -> str:
+    """The label of a pair: variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
+    return next((label for label in map(holder.get, _LABELS) if type(label) is str), "")
 
 
 def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
@@ -125,7 +124,7 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     Under `api_keys`, an id or a date is data. An object that has an id or a name describes a credential, and its
     other members are only in doubt; any other object is a map of credentials.
     """
-    own = secrecy_of(_name_of(key, holder))
+    own = secrecy_of(_label_of(holder) if key in _LABELLED_VALUES else key)
     if not outer or not _DESCRIPTIONS.isdisjoint(last := words_of(key)[-1:]):
         return own
     if last == ("pin",):

@@ -25,6 +25,7 @@ __all__ = ["MASK", "NO_SECRETS", "Redactor"]
 # A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
 _NUMBERING_KEY = os.urandom(32)
 _NUMBER_BYTES = 6
+_WORDLESS: frozenset[type] = frozenset({int, bool, type(None)})
 _ITEMS_AT_ONCE = 256
 _DEEPEST_LOOK = 3  # each quick look reads again all that lies below it
 
@@ -122,7 +123,15 @@ class Redactor(Struct, frozen=True):
             return self._items(value, secrecy, depth)
         if not isinstance(value, dict) or self._is_clean(value, secrecy, depth):
             return value
-        items = [self._data(item, secrecy_at(key, value, secrecy), depth + 1) for key, item in value.items()]
+        # The sign is usually in one member, so one look at all the texts spares a look at each.
+        has_clean_texts = not self.may_mask("\n".join([item for item in value.values() if type(item) is str]))
+        plain = _WORDLESS | {str} if has_clean_texts else _WORDLESS
+        items = [
+            self._data(item, own, depth + 1)
+            if (own := secrecy_at(key, value, secrecy)) or type(item) not in plain
+            else item
+            for key, item in value.items()
+        ]
         keys = distinct(map(self.unvetted, value)) if self.may_mask(" ".join(value)) else value
         is_unchanged = all(map(is_, items, value.values())) and all(map(eq, keys, value))
         return value if is_unchanged else dict(zip(keys, items, strict=True))

@@ -184,9 +184,7 @@ def by_parent(offers: list[Offer], chars: dict[Offer, int]) -> dict[str, list[Of
     for offer in offers:
         keys, value = offer.field.place.keys, offer.field.values[0]
         parent = ".".join(keys[:-1])
-        is_short = not isinstance(value, list | dict) and max(offer.lengths, default=0) <= min(
-            chars[offer], _LONGEST_COUNTED
-        )
+        is_short = not isinstance(value, list | dict) and offer.longest <= min(chars[offer], _LONGEST_COUNTED)
         is_plain = is_short and value is not MISSING and value != "null" and offer.field.name == ".".join(keys)
         lines[parent if is_plain and parent != own and parent not in names else offer.field.name].append(offer)
     return lines

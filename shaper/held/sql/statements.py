@@ -119,7 +119,7 @@ def _for_its_items(name: str, mention: Mention) -> str:
 def _macro(name: str, use: Use, loaded: Loaded) -> list[Statement]:
     """Defines the macro that turns a column into what a use needs. There is none where the column is that already."""
     column = loaded.typed
-    if use is Use.TEXT and is_epoch(loaded.column, loaded.values):
+    if use is Use.TEXT and is_epoch(loaded.column.name, loaded.values):
         body = _EPOCH_AS_SHOWN
     elif use in (Use.TEXT, Use.SPELT, Use.BLANK) and column.meanings:
         return _spelling_macro(name, loaded)
