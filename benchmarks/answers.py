@@ -31,6 +31,11 @@ def _spellings(value):
     return [value, *filter(None, [moment]), *(each for each in padded if Decimal(each) == value)]
 
 
+def questions_in(folder):
+    lines = (folder / "questions.jsonl").read_text(encoding="utf-8").splitlines()
+    return [json.loads(line, parse_float=Decimal) for line in lines if line.strip()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
@@ -38,8 +43,7 @@ def main():
     arguments = parser.parse_args()
     use_exact_counts()
     results = {body.name: first_text(body) for body in load_corpus(arguments.corpus)}
-    lines = (arguments.corpus / "questions.jsonl").read_text(encoding="utf-8").splitlines()
-    questions = [json.loads(line, parse_float=Decimal) for line in lines if line.strip()]
+    questions = questions_in(arguments.corpus)
     by_kind = defaultdict(list)
     for question in questions:
         by_kind[question["kind"]].append(is_in(question["answer"], results[question["body"]].text))

@@ -12,9 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WithJs
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict  # pydantic refuses typing's before Python 3.12
 
-from shaper.decoding.json_text import parse_json
 from shaper.profile.params import Param
 from shaper.values.dates import format_moment
+from shaper.values.exact_json import parse_json
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import to_number
 from shaper.wording.words import Words

@@ -10,13 +10,13 @@ import httpx2
 
 from shaper.api.filling import Filler, Unfit, as_text, read_variables
 from shaper.api.xml_body import fill_xml, with_elements
-from shaper.decoding.json_text import parse_json
 from shaper.profile.params import Param
 from shaper.profile.placeholders import arguments_in, variables_in
 from shaper.profile.request import CONTENT_TYPES, Request, body_as_template
 from shaper.redaction.credentials import is_credential_parameter
 from shaper.redaction.variables import names_sent_under
 from shaper.values.charset_labels import codec_for
+from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json, plain
 
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.?(?:$|[/\\;])")

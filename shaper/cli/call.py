@@ -7,8 +7,8 @@ from pathlib import Path
 from shaper.api.confirm import MINUTES
 from shaper.api.tool import ApiTool
 from shaper.cli.common import JsonOption, key_values, print_result
-from shaper.decoding.json_text import parse_json
 from shaper.profile.plan import plan_for
+from shaper.values.exact_json import parse_json
 
 
 class _Confirmations:

@@ -10,8 +10,8 @@ from shaper.authoring.openapi.run import Report, Selection, import_document
 from shaper.authoring.openapi.source import read_document
 from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
-from shaper.decoding.garbage import uncollected
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
+from shaper.values.garbage import uncollected
 
 Repeated = Annotated[list[str] | None, Parameter(negative="")]
 

@@ -3,16 +3,10 @@
 import io
 import json
 import re
-from decimal import Decimal
 from typing import Any
 
-import msgspec
-
-from shaper.decoding.garbage import uncollected
 from shaper.errors import CallStopped, Phrase
-
-_JSON = msgspec.json.Decoder(float_hook=Decimal)
-
+from shaper.values.exact_json import parse_json
 
 # Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
 STARTS_JSON = re.compile(
@@ -22,19 +16,6 @@ STARTS_JSON = re.compile(
     ) | \s*+"[\[{<]""",
     re.VERBOSE,
 )
-
-
-def parse_json(text: str | bytes) -> Any:
-    """JSON with exact numbers. Raises ValueError or ArithmeticError."""
-    try:
-        return uncollected(_JSON.decode, text)
-    except (msgspec.DecodeError, UnicodeError):
-        # The standard parser is slower, but takes NaN, lone surrogates and raw tabs inside strings.
-        return json.loads(text, parse_float=Decimal, parse_int=exact_integer, parse_constant=str, strict=False)
-
-
-def exact_integer(digits: str) -> int | Decimal:
-    return int(digits) if len(digits) < 4000 else Decimal(digits)
 
 
 def read_json(text: str) -> Any:

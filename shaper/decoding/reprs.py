@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from shaper.decoding.json_text import exact_integer
+from shaper.values.exact_json import exact_integer
 from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, distinct, key_text, shallow
 

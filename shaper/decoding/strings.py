@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from shaper.decoding.json_text import parse_json
 from shaper.decoding.reprs import parse_repr
+from shaper.values.exact_json import parse_json
 
 Container = dict[str, Any] | list[Any]
 

@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from shaper.decoding.garbage import uncollected
 from shaper.decoding.wanted import Tree
 from shaper.errors import CallStopped, Phrase
+from shaper.values.garbage import uncollected
 from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 

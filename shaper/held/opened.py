@@ -6,7 +6,6 @@ from itertools import chain
 from operator import getitem
 from typing import Any
 
-from shaper.decoding.json_text import parse_json
 from shaper.decoding.strings import json_in, open_strings
 from shaper.errors import CallStopped
 from shaper.held.tables import MAIN, HeldTable, bare
@@ -20,6 +19,7 @@ from shaper.pipeline.held_result import ABSENT, Held, items_at
 from shaper.pipeline.locate import keys_of
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
+from shaper.values.exact_json import parse_json
 
 _DEEPEST_STRING = 8
 _KEYS_AND_QUOTES = 2  # JSON is about so many times the size of its table

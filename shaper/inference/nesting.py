@@ -49,11 +49,9 @@ def only_wraps(table: FoundTable) -> bool:
         return False
     subject = [key for key in subject_keys(first) if key not in table.labels] if isinstance(first, dict) else []
     are_ids = len(subject) <= 2 and all(words_of(key)[-1:] == ("id",) for key in subject)
-    return (
-        not subject
-        or (len(subject) == 1 and len(table.rows[0]) == 2)
-        or (are_ids and "id" not in map(squashed, subject))
-    )
+    keeps_an_object = bool(subject and table.moved) and not OBJECTS.isdisjoint(map(type, first.values()))
+    is_a_named_list = len(subject) == 1 and len(table.rows[0]) == 2 and not keeps_an_object
+    return not subject or is_a_named_list or (are_ids and "id" not in map(squashed, subject))
 
 
 def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTable]:

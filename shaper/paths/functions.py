@@ -1,6 +1,5 @@
 """JMESPath's functions. Those that compare or add go by values/compare.py, and the rest are jmespath's own."""
 
-import json
 import math
 from collections.abc import Callable
 from decimal import Context, Decimal
@@ -13,6 +12,7 @@ from jmespath.exceptions import JMESPathError
 from shaper.errors import suggestion
 from shaper.paths.mistakes import NotAPath
 from shaper.values.compare import Incomparable, amount, equal, extreme, ranked, total
+from shaper.values.exact_json import parse_json
 from shaper.values.inline import scalar_text
 from shaper.values.kinds import Kind, read
 from shaper.values.numbers import is_blank, number_text, to_number
@@ -116,8 +116,8 @@ def _to_number(value: Any) -> Any:
 
 def _from_json(text: Any) -> Any:
     try:
-        return json.loads(text, parse_float=Decimal)
-    except (TypeError, ValueError):
+        return parse_json(text)
+    except (TypeError, ValueError, ArithmeticError):
         return None
 
 

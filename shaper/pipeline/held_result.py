@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from shaper.decoding.json_text import parse_json
+from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json
 
 # Raise this with any change to `Held`: workers of two releases may share one store.

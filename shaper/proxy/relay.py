@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
-from shaper.decoding.json_text import parse_json
 from shaper.pipeline.waiting import Waiting, complete
 from shaper.proxy.background import Background, step_aside
 from shaper.proxy.content import unreadable_reply
@@ -15,6 +14,7 @@ from shaper.proxy.outcomes import Outcomes, with_value
 from shaper.proxy.payload import Json
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ServerTools, as_object
+from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json
 
 _REMEMBERED = 10_000

@@ -9,12 +9,12 @@ from shaper.authoring.openapi import media
 from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
 from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.schemas import Schema, Schemas
-from shaper.decoding.json_text import parse_json
 from shaper.failures.envelopes import find_error
 from shaper.failures.statement import statement_in
 from shaper.inference.vocabulary import IDENTITIES
 from shaper.paths.trails import path_text
 from shaper.profile.sections import Errors
+from shaper.values.exact_json import parse_json
 from shaper.values.names import squashed
 from shaper.values.plain import plain
 

@@ -10,7 +10,7 @@ import httpx2
 
 from shaper.authoring.openapi.document import Document, ImportRefused, is_api_document, table, text
 from shaper.authoring.openapi.yaml_text import parse_yaml
-from shaper.decoding.json_text import parse_json
+from shaper.values.exact_json import parse_json
 
 _MAX_MEGABYTES = 128
 _MAX_BYTES = _MAX_MEGABYTES << 20

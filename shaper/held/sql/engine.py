@@ -16,8 +16,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from shaper.decoding.json_text import parse_json
 from shaper.errors import CallStopped
+from shaper.values.exact_json import parse_json
 
 MOST_SECONDS = 5
 MOST_MEGABYTES = 1024
