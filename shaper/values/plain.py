@@ -175,9 +175,17 @@ def _numpy(value: Any) -> Any:
     return str(value) if value.dtype.kind in "mM" else shallow(value.item())
 
 
-def _cursor_rows(cursor: Any) -> Iterator[Any]:
+def _cursor_rows(cursor: Any) -> Iterator[Any] | dict[str, int | None]:
+    # A cursor that is kept on the server has a name, and may have no description until its first fetch.
+    if cursor.description is None and not getattr(cursor, "name", None):
+        return _rows_affected(cursor)
     names = [column[0] for column in cursor.description or ()]
     return (_named(names, row) if type(row) is tuple else row for row in cursor)
+
+
+def _rows_affected(cursor: Any) -> dict[str, int | None]:
+    """What a statement such as UPDATE has in place of rows. Drivers give -1 where there is no count."""
+    return {"rows_affected": cursor.rowcount if cursor.rowcount >= 0 else None}
 
 
 def _other(value: Any) -> Any:
@@ -198,6 +206,7 @@ _BY_NAME: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("polars", "LazyFrame"): lambda frame: shallow(frame.collect()),
     ("polars", "Series"): lambda series: series.to_list(),
     ("sqlite3", "Row"): lambda row: _named(row.keys(), row),
+    ("sqlalchemy", "CursorResult"): lambda result: iter(result) if result.returns_rows else _rows_affected(result),
     ("numpy", "ndarray"): _numpy,
     ("numpy", "generic"): _numpy,
 }

@@ -80,6 +80,19 @@ def test_every_input_gives_the_same_table(make, keys):
     assert result.savings.before == shape(ROWS).savings.before
 
 
+@pytest.mark.parametrize("library", ["sqlite3", "SQLAlchemy"])
+def test_a_statement_that_gives_no_rows_is_neither_an_empty_search_nor_a_failure(library):
+    database = sqlite3.connect(":memory:")
+    alchemy = sqlalchemy.create_engine("sqlite://", creator=lambda: database).connect()
+    run = database.execute if library == "sqlite3" else alchemy.exec_driver_sql
+    statements = ["create table t (a)", "insert into t values (1), (2)", "delete from t where a = 3"]
+    results = [shape(run(statement), Profile(label=False)) for statement in statements]
+    assert [(each.status, json.loads(each.text)) for each in results] == [
+        ("ok", {"rows_affected": count}) for count in (None, 2, 0)
+    ]
+    assert shape(run("select a from t where a = 3")).status == "empty"
+
+
 def test_python_values():
     color = enum.Enum("Color", {"RED": "red"}, type=str)
     row = {"d": Decimal("1.10"), "t": date(2027, 1, 2), "u": UUID(int=1), "e": color.RED, "s": {2, 1}, "n": 10**5000}
