@@ -13,6 +13,7 @@ from shaper.authoring.samples import Sample
 from shaper.cli import UsageError
 from shaper.decoding.limits import MAX_BODY
 from shaper.pipeline.result import Result
+from shaper.pipeline.savings import NO_BASELINE
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
 
 ProfileOption = Annotated[str | None, Parameter(name=["--profile", "-p"], help="A profile's name or path.")]
@@ -49,6 +50,6 @@ def print_result(result: Result, *, as_json: bool) -> int:
         )
     else:
         print(result.text, flush=True)
-        if result.status != "error":
+        if result.status != "error" and result.savings.baseline != NO_BASELINE:
             print(result.savings, *([] if result.savings.exact else [HOW_TO_COUNT_EXACTLY]), sep="\n", file=sys.stderr)
     return int(result.status == "error")

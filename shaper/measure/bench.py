@@ -17,6 +17,7 @@ from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.render.draft import Extent, Table
 from shaper.render.table import write_table
+from shaper.render.view import POSITIONS
 from shaper.tokens import Tokenizer, get_tokenizer
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import Call
@@ -80,8 +81,13 @@ def measure(sample: Sample, plan: Plan) -> Measurement:
 
 
 def _break_down(found: Measurement, table: Table, rows: list[Any], plan: Plan, tokenizer: Tokenizer) -> None:
-    names, cells = ([column.name for column in table.columns], [plain(values[: len(rows)]) for values in table.values])
-    chosen = [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
+    # The rows' positions are no field of the response, so they count as a cost of the format.
+    cells = {
+        column.name: plain(values[: len(rows)])
+        for column, values in zip(table.columns, table.values, strict=True)
+        if column is not POSITIONS
+    }
+    chosen = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
     capped, whitelisted = tokenizer.count(dump_json(rows)), tokenizer.count(dump_json(chosen))
     if found.baseline != "minified JSON":
         # XML and CSV cannot be cut down as they came, so they take the shares that JSON shows.

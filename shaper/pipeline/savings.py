@@ -8,10 +8,12 @@ from shaper.profile.plan import Plan
 from shaper.tokens import Savings, get_tokenizer
 from shaper.values.plain import dump_json, plain
 
+NO_BASELINE = "nothing"
+
 
 def count_savings(reply: Reply, plan: Plan, text: str) -> Savings:
     """The tokens of the reply and of `text`. With no response to compare with, no saving is claimed."""
-    before, form = _baseline(reply, plan) or (text, "nothing")
+    before, form = _baseline(reply, plan) or (text, NO_BASELINE)
     return get_tokenizer(plan.profile.tokenizer).savings(before, text, form)
 
 

@@ -91,3 +91,14 @@ def test_call_confirms_a_write_across_runs(order_profile, capsys):
     code = capsys.readouterr().out.split('confirm="')[1][:18]
     assert [main(["call", profile, "qty=3", f"confirm={code}"]) for _ in range(2)] == [0, 1]
     assert [request.body for request in server.seen] == [b'{"qty":3}']
+
+
+def test_a_preview_has_no_saving_to_report(tmp_path, serve, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    server = serve(lambda request: (204, b""))
+    (file := tmp_path / "close.toml").write_text(
+        f'tool.writes = true\nrequest = {{ method = "POST", url = "{server.url}" }}'
+    )
+    assert main(["call", str(file)]) == 0
+    printed = capsys.readouterr()
+    assert ("Not sent yet" in printed.out, printed.err) == (True, "")

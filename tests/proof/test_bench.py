@@ -96,3 +96,11 @@ def test_a_failure_is_shown_and_claims_no_saving(cli):
     status, out, _ = cli("bench", "bad.json", "--html", "out.html")
     assert (status, "failed" in out, "geometric mean" in out) == (1, True, False)
     assert "<b>failed</b>" in Report("out.html").source
+
+
+def test_the_rows_positions_are_not_charged_to_the_choice_of_fields(cli):
+    runs = [{"name": f"shard-{n}", "state": "failed" if n == 333 else "passed", "seconds": n % 50} for n in range(600)]
+    Path("runs.json").write_text(json.dumps(runs))
+    found = json.loads(cli("bench", "runs.json", "--json")[1])["responses"][0]
+    assert "| # |" in cli("shape", "runs.json")[1]
+    assert found["steps"]["whitelist"] == 0
