@@ -38,12 +38,19 @@ class Sample:
         return Reply(self.body, headers={"content-type": _CONTENT_TYPES.get(self.path.suffix.lower(), "")})
 
     def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Shaped:
-        """Shapes the sample. The profile's example arguments stand in for a real call's."""
+        return self.shape_in(self.call(plan, args, now), plan)
+
+    def shape_in(self, call: Call, plan: Plan) -> Shaped:
+        return write(read(self.reply, plan, call), plan, call)
+
+    @staticmethod
+    def call(plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None, holds: bool = False) -> Call:
+        """The call that a sample answers. The profile's example arguments stand in for a real call's."""
         examples = {
             name: each.default if each.example is None else each.example for name, each in plan.profile.params.items()
         }
-        call = Call({name: value for name, value in examples.items() if value is not None} | (args or {}), now)
-        return write(read(self.reply, plan, call), plan, call)
+        given = {name: value for name, value in examples.items() if value is not None} | (args or {})
+        return Call(given, now, holds=holds)
 
 
 def response_files(paths: Iterable[Path]) -> list[Path]:

@@ -1,11 +1,13 @@
 import json
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Table
 
 from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
@@ -13,11 +15,10 @@ from shaper.cli.common import JsonOption, ProfileOption, key_values, print_json
 from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.evaluation.endpoint import Endpoint, EndpointError
 from shaper.measure.evaluation.generate import generate
-from shaper.measure.evaluation.grading import Question
 from shaper.measure.evaluation.question_file import read_questions
-from shaper.measure.evaluation.scene import stage
-from shaper.measure.evaluation.scores import Score, Tally, score
-from shaper.measure.evaluation.trials import Trial, run_trials
+from shaper.measure.evaluation.scene import RAW, Scene, stage, stage_whole
+from shaper.measure.evaluation.scores import Score, Tally, score, score_alike
+from shaper.measure.evaluation.trials import Run, Trial
 from shaper.measure.figures import token_count
 from shaper.measure.json_lines import UnusableInput
 from shaper.profile.files import find
@@ -42,17 +43,20 @@ def run(
     cases: Count = None,
     seed: int = 0,
     rows: Count = None,
+    max_turns: Annotated[int, Parameter(validator=validators.Number(gt=0))] = 4,
+    raw_limit: Count = None,
     key_env: str = "SHAPER_EVAL_API_KEY",
     option: Repeated = (),
     replies: Path = Path("shaper-replies.jsonl"),
+    so_far: Annotated[bool, Parameter(negative="")] = False,
     as_json: JsonOption = False,
 ) -> int:
-    """Compare a model's accuracy on raw and shaped responses.
+    """Compare a model's answers, calls and tokens, raw against shaped.
 
     Parameters
     ----------
     paths
-        Responses, or folders of them. The profile's samples by default.
+        Responses, or folders of them. The profile's samples by default, or else those beside the questions.
     url
         The base of an OpenAI-compatible endpoint, such as `http://localhost:8000/v1`.
     model
@@ -66,44 +70,70 @@ def run(
     seed
         Chooses the generated questions.
     rows
-        The most rows that either text holds. The profile's cap by default.
+        The most rows that either text holds. By default a file's questions are about the whole response.
+    max_turns
+        The most requests for one question. With 1, read_result is not offered.
+    raw_limit
+        Ask over the raw response only where it has at most this many tokens.
     key_env
         The environment variable that holds the API key, if one is needed.
     option
         A key for each request, such as `max_tokens=500`; `temperature=null` leaves one out.
     replies
         Where replies are kept, so that the same command resumes.
+    so_far
+        Ask nothing, and report on the replies that are kept.
     """
-    files = response_files(paths) if paths or not profile else samples_of(find(profile))
-    if not files:
-        raise UsageError("no responses to ask about; give a file, or a profile that has samples")
-    loaded = plan_for(profile).profile
+    files, loaded = _responses(paths, profile, questions, replies), plan_for(profile).profile
+    tokenizer, holds = get_tokenizer(loaded.tokenizer), max_turns > 1
+
+    def staged(file: Path) -> Scene:
+        if questions and not rows:
+            return stage_whole(Sample.read(file), loaded, format, holds=holds)
+        return stage(Sample.read(file), loaded, format, rows, holds=holds)
+
     try:
-        scenes = [stage(Sample.read(file), loaded, format, rows) for file in files]
         asked = (
-            read_questions(questions, scenes)[:cases]
+            read_questions(questions, files, staged)[:cases]
             if questions
-            else generate(scenes, cases or _GENERATED_CASES, seed)
+            else generate(list(map(staged, files)), cases or _GENERATED_CASES, seed)
         )
     except UnusableInput as error:
         raise UsageError(error) from None
     if not asked:
         raise UsageError("no questions can be made from these responses; write some, and give --questions")
+    for scene in {question.scene for question in asked}:
+        if raw_limit and tokenizer.count(scene.forms[RAW].text) > raw_limit:
+            del scene.forms[RAW]
     options = {name: _json_or_text(value) for name, value in key_values(option).items()}
     endpoint, notes = Endpoint(url, model, os.environ.get(key_env, "").strip(), options), plain_console(stderr=True)
+    # Raw comes second, so that a long run has its main comparison early.
+    first, *others = dict.fromkeys(format or [loaded.format])
+    run = Run(asked, [first, RAW, *others], endpoint, max_turns, replies)
     try:
-        trials = ask_with_progress(asked, endpoint, replies)
+        trials = run.so_far() if so_far else _ask_with_progress(run)
     except (EndpointError, KeyboardInterrupt) as error:
         notes.print(f"shaper: {str(error) or 'interrupted'}", soft_wrap=True)
-        notes.print(f"Replies so far are in {replies}: the same command resumes.", soft_wrap=True)
+        notes.print(
+            f"Replies so far are in {replies}: the same command resumes, and with --so-far it reports on them.",
+            soft_wrap=True,
+        )
         return 1 if isinstance(error, EndpointError) else _INTERRUPTED
-    tokenizer = get_tokenizer(loaded.tokenizer)
-    if as_json:
-        counted = {"tokenizer": tokenizer.name, "exact": tokenizer.exact}
-        print_json({"model": model, **counted, "forms": score(trials, tokenizer), "trials": list(map(_plain, trials))})
-    else:
-        print_scores(score(trials, tokenizer), tokenizer)
+    if not trials:
+        raise UsageError(f"{replies} has no replies to these questions, with this model and these options")
+    _report(trials, run, tokenizer, as_json)
     return 0
+
+
+def _responses(paths: Sequence[Path], profile: str | None, questions: Path | None, replies: Path) -> list[Path]:
+    files = response_files(paths) if paths or not profile else samples_of(find(profile))
+    if questions and not (paths or files):
+        files = response_files([questions.parent])
+    # These two are JSON Lines as well, and may lie in the folder of the responses.
+    own = {file.resolve() for file in (questions, replies) if file}
+    if not (files := [file for file in files if file.resolve() not in own]):
+        raise UsageError("no responses to ask about; give a file, or a profile that has samples")
+    return files
 
 
 def _json_or_text(value: str) -> Any:
@@ -113,36 +143,65 @@ def _json_or_text(value: str) -> Any:
         return value
 
 
-def ask_with_progress(questions: Sequence[Question], endpoint: Endpoint, replies: Path) -> list[Trial]:
-    console, total = plain_console(stderr=True), len(questions) * len(questions[0].scene.texts)
+def _ask_with_progress(run: Run) -> list[Trial]:
+    console, total = plain_console(stderr=True), len(run.planned)
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     trials = []
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        for trial in progress.track(run_trials(questions, endpoint, replies), total, description="Asking"):
+        for trial in progress.track(run.ask(), total, description="Asking"):
             trials.append(trial)
             if not console.is_terminal and (len(trials) % 10 == 0 or len(trials) == total):
                 console.print(f"Asked {len(trials)} of {total}.")
     return trials
 
 
+def _report(trials: Sequence[Trial], run: Run, tokenizer: Tokenizer, as_json: bool) -> None:
+    planned = Counter(form for _, form in run.planned)
+    scores, alike = score(trials, planned, tokenizer), score_alike(trials, tokenizer)
+    if as_json:
+        about = {"model": run.endpoint.model, "tokenizer": tokenizer.name, "exact": tokenizer.exact}
+        results = {"forms": scores, "on_shared_questions": alike or scores, "trials": list(map(_plain, trials))}
+        print_json({**about, "asked": len(trials), "planned": planned.total(), **results})
+        return
+    console = plain_console()
+    if len(trials) < planned.total():
+        asked = Counter(trial.form for trial in trials)
+        counts = ", ".join(f"{form} {asked[form]} of {count}" for form, count in planned.items())
+        console.print(f"Not finished. Questions asked so far: {counts}.\n")
+    console.print(_accuracy_table(scores), "", _cost_table(scores, tokenizer), "", _kinds_table(scores), "")
+    if alike:
+        console.print("On only the questions that every form answered:")
+        console.print(_accuracy_table(alike), "", _cost_table(alike, tokenizer), "")
+    console.print(
+        "vs raw: questions that only this form got right (+), and only raw (-); p is McNemar's exact test. "
+        "An overflow of the context is neither right nor wrong. Tokens are means over the questions: "
+        f"the response's text in {tokenizer.name}, and all prompts and replies as the endpoint counted them."
+    )
+    if not tokenizer.exact:
+        console.print(HOW_TO_COUNT_EXACTLY)
+
+
 def _plain(trial: Trial) -> dict[str, Any]:
     question = trial.question
+    values = [spellings[0] for spellings in (question.answers, *question.also)]
     return {
         "response": question.scene.name,
         "kind": question.kind,
         "question": question.text,
-        "answer": question.answers[0],
+        "answer": values if question.also else values[0],
         "form": trial.form,
-        "reply": trial.reply.text,
+        "calls": trial.conversation.calls,
+        "reply": trial.conversation.reply,
         "right": trial.right,
+        "all_tokens": trial.conversation.all_tokens,
     }
 
 
-def print_scores(scores: Sequence[Score], tokenizer: Tokenizer) -> None:
-    overall = figures_table("form", "right", "accuracy", "95% interval", "vs raw", "p", "overflow", "tokens")
+def _accuracy_table(scores: Sequence[Score]) -> Table:
+    table = figures_table("form", "right", "accuracy", "95% interval", "vs raw", "p", "overflow")
     for each in scores:
         paired = each.against_raw
-        overall.add_row(
+        table.add_row(
             each.form,
             _fraction(each.overall),
             *(
@@ -152,20 +211,28 @@ def print_scores(scores: Sequence[Score], tokenizer: Tokenizer) -> None:
             ),
             *([f"+{paired.gained} -{paired.lost}", f"{paired.p_value:.2g}"] if paired else ["", ""]),
             str(each.overall.overflowed),
-            token_count(each.tokens, tokenizer.exact),
         )
-    by_kind = figures_table("right, by kind", *(each.form for each in scores))
-    for kind in scores[0].by_kind:
-        by_kind.add_row(escape(kind), *(_fraction(each.by_kind[kind]) for each in scores))
-    console = plain_console()
-    console.print(overall, "", by_kind, "")
-    console.print(
-        "vs raw: questions that only this form got right (+), and only raw (-); p is McNemar's exact test. "
-        "An overflow of the context is neither right nor wrong. "
-        f"Tokens: the response's text, a mean over the questions, in {tokenizer.name}."
-    )
-    if not tokenizer.exact:
-        console.print(HOW_TO_COUNT_EXACTLY)
+    return table
+
+
+def _cost_table(scores: Sequence[Score], tokenizer: Tokenizer) -> Table:
+    table = figures_table("form", "further calls", "refused", "text tokens", "all tokens")
+    for each in scores:
+        table.add_row(
+            each.form,
+            str(each.further_calls),
+            str(each.refused_calls),
+            token_count(each.tokens, tokenizer.exact),
+            token_count(each.all_tokens, exact=True) if each.all_tokens else "-",
+        )
+    return table
+
+
+def _kinds_table(scores: Sequence[Score]) -> Table:
+    table = figures_table("right, by kind", *(each.form for each in scores))
+    for kind in sorted({kind for each in scores for kind in each.by_kind}):
+        table.add_row(escape(kind), *(_fraction(each.by_kind.get(kind, Tally(0, 0, 0))) for each in scores))
+    return table
 
 
 def _fraction(tally: Tally) -> str:

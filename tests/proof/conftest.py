@@ -31,7 +31,7 @@ def erp():
 
 
 def completion(text):
-    return 200, {"choices": [{"message": {"content": text}}], "usage": {"prompt_tokens": 7}}
+    return 200, {"choices": [{"message": {"content": text}}], "usage": {"prompt_tokens": 7, "completion_tokens": 2}}
 
 
 class StandIn(HTTPServer):
@@ -47,7 +47,7 @@ class StandIn(HTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        response, _, question = body["messages"][-1]["content"].partition("\n")[2].rpartition("\n\nQuestion: ")
+        response, _, question = body["messages"][1]["content"].partition("\n")[2].rpartition("\n\nQuestion: ")
         self.server.requests.append({"path": self.path, "headers": self.headers, "body": body, "response": response})
         status, reply = self.server.respond(response, question)
         self.send_response(status)

@@ -13,7 +13,7 @@ ANSWER = {"choices": [{"message": {"content": "5"}, "finish_reason": "length"}]}
 def ask(server):
     endpoint = Endpoint(server.url, "m", first_wait=0)
     with httpx2.Client() as client:
-        return endpoint.ask(client, endpoint.request("response", "question"))
+        return endpoint.ask(client, endpoint.request([]))
 
 
 @pytest.mark.parametrize("message", [{"content": None}, {"content": " "}, {"reasoning_content": "Let me see"}])

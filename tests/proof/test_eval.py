@@ -6,7 +6,8 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from shaper.measure.evaluation.endpoint import Endpoint, EndpointError, Reply
+from shaper.measure.evaluation.conversation import Conversation
+from shaper.measure.evaluation.endpoint import Endpoint, EndpointError, Turn
 from shaper.measure.evaluation.generate import generate
 from shaper.measure.evaluation.scores import Paired, compare, wilson_interval
 from shaper.measure.evaluation.trials import Trial
@@ -28,7 +29,7 @@ def forms(out):
 
 
 def test_a_model_that_reads_only_tables(evaluate, stand_in, erp):
-    known = {(each.scene.texts["markdown"], each.text): each.answers[0] for each in generate([erp], 20, seed=0)}
+    known = {(each.scene.forms["markdown"].text, each.text): each.answers[0] for each in generate([erp], 20, seed=0)}
     stand_in.respond = lambda *asked: completion(known.get(asked, "42"))
     status, out, err = evaluate("--json")
     raw, markdown = forms(out).values()
@@ -130,12 +131,12 @@ def test_there_is_no_default_endpoint(cli):
 def ask(url):
     endpoint = Endpoint(url, "m", first_wait=0)
     with httpx2.Client() as client:
-        return endpoint.ask(client, endpoint.request("response", "question"))
+        return endpoint.ask(client, endpoint.request([{"role": role, "content": ""} for role in ("system", "user")]))
 
 
 def test_a_busy_endpoint_is_asked_again(stand_in):
     stand_in.respond = lambda *_: [(429, "too many tokens"), (503, {}), completion(" 5\n")][len(stand_in.requests) - 1]
-    assert ask(stand_in.url) == Reply("5", 7)
+    assert ask(stand_in.url) == Turn("5", (), 7, 9)
 
 
 def test_what_is_no_chat_endpoint_is_named(stand_in):
@@ -157,7 +158,7 @@ def test_wilson_interval(right, total, interval):
 def test_only_pairs_that_differ_count():
     marks = [(True, False)] * 8 + [(False, True)] * 2 + [(True, True), (False, False), (True, None)]
     trials = [
-        Trial(question, form, Reply(""), right)
+        Trial(question, form, Conversation(""), right)
         for question, pair in enumerate(marks)
         for form, right in zip(("tsv", "raw"), pair, strict=True)
     ]

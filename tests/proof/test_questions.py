@@ -48,7 +48,11 @@ def test_a_date_is_right_in_either_texts_spelling_and_its_look_alike_is_wrong(ev
 
 
 def test_no_echo_of_a_text_or_of_a_row_passes(erp, everything):
-    echoes = [*erp.texts.values(), *erp.texts["markdown"].splitlines()[3:-1], *map(json.dumps, erp.rows)]
+    echoes = [
+        *(shown.text for shown in erp.forms.values()),
+        *erp.forms["markdown"].text.splitlines()[3:-1],
+        *map(json.dumps, erp.rows),
+    ]
     passed = [
         (each.text, echo) for each in everything if each.kind != "empty" for echo in echoes if is_right(each, echo)
     ]
@@ -73,6 +77,12 @@ def test_one_word_gets_only_half_of_the_cut_questions(everything, word):
         ("6,972,049,500", "6972049500", True),
         ("1.50", "1.5", True),
         ("5", "Five rows.", True),
+        ("2026-06-02T15:39:00Z", "2026-06-02T15:39Z", True),
+        ("2021-05-06 06:45:39.000000000", "May 6, 2021 at 06:45:39", True),
+        ("2023-08-16T08:56:57.289Z", "It was 2023-08-16 08:56:57.289.", True),
+        ("2026-06-02T15:39:00Z", "2026-06-02T15:39:07Z", False),
+        ("2026-06-02T15:39:00Z", "2026-06-02T15:39:00.5Z", False),
+        ("2026-06-02T15:39:00Z", "2026-06-02", False),
         ("false", "No", True),
         ("yes", "yes or no", False),
         ("Europe", '"europe"', True),
@@ -87,14 +97,14 @@ def test_grading(erp, answer, reply, right):
 
 def test_an_empty_result_is_right_only_where_nothing_is_invented(everything):
     question = find(everything, "empty", "STOCK_QTY")
-    assert json.loads(question.scene.texts["raw"])["data"]["items"] == []
+    assert json.loads(question.scene.forms["raw"].text)["data"]["items"] == []
     assert all(is_right(question, reply) for reply in ("Missing.", "There are no rows.", "품목이 없습니다"))
     assert not any(is_right(question, reply) for reply in ("0", "120", "yes", "Bracket"))
 
 
 def read(tmp_path, erp, content):
     (file := tmp_path / "questions.jsonl").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_questions(file, [erp])
+    return read_questions(file, [ERP_SAMPLE], lambda _: erp)
 
 
 def test_a_file_of_questions_as_windows_saves_it(tmp_path, erp):
@@ -108,6 +118,20 @@ def test_a_file_of_questions_as_windows_saves_it(tmp_path, erp):
     assert [is_right(due, reply) for reply in ("20270113", "20270113, 20270125", "20270113, 20240316")] == [1, 0, 0]
     assert [is_right(flag, reply) for reply in ("Yes", "yes, no")] == [True, False]
     assert (flag.kind, absent.answers) == ("flag", NOTHING)
+
+
+@pytest.mark.parametrize(
+    ("keys", "marks"),
+    [
+        ({}, [1, 1, 0]),
+        ({"all": True}, [0, 1, 0]),
+        ({"body": "erp-stock.json", "path": "x", "path_lang": "y"}, [0, 1, 0]),
+    ],
+)
+def test_a_list_is_spellings_or_else_the_whole_answer(tmp_path, erp, keys, marks):
+    one, two, three = (row["ITEM_CD"] for row in erp.rows[:3])
+    (question,) = read(tmp_path, erp, json.dumps({"question": "Which?", "answer": [one, two]} | keys))
+    assert [is_right(question, reply) for reply in (one, f"{two} and {one}", f"{one}, {two}, {three}")] == marks
 
 
 @pytest.mark.parametrize(

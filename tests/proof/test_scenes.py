@@ -20,9 +20,9 @@ def staged(body, count=2, name="body.json", **keys):
 
 
 def test_raw_and_shaped_hold_the_same_rows_and_the_sources_total(erp):
-    data = json.loads(erp.texts["raw"])["data"]
+    data = json.loads(erp.forms["raw"].text)["data"]
     assert (len(data["items"]), data["totalCount"], len(data["items"][0])) == (5, 143, 34)
-    shown = [line.split(" | ")[0][2:] for line in erp.texts["markdown"].splitlines()[3:-1]]
+    shown = [line.split(" | ")[0][2:] for line in erp.forms["markdown"].text.splitlines()[3:-1]]
     assert shown == [item["ITEM_CD"] for item in data["items"]]
 
 
@@ -44,28 +44,28 @@ def test_raw_and_shaped_hold_the_same_rows_and_the_sources_total(erp):
     ids=["list", "automatic", "filtered", "projection", "map", "arrays", "record"],
 )
 def test_each_layout_is_cut_to_the_rows_shown(body, keys, raw):
-    assert json.loads(staged(body, **keys).texts["raw"]) == raw
+    assert json.loads(staged(body, **keys).forms["raw"].text) == raw
 
 
 def test_xml_and_csv_stay_in_their_own_format():
     xml = "<r>" + "".join(f"<i><id>r{n}</id><n>{n}</n></i>" for n in range(3)) + "</r>"
-    assert staged(xml.encode(), 1, "body.xml", rows="r.i").texts["raw"] == "<r><i><id>r0</id><n>0</n></i></r>"
+    assert staged(xml.encode(), 1, "body.xml", rows="r.i").forms["raw"].text == "<r><i><id>r0</id><n>0</n></i></r>"
     table = staged("id,n\n가,1\n나,2\n".encode("cp949"), 1, "body.csv", rows="@", encoding="cp949")
-    assert (table.texts["raw"], table.emptied.texts["raw"]) == ("id,n\n가,1\n", "id,n\n")
+    assert (table.forms["raw"].text, table.emptied.forms["raw"].text) == ("id,n\n가,1\n", "id,n\n")
 
 
 def test_rows_that_the_budget_drops_leave_the_raw_text_too():
     scene = staged([{"id": f"r{n}", "n": "word " * 20} for n in range(6)], 6, rows="@", max_bytes=300)
-    assert len(json.loads(scene.texts["raw"])) == scene.texts["markdown"].count("| r") == 2
+    assert len(json.loads(scene.forms["raw"].text)) == scene.forms["markdown"].text.count("| r") == 2
 
 
 def test_an_emptied_response_claims_no_total_and_no_more():
     scene = staged({"items": ROWS, "total": 9, "more": True}, rows="items", total="total", next="more")
-    assert json.loads(scene.emptied.texts["raw"]) == {"items": [], "total": 0, "more": False}
+    assert json.loads(scene.emptied.forms["raw"].text) == {"items": [], "total": 0, "more": False}
 
 
 def test_credentials_are_not_sent_to_the_model():
-    assert "hunter22" not in staged([ROWS[0] | {"password": "hunter22"}], rows="@").texts["raw"]
+    assert "hunter22" not in staged([ROWS[0] | {"password": "hunter22"}], rows="@").forms["raw"].text
 
 
 @pytest.mark.parametrize("body", [b"{broken", b'{"other": [1]}'])
@@ -81,4 +81,4 @@ def test_every_corpus_body_gives_questions_that_an_echo_fails(corpus):
         assert questions, body.name
         for question in questions:
             assert all(is_right(question, answer) for answer in question.answers), (body.name, question.text)
-            assert not is_right(question, scene.texts["markdown"]), (body.name, question.text)
+            assert not is_right(question, scene.forms["markdown"].text), (body.name, question.text)

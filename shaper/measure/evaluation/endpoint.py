@@ -1,7 +1,7 @@
 """An OpenAI-compatible chat endpoint."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,13 +11,11 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 from shaper.failures.http import wait_from
 from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
+from shaper.values.plain import dump_json
 
-# A small model needs the way out, or it has to invent a value; put last, the way out becomes its usual answer.
-_INSTRUCTION = (
-    "Answer the question from the tool response alone, or say that it is missing. "
-    "Reply with the value only, and no other words."
-)
-_DEFAULTS = {"temperature": 0, "max_tokens": 64}
+Json = dict[str, Any]
+
+_DEFAULTS = {"temperature": 0, "max_tokens": 256}
 # Servers share no code for an overflow, only a few ways of saying it.
 _OVERFLOW = re.compile(
     r"context[ _-](?:length|size|window)|(?:prompt|input) is too long|too many (?:input )?tokens"
@@ -38,10 +36,22 @@ class EndpointError(Exception):
 
 
 @dataclass(frozen=True)
-class Reply:
-    text: str | None
-    """None where the prompt did not fit in the model's context."""
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON, if the model wrote it well."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the model said to one request. The counts are the endpoint's, where it gives them."""
+
+    text: str
+    calls: tuple[ToolCall, ...] = ()
     prompt_tokens: int | None = None
+    tokens: int | None = None
+    """Of the prompt and the reply."""
 
 
 @dataclass
@@ -52,19 +62,15 @@ class Endpoint:
     key: str = field(default="", repr=False)
     options: Mapping[str, Any] = field(default_factory=dict)
     """More keys for each request. None takes a default out."""
-    timeout: float = 600
+    timeout: float = 1800  # a model on a CPU takes minutes to read a long response
     first_wait: float = 1
 
-    def request(self, response: str, question: str) -> dict[str, Any]:
-        """The question comes last, so that a server's prompt cache can reuse all that is before it."""
-        messages = [
-            {"role": "system", "content": _INSTRUCTION},
-            {"role": "user", "content": f"Tool response:\n{response}\n\nQuestion: {question}"},
-        ]
+    def request(self, messages: Sequence[Json], tools: Sequence[Json] = ()) -> Json:
         options = {name: value for name, value in {**_DEFAULTS, **self.options}.items() if value is not None}
-        return {"model": self.model, "messages": messages, **options}
+        return {"model": self.model, "messages": messages, **({"tools": tools} if tools else {}), **options}
 
-    def ask(self, client: httpx2.Client, request: dict[str, Any]) -> Reply:
+    def ask(self, client: httpx2.Client, request: Json) -> Turn | None:
+        """None where the prompt does not fit in the model's context."""
         retrying = Retrying(
             retry=retry_if_exception(_may_pass),
             stop=stop_after_attempt(_ATTEMPTS),
@@ -83,7 +89,7 @@ class Endpoint:
         error = state.outcome.exception() if state.outcome else None
         return max(_wait_asked(error), wait_exponential(self.first_wait)(state))
 
-    def _post(self, client: httpx2.Client, request: dict[str, Any]) -> Reply:
+    def _post(self, client: httpx2.Client, request: Json) -> Turn | None:
         base = httpx2.URL(self.url)
         response = client.post(
             base.copy_with(path=base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"),
@@ -92,20 +98,29 @@ class Endpoint:
             timeout=self.timeout,
         )
         if response.is_error and response.status_code != 429 and _OVERFLOW.search(response.text):
-            return Reply(None)
+            return None
         response.raise_for_status()
         try:
             body = response.json()
             choice = body["choices"][0]
             text = (choice["message"].get("content") or "").strip()
-            if not text and choice.get("finish_reason") in _CUT_OFF:
+            calls = tuple(map(_tool_call, choice["message"].get("tool_calls") or ()))
+            if not (text or calls) and choice.get("finish_reason") in _CUT_OFF:
                 raise self._error(_CUT_OFF[choice["finish_reason"]])
-            return Reply(text, (body.get("usage") or {}).get("prompt_tokens"))
+            usage = body.get("usage") or {}
+            prompt = usage.get("prompt_tokens")
+            return Turn(text, calls, prompt, prompt and prompt + (usage.get("completion_tokens") or 0))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self._error(f"sent no chat completion: {response.text}") from None
 
     def _error(self, what: str) -> EndpointError:
         return EndpointError(escape(Redactor((self.key,)).message(f"the endpoint {what}")[:400]))
+
+
+def _tool_call(sent: Json) -> ToolCall:
+    """Some servers send the arguments as an object, not as its text."""
+    name, arguments = sent["function"]["name"], sent["function"].get("arguments")
+    return ToolCall(sent.get("id") or name, name, arguments if isinstance(arguments, str) else dump_json(arguments))
 
 
 def _wait_asked(error: BaseException | None) -> float:

@@ -8,11 +8,10 @@ from itertools import chain, cycle, islice, zip_longest
 from typing import Any
 
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
-from shaper.measure.evaluation.scene import Cell, Scene
+from shaper.measure.evaluation.scene import Cell, Scene, leaves
 from shaper.profile.columns import Column
 from shaper.redaction.forms import MASK
 from shaper.values.dates import format_moment
-from shaper.values.inline import scalar_text
 from shaper.values.names import words_of
 from shaper.values.numbers import to_number
 
@@ -63,7 +62,7 @@ def _is_askable(cell: Cell, scene: Scene) -> bool:
     """Whether every text holds the value whole: not clipped, masked, escaped or put together from parts."""
     if not 0 < len(cell.shaped) <= _LONGEST_VALUE or MASK in cell.shaped:
         return False
-    return all(any(spelling in text for spelling in cell.spellings) for text in scene.texts.values())
+    return all(any(spelling in shown.text for spelling in cell.spellings) for shown in scene.forms.values())
 
 
 def _key_column(scene: Scene) -> Column | None:
@@ -99,8 +98,9 @@ def _look_alikes(column: Column, cell: Cell, row: Any) -> list[str]:
     sort, words = _sort_of(cell.raw), set(words_of(column.path_text.rpartition(".")[2]))
     return [
         value
-        for key, value in _leaves(row)
-        if value and value != cell.raw and _sort_of(value) == sort and (sort == "date" or words & set(words_of(key)))
+        for place, value in leaves(row)
+        if value and value != cell.raw and _sort_of(value) == sort
+        if sort == "date" or words & set(words_of(place[-1] if place else ""))
     ]
 
 
@@ -108,17 +108,6 @@ def _sort_of(value: str) -> str:
     if format_moment(value, None, date_only=False):
         return "date"
     return "text" if to_number(value) is None else "number"
-
-
-def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    if type(value) is dict:
-        for name, item in value.items():
-            yield from _leaves(item, name)
-    elif type(value) is list:
-        for item in value:
-            yield from _leaves(item, key)
-    else:
-        yield key, scalar_text(value)
 
 
 def _counts(scene: Scene) -> Iterator[Question]:

@@ -1,8 +1,7 @@
-"""One response as a model is shown it: raw, and shaped in each format, over the same rows."""
+"""One response as a model is shown it: raw, and shaped in each format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -10,25 +9,25 @@ from shaper.authoring.samples import Sample
 from shaper.decoding.body import decode_body
 from shaper.decoding.reply import Reply
 from shaper.inference.layout import infer_layout
+from shaper.measure.evaluation.shown import Shown, show
 from shaper.measure.evaluation.trim import first_rows
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.rewrite import write_body
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page
 from shaper.pipeline.shape import read, write
+from shaper.pipeline.shaped import Shaped
 from shaper.profile.columns import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.render.draft import Table
-from shaper.values.inline import inline
+from shaper.values.inline import inline, scalar_text
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
 from shaper.wording.call import Call
 
 RAW = "raw"
-# The label's time. Were it the clock's, no prompt would repeat, and no run could resume.
-_NOW = datetime(2027, 1, 1, 9, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -46,14 +45,16 @@ class Cell:
 @dataclass(eq=False)
 class Scene:
     name: str
-    texts: dict[str, str]  # by form: RAW, or a format's name
+    forms: dict[str, Shown]  # under RAW, or a format's name
+    data: Any  # what the raw text holds
     page: Page
     table: Table
     emptied: "Scene | None" = None  # the same response with no rows
 
     @cached_property
     def rows(self) -> list[Any]:
-        rows: list[Any] = plain(self.page.rows)
+        """The first rows, as far as the table shows them in their turn."""
+        rows: list[Any] = plain(self.page.rows[: self.table.length - self.table.standing_out])
         return rows
 
     @cached_property
@@ -61,7 +62,7 @@ class Scene:
         return {
             column: [
                 Cell(_text(column.path.get(row) if column.path else value), _text(value))
-                for row, value in zip(self.rows, values, strict=True)
+                for row, value in zip(self.rows, values, strict=False)
             ]
             for column, values in zip(self.table.columns, self.table.values, strict=True)
         }
@@ -71,30 +72,40 @@ def _text(value: Any) -> str:
     return "" if is_blank(value := plain(value)) else inline(value)
 
 
-def stage(sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: int | None = None) -> Scene:
-    """Cuts the response to the rows that every format shows, `rows` at most. Credentials in it are masked."""
-    # A filter would hide rows that the raw response has.
-    profile = profile.replace(where=None, **({"max_rows": rows} if rows else {}))
-    plan = Plan(profile)
-    shaped = sample.shape(plan)
-    if shaped.draft is None or shaped.page.is_text:
-        why = shaped.result.failure.message if shaped.result.failure else "it is plain text"
-        raise UnusableInput(f"{sample.path}: no rows to ask about: {why}")
-    document = decode_body(sample.body, plan, sample.reply.headers)
-    data = NO_SECRETS.data(plain(document.data))
-    layout = infer_layout(data, plan)
-    profile = profile.replace(input=document.kind, encoding=None)
-    plans = {
-        format: Plan(profile.replace(format=format, template=profile.template if format == "sentence" else None))
-        for format in formats or [profile.format]
-    }
+def leaves(value: Any, place: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each value, with the keys that lead to it."""
+    if type(value) is dict:
+        for key, item in value.items():
+            yield from leaves(item, (*place, key))
+    elif type(value) is list:
+        for item in value:
+            yield from leaves(item, place)
+    elif value is not None:
+        yield place, scalar_text(value)
+
+
+def stage_whole(sample: Sample, profile: Profile, formats: Sequence[str] = (), *, holds: bool = False) -> Scene:
+    """The response as an agent meets it: all of it raw, and shaped under the profile's own limits."""
+    source = _source(sample, profile)
+    return _scene(source.sample_of(source.data), source.plans(formats), source.data, holds)[0]
+
+
+def stage(
+    sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: int | None = None, *, holds: bool = False
+) -> Scene:
+    """The response cut to the rows that every format shows, `rows` at most."""
+    source = _source(sample, profile.replace(max_rows=rows) if rows else profile)
+    layout, plans = infer_layout(source.data, source.plan), source.plans(formats)
 
     def with_rows(count: int) -> Scene | None:
-        body = write_body(first_rows(data, layout, count), document.kind, data)
-        scene = _scene(replace(sample, body=body.encode()), plans)
-        return scene if scene and scene.page.position.received == count else None
+        data = first_rows(source.data, layout, count)
+        try:
+            scene, shows_every_row = _scene(source.sample_of(data), plans, data, holds)
+        except UnusableInput:
+            return None
+        return scene if shows_every_row and scene.page.position.received == count else None
 
-    most = min(shaped.result.received, plan.max_rows)
+    most = min(source.received, source.plan.max_rows)
     scene = next(filter(None, map(with_rows, range(most, 0, -1) if most else [0])), None)
     if scene is None:
         raise UnusableInput(f"{sample.path}: cannot cut the raw response to the rows that the shaped text shows")
@@ -104,15 +115,53 @@ def stage(sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: i
     return scene
 
 
-def _scene(sample: Sample, plans: dict[str, Plan]) -> Scene | None:
-    """None unless every format shows every row."""
-    texts = {RAW: sample.body.decode()}
+@dataclass(frozen=True)
+class _Source:
+    """A saved response, decoded, with its credentials masked."""
+
+    sample: Sample
+    plan: Plan
+    kind: str
+    data: Any
+    received: int
+
+    def sample_of(self, data: Any) -> Sample:
+        return replace(self.sample, body=write_body(data, self.kind, self.data).encode())
+
+    def plans(self, formats: Sequence[str]) -> dict[str, Plan]:
+        """For shaping what `sample_of` writes, in each format."""
+        profile = self.plan.profile.replace(input=self.kind, encoding=None)
+        return {
+            format: Plan(
+                profile.replace(format=format, template=profile.template if format == "sentence" else None)
+            ).labelled(self.sample.path.stem)
+            for format in formats or [profile.format]
+        }
+
+
+def _source(sample: Sample, profile: Profile) -> _Source:
+    plan = Plan(profile.replace(where=None))  # a filter would hide rows that the raw response has
+    shaped = sample.shape(plan)
+    _table_of(shaped, sample)
+    document = decode_body(sample.body, plan, sample.reply.headers)
+    return _Source(sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received)
+
+
+def _scene(sample: Sample, plans: dict[str, Plan], data: Any, holds: bool) -> tuple[Scene, bool]:
+    """The scene, and whether every format shows every row."""
+    forms, shows_every_row = {RAW: Shown(sample.body.decode())}, True
     for format, plan in plans.items():
-        plan = plan.labelled(sample.path.stem)
-        result = sample.shape(plan, now=_NOW).result
-        if result.status == "error" or result.shown != result.received:
-            return None
-        texts[format] = result.text
+        forms[format], shaped = show(sample, plan, holds=holds)
+        _table_of(shaped, sample)
+        shows_every_row &= shaped.result.shown == shaped.result.received
     # Shaping a body decodes only the whitelist, and look-alike fields are outside it.
     whole = write(read(Reply(decode_whole(sample.reply, plan).data), plan, Call()), plan, Call())
-    return Scene(sample.path.name, texts, whole.page, whole.draft.table) if whole.draft else None
+    return Scene(sample.path.name, forms, data, whole.page, _table_of(whole, sample)), shows_every_row
+
+
+def _table_of(shaped: Shaped, sample: Sample) -> Table:
+    """Refuses a response that gives none."""
+    if shaped.draft is None or shaped.page.is_text:
+        why = shaped.result.failure.message if shaped.result.failure else "it is plain text"
+        raise UnusableInput(f"{sample.path}: no rows to ask about: {why}")
+    return shaped.draft.table

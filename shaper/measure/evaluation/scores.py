@@ -1,7 +1,8 @@
-"""Accuracy with its uncertainty, and each format against the raw response."""
+"""Accuracy with its uncertainty, what it cost in calls and tokens, and each format against the raw response."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist, fmean
 
@@ -31,15 +32,22 @@ class Paired:
 @dataclass
 class Score:
     form: str
+    planned: int
+    """Questions. `overall` has fewer where a run is not finished."""
     overall: Tally
     accuracy: float | None
     interval: tuple[float, float]
     against_raw: Paired | None
     by_kind: dict[str, Tally]
+    further_calls: int
+    refused_calls: int
+    """Those of the further calls that got an error."""
     tokens: int
     """The mean of the response's text."""
     prompt_tokens: int | None
-    """The mean of the whole prompt, as the endpoint counted it."""
+    """The mean of the first prompt, as the endpoint counted it."""
+    all_tokens: int | None
+    """The mean of every prompt and reply of a question, as the endpoint counted them."""
 
 
 def wilson_interval(right: int, total: int) -> tuple[float, float]:
@@ -64,22 +72,41 @@ def tally(trials: Sequence[Trial]) -> Tally:
     return Tally(marks.count(True), len(marks) - marks.count(None), marks.count(None))
 
 
-def score(trials: Sequence[Trial], tokenizer: Tokenizer) -> list[Score]:
-    return [_score(form, trials, tokenizer) for form in dict.fromkeys(trial.form for trial in trials)]
+def score(trials: Sequence[Trial], planned: Mapping[str, int], tokenizer: Tokenizer) -> list[Score]:
+    """A score for each form that has a trial, raw first. `planned` is each form's number of questions."""
+    forms = sorted(dict.fromkeys(trial.form for trial in trials), key=lambda form: form != RAW)
+    return [_score(form, trials, planned[form], tokenizer) for form in forms]
 
 
-def _score(form: str, trials: Sequence[Trial], tokenizer: Tokenizer) -> Score:
+def score_alike(trials: Sequence[Trial], tokenizer: Tokenizer) -> list[Score]:
+    """The scores on only the questions that every form answered, where the forms' own questions differ."""
+    forms = {trial.form for trial in trials}
+    answers = Counter(trial.question for trial in trials if trial.right is not None)
+    shared = [trial for trial in trials if answers[trial.question] >= len(forms)]
+    return [] if len(shared) == answers.total() else score(shared, Counter(each.form for each in shared), tokenizer)
+
+
+def _score(form: str, trials: Sequence[Trial], planned: int, tokenizer: Tokenizer) -> Score:
     own = [trial for trial in trials if trial.form == form]
     overall, kinds = tally(own), sorted({trial.question.kind for trial in own})
-    sizes = {scene: tokenizer.count(scene.texts[form]) for scene in {trial.question.scene for trial in own}}
-    prompts = [trial.reply.prompt_tokens for trial in own if trial.reply.prompt_tokens]
+    sizes = {scene: tokenizer.count(scene.forms[form].text) for scene in {trial.question.scene for trial in own}}
+    calls = [call for trial in own for call in trial.conversation.calls]
     return Score(
         form,
+        planned,
         overall,
         overall.right / overall.answered if overall.answered else None,
         wilson_interval(overall.right, overall.answered),
         None if form == RAW else compare(trials, form, RAW),
         {kind: tally([trial for trial in own if trial.question.kind == kind]) for kind in kinds},
+        len(calls),
+        sum(call.refused for call in calls),
         round(fmean(sizes[trial.question.scene] for trial in own)),
-        round(fmean(prompts)) if prompts else None,
+        _mean(trial.conversation.prompt_tokens for trial in own),
+        _mean(trial.conversation.all_tokens for trial in own),
     )
+
+
+def _mean(counts: Iterable[int | None]) -> int | None:
+    known = list(filter(None, counts))
+    return round(fmean(known)) if known else None
