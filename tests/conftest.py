@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from examples.erp_server import Erp
 from tests.server import Server
 from tests.vocabulary import use_exact_counts
 
@@ -38,6 +40,17 @@ def serve():
     """Starts a loopback server that answers as the given function does."""
     with ExitStack() as servers:
         yield lambda answer: servers.enter_context(Server(answer))
+
+
+@pytest.fixture
+def example_erp(monkeypatch):
+    """The made-up ERP of examples/, with its variables set."""
+    with Erp() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

@@ -3,12 +3,15 @@
 import contextlib
 import io
 import re
+import shlex
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from shaper import Profile
+from shaper.cli import main
+from tests.manual import blocks
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,14 +37,42 @@ def test_examples(page, tmp_path, monkeypatch):
         Profile(**tomllib.loads(profile))
 
 
-@each_page
+def prose_of(page):
+    """Without code blocks, whose comments look like headings."""
+    return re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+
+
+def links_in(page):
+    """Each link within the project, as its file and its anchor."""
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page))
+    return [((page.parent / file if file else page).resolve(), anchor) for file, anchor in links]
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
-        target = page.parent / file if file else page
-        assert target.exists(), file
+    for target, anchor in links_in(page):
+        assert target.exists()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_every_page_is_linked_from_another():
+    linked = {target for page in PAGES for target, _ in links_in(page) if target != page.resolve()}
+    assert [page.name for page in PAGES[1:] if page.resolve() not in linked] == []
+
+
+@pytest.mark.parametrize("page", [page.name for page in PAGES[1:] if blocks(page.name, "console")])
+def test_commands_print_what_is_shown(page, example_erp, tmp_path, monkeypatch, capsys):
+    """A command may use the page's first profile, under the name `stock`."""
+    (tmp_path / "stock.toml").write_text("".join(blocks(page, "toml")[:1]), encoding="utf-8")
+    monkeypatch.setenv("SHAPER_PROFILES", str(tmp_path))
+    monkeypatch.chdir(ROOT)
+    for session in blocks(page, "console"):
+        command, shown = session.split("\n", 1)
+        assert main(shlex.split(command.removeprefix("$ shaper "))) == 0
+        printed = re.sub(r" +$", "", capsys.readouterr().out, flags=re.MULTILINE)
+        assert without_what_varies(shown) in without_what_varies(printed)
 
 
 def test_ci_runs_the_readmes_test_command():

@@ -1,12 +1,10 @@
 """Company systems on loopback, whose sign-in is authlib's, Flask's or OpenSSL's own, and the manual's profiles."""
 
-import re
 import secrets
 import threading
 import time
 import tomllib
 from contextlib import contextmanager
-from pathlib import Path
 
 import flask
 from authlib.integrations.flask_oauth2 import AuthorizationServer, ResourceProtector
@@ -14,14 +12,14 @@ from authlib.oauth2.rfc6749 import ClientMixin, TokenMixin, grants
 from authlib.oauth2.rfc6750 import BearerTokenValidator
 from werkzeug.serving import WSGIRequestHandler, make_server
 
+from tests.manual import blocks
+
 ORDERS = [{"id": 1, "status": "open"}, {"id": 2, "status": "shipped"}]
 PASSWORD = "s3cr3t p@ss:+/&%41"
-DOCS = Path(__file__).parent.parent.parent / "docs"
 
 
 def recipe_text(page, heading):
-    section = (DOCS / page).read_text(encoding="utf-8").split(f"\n## {heading}\n")[1]
-    return re.search(r"```toml\n(.*?)```", section, re.DOTALL)[1]
+    return blocks(page, "toml", heading)[0]
 
 
 def recipe(page, heading):

@@ -1,13 +1,17 @@
 """The example in examples/gitea_tour.py, against a real Gitea, and against what Gitea was seeded with."""
 
 import asyncio
+import shlex
 import shutil
+import textwrap
 from collections import Counter
 
 import pytest
 
 from examples.gitea_server import ISSUES, OWNER, REPO, running_gitea, seeded_issues
 from examples.gitea_tour import main
+from shaper import api_tool, cli
+from tests.manual import DOCS, blocks
 from tests.reading import table
 
 pytestmark = pytest.mark.skipif(not shutil.which("gitea"), reason="gitea is not on the PATH; conda-forge has it")
@@ -56,3 +60,15 @@ def test_creating_an_issue_through_the_preview(gitea, texts):
         made = client.get(f"/repos/{OWNER}/{REPO}/issues", params={"q": "light curtain", "state": "all"}).json()
     assert [(each["number"], each["body"]) for each in made] == [(ISSUES + 1, "Twice an hour since Monday.")]
     assert not any(gitea.token in text for step in texts.values() for text in step)
+
+
+def test_the_manuals_import(gitea, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = blocks("openapi.md", "sh")[0].splitlines()[0]
+    assert cli.main(shlex.split(command.replace("https://git.example.com/swagger.v1.json", gitea.document))[1:]) == 0
+    profile = tmp_path / "gitea" / "issue_list_labels.toml"
+    assert textwrap.indent(profile.read_text(), "    ") in (DOCS / "openapi.md").read_text(encoding="utf-8")
+    monkeypatch.setenv("GITEA_USERNAME", OWNER)
+    monkeypatch.setenv("GITEA_PASSWORD", gitea.token)
+    labels = table(api_tool(str(profile))(owner=OWNER, repo=REPO))
+    assert {row["name"] for row in labels} == {label for each in SEEDED.values() for label in each.labels}
