@@ -66,7 +66,7 @@ async def use_every_tool(client, erp):
     assert (await call(client, "place_order", **order)).startswith("A001 40개를 발주했습니다.")
     assert "이미 보낸 요청" in await call(client, "place_order", **order, fails=True)
     assert len(erp.orders) == 1
-    with pytest.raises(MCPError, match="did you mean 'search_items'"):
+    with pytest.raises(MCPError, match="비슷한 이름: search_items"):
         await client.call_tool("search_item")
 
 
