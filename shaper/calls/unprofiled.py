@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from shaper.decoding.strings import json_in
 from shaper.pipeline.shaped import Shaped
 from shaper.tokens import estimate
 from shaper.values.names import names, words_of
@@ -17,11 +18,18 @@ HOST_TOKENS = 25_000
 
 _WORTHWHILE = 0.8
 _READING = names("read cat open view get show load fetch download")
+_VERBATIM = names("read cat open view content contents source line lines edit write replace")
 _FILE = names("file filename filepath blob")
 _JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
 _PRINTS_A_FILE = re.compile(r"(?:^|[;&]\s?)(?:cat|bat|nl|head|sed|type|Get-Content) ")
 _SUFFIX = re.compile(r"\.\w{1,12}$")
 _TABLE_FILE = re.compile(r"\.(?:xls\w?|ods|[ct]sv|parquet|arrow|feather|\w*db|sqlite3?)$", re.IGNORECASE)
+# Files that are not JSON themselves, so that JSON in reply cannot be their bytes.
+_SOURCE_FILE = re.compile(
+    r"\.(?:pyi?|[cm]?[jt]sx?|java|kt|scala|go|rs|[ch](?:pp)?|cc|cs|rb|php|swift|dart|sh|sql|vue)$"
+)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_MOST_QUOTED = 1 / 3
 _OPENS_DATA = re.compile(r"\s*[\[{]")
 _DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@", re.MULTILINE)
 
@@ -36,11 +44,19 @@ def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
     given = [(name, value) for name, values in arguments.items() for name, value in _texts_under(name, values)]
     if is_data and any(_TABLE_FILE.search(value) for _, value in given):
         return False  # rows that were read from a workbook or a database, not its bytes
-    if (words & _READING and words & _FILE) or any(_names_a_file(*each) for each in given):
+    if words & _READING and words & _FILE:
         return True
+    if files := [value for name, value in given if _names_a_file(name, value)]:
+        return not (is_data and words.isdisjoint(_VERBATIM) and _is_about_source_files(files, text))
     # A bare path may be an API's, as in /orders/7, so it counts only where no data came.
     reads_a_path = bool(words & _READING) and any(name == "path" for name, _ in given)
     return not is_data and (reads_a_path or bool(_DIFF.search(text)))
+
+
+def _is_about_source_files(files: list[str], data: str) -> bool:
+    """Whether data only describes the files, as their symbols or a linter's findings do, and quotes little of them."""
+    quoted = sum(len(text) for text in _JSON_STRING.findall(data) if "\\n" in text)
+    return all(map(_SOURCE_FILE.search, files)) and quoted < _MOST_QUOTED * len(data) and json_in(data) is not None
 
 
 def _texts_under(name: str, value: Any) -> list[tuple[str, str]]:

@@ -19,6 +19,7 @@ from shaper.pipeline.held_result import ABSENT, Held, items_at
 from shaper.pipeline.locate import keys_of
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
+from shaper.values.compare import Incomparable
 from shaper.values.exact_json import parse_json
 
 _DEEPEST_STRING = 8
@@ -138,13 +139,19 @@ class Opened:
             path = Path(text)
         except NotAPath as error:
             raise CallStopped("bad_arguments", "as_sent", text=error.why) from None
+        try:
+            return self._found_at(path)
+        except Incomparable as error:  # the caller's own mistake, and not the profile's
+            raise CallStopped("bad_arguments", error.phrase, place=text, shown="") from None
+
+    def _found_at(self, path: Path) -> Any:
         if (found := path.get(self.data)) is not None:
             return found
         data = open_strings(self.data, _DEEPEST_STRING)
         if path.exists(data):
             return path.get(data)
         gap = next(filter(None, (follow(trail, data) for trail in path.reads)), (data,))
-        raise CallStopped("bad_arguments", "no_path", path=text, keys=keys_of(gap[0], self.plan))
+        raise CallStopped("bad_arguments", "no_path", path=path.text, keys=keys_of(gap[0], self.plan))
 
 
 @lru_cache(maxsize=256)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
@@ -44,11 +45,12 @@ _DEEPEST = 3  # levels of things inside things; an object below that is one valu
 _LONGEST_WAY = 10
 _LEAST_FACTS = 6
 _WIDEST_TAGGED = 4
+_WIDEST_TUPLE = 4
 # Objects with more keys than this between them, of which each has few, use their keys as data.
 _MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
 _MOST_KEYS_OF_A_PART = 250
 _MAY_HOLD_FIELDS = OBJECTS | {list, str}
-_XML_PREFIX = re.compile(r"^@?[a-z]{1,4}:(?=[A-Za-z])|^@(?=\w+$)")
+_XML_PREFIX = re.compile(r"^@?(?:[a-z]{1,4}|ns[0-9]{1,2}):(?=[A-Za-z])|^@(?=\w+$)")
 
 
 class Place(Struct, frozen=True):
@@ -179,8 +181,8 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
     objects = values if OBJECTS.issuperset(map(type, values)) else [each for each in values if isinstance(each, dict)]
     first, columns = objects[0], columns_of_like(values) if objects is values else None
     keys = columns or dict.fromkeys(chain.from_iterable(objects))
-    if place.steps and keys and is_typed_cell(first) and all(map(is_typed_cell, objects)):
-        return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]")
+    if (place.steps or place.keys) and keys and is_typed_cell(first) and all(map(is_typed_cell, objects)):
+        return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]".removeprefix("."))
     if place.steps and is_rich_text(first) and all(map(is_rich_text, objects)):
         return _unwrapped(values, place, Unwrap.RICH_TEXT, place.path)
     if place.steps and date_from_parts(first) and all(map(date_from_parts, objects)):
@@ -250,6 +252,9 @@ def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
     lists = [each for each in values if type(each) is list]
     items = items_of(lists)
     if not items or not isinstance(items[0], dict) or not OBJECTS.issuperset(map(type, items)):
+        if place.keys and len(values) > 1 and len(lists) == len(values) and _are_tuples(lists):
+            cells = (place.under(index, f"col{index}") for index in range(len(lists[0])))
+            return [field for index, cell in enumerate(cells) for field in fields_at(take(values, index), cell)]
         is_lone_value = set(map(len, lists)) == {1}
         return list(fields_at(take(values, 0), place.then(0, place.path))) if is_lone_value else None
     if is_rich_text(items):
@@ -266,7 +271,9 @@ def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
         ),
     ):
         inner, each = field.place, regroup(field.values, values)
-        path = f"{place.path}[]{'.' * bool(inner.path)}{inner.path}"
+        # A pipe would end the projection, and give the first item's value alone.
+        inner_path = f"not_null({inner.path})" if " | " in inner.path else inner.path
+        path = f"{place.path}[]{'.' * bool(inner_path)}{inner_path}"
         fields.append(
             Field(
                 "", replace(inner, steps=(*place.steps, EachItem(inner.steps)), path=path), each, set(map(type, each))
@@ -276,6 +283,13 @@ def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
     if len(set(map(len, lists))) > 1:
         fields += fields_at(take(values, Unwrap.LENGTH), place.then(Unwrap.LENGTH, f"length({place.path})", "length"))
     return fields
+
+
+def _are_tuples(lists: list[list[Any]]) -> bool:
+    """Whether short lists of one length mix text and numbers, as [time, "value"] does: each place is a field."""
+    kinds = set(map(type, lists[0]))
+    is_mixed = str in kinds and not kinds.isdisjoint((int, float, Decimal))
+    return is_mixed and len(lists[0]) <= _WIDEST_TUPLE and len(set(map(len, lists))) == 1
 
 
 def _in_pairs(values: list[Any], place: Place, name_key: str, value_key: str) -> list[Field]:

@@ -10,10 +10,10 @@ from shaper.inference import vocabulary as known
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.size import bulk_of
 from shaper.inference.steps import OBJECTS, Missing, take, take_all
-from shaper.inference.tables import FoundTable, table_at
+from shaper.inference.tables import FoundTable, rows_under, shared_header, table_at
 from shaper.inference.worth import name_worth
 from shaper.inference.wrappers import are_pairs, is_rich_text, label_key
-from shaper.paths.trails import Step, Trail, Wildcard
+from shaper.paths.trails import Step, Trail, Wildcard, path_text
 from shaper.values.inline import scalar_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
@@ -163,7 +163,11 @@ def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[A
     for group in [[index] for index in range(len(lists)) if lists[index]] if apart else [list(range(len(lists)))]:
         own: Step = parent.rows[group[0]][parent.key] if is_map else group[0]
         trail = (*parent.trail, own if apart else Wildcard.VALUES if is_map else Wildcard.ITEMS, *inside)
-        rows = [_as_object(item) for index in group for item in lists[index]]
+        rows = [item for index in group for item in lists[index]]
+        header = None
+        if set(map(type, rows)) == {list} and not is_map:
+            header = shared_header([parent.rows[index] for index in group], way, max(map(len, rows)))
+        rows = rows_under(header[1], rows) if header else list(map(_as_object, rows))
         added: dict[str, Iterable[Any]] = {}
         taken = set(chain.from_iterable(rows))
         for name, values in labels.items():
@@ -178,7 +182,10 @@ def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[A
             rows = [
                 dict(zip(added, cells, strict=True)) | row for row, *cells in zip(rows, *added.values(), strict=True)
             ]
-        yield replace(table_at(trail, rows), labels=tuple(pinned), paging_from=len(parent.trail) + 1)
+        names_path = header and f"{parent.path} | {path_text([group[0]])}.{header[0]}"
+        yield replace(
+            table_at(trail, rows), column_names=names_path, labels=tuple(pinned), paging_from=len(parent.trail) + 1
+        )
 
 
 def _as_object(item: Any) -> dict[str, Any]:

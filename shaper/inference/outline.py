@@ -11,8 +11,19 @@ from shaper.decoding.strings import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.nesting import branch_key, only_wraps, subject_keys, with_inner_tables
+from shaper.inference.paging_signs import counts_matches, paging_holders
 from shaper.inference.size import bulk_of
-from shaper.inference.tables import FoundTable, as_a_grid, headed_table, is_flat, keyed_table, table_at, zipped_table
+from shaper.inference.tables import (
+    FoundTable,
+    as_a_grid,
+    columns_table,
+    headed_table,
+    is_flat,
+    keyed_table,
+    table_at,
+    with_index,
+    zipped_table,
+)
 from shaper.inference.wrappers import are_pairs, is_rich_text
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
@@ -55,6 +66,8 @@ def outline(data: Any, plan: Plan) -> Outline:
     if not plan.columns and not all(is_aside(table.trail) for table in tables):
         empty = []  # beside a list that has rows, "no results" would be only a guess
     main = max(tables + empty, key=lambda table: merit(table, plan), default=None)
+    if main and not main.rows and not (plan.columns or plan.profile.paging) and _only_sums_up(data, main, tables):
+        main = None
     if main is None or (main.trail and values and _is_record(data, main, tables) and not plan.columns):
         return Outline(tuple(sorted(tables, key=lambda table: -merit(table, plan))), tuple(values), True, headers)
     others = [table for table in tables if table is not main]
@@ -86,6 +99,8 @@ def _parts(value: Any, trail: Trail, data: Any) -> Iterator[FoundTable | Header 
         yield trail, value
     elif _is_lone_row(value, trail):
         yield table_at(trail, [value])
+    elif table := columns_table(value, trail):
+        yield table
     elif table := keyed_table(value, trail):
         yield from with_inner_tables(table)
     else:
@@ -145,6 +160,9 @@ def _with_series(
         if len(arrays) > 1 and (length >= _SURE_SERIES or (length > 2 and len(arrays) == siblings)):
             series.append(zipped_table(arrays))
             used.update(arrays)
+        elif length >= _SURE_SERIES and (indexed := with_index(tables, *next(iter(arrays.items())))):
+            tables = indexed
+            used.update(arrays)
         else:
             long = {
                 trail: items
@@ -193,6 +211,12 @@ def share_matched(row: Any, plan: Plan) -> float:
 
 def _is_dominant(table: FoundTable, holder: Any) -> bool:
     return len(table.rows) >= _DOMINANT_ROWS and bulk_of(table.rows) > _DOMINANT_SHARE * bulk_of(holder)
+
+
+def _only_sums_up(data: Any, empty: FoundTable, tables: list[FoundTable]) -> bool:
+    """Whether a search matched rows and sent only their aggregates, as one with a page size of 0 does."""
+    has_aggregates = any(squashed(str(step)) in known.AGGREGATES for table in tables for step in table.trail)
+    return has_aggregates and counts_matches(paging_holders(list(along(data, empty.trail))))
 
 
 def _is_record(data: Any, main: FoundTable, tables: list[FoundTable]) -> bool:

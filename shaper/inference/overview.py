@@ -22,9 +22,12 @@ from shaper.values.numbers import EXACT
 
 _SAMPLE = 60
 _FEW_VALUES = 8
+_FEW_WORDS = 12  # as many as the months
+_SHORT_WORD = 12  # characters
 _TOP_VALUES = 4
 _MOST_DISTINCT = 0.6  # of a sample; a column with more variety is not worth counting
 _RARE = 0.1
+_RARE_OF_AN_EVEN_SHARE = 0.4  # of ten values that are equally common, none is rare
 _RARE_ROWS_EACH = 3
 _EXTREMES = 3
 _OUTLYING = 5
@@ -90,6 +93,7 @@ def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
         return None
     reach = _reach(keys, low, high)
     is_level = field.name.startswith("col") and reach < _OUTLYING  # with no name to go by, prices are not added up
+    is_summed = is_summed and not (kinds == {str} and _has_unclear_commas("\n".join(values)))
     if is_summed and not is_level and type(keys[0]) is not datetime and not offer.is_time:
         with localcontext(EXACT):
             total = Decimal(sum(map(Decimal, map(repr, keys)) if float in kinds else keys))
@@ -110,9 +114,12 @@ def _is_word(value: Any) -> bool:
 def adds_up(field: Field) -> bool:
     """Whether a sum of the field is likely to be wanted."""
     words = words_of(field.place.keys[-1]) if field.place.keys else ()
-    is_named_so = bool(words) and (not known.ADDITIVE.isdisjoint(words) or words[0] == "col")
+    is_unnamed = words[:1] == ("col",) and len(field.place.keys) == 1
+    is_named_so = not known.ADDITIVE.isdisjoint(words) or "".join(words).endswith(known.ADDITIVE_ENDINGS)
+    if not known.NOT_ADDITIVE.isdisjoint(words) or "평균" in "".join(words):
+        return False
     is_written_as_money = type(first := field.values[0]) is str and _SURELY_GROUPED.search(first) is not None
-    return not field.place.is_derived and (is_named_so or is_written_as_money)
+    return not field.place.is_derived and (is_named_so or is_unnamed or is_written_as_money)
 
 
 def _counts(offer: Offer, values: list[Any], blank: int) -> Counts | None:
@@ -120,10 +127,16 @@ def _counts(offer: Offer, values: list[Any], blank: int) -> Counts | None:
     if len(sample) > _FEW_VALUES and len(set(sample)) > _MOST_DISTINCT * len(sample):
         return None
     counts = Counter(values).most_common()
-    if len(counts) > _FEW_VALUES:
+    are_few_words = len(counts) <= _FEW_WORDS and all(_is_a_short_word(value) for value, _ in counts)
+    if len(counts) > _FEW_VALUES and not are_few_words:
         return Counts(offer, counts[:_TOP_VALUES], len(counts) - _TOP_VALUES, blank)
     is_telling = counts[0][1] > 1 or (blank > len(values) and offer.longest <= offer.clipped_chars)
     return Counts(offer, counts, 0, blank) if is_telling else None
+
+
+def _is_a_short_word(value: Any) -> bool:
+    """False for numbers and dates, which have their range instead."""
+    return type(value) is str and len(value) <= _SHORT_WORD and _in_order([value], {str}) is None
 
 
 def _in_order(values: list[Any], kinds: set[type]) -> list[Any] | None:
@@ -141,13 +154,16 @@ def _in_order(values: list[Any], kinds: set[type]) -> list[Any] | None:
     if not _NUMBER_LINES.fullmatch(values[0] + "\n"):
         return None
     text = "\n".join(values) + "\n"
-    if (
-        not _NUMBER_LINES.fullmatch(text)
-        or text.count("\n") != len(values)
-        or ("," in text and not _SURELY_GROUPED.search(text))
-    ):
+    if not _NUMBER_LINES.fullmatch(text) or text.count("\n") != len(values):
+        return None
+    # Where every value has one comma, their order is the same whatever it means.
+    if _has_unclear_commas(text) and text.count(",") != len(values):
         return None
     return list(map(Decimal, text.replace(",", "").split()))
+
+
+def _has_unclear_commas(text: str) -> bool:
+    return "," in text and not _SURELY_GROUPED.search(text)
 
 
 def standing_out(spreads: list[Spread], offers: list[Offer], shown: range) -> Iterator[tuple[int, Offer]]:
@@ -159,7 +175,7 @@ def standing_out(spreads: list[Spread], offers: list[Offer], shown: range) -> It
     for spread in spreads:
         if isinstance(spread, Counts) and not spread.others and list not in spread.offer.field.kinds:
             for value, count in reversed(spread.counts):
-                if count <= max(_RARE * rows, 1):
+                if count <= max(min(_RARE, _RARE_OF_AN_EVEN_SHARE / len(spread.counts)) * rows, 1):
                     yield from _first_rows([each == value for each in spread.offer.field.values], spread.offer, shown)
     ranges = [spread for spread in spreads if isinstance(spread, Range)]
     if series := next((each for each in ranges if each.is_sorted), None):

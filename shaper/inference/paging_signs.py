@@ -29,7 +29,7 @@ def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:
     for trail, value in reversed(along):
         if any(isinstance(step, Wildcard) for step in trail):
             continue
-        if type(value) is dict:
+        if isinstance(value, dict):
             _collect(trail, value, found)
         elif len(value) <= 3 and any(isinstance(item, list | LazyList) for item in value):
             for index, item in enumerate(value):
@@ -39,7 +39,7 @@ def paging_holders(along: list[tuple[Trail, Any]]) -> list[Holder]:
 
 def _collect(trail: Trail, value: Any, found: list[Holder], depth: int = 2) -> None:
     value = shallow(value)
-    if type(value) is not dict or len(value) > 100:
+    if not isinstance(value, dict) or len(value) > 100:
         return
     holder = {squashed(key): ((*trail, key), item) for key, item in value.items() if type(key) is str}
     found.append(holder)
@@ -64,6 +64,12 @@ def find_total(holders: list[Holder], received: int) -> Path | None:
         if count > max(received, _LARGEST_PAGE if place or "limit" in holder else 0):
             return compile_path(path_text(holder["count"][0]))
     return None
+
+
+def counts_matches(holders: list[Holder]) -> bool:
+    """Whether a total, exact or not, says that something matched."""
+    totals = (holder[name][1] for holder in holders for name in known.TOTALS if name in holder)
+    return any(to_count(child(total, "value") if isinstance(total, dict) else total) for total in totals)
 
 
 def _may_be_an_amount(name: str, total: int, holder: Holder, received: int) -> bool:

@@ -21,6 +21,7 @@ _SHARED_KEYS = 0.6
 _USES_OF_A_KEY = 2
 _LEAST_MAP = 3
 _LEAST_GRID = 12
+_LEAST_INDEX = 10
 _LEAST_MAP_OF_VALUES = 25
 _NAME_KEYS = ("name", "columnname", "label", "title", "id", "key", "field")
 _SCALARS = frozenset({str, int, float, Decimal, bool, type(None)})
@@ -94,6 +95,53 @@ def zipped_table(arrays: dict[Trail, list[Any]]) -> FoundTable:
     return replace(table_at(trail, rows), path=f"zip_rows({{{columns}}})", zipped=tuple(arrays))
 
 
+def columns_table(value: dict[str, Any], trail: Trail) -> FoundTable | None:
+    """Columns that each map the same many numbers or dates to their cells, as a data frame is dumped."""
+    first = next(iter(value.values()))
+    if (
+        not isinstance(first, dict)
+        or len(first) < max(_LEAST_INDEX, len(value))
+        or not all(map(_opens_with_a_digit, first))
+    ):
+        return None
+    index = list(first)
+    if not all(
+        isinstance(each, dict) and list(each) == index and is_flat(list(each.values())) for each in value.values()
+    ):
+        return None
+    key, places = distinct([*value, "key"])[-1], {name: (*trail, name) for name in value}
+    lines = zip(index, *(each.values() for each in value.values()), strict=True)
+    rows = [dict(zip((key, *value), line, strict=True)) for line in lines]
+    columns = [f"{key}: keys({path_text(next(iter(places.values())))})"]
+    columns += [f"{path_text([name])}: values({path_text(place)})" for name, place in places.items()]
+    path = f"zip_rows({{{', '.join(columns)}}})"
+    return replace(table_at(trail, rows), path=path, labels=(key,), zipped=tuple(places.values()))
+
+
+def _opens_with_a_digit(key: str) -> bool:
+    return key[:1].isdigit()
+
+
+def with_index(tables: list[FoundTable], trail: Trail, labels: list[Any]) -> list[FoundTable] | None:
+    """The tables, where a list beside positional rows has a label for each: that table then has it as a column."""
+    name = str(trail[-1])
+    for table in tables:
+        is_beside = table.trail[:-1] == trail[:-1] and len(table.rows) == len(labels)
+        if is_beside and table.column_names and not any(name in row for row in table.rows):
+            rows = [{name: label, **row} for label, row in zip(labels, table.rows, strict=True)]
+            return [replace(table, rows=rows, labels=(name,)) if each is table else each for each in tables]
+    return None
+
+
+def shared_header(parents: list[Any], way: Trail, width: int) -> tuple[str, list[str]] | None:
+    """The path in each parent to the names of its positional rows, and those names, if all have the same."""
+    found = [
+        next(((path, names) for _, path, names in _headers(parent, (), way) if len(names) == width), None)
+        for parent in parents
+    ]
+    return found[0] if found.count(found[0]) == len(found) else None
+
+
 def headed_table(table: FoundTable, envelope: Any) -> tuple[FoundTable, Trail | None]:
     """Positional rows under their header, and where in the envelope that is. Other rows stay as they are."""
     first, path = table.rows[0], table.path
@@ -113,15 +161,15 @@ def headed_table(table: FoundTable, envelope: Any) -> tuple[FoundTable, Trail | 
     width = max(map(len, lines))
     for trail, names_path, names in _headers(envelope, (), table.trail):
         if len(names) == width:
-            return replace(table, rows=_under(names, lines), path=path, column_names=names_path), trail
+            return replace(table, rows=rows_under(names, lines), path=path, column_names=names_path), trail
     if _opens_with_its_header(lines, width):
         return replace(
-            table, rows=_under(lines[0], lines[1:]), path=f"{path} | [1:]", column_names=f"{path} | [0]"
+            table, rows=rows_under(lines[0], lines[1:]), path=f"{path} | [1:]", column_names=f"{path} | [0]"
         ), None
     return (replace(table, rows=lines, path=path) if is_typed else table), None
 
 
-def _under(names: list[str], lines: list[list[Any]]) -> list[dict[str, Any]]:
+def rows_under(names: list[str], lines: list[list[Any]]) -> list[dict[str, Any]]:
     names = distinct(names)
     return [dict(zip(names, line, strict=False)) for line in lines]
 

@@ -7,11 +7,11 @@ COLLECTIONS = names(
     nodes edges list content elements objects features resources members collection children embedded 목록"""
 )
 LONE_ROWS = names("item entry row record")
+AGGREGATES = names("facets facet facetcounts aggregations aggs buckets counts")
 # Lists that describe or accompany the rows.
-ASIDES = names(
-    """facets facet facetcounts aggregations aggs buckets counts filters included includes links link errors
-    warnings schema columns fields headers head meta metadata suggestions suggest debug sort tags labels
-    categories refinements extensions"""
+ASIDES = AGGREGATES | names(
+    """filters included includes links link errors warnings schema columns fields headers head meta metadata
+    suggestions suggest debug sort tags labels categories refinements extensions"""
 )
 PAGING_HOLDERS = names(
     """meta metadata pagination paging page pages pageinfo pager info links responsemetadata searchmetadata
@@ -47,8 +47,10 @@ HEADER_WORDS = names("columns column cols header headers head fields names schem
 OWN_LINKS = ("htmlurl", "weburl", "webviewlink", "permalink", "shorturl", "link", "url", "href", "uri")
 SEARCH_ARGUMENTS = names("q query search keyword keywords term text 검색어")
 TROUBLE = names("error errors err exception failure fault warning warnings stack stacktrace traceback 오류 에러")
-ADDITIVE = names("amount amt total count cnt qty quantity revenue sales cost volume size bytes balance 금액 수량 합계")
-UNITS = names("unit units currency currencycode")
+ADDITIVE = names("amount amt total count cnt qty quantity revenue sales cost volume size bytes balance")
+ADDITIVE_ENDINGS = ("액", "수량", "합계", "건수", "매출", "비용")  # Korean compounds have no separator
+NOT_ADDITIVE = names("avg average mean median min max rate ratio percent pct unit")
+UNITS = names("unit units currency currencycode ccy 통화 통화코드 단위")
 
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
 NAMING_KEYS = names("name key type label title")
@@ -81,7 +83,7 @@ WORTH = {
 PLUMBING = names(
     """url urls uri href link links self avatar icon thumbnail image images img logo color colour etag
     html raw typename metadata internal legacy checksum fingerprint paging xmlns css style
-    prev previous permissions can allow"""
+    prev previous cursor permissions can allow"""
 )
 
 # The parameters of a request that page it, in order of trust.

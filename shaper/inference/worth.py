@@ -98,7 +98,8 @@ def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> fl
     ) + weights.BESIDE_A_LABEL * place.is_beside_a_label
     worth += weights.EACH_LEVEL_DOWN * place.depth + weights.FIRST_IN_THE_ROW * (1 - order)
     worth += weights.TRIMMING * place.is_trimming + weights.DERIVED * place.is_derived
-    if sample and filled < 0.5 and place.depth < 2 and speaks_of_trouble(place) and not place.is_trimming:
+    is_telling = not place.is_trimming or kind_of(place) == "message"
+    if sample and filled < 0.5 and place.depth < 2 and speaks_of_trouble(place) and is_telling:
         return max(worth, weights.SPEAKS_OF_TROUBLE + weights.EACH_LEVEL_DOWN * place.depth)
     worth += weights.ALWAYS_BLANK * (1 - filled) ** 2
     if not sample:

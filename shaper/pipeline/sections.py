@@ -109,10 +109,14 @@ def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: b
     is_cut = is_shortened or len(view.leading) < part.rows
     if part.table is None:
         return _Section(table, [], text, [], is_cut)
-    title = [writer.title(part.table.name, view, part.rows)] if is_titled else []
+    title = [writer.title(part.table.name, len(view.leading), part.rows)] if is_titled else []
     wrappers = dict.fromkeys(name for field in part.fields for name in field.place.wrappers)
+    standing_out = writer.standing_out(view.reasons)
+    if_shrunk = dict.fromkeys(title, writer.title(part.table.name, part.rows, part.rows)) | dict.fromkeys(
+        standing_out, ""
+    )
     after = [
-        *writer.standing_out(view.reasons),
+        *standing_out,
         *writer.in_brief(view.brief),
         *writer.overview(view.spreads, part.rows),
         *writer.listed("inside", list(wrappers)),
@@ -122,4 +126,6 @@ def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: b
         shown = {*view.leading, *view.standing_out}
         keys = [row[part.table.key] for index, row in enumerate(part.table.rows) if index not in shown]
         after += writer.listed("keys_not_shown", keys)
-    return _Section(table, [*title, *writer.constants(view, part.rows)], text, after, is_cut)
+    return _Section(
+        replace(table, if_shrunk=if_shrunk), [*title, *writer.constants(view, part.rows)], text, after, is_cut
+    )

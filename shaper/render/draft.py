@@ -23,6 +23,7 @@ class Table(Struct, frozen=True):
     before: tuple[str, ...] = ()  # lines between the label and the table
     stated: Sequence[Column] = ()  # fields that those lines show
     standing_out: int = 0  # the last so many rows are shown ahead of their turn
+    if_shrunk: Mapping[str, str] = {}  # lines that hold only while every row is shown, each with its stand-in or ""
     verbatim: str | None = None  # the response itself, where the table would cost no less
     tells_its_position: bool = False  # and it has the source's link to the next page
 

@@ -52,7 +52,9 @@ def _shrink(draft: Draft, masked: MaskedCells, plan: Plan, call: Call) -> Fitted
 def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: Call) -> Fitted:
     table, notices, words = draft.table, draft.notices, plan.words
     body, shortened = write_table(table, extent, masked, plan, call.redactor)
-    notes, dropped = notices.notes, len(table.columns) - extent.columns
+    before, notes, dropped = table.before, notices.notes, len(table.columns) - extent.columns
+    if table.if_shrunk and extent.rows < table.length:
+        before, notes = (tuple(filter(None, map(table.if_shrunk.get, lines, lines))) for lines in (before, notes))
     if call.redactor.masks and MASK in body and words("masked") not in notes:
         notes += (words("masked"),)
     if dropped:
@@ -74,9 +76,7 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     columns = table.columns[: extent.columns] if dropped else table.columns
     if table.stated or table.standing_out:
         columns = [*columns[bool(table.standing_out) :], *table.stated]
-    return Fitted(
-        "\n".join([*draft.heading, *table.before, body, *notes]), extent.rows, columns, fields_cut or rows_cut
-    )
+    return Fitted("\n".join([*draft.heading, *before, body, *notes]), extent.rows, columns, fields_cut or rows_cut)
 
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:

@@ -65,8 +65,7 @@ class Writer(Struct, frozen=True):
         text, shortened = write_table(table, Extent(table.length, len(table.columns)), {}, self.plan, self.redactor)
         return text, bool(shortened)
 
-    def title(self, name: str, view: View, rows: int) -> str:
-        shown = len(view.leading)
+    def title(self, name: str, shown: int, rows: int) -> str:
         return self.plan.words("table_cut" if shown < rows else "table", name=self._name(name), shown=shown, rows=rows)
 
     def standing_out(self, reasons: dict[int, Offer]) -> list[str]:

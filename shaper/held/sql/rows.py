@@ -38,7 +38,12 @@ def columns_of(reply: dict[str, Any], syntax: Syntax, binding: Binding) -> dict[
             map(_speller(kind, spellings_of(origin) if origin else {}), (row[place] for row in reply["rows"]))
         )
         columns.append((name, values))
-        if origin and is_epoch(origin.column.name, values):  # the first text showed these as times
+        # The first text showed these as times. A few rows cannot show even steps, so the held ones speak for them.
+        if (
+            origin
+            and any(values)
+            and any(is_epoch(origin.column.name, each) for each in (values, origin.values + values))
+        ):
             columns.append((f"{name}_utc", [format_moment(value, None, date_only=False) for value in values]))
     return dict(zip(distinct(name for name, _ in columns), (values for _, values in columns), strict=True))
 

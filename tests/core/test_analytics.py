@@ -1,0 +1,172 @@
+"""Metrics, aggregates, data frames and XML pages with no profile: what the first text says, and what a query gives."""
+
+import re
+
+import pytest
+
+from shaper import MemoryStore, Profile, result_reader, shape
+from shaper.calls.unprofiled import is_file_content
+from shaper.inference.fields import every_column
+from shaper.paths.path import compile_path
+from shaper.values.plain import dump_json
+from tests.reading import table
+
+N = range(400)
+START = 1798761600
+
+
+def held(data, profile=None):
+    """The first text, and read_result for its handle."""
+    store = MemoryStore()
+    text = shape(data, profile, store=store).text
+    handle = re.search(r'handle="(.+?)"', text)[1]
+    return text, lambda **asked: result_reader(store)(handle, **asked)
+
+
+def overview(rows):
+    return next(line for line in shape(rows).text.split("\n") if line.startswith("Over all"))
+
+
+def test_the_total_of_an_xml_page_is_read():
+    items = "".join(f"<item><name>flat {n}</name><floor>{n}</floor></item>" for n in N)
+    text, read = held(f"<response><body><items>{items}</items><totalCount>912</totalCount></body></response>")
+    assert " of 912." in text
+    assert "The source has 912 in all" in read(sql="select count(*) from t")
+
+
+def test_numbered_xml_prefixes_are_left_out_of_names():
+    items = "".join(f"<ns2:bill><ns2:payer>firm {n}</ns2:payer><ns2:due>{n}</ns2:due></ns2:bill>" for n in N)
+    assert "| payer | due |" in shape(f'<ns2:bills xmlns:ns2="urn:x">{items}</ns2:bills>').text
+
+
+def test_a_rare_failure_shows_its_message():
+    failure = '<failure message="3 != 4">Traceback</failure>'
+    cases = "".join(f'<case name="test_{n}" time="{n}">{failure * (n == 300)}</case>' for n in N)
+    assert "3 != 4" in shape(f"<suite>{cases}</suite>").text
+
+
+def search(total):
+    buckets = [{"key": f"district {n}", "doc_count": n if total else 0} for n in N]
+    return {"took": 3, "hits": {"total": total, "hits": []}, "aggregations": {"by_district": {"buckets": buckets}}}
+
+
+@pytest.mark.parametrize("total", [79800, {"value": 10000, "relation": "gte"}])
+def test_aggregates_that_came_without_their_rows_are_the_result(total):
+    text, read = held(search(total))
+    assert shape(search(total)).status == "ok"
+    assert "No rows" not in text
+    assert table(read(sql="select sum(doc_count) as n from t")) == [{"n": "79800"}]
+
+
+def test_aggregates_of_nothing_are_no_results():
+    assert shape(search(0)).status == "empty"
+
+
+@pytest.mark.parametrize(
+    ("frame", "index"),
+    [
+        ({"city": {n: f"city {n}" for n in N}, "temp": {n: 10 + n for n in N}}, "key"),
+        ({"columns": ["city", "temp"], "index": list(N), "data": [[f"city {n}", 10 + n] for n in N]}, "index"),
+    ],
+)
+def test_a_data_frame_is_one_table_with_its_index(frame, index):
+    text, read = held(frame)
+    assert f"| {index} | city | temp |" in text
+    assert table(read(sql=f'select "{index}" as i, city from t where temp = 399')) == [{"i": "389", "city": "city 389"}]
+
+
+def series(*headers):
+    return {
+        "series": [
+            {"host": f"h{place}", "columns": header, "values": [[n, f"v{n}x"] for n in N]}
+            for place, header in enumerate(headers)
+        ]
+    }
+
+
+def test_the_rows_of_several_series_take_the_header_that_they_share():
+    _, read = held(series(["step", "state"], ["step", "state"]))
+    assert table(read(sql="select state from t where step = 7 and host = 'h1'")) == [{"state": "v7x"}]
+    assert "| col0 | col1 |" in shape(series(["step", "state"], ["step", "mode"])).text
+
+
+def test_a_credential_under_a_shared_header_is_masked():
+    text, read = held(series(["step", "password"], ["step", "password"]))
+    assert "v1x" not in text + read(sql="select * from t limit 3") + read(path="series[1].values[1]", raw=True)
+
+
+def test_each_place_of_a_tuple_is_a_column():
+    text, read = held([{"host": f"web-{n}", "value": [START + 0.5, str(int(n != 333))]} for n in N])
+    assert "web-333" in text
+    assert table(read(sql="select host from t where value.col1 = 0")) == [{"host": "web-333"}]
+
+
+def test_the_steps_of_several_series_are_times_even_with_a_fraction():
+    points = [[START + 60 * n + 0.5, str(n)] for n in range(50)]
+    text, read = held({"result": [{"metric": {"host": f"h{n}"}, "values": points} for n in range(9)]})
+    assert "| 2027-01-01T00:01:00.500Z |" in text
+    assert "2027-01-01T00:49:00.500Z" in read(sql="select col0 from t where col1 = 49 limit 1")
+
+
+def test_typed_cells_in_a_list_are_their_values_and_their_paths_agree():
+    rows = [{"lines": {"L": [{"M": {"sku": {"S": "a"}, "qty": {"N": str(n)}}} for n in (1, 2)]}}] * 2
+    found = {column.name: compile_path(column.path_text).get(rows[0]) for column in every_column(rows)}
+    assert found == {"lines.sku": ["a", "a"], "lines.qty": ["1", "2"]}
+
+
+def test_a_path_that_compares_an_object_can_be_corrected():
+    _, read = held([{"id": {"S": f"order {n}"}, "total": {"N": str(n)}} for n in N])
+    assert "Retry: only with corrected arguments" in read(path="[?total > `5`]")
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "is_summed"),
+    [
+        ("매출액", "memo", True),
+        ("amount", "unit_price", True),
+        ("매출액", "통화", False),
+        ("avg_cost", "memo", False),
+        ("평균금액", "memo", False),
+    ],
+)
+def test_only_amounts_of_one_unit_are_added_up(name, beside, is_summed):
+    rows = [{"name": f"shop {n}", name: n, beside: n % 2} for n in N]
+    assert ("sum 79800" in overview(rows)) == is_summed
+
+
+def test_amounts_with_one_comma_have_a_range_but_no_sum():
+    line = overview([{"name": f"flat {n}", "amount": f"{9000 + 100 * n:,}"} for n in N])
+    assert "amount: 9,000 to 48,900" in line
+    assert "sum" not in line
+
+
+def test_twelve_even_groups_are_all_counted_and_none_stands_out():
+    text = shape([{"name": f"shop {n}", "month": f"{n // 40 + 1}월"} for n in range(480)]).text
+    assert "12월 ×40" in text
+    assert "stand out" not in text
+
+
+@pytest.mark.parametrize("max_bytes", range(330, 700, 30))
+def test_a_tight_budget_leaves_no_claim_about_rows_that_it_dropped(max_bytes):
+    rows = [{"id": f"payment-{n:020}", "state": "failed" if n == 333 else "paid", "fee": n % 90} for n in N]
+    text = shape({"data": rows}, Profile(max_bytes=max_bytes), store=MemoryStore()).text
+    assert set(re.findall(r"\((\d+) of 400", text)) <= set(re.findall(r"Showing (\d+)", text))
+    assert all(f"| {position} |" in text for position in re.findall(r"#(\d+) \(", text))
+
+
+SYMBOLS = dump_json({"functions": [{"name": f"f{n}", "line": n} for n in range(50)]})
+BODIES = dump_json([{"name": f"f{n}", "body": f"def f{n}():\n    return {n}\n"} for n in range(50)])
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "text", "is_content"),
+    [
+        ("get_symbols", "app/main.py", SYMBOLS, False),
+        ("get_symbols", "app/main.py", BODIES, True),
+        ("get_symbols", "app/symbols.json", SYMBOLS, True),
+        ("view", "app/main.py", SYMBOLS, True),
+        ("get", "app/Main.cs", "[Serializable]\nclass Main {}", True),
+    ],
+)
+def test_data_about_a_source_file_is_not_its_content(tool, path, text, is_content):
+    assert is_file_content(tool, {"file_path": path}, text) == is_content
