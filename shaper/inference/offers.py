@@ -94,7 +94,7 @@ def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer
     if longest > _LONGEST_MEASURED:
         measured = [text[:_LONGEST_MEASURED] for text in texts]
     density = tokens_in(" " + " ".join(measured)) / max(sum(map(len, measured)), 1)
-    is_time = bool(sample) and is_epoch(name, present[:_SAMPLE]) and is_epoch(name, values)
+    is_time = bool(sample) and is_epoch(name, values)
     identifies = is_identifier(name)
     return Offer(
         field,

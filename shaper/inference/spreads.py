@@ -16,7 +16,7 @@ class Spreads:
 
     def __init__(self, offers: list[Offer]) -> None:
         # Amounts in several currencies or units have no sum.
-        self._may_add = all(offer.is_constant or not _names_a_unit(offer.field.name) for offer in offers)
+        self._may_add = all(offer.is_constant or not names_a_unit(offer.field.name) for offer in offers)
         self._known: dict[Offer, Spread | None] = {}
 
     def within(self, room: float, offers: list[Offer], least_worth: float = weights.MINOR) -> list[Spread]:
@@ -30,7 +30,7 @@ class Spreads:
         return spreads
 
 
-def _names_a_unit(name: str) -> bool:
+def names_a_unit(name: str) -> bool:
     """True for `currency` and `unit_of_measure`, and false for `unit_price`."""
     words = words_of(name)
     return not known.UNITS.isdisjoint(words) and words[-1] not in ("price", "cost")

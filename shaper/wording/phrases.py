@@ -135,6 +135,10 @@ LINES = {
         " ISO 날짜만 변환하고 나머지는 null로 만듭니다.",
     ),
     "taken_for_null": ("Taken for null in {name}: {values}.", "빈 값으로 처리한 값({name}): {values}."),
+    "units_overlooked": (
+        "The table has several values of {name} ({unit}). If the sum is in these, filter or group by that column.",
+        "{name} 열에 여러 값이 있습니다({unit}). 이 단위로 된 값을 더했다면 이 열로 필터링하거나 그룹화하세요.",
+    ),
     "in_units": (
         "Units of {name}: {unit}. A sum or an order across them means nothing.",
         "단위가 섞인 열({name}): {unit}. 단위가 다른 값끼리 더하거나 정렬하면 의미가 없습니다.",

@@ -134,6 +134,13 @@ def test_only_amounts_of_one_unit_are_added_up(name, beside, is_summed):
     assert ("sum 79800" in overview(rows)) == is_summed
 
 
+def test_a_sum_that_overlooks_the_currency_gets_a_notice():
+    _, read = held([{"name": f"shop {n}", "amount": n, "currency": ["USD", "KRW"][n % 2]} for n in N])
+    assert "several values of currency (KRW, USD)" in read(sql="select sum(amount) from t")
+    assert "several" not in read(sql="select sum(amount) from t where currency = 'USD'")
+    assert "several" not in read(sql="select currency, sum(amount) from t group by 1")
+
+
 def test_amounts_with_one_comma_have_a_range_but_no_sum():
     line = overview([{"name": f"flat {n}", "amount": f"{9000 + 100 * n:,}"} for n in N])
     assert "amount: 9,000 to 48,900" in line

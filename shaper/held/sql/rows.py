@@ -12,6 +12,7 @@ from shaper.held.sql.binding import Binding, Loaded
 from shaper.held.sql.column_types import DOUBLE
 from shaper.held.sql.statements import WRAPPED
 from shaper.held.sql.syntax import Mention, Syntax, Use
+from shaper.inference.spreads import names_a_unit
 from shaper.inference.times import is_epoch
 from shaper.values.dates import format_moment, iso
 from shaper.values.numbers import EXACT
@@ -62,6 +63,23 @@ def cautions(binding: Binding, words: Words) -> list[str]:
             notes.append(words("in_unit" if len(column.units) == 1 else "in_units", name=name, unit=units))
         if column.placeholders:
             notes.append(words("taken_for_null", name=name, values=words.listing(column.placeholders, 3)))
+    return notes + _units_overlooked(binding, words)
+
+
+def _units_overlooked(binding: Binding, words: Words) -> list[str]:
+    """A note for each column of several currencies or units that a query adds across, without looking at it."""
+    summed = {target.loaded for mention, target in binding.targets if target and mention.aggregate == "sum"}
+    notes = []
+    for source in binding.sources.values():
+        if summed.isdisjoint(source.loaded.values()):
+            continue
+        used = {name for name, loaded in source.loaded.items() if loaded.uses}
+        columns = [column for column in source.table.columns if names_a_unit(column.name)]
+        for column in columns if used.isdisjoint(column.name for column in columns) else ():
+            units = sorted({unit for unit in column.read(source.table.rows) if type(unit) is str and unit})
+            if len(units) > 1:
+                name, listed = words.listing([column.name], 1), words.listing(units, _MOST_UNITS_NAMED)
+                notes.append(words("units_overlooked", name=name, unit=listed))
     return notes
 
 
