@@ -16,12 +16,16 @@ _QUOTE = r"""\\{0,3}["']"""
 _PAIRS_VALUE = rf"(?:{_QUOTE})?,?(?:\s|\\n){{1,40}}(?:{_QUOTE})?[Vv]alue|{_QUOTE},{_QUOTE}[Vv]alue"
 _EQUALS = r"(?:: \w{1,20} )?[ \t]{0,40}(?:=>|:=|=(?!=))(?:[ \t]{1,40}(?![\w-]+=[^=\s]))?"
 _COLON = r"[ \t]?:(?![:/])(?:\*\*(?= ))?[ \t]{0,40}"
+_TYPE_ATTRIBUTE = r'(?: Type="[^"<>]{0,200}"(?=>))?'  # which WS-Security gives a password
 _ASSIGNMENT = pattern(
     r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private|license) )?[\w-]{2,64}+)"
-    rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?(?P<sign>{_EQUALS}|{_COLON}|>| (?=[^\s-]))"
+    rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?{_TYPE_ATTRIBUTE}(?P<sign>{_EQUALS}|{_COLON}|>| (?=[^\s-]))"
 )
 _QUOTED = pattern(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`|\\+"([^"\\\n]*))""")
-_SCHEME = pattern(r"(?i:bearer|basic|token|apikey) |(?P<has_parameters>Digest|OAuth|AWS4-HMAC-SHA256) ")
+_SCHEME = pattern(
+    r"(?i:bearer|basic|token|apikey) |(?P<has_parameters>Digest|OAuth|AWS4-HMAC-SHA256) "
+    r"|[A-Za-z-]{2,20} (?=[A-Za-z_.+/-]{0,40}\d)(?=[\w.+/=-]{16})"  # an API's own scheme, such as KakaoAK
+)
 # A comma, semicolon or ampersand belongs to the value unless the value ends there or another assignment follows.
 _BARE = pattern(
     r"\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
@@ -45,6 +49,7 @@ _MEMBER_NAME = pattern(r"(?:[a-z]{1,10}_)?(?:token|password)")
 _VARIABLE_WORDS = names("key token secret password passwd pass pwd pw auth credentials value")
 
 _WORD = pattern(r"[^\W\d_][^\W\dA-Z_]{1,14}|[AI]")
+_A_MEASURE = pattern(r"\d\d?(?:[-~]\d\d?)?(?: [a-z]{4}|자)")  # a rule for passwords: 8-20 characters
 _LETTERS = pattern(r"[A-Za-z_]{2,15}")
 _NEXT_WORD = pattern(r",? (?![\w-]+ ?[=:])[`\"'(]*[^\W\d_]")
 # What stands where a value would, in a declaration or a validator's message.
@@ -133,7 +138,7 @@ def _is_a_setting(name: str) -> bool:
 def _is_prose(assigned: _Assignment) -> bool:
     """As in "Invalid token: expired" and "Reset password: users get no mail"."""
     name, sign, secrecy, value, _, onward = assigned
-    if value.lower().rstrip(")") in _NO_VALUES:
+    if value.lower().rstrip(")") in _NO_VALUES or (":" in sign and _A_MEASURE.match(onward)):
         return True
     is_a_word = _WORD.fullmatch(value) or (secrecy < Secrecy.PASSWORD and _LETTERS.fullmatch(value))
     if "=" in sign or not is_a_word:

@@ -25,23 +25,26 @@ _OWNERS = "user|db|admin|login|root|member|mbr|account|smtp|mail|email|ftp|sftp|
 _GRANTS = "access|refresh|auth|oauth|api|bearer|session|secret|private|security|bot"
 _KEYS = "api|access|secret|private|service|auth|app|signing|encryption|master|consumer|crtfc|confm"
 _DOUBTFUL_KEYS = "license|account|subscription|client|session|shared|cert"
-_FORM = "hash|digest|value|string|data|confirm|confirmation|enc|encrypted|plain|base"
+_FORM = "hash|digest|value|string|data|confirm|confirmation|enc|encrypted|plain|base|text|str|pem"
+_FORM += "|old|new|prod|production|live|staging|dev"  # or which of several it is
 _PAGING = (
     "page|paging|pagination|next|prev|previous|continue|continuation|cursor|skip|sync|delta|scroll|resume|resumption"
-    "|start|after|before|offset|search|marker|idempotency|다음|이전|페이지"
+    "|start|after|before|offset|search|marker|다음|이전|페이지"
+    "|idempotency|client_?request|creation|change|lock|concurrency|version"  # these name a request or a revision
 )
 _ENDINGS = {
     Secrecy.PASSWORD: rf"pass_?(?:words?|wd|phrase|code)|pwd|pswd|(?:^|_)(?:pw|otp|cvv|cvc)|(?:{_OWNERS})_?(?:pw|pass)"
     "|비밀_?번호|패스워드|암호",
-    Secrecy.KEY: rf"secrets?|(?:{_KEYS})_?keys?|(?:{_GRANTS})_?tokens?|jwt|bearer|(?:^|_)dsn"
+    Secrecy.KEY: rf"secrets?|(?:{_KEYS})_?keys?|(?:{_GRANTS})_?tokens?|jwt|(?:^|_)dsn"
     "|conn(?:ection)?_?str(?:ing)?|j_?session_?id|phpsessid|인증_?키|비밀_?키",
     Secrecy.TOKEN: r".token|.토큰",
-    Secrecy.DOUBTFUL: rf"token|토큰|creds|credentials?|authorization|cookies?|(?:^|_)(?:auth|pass)|secret_?id"
+    Secrecy.DOUBTFUL: rf"token|토큰|bearer|비번|creds|credentials?|authorization|cookies?"
+    r"|(?:^|_)(?:auth|pass)|secret_?id"
     rf"|(?:{_DOUBTFUL_KEYS})_?keys?",
 }
 _NAMES = {secrecy: pattern(rf"(?:{ending})(?:_?(?:{_FORM}))?$") for secrecy, ending in _ENDINGS.items()}
 _PAGING_TOKEN = pattern(
-    rf"(?:(?:^|_)(?:{_PAGING})+|^(?:next|prev|previous)_(?!(?:{_GRANTS})_)[a-z]+)_?(?:token|토큰)(?:_value)?$"
+    rf"(?:(?:^|_)(?:{_PAGING})+|^(?:next|prev|previous)_(?!(?:{_GRANTS})_)[a-z]+)_?(?:token|토큰)(?:_(?:{_FORM}))?$"
 )
 # `has_password` and `price_per_token` say something about a credential, and are none.
 _STATEMENT = pattern(
@@ -68,17 +71,20 @@ _SESSION_COOKIE = pattern(r"sess|sid\b|auth", re.IGNORECASE)
 _LEAST_SESSION_ID = 16
 _LEAST_PIN, _LEAST_NUMERIC_KEY = 100, 100_000
 _NO_VALUE = pattern(
-    r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|\d\d?|\W{0,3}|[\s*•-]*|\*\*\*#\d+"
+    r"(?i:true|false|null|none|nil|undefined|yes|no|y|n|n/a|\[?redacted\]?)|[A-Z]|\d\d?|\d\d?(?:\.\d\d?)+%?|\W{0,3}|[\s*•-]*|\*\*\*#\d+"
     r"|(?i:(?:en|dis)abled|on|off|(?:not[_ ]|un)set|required|optional)"  # the state of a feature
     r"|(?:ssh-(?:rsa|ed25519|dss)|ecdsa-sha2-\w+) AAAA.*|-----BEGIN [A-Z ]{0,9}PUBLIC KEY(?s:.*)"
     # What a template or a shell puts a credential in place of.
     r"|(?:\w+ )?(?:\$?\{\{.*\}\}|\$\{\w+\}|\$\(.*\)|\{[A-Za-z_.!()]*\}|<[A-Za-z_ -]+>"
     r"|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|%s|%\w+%)"
 )
-_NO_TOKEN = pattern(r"[-+]?[\d,]{1,11}(?:\.\d+)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]")
+_NO_TOKEN = pattern(
+    r"[-+]?[\d,]{1,11}(?:\.\d+)?(?: ?m?s)?|[a-z]{0,3}[A-Z]{2,6}|0x[\da-fA-F]{40}|<.*>|\[[A-Z]+\]"
+    r"|[A-Z][a-z]{2,10}|[a-z]{2,12}(?:\.[a-z]{2,12})+(?:\.\d{1,3})?"  # a name, or a design token's path
+)
 _ORDINARY = pattern(
     r".{0,3}|\W{0,2}[A-Za-z][a-z]{0,10}\W{0,2}|[A-Z_]{1,11}|(?:[A-Z]{1,4}[a-z]{3,}){1,8}"  # words
-    r"|[A-Z]{1,5}-?\d{1,6}|https?://.*|\.?/[\w./-]*"  # a short code, a link or a path
+    r"|[A-Z]{1,5}-?\d{1,6}|(?i:oauth[12]|x509)|https?://.*|\.?/[\w./-]*"  # a short code, a link or a path
 )
 _HEADER_VALUE = pattern(r"(?i:bearer|basic|token|digest|apikey) \S+$|[\w.-]+=\S")
 # As in PWD=/home/kim and `private_key: ~/.ssh/id_rsa`. Base64 may begin with a slash too, but has capitals.
@@ -90,6 +96,8 @@ def secrecy_of(name: str) -> Secrecy:
     """How plainly the name is a credential's. An identifier's and a paging token's are not."""
     words = "_".join(word for word in words_of(name) if not word.isdigit())
     if _STATEMENT.search(words) or _PAGING_TOKEN.search(words):
+        return Secrecy.NONE
+    if name.lower() == "clienttoken":  # AWS's names a request, where Vault's client_token is a credential
         return Secrecy.NONE
     if _VARIABLE_PASS.fullmatch(name):
         return Secrecy.KEY

@@ -20,7 +20,7 @@ Span = tuple[int, int]
 # Each issuer's prefix, and what follows it. They keep to the syntax that Python and Rust share: see signs.py.
 _TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|gl(?:pat|rt|dt|ptt)-[A-Za-z0-9_-]{16,}"
-    r"|[sr]k_(?:live|test)_[A-Za-z0-9]{8,}|whsec_[A-Za-z0-9]{16,}"
+    r"|[sr]k_(?:live|test)_[A-Za-z0-9]{8,}|(?:live|test)_g?sk_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9]{16,}"
     r"|sk-(?:(?:proj|ant|svcacct|admin|or)-[A-Za-z0-9_-]{30,}|(?:[a-z0-9]+-){0,2}[A-Za-z0-9]{20,})"
     r"|x(?:ox[abceprs]|app)-[0-9][A-Za-z0-9-]{9,}|A[KS]IA[0-9A-Z]{16}|AIza[A-Za-z0-9_-]{30,}|ya29\.[A-Za-z0-9_.-]{20,}"
     r"|GOCSPX-[A-Za-z0-9_-]{20,}|(?:npm|hf|gsk|ntn|lin_api|glsa|dop_v1|shp(?:at|ss|ca))_[A-Za-z0-9]{30,}"
@@ -31,7 +31,18 @@ _TOKENS = (
 _KEY_BEGINS = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _WEBHOOKS = r"hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|api\.telegram\.org/bot"
 _SCHEMES = "(?:Bearer|Basic) "
-FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@'
+# Where a command, a statement or a sentence has a password with no sign of assignment.
+_PASSWORD_PLACES = (
+    r"curl (?:-[A-Za-z]+ (?:[A-Z]+ )?){0,4}(?:-u|--user) [A-Za-z0-9_.@-]+:"
+    r"|(?:mysql|mysqldump|mariadb) (?:[A-Za-z0-9_.=-]+ ){0,8}-p|sshpass -p ?"
+    r"|jdbc:oracle:[a-z]+:[A-Za-z0-9_]+/|login [A-Za-z0-9_.@-]+ password "
+)
+_QUOTED_PASSWORD_PLACES = (
+    r"""(?i:identified by|(?:with|encrypted) password) |setPassword\(|define\( ?.{1,2}[A-Z]+_PASSWORD.{1,2}, """
+)
+_SPOKEN_PASSWORD_PLACES = r"(?i:password|api key|token) is |(?:비밀번호|패스워드|암호)는 "
+_PLACES = f"{_PASSWORD_PLACES}|{_QUOTED_PASSWORD_PLACES}|{_SPOKEN_PASSWORD_PLACES}"
+FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@|{_PLACES}'
 
 # A token may follow an escape, as in JSON inside a string and in an encoded URL.
 _KNOWN_TOKEN = pattern(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))(?:{_TOKENS})[\w-]*", re.ASCII)
@@ -41,6 +52,13 @@ _PRIVATE_KEY = pattern(
 _WEBHOOK = pattern(rf"(?:{_WEBHOOKS})([\w/:-]{{16,}})")
 _SCHEME_IN_DATA = pattern(rf"\b{_SCHEMES}(?=[\w.+/]{{16}})(?![A-Za-z][a-z]*\b|[A-Za-z_.]+\b)([\w.~+/=-]+)", re.ASCII)
 _SCHEME_IN_MESSAGE = pattern(r"\b(?:[Bb]earer|Basic|Token) (?![a-z]+\b(?![-._=+/]\w))([\w.~+/=-]{4,})")
+_PLACED_PASSWORD = pattern(
+    rf"""(?:{_PASSWORD_PLACES})["']?([^\s"'`]+?)(?=@[\w./-]+[:/]|[\s"'`]|$)"""
+    rf"""|(?:{_QUOTED_PASSWORD_PLACES})["']([^"'\n]+)"""
+    # In a sentence, it takes both letters and digits, at the end of a clause, to be plainly no word.
+    rf"""|(?:{_SPOKEN_PASSWORD_PLACES})["'`]?(?=[!-~]{{0,40}}\d)(?=[!-~]{{0,40}}[A-Za-z])([A-Za-z\d_!@#$%^&*+=]{{6,}}+)"""
+    r"""(?=[.,](?!\S)|["'`\n]|$| ?(?:입니다|이에요|예요))"""
+)
 _HEADER_LINE = pattern(r"(?i)\b(?:authorization|cookie): ([^\r\n'\"]+)")
 
 _USER_INFO = pattern(r'(?<=://)(?:[^\s/?#"<>]{1,512}|[\w.%-]{0,64}:(?!\d+[/?#])[^\s"<>@]{1,512})(?=@)')
@@ -55,9 +73,12 @@ _LEAST_UNMISTAKABLE = 6
 
 
 def known_tokens(text: str) -> Iterator[Span]:
-    """The tokens, private keys and webhooks whose form gives them away."""
+    """The tokens, private keys and webhooks whose form gives them away, and the passwords whose place does."""
     yield from (match.span() for form in (_KNOWN_TOKEN, _PRIVATE_KEY) for match in form.finditer(text))
     yield from (match.span(1) for form in (_WEBHOOK, _SCHEME_IN_DATA) for match in form.finditer(text))
+    for match in _PLACED_PASSWORD.finditer(text):
+        if is_secret(match[place := match.lastindex or 0], Secrecy.PASSWORD):
+            yield match.span(place)
 
 
 def url_credentials(text: str, *, strict: bool = False) -> Iterator[Span]:

@@ -12,7 +12,7 @@ from pydantic_core import SchemaValidator, core_schema
 from shaper.redaction.credentials import NAME_SIGN
 from shaper.redaction.forms import FORM_SIGN
 
-_NAME_ENDS = r"""(?:["'=:>]|value)"""
+_NAME_ENDS = r"""(?:["'=:>]|value|type=)"""
 SIGNS = (
     rf"(?i:(?:{NAME_SIGN}){_NAME_ENDS}|--[^ ]*(?:{NAME_SIGN}) "
     rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{FORM_SIGN}"

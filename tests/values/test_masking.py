@@ -60,6 +60,17 @@ TEXTS_WITH_A_CREDENTIAL = [
     "curl -H 'X-Api-Key: ?' x.test",
     "Authorization: Bearer ?",
     "API key: ?",
+    "DB_PASSWORD_PROD=?",
+    "curl -X POST -u admin:? https://x.test",
+    "mysql -uroot -p? shop",
+    "sshpass -p ? ssh db",
+    "jdbc:oracle:thin:scott/?@db:1521:erp",
+    "machine x.test login kim password ?",
+    "CREATE USER kim IDENTIFIED BY '?';",
+    "ALTER ROLE kim WITH PASSWORD '?'",
+    'source.setPassword("?");',
+    'define("DB_PASSWORD", "?");',
+    '<wsse:Password Type="PasswordText">?</wsse:Password>',
     "pagerduty_token: ?",
     "https://x.test/a?access_token=?&page=2".replace("a?", "a\0"),
 ]
@@ -93,6 +104,12 @@ ORDINARY_TEXTS = [
     "Reset password: users get no mail",
     "Invalid token: expired",
     "password: required",
+    "Password: 8-20 characters",
+    "비밀번호: 8자 이상",
+    "The token is base64 encoded, and the password is wrong.",
+    "mysql -u root -p shop",
+    "curl -u admin:$PASSWORD https://x.test",
+    "Authorization: approved by the board in 2026",
     "비밀번호: 필수 항목입니다",
     "max_tokens=4096, price_per_token=0.002",
     "pass: 12, fail: 0",
@@ -376,3 +393,37 @@ def test_the_quick_look_misses_nothing():
             assert has_signs(json.dumps(text, ensure_ascii=False)), text
         if is_credential_name(text):
             assert has_signs(json.dumps({text: 1}, ensure_ascii=False)), text
+
+
+@pytest.mark.parametrize(
+    "template", ["Authorization: KakaoAK ?", "The password is ?.", "비밀번호는 ?입니다", "Use live_sk_?", "비번: ?"]
+)
+def test_a_credential_is_known_by_its_place(template):
+    text = shown({"note": template.replace("?", "Zx9Qw7Lm2Kp4Rt8Vb3Nc6")})
+    assert ("Zx9Q" in text, NOTICE in text) == (False, True)
+
+
+def test_tokens_that_name_something_are_data():
+    record = {
+        "ClientToken": "550e8400-e29b-41d4-a716-446655440000",
+        "CreationToken": "console-d215fa78",
+        "fromToken": "Ethereum",
+        "design_token": "color.primary.500",
+        "time_to_first_token": "120ms",
+        "chargeBearer": "SLEV",
+        "dsn": "5.1.1",
+    }
+    assert NO_SECRETS.data(record) is record
+
+
+@pytest.mark.parametrize(
+    ("body", "given"),
+    [
+        ({"message": "Bad password=hunter2"}, {"status": 400}),
+        ({"message": "Held for password=hunter2", "data": []}, {}),
+        ({"error": "Bad password=hunter2", "data": [{"id": 1}]}, {}),
+    ],
+)
+def test_a_mask_outside_the_rows_has_its_notice_too(body, given):
+    text = shape(body, Profile(rows="data", fields=["id"], next="next"), **given).text
+    assert ("hunter2" in text, text.count(NOTICE)) == (False, 1)
