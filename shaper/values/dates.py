@@ -16,6 +16,15 @@ _SEPARATED = pattern(
     r" ?(?P<zone>[Zz]|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?",
     re.ASCII,
 )
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {name[:size]: number for number, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, None)}
+# A month's name and a year of four digits leave no doubt about which number is the day.
+_WEEKDAY = "(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_MONTH_FIRST, _DAY_FIRST = (
+    pattern(rf"(?:{_WEEKDAY},? )?{order},?[- ](?P<year>\d{{4}})(?:,? (?:at )?(?P<time>\d.*))?", re.ASCII)
+    for order in (rf"(?P<month>[A-Za-z]+)\.?[- ]{_DAY}", rf"{_DAY}[- ](?P<month>[A-Za-z]+)\.?")
+)
 _COMPACT = pattern(
     r"(?P<year>(?:19|20|21|99)\d\d)(?P<month>\d\d)(?P<day>\d\d)"
     r"(?:T?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<zone>Z|[-+]\d{4})?)?",
@@ -103,7 +112,12 @@ def _parse(text: str) -> _Moment | None:
         seconds, milliseconds = divmod(int(match[1]), 1000)
         when = (_UNIX_START + timedelta(seconds=seconds)).astimezone(_offset(match[2]) or UTC)
         return _Moment(when, f"{milliseconds:03}", is_epoch=not match[2])
-    return _Moment(parsedate_to_datetime(text)) if _MAIL.fullmatch(text) else None
+    if _MAIL.fullmatch(text):
+        return _Moment(parsedate_to_datetime(text))
+    match = _MONTH_FIRST.fullmatch(text) or _DAY_FIRST.fullmatch(text)
+    if match and (month := _MONTH_NUMBERS.get(match["month"].lower())):
+        return _parse(f"{match['year']}-{month}-{match['day']} {match['time'] or ''}".strip())
+    return None
 
 
 def _calendar(parts: dict[str, Any]) -> _Moment:

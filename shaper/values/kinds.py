@@ -41,9 +41,9 @@ _LONGEST_FIGURE = 80
 _MONTHS = r"(?i:\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,3}(?:ber|ary|ch|il|ust|e|y)|t)?\b)"
 _WORDED_MOMENT = pattern(
     rf"{_MONTHS}[-. ]+\d|\d(?:st|nd|rd|th)?[-. ]+{_MONTHS}"
-    r"|\d ?[AaPp]\.?[Mm]\b|(?:오전|오후) ?\d|^[QH][1-4][ /-]\d|^/Date\("
+    r"|\d ?[AaPp]\.?[Mm]\b|(?:오전|오후) ?\d|^[QH][1-4][ /-]\d|^[1-4][QH] ?\d\d|^/Date\("
 )
-_NEAR_A_NUMBER = pattern(rf"(?:[-−+(<>~≈≤≥.=\s]|{CURRENCY_SIGN}|Rs\.?|kr\.?)+\d")
+_NEAR_A_NUMBER = pattern(rf"(?:[-−+(<>~≈≤≥.=\s]|{CURRENCY_SIGN}|Rs\.?|kr\.?|Rp\.?|약)+\d")
 _HEXADECIMAL = pattern(r"(?=.*[a-f])[\da-f][\da-f-]{6,}", re.IGNORECASE)
 _VERSION = pattern(r"[vV]\d+(?:\.\d+)*|\d+(?:\.\d+){2,}")
 _DAY_FIRST = pattern(r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)(?![\d.])|\d\d?-\d{4}$")

@@ -41,7 +41,9 @@ SCALES = {
 CURRENCY_SIGN = r"[A-Z]{0,2}\$|[€£¥₩￦₹₽₺₫฿₱]"
 _SUFFIXED = pattern(rf"\s*({NUMBER})([ \xa0]?)([^\d\s]\S*)\s*")
 _PREFIXED = pattern(rf"\s*(-?)({CURRENCY_SIGN}|[A-Z]{{3}}(?=[ \xa0]|[1-9]))[ \xa0]?({NUMBER})\s*")
-_SIGN_AS_UNIT = pattern(rf"%|円|元|{CURRENCY_SIGN}")
+_SIGN_AS_UNIT = pattern(rf"[%円元개건명]|{CURRENCY_SIGN}")
+# Where these currencies are used a point groups thousands, so €1.200 is as likely 1200 as 1.2.
+_POINT_IN_DOUBT = pattern(r"(?=.*(?:[€₫₺]|R\$))\D*[1-9]\d{0,2}\.\d{3}\D*")
 # These multiply the number, as in "1.2 million", and mean different things to different sources.
 _MULTIPLIER = pattern(r"[kKMGT]|bn|mn|(?i:thousand|lakh|crore|[a-z]+illion|mio|mrd)s?\.?|[십백천만억万億].*|조원?")
 # With no space before them these are as often a multiplier, or part of a code: 500m, 3B, 12L.
@@ -55,6 +57,8 @@ def to_quantity(value: Any) -> tuple[Number, str] | None:
     if (number := to_number(value)) is not None:
         return number, ""
     if type(value) is not str:
+        return None
+    if _POINT_IN_DOUBT.fullmatch(value):
         return None
     if match := _PREFIXED.fullmatch(value):
         minus, unit, digits = match.groups()
