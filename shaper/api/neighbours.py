@@ -22,7 +22,7 @@ from shaper.profile.plan import Plan
 from shaper.wording.call import Call
 
 _PAST_THE_END = (404, 416)
-_SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
+SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
 
 class Outlook(NamedTuple):
@@ -89,7 +89,7 @@ class Neighbours:
 
     def _may_show_a_cap(self, position: Position, marks: Marks) -> bool:
         is_sized = self._series.paging.style == "page" and self._series.takes_a_size
-        least = 1 if position.has_more else _SMALLEST_CAP
+        least = 1 if position.has_more else SMALLEST_CAP
         return is_sized and not position.is_later_page and position.has_more is not False and len(marks) >= least
 
     def _past_a_cap(self, following: Place, position: Position, marks: Marks, rows_path: str) -> Steps[Look]:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from shaper.api.earlier_pages import Earlier, Marks, PageMemory, marks_of
 from shaper.api.fetch import fetch
-from shaper.api.neighbours import Neighbours, Outlook, unsure
+from shaper.api.neighbours import SMALLEST_CAP, Neighbours, Outlook, unsure
 from shaper.api.rows import with_rows, with_rows_only_at
 from shaper.api.series import Place, Series
 from shaper.api.steps import Steps
@@ -14,8 +14,6 @@ from shaper.inference.position import Position, reconciled
 from shaper.pipeline.page import Page, Reading
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call
-
-_ROUND = 5  # a source's limits are multiples of this, so such a total may be a limit and not the count
 
 
 class Turn(NamedTuple):
@@ -74,7 +72,7 @@ class Pager:
         return turn
 
     def _is_plainly_whole(self, reading: Reading, place: Place) -> bool:
-        """Whether a first page is all that there is, by the source's flag, or by a total that is no limit."""
+        """Whether a first page is all that there is, by the source's flag, or by a total too small to be a limit."""
         position = reading.page.position
         if position.has_more or position.is_short_of_total or reading.verdict.outcome != "success":
             return False
@@ -83,7 +81,7 @@ class Pager:
         is_short = position.received < self.series.size(place)
         if not self.series.paging.is_numbered:
             return is_short
-        return not position.received or (position.total is not None and is_short and position.received % _ROUND != 0)
+        return not position.received or (position.total is not None and is_short and position.received < SMALLEST_CAP)
 
     def _placed(self, reading: Reading, place: Place, marks: Marks, earlier: Earlier) -> Steps[Turn]:
         page, is_repeat = reading.page, earlier.include(marks)

@@ -12,6 +12,7 @@ _TOTAL = pattern(
     r"|(?:x-)?[a-z]+-total-?(?:count|results|records|items|entries|rows)"
 )
 _CONTENT_RANGE = pattern(r"\s*(?:(?P<unit>[\w-]+)[ =])?(?:(?P<first>\d+)-(?P<last>\d+)|\*)/(?P<total>\d+|\*)\s*")
+_CURSORS = ("x-next-page", "x-next-cursor", "x-next-token", "x-ms-continuation")
 _MORE_FLAGS = ("x-hasmore", "x-has-more", "x-has-next-page")
 
 
@@ -31,7 +32,7 @@ def start_in(headers: Mapping[str, str]) -> int | None:
 
 def says_more(headers: Mapping[str, str]) -> bool | None:
     """Whether more follows, or None where the headers do not say."""
-    if ("link" in headers and next_link(headers)) or headers.get("x-next-page") or _is_part_of_a_file(headers):
+    if ("link" in headers and next_link(headers)) or any(map(headers.get, _CURSORS)) or _is_part_of_a_file(headers):
         return True
     for name in _MORE_FLAGS:
         if name in headers:

@@ -212,8 +212,24 @@ def test_a_full_page_with_no_cursor_key_is_not_taken_for_all(serve):
     assert "The page is full and has no cursor, so it is not certain" in search()
 
 
+def test_a_total_that_is_only_a_capped_pages_length_is_not_taken_for_all(serve):
+    def answer(request):
+        start = (int(request.query["page"]) - 1) * 12
+        items = [{"id": n} for n in range(start, min(start + 12, 30))]
+        return {"items": items, "total": len(items)}
+
+    keys = {
+        "rows": "items",
+        "fields": ["id"],
+        "total": "total",
+        "paging": {"style": "page", "param": "page", "size": "n"},
+    }
+    text = api_tool(Profile(name="search", request={"url": serve(answer).url}, **keys))()
+    assert suggested_call(text)[1]["page"] == 2
+
+
 def test_a_total_that_settles_the_page_costs_one_request(serve):
-    for count in (7, 94):
+    for count in (3, 94):
         server = serve(lambda request, count=count: pages(count, total=count)(1, 20))
         paging = {"style": "page", "param": "page", "size": "n"}
         api_tool(Profile(rows="items", fields=["id"], total="total", request={"url": server.url}, paging=paging))()
