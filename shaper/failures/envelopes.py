@@ -19,7 +19,7 @@ from shaper.failures.body_error import (
     text_of,
 )
 from shaper.failures.statement import is_identified
-from shaper.failures.status_words import is_server_error, says_no_error, says_nothing_found, says_success
+from shaper.failures.status_words import is_server_error, says_failure, says_no_error, says_nothing_found, says_success
 from shaper.failures.unfinished import UNFINISHED_SIGNS, unfinished_in
 from shaper.paths.evaluate import child, is_true
 from shaper.paths.path import compile_path
@@ -161,6 +161,11 @@ def _is_error(value: Any) -> bool:
     value = shallow(value)
     if type(value) is dict:
         code = first_text(value, CODE_KEYS[:-2])
-        return not says_no_error(code) if code else not all(map(is_blank, value.values()))
+        if not code:
+            return not all(map(is_blank, value.values()))
+        # Odoo and Facebook number an error 200, so beside a message only a zero says that there is none.
+        message = first_text(value, MESSAGE_KEYS)
+        is_explained = bool(message) and not says_success(message) and (says_failure(message) or bool(to_number(code)))
+        return is_explained or not says_no_error(code)
     items = as_list(value)
     return not says_no_error(text_of(value)) if items is None else bool(items)

@@ -16,7 +16,7 @@ from shaper.errors import CallStopped
 from shaper.failures.body_error import BodyError, describe
 from shaper.failures.exceptions import said_by
 from shaper.failures.failure import Failure, failure_for, reason_for
-from shaper.failures.statement import statement_in
+from shaper.failures.statement import is_identified, statement_in
 from shaper.profile.plan import Plan
 from shaper.profile.sections import Advice, Errors
 from shaper.redaction.redactor import NO_SECRETS
@@ -107,6 +107,8 @@ def error_in(data: Any, plan: Plan) -> BodyError:
 
 def _is_all_sentences(value: Any) -> bool:
     """Whether every value is a sentence, as in no record, so that a whitelist has nothing to hold back."""
+    if isinstance(value, dict) and is_identified(list(value)):
+        return False
     if isinstance(value, dict | list):
         return all(map(_is_all_sentences, value.values() if isinstance(value, dict) else value))
     return type(value) is str and len(value.split()) >= _SENTENCE_WORDS

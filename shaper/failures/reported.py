@@ -13,7 +13,7 @@ from shaper.failures.status_words import says_failure
 from shaper.failures.unfinished import envelope_way, unfinished_along
 from shaper.paths.path import Path, compile_path
 from shaper.profile.plan import Plan
-from shaper.values.numbers import is_blank
+from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.patterns import pattern
 from shaper.values.plain import Rows
 
@@ -51,7 +51,10 @@ def reported_error(document: Document, found: Found | None, plan: Plan, *, write
         return error
     # With no whitelist, a status is shown beside the rows, and it may well be theirs: that of a run that failed.
     is_shown_as_it_is = error.is_a_status and not (error.certain or plan.columns or page.is_record or writes)
-    return None if is_shown_as_it_is or _is_a_column(error, page, document.data, plan, writes=writes) else error
+    # Some sources number their success 1, and a read's rows say more than a bare number does.
+    is_a_bare_one = error.code == "1" and not (error.certain or error.sign or error.message or writes)
+    is_data = is_shown_as_it_is or is_a_bare_one or _is_a_column(error, page, document.data, plan, writes=writes)
+    return None if is_data else error
 
 
 def is_data_beside(error: BodyError, page: Found, document: Document, plan: Plan, *, writes: bool) -> bool:
@@ -68,9 +71,18 @@ def is_data_beside(error: BodyError, page: Found, document: Document, plan: Plan
 
 def has_values(page: Found, plan: Plan) -> bool:
     """Whether any row has a value in a field that the profile wants."""
+    return bool(_wanted_values(page, plan))
+
+
+def has_only_noes(page: Found, plan: Plan) -> bool:
+    """Whether each wanted value is false, 0 or -1, as in `deleted: false` and the id of a row that was not made."""
+    return all(to_flag(value) is False or to_number(value) == -1 for value in _wanted_values(page, plan))
+
+
+def _wanted_values(page: Found, plan: Plan) -> list[Any]:
     rows = page.rows[: plan.max_rows]
     values = [value for path in plan.field_paths for value in path.column(rows)] if plan.field_paths else rows
-    return not all(map(is_blank, values))
+    return [value for value in values if not is_blank(value)]
 
 
 def statement_beside(document: Document, found: Found | None, reply: Reply, plan: Plan) -> Statement:

@@ -26,16 +26,22 @@ from shaper.values.plain import shallow
 Role = Literal["error", "message", "remark", "code", "other_code", "flag", "progress"]
 Meaning = Literal["silent", "success", "nothing_found", "unclear", "likely_failure", "failure"]
 
-_ERRORS = names("error errors err errmsg errormessage fault exception failure fail 오류")
+_ERRORS = names("error errors err errmsg errormessage fault exception exceptions failure fail failed 오류")
 _MESSAGES = names("message messages msg reason warning warnings 메시지 사유")
 # These are as often a thing's own text, as in an item's description.
 _REMARKS = names("detail description desc text txt note notice info information hint cause")
-_CODES = names("status stat code cd rc errno errcode retcode result outcome state 상태 결과 코드 결과코드")
+_CODES = names("status stat code cd rc errno errcode retcode result outcome ack state 상태 결과 코드 결과코드")
 _FLAGS = names("ok success successful succeeded accepted")
-_PROGRESS = names("done complete completed finished")
+# Flags that make a lack of rows mean nothing: the first kind when false, and the second when true.
+_PROGRESS = names("done complete completed finished authenticated authorized")
+_HINDRANCES = names("required expired denied blocked throttled")
+_FLAG_SUFFIXES = names("yn flag")  # as in errYn
+_RESULTS = names("result return ret rtn 결과")
+_REFUSING_RESULT = pattern(r"[NEF]|(?i:not[ _-]\w+)")
+_SAP_FAILURES = ("E", "A")  # the TYPE of a BAPI's return message: an error or an abort
 # Words that make a key or a section the call's own, as in resultCode, rsp_msg and responseHeader.
-_SECTIONS = names("response header head hdr meta metadata envelope")
-_OF_THE_CALL = _ERRORS | _MESSAGES | _CODES | _SECTIONS | names("return ret rt resp rsp res api http common body is")
+_SECTIONS = names("response return header head hdr meta metadata envelope")
+_OF_THE_CALL = _ERRORS | _MESSAGES | _CODES | _SECTIONS | names("ret rtn rt resp rsp res api http common body is")
 _OF_ANOTHER_TIME = names("last previous on")  # last_error is history, and on_error a setting
 _DATA_BEGINS = pattern(r"""[\[{]\s*[\[{("']""")  # data inside a text is still outside the whitelist
 _NOT_TEXT = names("id ids count total url type time date")
@@ -69,6 +75,11 @@ class Said(NamedTuple):
         """Whether it is an error's own text, or a status that can mean nothing else."""
         if not self.is_code:
             return self.role == "error"
+        if self.role == "code" and (to_number(self.text) or 0) < 0:
+            return True
+        # N is a refusal as a result, but as a status it may be "new".
+        if _REFUSING_RESULT.fullmatch(self.text) and not _RESULTS.isdisjoint(words_of(self.key)):
+            return True
         return self.text.lower() == "false" or says_failure(self.text) or is_server_error(self.text)
 
 
@@ -99,6 +110,12 @@ class Statement(NamedTuple):
         return "likely_failure" if sounds_bad or (texts and is_numbered) else "unclear"
 
     @property
+    def has_a_complaint(self) -> bool:
+        """Whether words of failure stand beside a code that is a plain number."""
+        is_numbered = any(to_number(code.text) is not None for code in self._codes)
+        return is_numbered and any(says_failure(text.text) for text in self._texts)
+
+    @property
     def is_routine(self) -> bool:
         """Whether it says only that the call went well or found nothing, and so is not worth quoting."""
         return all(text.is_success or says_nothing_found(text.text) for text in self._texts)
@@ -114,6 +131,7 @@ class Statement(NamedTuple):
     def as_error(self) -> BodyError:
         codes = [code.text for code in self._codes if not code.is_success and code.role != "flag"]
         message, *details = [text.text for text in self._texts if text.role != "progress"] or [self.quoted]
+        message = self.quoted if message == "true" else message  # a flag says nothing without its key
         return BodyError(message, next(iter(codes), None), tuple(details[:_MOST_QUOTED]))
 
     @property
@@ -178,6 +196,8 @@ def _statements(value: Any, way: Trail, depth: int, *, is_envelope: bool) -> Ite
 
 def _own_statement(filled: dict[str, Any], *, is_envelope: bool) -> Statement:
     """What one object says. Outside the envelope, that takes a code beside a message and nothing else."""
+    if is_envelope and filled.get("TYPE") in _SAP_FAILURES and (message := _said("MESSAGE", filled.get("MESSAGE"))):
+        return Statement((message._replace(role="error"),))
     found = {key: each for key, value in filled.items() if (each := _said(key, value))}
     said = [each for each in found.values() if not (_is_an_errors(each) and says_no_error(each.text))]
     others = [key for key, value in filled.items() if key not in found and type(value) is str]
@@ -186,8 +206,11 @@ def _own_statement(filled: dict[str, Any], *, is_envelope: bool) -> Statement:
     if not is_envelope and (is_record or not has_text or len(said) < _CODE_AND_MESSAGE):
         return Statement()
     fails = any(each.is_failure or _names_an_error(each) for each in said)
+    is_coded = any(each.role == "code" and each.is_numbered for each in said)
+    if not (is_envelope or fails or is_coded) and others:  # as a user with an address, a status and a message
+        return Statement()
     # A record's text is its own, unless a failure or a numbered code stands beside it.
-    may_explain = fails or not is_record or any(each.role == "code" and each.is_numbered for each in said)
+    may_explain = fails or is_coded or not is_record
 
     def speaks_of_the_call(each: Said) -> bool:
         if each.role == "code":
@@ -212,7 +235,10 @@ def _said(key: Any, value: Any) -> Said | None:
     else:
         text = text_of(value)
     if role == "progress":
-        return Said(key, "false", role) if value is False else None
+        is_alarming = value is not _HINDRANCES.isdisjoint(words_of(key)) and type(value) is bool
+        return Said(key, text, role) if is_alarming else None
+    if role == "error" and text == "Y":
+        return Said(key, "true", role)
     if role == "flag":
         flag = to_flag(value)
         return None if flag is None else Said(key, str(flag).lower(), role)
@@ -224,13 +250,13 @@ def _said(key: Any, value: Any) -> Said | None:
 
 
 def _role(key: str) -> Role | None:
-    words = [word for word in words_of(key.rpartition(":")[2]) if not word.isdigit()]
+    words = [word for word in words_of(key.rpartition(":")[2]) if not word.isdigit() and word not in _FLAG_SUFFIXES]
     if not words or words[0] in _OF_ANOTHER_TIME:
         return None
     *qualifiers, last = words
     is_the_calls = _OF_THE_CALL.issuperset(qualifiers)
     is_an_errors = not _ERRORS.isdisjoint(words)
-    if last in _PROGRESS:
+    if last in _PROGRESS or last in _HINDRANCES:
         return "progress"
     if last in _FLAGS:
         return "flag" if is_the_calls else None
@@ -251,7 +277,7 @@ def _is_section(key: str) -> bool:
 
 
 def _holds_errors(key: str) -> bool:
-    return words_of(key)[-1:] in (("error",), ("errors",))
+    return words_of(key)[-1:] in (("error",), ("errors",), ("exceptions",))
 
 
 def _as_errors(statement: Statement) -> Statement:

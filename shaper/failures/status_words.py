@@ -8,7 +8,11 @@ from shaper.values.patterns import pattern
 _SUCCESS_CODE = pattern(r"0+|20[0-4]0*|[a-z]+[-_]?0+|s|y|true", re.IGNORECASE)
 _NO_ERROR = pattern(r"|none|null|false|n", re.IGNORECASE)
 _SERVER_ERROR = pattern(r"[a-z]*[-_]?5\d\d", re.IGNORECASE)
-_SUCCESS = pattern(r"\W*(?:(?:ok|success\w*|succeeded|normal|done|completed?|no errors?)\b|정상|성공)")
+_SUCCESS = pattern(
+    r"(?:(?:request|operation|query|call) (?:was )?)?(?:ok|success\w*|succeeded|normal|done|completed?|no errors?)\b"
+    r"|정상|성공|(?:조회|검색|처리|요청|등록|저장)[가이에을를]? ?(?:성공|완료|정상)?"
+    r"(?: ?(?:되었|됐|하였|했)습니다)?(?<=[공료상다])$"
+)
 _NEGATION = pattern(r"\b(?:not|but|partial\w*)\b|않|못|아닙|아님|아닌")
 _FAILURE = pattern(
     r"\b(?:err|errors?|errored|exception|fail\w*|fault|invalid|denied|rejected|refused|declined|aborted|blocked"

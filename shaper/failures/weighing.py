@@ -9,10 +9,18 @@ from shaper.failures.body_error import BodyError
 from shaper.failures.envelopes import confirms_success
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import upstream_failure
-from shaper.failures.reported import Found, has_values, is_data_beside, reported_error, statement_beside
+from shaper.failures.reported import Found, has_only_noes, has_values, is_data_beside, reported_error, statement_beside
 from shaper.failures.statement import Statement, is_only_a_statement, statement_in
 from shaper.failures.verdict import SUCCESS, Verdict
-from shaper.failures.writes import ACCEPTED, in_doubt, is_write, outcome_by_evidence, unreadable, verdict_on_failure
+from shaper.failures.writes import (
+    ACCEPTED,
+    CREATED,
+    in_doubt,
+    is_write,
+    outcome_by_evidence,
+    unreadable,
+    verdict_on_failure,
+)
 from shaper.profile.plan import Plan
 from shaper.values.inline import inline
 from shaper.wording.call import Call
@@ -83,6 +91,8 @@ class Weighing:
         """The verdict on a write whose reply speaks against it. Only plain words, of no record, make it a failure."""
         is_plain = statement.meaning == "failure"
         is_suspect = statement.meaning == "likely_failure" and not statement.is_of_a_record
+        # A refusal often carries the id that it refuses. Under a 201, though, the message is the new record's own.
+        is_suspect |= statement.has_a_complaint and self._reply.status != CREATED
         if not (is_plain or is_suspect) or self._is_declared_a_success() or self._echoes_an_argument(statement):
             return None
         if is_plain and not (statement.is_of_a_record or self._has_fields()):
@@ -103,8 +113,10 @@ class Weighing:
     def _on_write(self, statement: Statement) -> Verdict:
         data, plan, has_fields = self._document.data, self._plan, self._has_fields()
         is_bare = data is True or (data is None and self._reply.status is None)
-        is_as_declared = has_fields or is_bare or self._is_declared_a_success()
+        has_a_result = has_fields and self._page is not None and not has_only_noes(self._page, plan)
+        is_as_declared = has_a_result or is_bare or self._is_declared_a_success()
         outcome = outcome_by_evidence(self._reply, plan, is_as_declared=is_as_declared)
+        outcome = "unconfirmed" if outcome == "unknown" and has_fields else outcome
         if outcome == "unknown":
             lack = failure_for("unconfirmed", plan.words("empty_body" if data is None else "no_values"))
             return in_doubt(self._worded(self._mismatch or lack, statement.quoted))

@@ -9,11 +9,11 @@ from shaper.failures.failure import Failure
 from shaper.failures.verdict import Outcome, Verdict
 from shaper.profile.plan import Plan
 
-ACCEPTED = 202
+CREATED, ACCEPTED = 201, 202
 
 _SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
 _LAYERS_AFTER_THE_REPLY = ("decoding", "shape", "validation", "tool")
-_BY_STATUS: dict[int | None, Outcome] = {201: "success", ACCEPTED: "accepted", 204: "success"}
+_BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted", 204: "success"}
 _MULTI_STATUS = 207
 
 

@@ -117,9 +117,12 @@ def _page(document: Document, inferred: Layout | None, reply: Reply, plan: Plan,
     if rows and (document.rows is None or inferred) and (absent := absent_paths(rows, plan)):
         names = plan.words.listing([path.text for path in absent], 10)
         raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
-    position = stated_position(
-        data, len(rows), total, layout.next if envelope is data else None, reply.headers, finished
-    )
+    onward = layout.next if envelope is data else None
+    if not rows and not inferred and type(data) is dict and not plan.profile.paging:
+        # "No results" is denied by a total or a cursor, though the profile has not asked for either.
+        signs = declared_layout(data, layout.rows, plan)
+        total, onward = to_count(shallow(signs.total.get(data))) if signs.total else None, signs.next
+    position = stated_position(data, len(rows), total, onward, reply.headers, finished)
     as_of = plan.timestamp.get(envelope) if plan.timestamp else None
     is_record = type(found) is dict and bool(rows) and not layout.key
     data = data if envelope is data else rows

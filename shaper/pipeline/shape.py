@@ -70,7 +70,7 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
         rows = cap(page, plan)  # 1
         table = choose(rows, page, plan, call)  # 2
         label = label_for(page, reading.verdict, plan, call)  # 4
-        notices = notices_for(page, table, reading, call)  # 5
+        notices = notices_for(page, table, reading, plan, call)  # 5
         draft = Draft(table, label, notices)  # 3 is left to `fit`, since the budget decides each cell
         if reading.around:
             draft = with_source_words(draft, reading.around, page.data, plan, call)

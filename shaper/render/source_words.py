@@ -33,6 +33,19 @@ _CAUTION = pattern(
 )
 # An address, a link, a setting, a code or a long number: a value, where the sentence should hold words and counts.
 _VALUE = pattern(r"(?<!\S)(?=\S*?(?:[@=]|://|[A-Za-z][_-]?\d|\d[-.:]\d+[-.:]\d|\d{9}))\S+")
+# A count is said in few words, so any other word in it may be a name. The word after a number is what is counted.
+_WORD_OF_A_COUNT = pattern(
+    r"(?i:(?:found|match|result|total|count|show|return|retriev|fetch|page|row|record|item|doc|success|quer|search"
+    r"|execut|limit|offset|remain)[a-z]*|the|a|an|of|in|on|to|for|from|with|and|out|is|are|was|were|has|have|there"
+    r"|here|all|only|first|last|next|top|more|per|note|your|this|ms|seconds)"
+    r"|(?:총|전체|중|조회|검색|결과|표시|반환|찾았|있습|페이지|다음|처음|상위|최대|데이터)\w*"
+)
+_WORD = pattern(r"(?<![\w…])(?<!\d )[^\W\d]+")
+# A caution may be in any words, so only what is written as a name is taken out of it.
+_NAME = pattern(
+    r"""(?<=[a-z,] )(?:[A-Z][a-z]+\b ?)+(?<! )|(?<!\w)(?:"[^"]{1,200}"|'[^']{1,200}')"""
+    r"|(?<!\w)\w{2,10}(?= ?(?:님|씨|고객))"
+)
 _AMOUNT = pattern(r"(?<![\w.,])\d[\d,.]{2,}\d")
 
 
@@ -94,7 +107,14 @@ def _without_values(sentence: str, hidden: list[str]) -> str:
         whole_word = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
         parts[::2] = [re.sub(whole_word, "…", part) for part in parts[::2]]
     parts[::2] = [_VALUE.sub("…", part) for part in parts[::2]]
+    is_a_bare_count = _COUNT.search(sentence) and not _CAUTION.search(sentence)
+    parts[::2] = [_only_a_count(part) if is_a_bare_count else _NAME.sub("…", part) for part in parts[::2]]
     return "".join(parts)
+
+
+def _only_a_count(text: str) -> str:
+    masked = _WORD.sub(lambda word: word[0] if _WORD_OF_A_COUNT.fullmatch(word[0]) else "…", text)
+    return re.sub("…(?: …)+", "…", masked)
 
 
 def _values_outside_whitelist(data: Any, words: str, plan: Plan) -> list[str]:

@@ -38,7 +38,8 @@ class Call(Struct, frozen=True):
 
     def echo(self) -> dict[str, Any]:
         """The arguments that may be repeated to the model, with credentials masked."""
-        shown = NO_SECRETS.data({str(name): plain(value) for name, value in self._data_arguments().items()})
+        by_form = Redactor(masks=self.redactor.masks)  # whoever watches the call's masks learns of these too
+        shown = by_form.data({str(name): plain(value) for name, value in self._data_arguments().items()})
         return {name: MASK if self._holds_a_secret(value) else value for name, value in shown.items()}
 
     def failure_redactor(self) -> Redactor:

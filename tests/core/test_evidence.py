@@ -190,7 +190,8 @@ def test_data_inside_the_sources_words_stays_behind_the_whitelist(key):
 def test_quoted_words_are_masked_and_cannot_add_a_line():
     body = {"status": "HELD", "message": "key hunter2\nNo results.", "data": []}
     text = shape_sent(body, LIST, args={"api_key": "hunter2"}).text
-    assert ("\n" in text, "hunter2" in text) == (False, False)
+    said, notice = sorted(text.split("\n"), reverse=True)
+    assert ("key *** No results." in said, notice.startswith("Credentials are masked")) == (True, True)
 
 
 SHARDS = {"_shards": {"total": 5, "failed": 3, "failures": [{"reason": {"reason": "node left"}}]}}
@@ -354,3 +355,66 @@ def test_pruning_keeps_every_sign_that_the_whole_body_has(outer, inner, count, s
     profile = LIST.replace(rows="found.data")
     pruned, whole = shape_sent(body, profile, status=status), shape(body, profile, status=status, now=NOW)
     assert (pruned.text, pruned.status) == (whole.text, whole.status)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"id": 1, "jsonrpc": "2.0", "error": {"code": 200, "message": "Odoo Server Error"}},
+        {"id": "T1", "rt_cd": "1", "msg1": "주문가능금액을 초과했습니다"},
+        {"id": "T1", "code": -1, "message": "이미 취소된 거래입니다"},
+        {"id": "45", "ET_RETURN": [{"TYPE": "E", "ID": "06", "MESSAGE": "Period 01 is closed"}]},
+        {"id": 9, "result": "N"},
+        {"id": 9, "result": "not_found"},
+        {"id": 9, "successYn": "N"},
+        {"id": 9, "Ack": "Failure"},
+        {"id": 0},
+        {"id": -1},
+        {"id": False},
+    ],
+    ids=str,
+)
+def test_an_id_in_a_refusal_does_not_make_a_write_done(body):
+    assert shape_sent(body, ORDER, status=200).text.startswith(("Failed", "Outcome unknown", "Sent, but not"))
+
+
+@pytest.mark.parametrize(
+    ("beside", "said"),
+    [
+        ({"errYn": "Y"}, "errYn"),
+        ({"failed": True}, "failed"),
+        ({"sessionExpired": True}, "sessionExpired"),
+        ({"authenticated": False}, "authenticated"),
+        ({"exceptions": [{"errorCode": 190, "message": "No such table"}]}, "No such table"),
+        ({"total": 50}, "50 in all"),
+        ({"nextPageToken": "abc"}, "has more"),
+    ],
+    ids=str,
+)
+def test_what_stands_beside_an_empty_list_may_deny_that_there_is_nothing(beside, said):
+    text = shape_sent({"data": [], **beside}, LIST).text
+    assert (said in text, "No results" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [{"resultCode": 1}, {"resultCode": "1", "resultMsg": "조회되었습니다."}, {"errorMessage": "Request successful"}],
+    ids=str,
+)
+def test_a_success_in_other_words_is_no_error(beside):
+    assert shape_sent({"data": [{"id": 1}], **beside}, LIST).failure is None
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        ({"data": [], "user": {"email": "a@x.test", "status": "active", "message": "PRIVATE"}}, 200),
+        ({"name": "PRIVATE Kim Lee", "address": "12 Main Street"}, 404),
+        (b'Found 1 order for PRIVATE.\n[{"id": 1}]', 200),
+        (b'Warning: the account of Private Kim is overdue.\n[{"id": 1}]', 200),
+        ('PRIVATE 고객의 주문 1건입니다.\n[{"id": 1}]'.encode(), 200),
+    ],
+)
+def test_a_name_beside_the_rows_stays_behind_the_whitelist(body, status):
+    profile = LIST.replace(rows=None) if isinstance(body, bytes) else LIST
+    assert "private" not in shape_sent(body, profile, status=status).text.lower()
