@@ -29,7 +29,10 @@ def matching_rows(table: HeldTable, answering: Answering) -> Shaped:
     rows = [table.rows[place] for place in places]
     shown = as_first_shown(rows, result) if table is result.main and result.has_rows else in_first_columns(rows, plan)
     columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
-    visible = ([inline(cells[row])[: plan.profile.max_chars] for cells in shown.values] for row in range(len(rows)))
+    caps = [column.max_chars or plan.profile.max_chars for column in shown.columns]
+    visible = (
+        [inline(cells[row])[:cap] for cells, cap in zip(shown.values, caps, strict=True)] for row in range(len(rows))
+    )
     hidden = [_where(row, search.without_those_in(cells), answering) for row, cells in zip(rows, visible, strict=True)]
     if any(hidden):
         columns.append(column := column_of(distinct([*(each.name for each in columns), plan.words("match")])[-1], ()))

@@ -161,6 +161,12 @@ def test_a_tight_budget_leaves_no_claim_about_rows_that_it_dropped(max_bytes):
     assert all(f"| {position} |" in text for position in re.findall(r"#(\d+) \(", text))
 
 
+def test_a_search_shows_a_match_that_lies_past_the_end_of_a_shortened_cell():
+    opening = "안녕하세요. 지난주에 주문한 상품에 대해 문의드립니다. " * 5
+    _, read = held([{"id": n, "body": opening + ("이중 결제" if n == 30 else f"문의 {n}")} for n in N])
+    assert "이중 결제" in read(search="이중")
+
+
 SYMBOLS = dump_json({"functions": [{"name": f"f{n}", "line": n} for n in range(50)]})
 BODIES = dump_json([{"name": f"f{n}", "body": f"def f{n}():\n    return {n}\n"} for n in range(50)])
 
