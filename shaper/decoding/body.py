@@ -113,6 +113,7 @@ def _sheet(text: str, plan: Plan) -> Document:
     units = [f"{name}: {unit}" for name, unit in sheet.units.items() if name in wanted or not plan.columns]
     notes = [] if sheet.has_header else [words("no_header")]
     notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
+    notes += [words("subtotal_rows", count=sheet.subtotals)] if sheet.subtotals else []
     notes += [words("total_row")] if sheet.has_total_row else []
     around = Around("\n".join(sheet.titles), "") if sheet.titles and not plan.columns else None
     return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)

@@ -25,6 +25,7 @@ _YEAR = pattern(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?")
 _BRACKETED = pattern(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
 _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
 _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
+_SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
@@ -35,6 +36,7 @@ class Sheet(NamedTuple):
     units: dict[str, str]  # by column, from a row of them under the header
     has_header: bool
     has_total_row: bool  # which is not among the rows, since a sum would count it twice
+    subtotals: int  # left out likewise
 
 
 def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
@@ -57,10 +59,13 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
         header, rows = [""] * len(header), [header, *rows]
     names = _names(header, rows, spelling)
     units = _units(names, rows[:SAMPLE_LINES]) if has_header else {}
+    received = len(rows)
+    rows = _without_subtotals(rows) if _SUBTOTAL.search(text) else rows
+    subtotals = received - len(rows)
     has_total_row = _ends_with_a_total(rows)
     rows = rows[bool(units) : len(rows) - has_total_row]
     by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
-    return Sheet(by_name, separator, titles, units, has_header, has_total_row)
+    return Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals)
 
 
 def _folded(name: str) -> str:
@@ -175,6 +180,24 @@ def _units(names: list[str], rows: list[Line]) -> dict[str, str]:
     return {name: cell for name, cell in zip(names, first, strict=False) if cell}
 
 
+def _without_subtotals(rows: list[Line]) -> list[Line]:
+    """The rows but those that are called a subtotal and add up the rows since the last one so called."""
+    kept: list[Line] = []
+    start = 0
+    for row in rows:
+        is_so_called = any(map(_SUBTOTAL.search, row))
+        if not (is_so_called and _adds_up(row, kept[start:], least=1)):
+            kept.append(row)
+        start = len(kept) if is_so_called else start
+    return kept
+
+
+def _adds_up(line: Line, above: list[Line], least: int) -> bool:
+    """Whether one of the line's figures is the sum of its column, where that has at least `least` figures."""
+    figures = (index for index, cell in enumerate(line) if _kind(cell) == "number")
+    return any(_is_the_sum(line[at], [row[at] for row in above if at < len(row)], least) for at in figures)
+
+
 def _ends_with_a_total(rows: list[Line]) -> bool:
     """Whether the last row is called a total and proves to be one, since a company may be called Total too."""
     if len(rows) < 3:
@@ -186,18 +209,17 @@ def _ends_with_a_total(rows: list[Line]) -> bool:
     if any(_kind(cell) in ("text", "date") and not _NO_VALUE.fullmatch(cell) for cell in last[place + 1 :]):
         return False
     is_among_figures = _column_kinds(above[:SAMPLE_LINES])[place : place + 1] in (["number"], ["date"], ["blank"])
-    figures = (index for index, cell in enumerate(last) if _kind(cell) == "number")
-    return is_among_figures or any(_is_the_sum(last[at], [row[at] for row in above if at < len(row)]) for at in figures)
+    return is_among_figures or _adds_up(last, above, least=2)
 
 
-def _is_the_sum(total: str, cells: list[str]) -> bool:
+def _is_the_sum(total: str, cells: list[str], least: int) -> bool:
     """With either decimal mark, and allowing for each cell's rounding."""
     figures = [cell for cell in cells if _kind(cell) == "number"]
     for mark in ".,":
         stated, numbers = _amount(total, mark), [_amount(cell, mark) for cell in figures]
         places = -int(stated.as_tuple().exponent)
         rounding = Decimal(len(numbers)).scaleb(-places) / 2 if places else 0
-        if stated and len(numbers) > 1 and abs(exact_sum(numbers) - stated) <= rounding:
+        if stated and len(numbers) >= least and abs(exact_sum(numbers) - stated) <= rounding:
             return True
     return False
 

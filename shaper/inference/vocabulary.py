@@ -24,7 +24,10 @@ TOTALS = (
     *("totalcnt", "totcnt", "totalrecordcount", "listtotalcount", "numfound", "nbhits", "odatacount"),
     *("numbermatched", "recordstotal", "total", "전체건수", "총건수"),
 )
-MORE_FLAGS = names("hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated truncated moreavailable")
+MORE_FLAGS = names(
+    """hasmore hasnext hasnextpage more moreresults hasmoreresults istruncated truncated moreavailable morerecords
+    nextyn moreyn exceededtransferlimit"""
+)
 LAST_FLAGS = names("islast islastpage last isend")
 CURSORS = (
     *("nextcursor", "nextpagetoken", "nexttoken", "nextpagecursor", "nextcontinuationtoken", "nextmarker"),

@@ -50,6 +50,7 @@ _PAGING_TOKEN = pattern(
 _STATEMENT = pattern(
     r"^(?:has|is|uses?|requires?|allow|num|min|max|total)_|(?:^|_)per_|(?:^|_)public_(?:[a-z]+_)?keys?$"
 )
+_OPTION = pattern(r"--(?!no-|ask-)[\w-]{2,64}")
 _VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
 _URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 
@@ -140,6 +141,12 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     if not _CONTENTS.isdisjoint(last):
         return max(own, outer, Secrecy.TOKEN)
     return max(own, Secrecy.DOUBTFUL if "id" in holder or "name" in holder else outer)
+
+
+def secrecy_after(before: Any, item: Any) -> Secrecy:
+    """The secrecy of a list's item, where the list is a command's arguments: ["--password", "x"]."""
+    is_an_option = type(before) is str and _OPTION.fullmatch(before) is not None
+    return secrecy_of(before) if is_an_option and type(item) is str and item[:1] != "-" else Secrecy.NONE
 
 
 def is_credential(name: str, value: Any) -> bool:

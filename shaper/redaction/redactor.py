@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
+from itertools import chain, pairwise
 from operator import eq, is_
 from typing import Any
 
@@ -15,7 +15,7 @@ from msgspec.structs import force_setattr, replace
 
 from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials
-from shaper.redaction.credentials import Secrecy, is_secret, secrecy_at
+from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
 from shaper.redaction.forms import MASK, Span
 from shaper.redaction.signs import has_signs
 from shaper.values.plain import distinct, dump_json
@@ -143,7 +143,10 @@ class Redactor(Struct, frozen=True):
             part = items[start : start + _ITEMS_AT_ONCE]
             if self._is_clean(part, secrecy, depth):
                 continue
-            masked_part = [self._data(item, secrecy, depth + 1) for item in part]
+            pairs = pairwise([None, *part])
+            masked_part = [
+                self._data(item, secrecy or secrecy_after(before, item), depth + 1) for before, item in pairs
+            ]
             if not all(map(is_, masked_part, part)):
                 masked = list(items) if masked is items else masked
                 masked[start : start + _ITEMS_AT_ONCE] = masked_part

@@ -55,8 +55,8 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     before, notes, dropped = table.before, notices.notes, len(table.columns) - extent.columns
     if table.if_shrunk and extent.rows < table.length:
         before, notes = (tuple(filter(None, map(table.if_shrunk.get, lines, lines))) for lines in (before, notes))
-    if call.redactor.masks and MASK in body and words("masked") not in notes:
-        notes += (words("masked"),)
+    if call.redactor.masks:
+        notes += _masked(body, notes, plan)
     if dropped:
         notes += (words("columns_cut", count=dropped),)
     fields_cut = bool(shortened or dropped or table.leaves_out)
@@ -72,7 +72,7 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
         notes = tuple(words.clip(note, limit) for note in notes)
     is_told = table.tells_its_position and body == table.verbatim
     if not is_told and (more := more_line(notices, in_turn, plan, call, limit)):
-        notes += (more,)
+        notes += (*_masked(more, notes, plan), more) if call.redactor.masks else (more,)
     columns = table.columns[: extent.columns] if dropped else table.columns
     if table.stated or table.standing_out:
         columns = [*columns[bool(table.standing_out) :], *table.stated]
@@ -81,7 +81,14 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
     said = [] if draft.notices.is_write else [empty_line(draft.notices.position, plan, call, limit)]
-    return "\n".join([*draft.heading, *said, *(plan.words.clip(note, limit) for note in draft.notices.notes)])
+    notes = draft.notices.notes
+    notes += _masked("".join(said), notes, plan) if call.redactor.masks else ()
+    return "\n".join([*draft.heading, *said, *(plan.words.clip(note, limit) for note in notes)])
+
+
+def _masked(text: str, notes: tuple[str, ...], plan: Plan) -> tuple[str, ...]:
+    """The notice for a text that shows a mask, unless the notes have it already."""
+    return (plan.words("masked"),) if MASK in text and plan.words("masked") not in notes else ()
 
 
 def _without_rows(draft: Draft, plan: Plan, call: Call, limit: int) -> str:

@@ -12,12 +12,13 @@ from shaper.inference.offers import Offer, in_order, is_empty
 from shaper.inference.overview import Counts, Spread
 from shaper.inference.steps import MISSING, NOTHING, without_missing
 from shaper.inference.view import View
+from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
 from shaper.render.budget import NO_LIMIT
 from shaper.render.draft import Extent, Table
-from shaper.render.hints import POSITION, quoted
+from shaper.render.hints import POSITION
 from shaper.render.table import write_table
 from shaper.values.dates import format_moment
 from shaper.values.escape import escape
@@ -29,7 +30,7 @@ _NAMES_SHARE = 0.1
 _LONGEST_COUNTED = 80
 _WIDEST_LONE_ROW = 8
 _MOST_NAMES = 300
-POSITIONS = Column(POSITION, quoted(POSITION))
+POSITIONS = Column(POSITION, path_text([POSITION]))
 
 
 class Writer(Struct, frozen=True):
@@ -49,7 +50,7 @@ class Writer(Struct, frozen=True):
             by_parent(offers, view.columns) if together else {each.field.name: [each] for each in offers}
         ).items():
             if len(group) > 1:
-                columns.append(column := Column(name, quoted(name)))
+                columns.append(column := Column(name, path_text([name])))
                 values.append(
                     [{each.field.place.keys[-1]: self._as_shown(each, each.field.values[0]) for each in group}]
                 )

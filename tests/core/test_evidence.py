@@ -418,3 +418,20 @@ def test_a_success_in_other_words_is_no_error(beside):
 def test_a_name_beside_the_rows_stays_behind_the_whitelist(body, status):
     profile = LIST.replace(rows=None) if isinstance(body, bytes) else LIST
     assert "private" not in shape_sent(body, profile, status=status).text.lower()
+
+
+@pytest.mark.parametrize("beside", [{"nextYn": "Y"}, {"exceededTransferLimit": True}], ids=str)
+def test_a_flag_of_more_is_told(beside):
+    assert "The source has more." in shape_sent({"data": [{"id": 1}, {"id": 2}], **beside}, NONE).text
+
+
+def test_subtotal_rows_are_not_summed_again():
+    report = "품번,수량\nA,1\nC,4\n소계,5\nB,2\n소계,2\n소계정밀,9\n합계,16\n"
+    text = shape(report, Profile(input="csv", fields=["품번", "수량"], summary=["sum(수량)"])).text
+    assert ("subtotal rows are left out: 2" in text, text.endswith("= 16")) == (True, True)
+
+
+@pytest.mark.parametrize("key", ['5" pipe', "Unit\nprice"])
+def test_any_key_may_hold_an_object(key):
+    record = {"id": 1, key: {"net": 5, "gross": 6}, "lines": [{"n": n, "sku": f"A-{n}"} for n in range(900)]}
+    assert "gross" in shape(record).text

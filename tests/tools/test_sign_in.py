@@ -315,6 +315,11 @@ def test_a_private_authority_and_a_client_certificate(mutual, call):
     assert "verify failed" in call(Profile(extends=mutual, tls=False, request={"deadline": 0.1}))
 
 
+def test_a_real_certificate_that_does_not_verify_is_not_worth_retrying(mutual, call):
+    text = call(Profile(extends=mutual, tls=False))
+    assert ("verify failed" in text, text.endswith("Retry: no.")) == (True, True)
+
+
 def test_a_renewed_file_is_picked_up(mutual):
     tool, file = api_tool(Profile(extends=mutual, request={"deadline": 0.1})), mutual.parent / "certs" / "ca.pem"
     right = file.read_bytes()

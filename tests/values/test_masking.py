@@ -403,6 +403,11 @@ def test_a_credential_is_known_by_its_place(template):
     assert ("Zx9Q" in text, NOTICE in text) == (False, True)
 
 
+def test_a_commands_arguments_name_a_credential():
+    arguments = ["--password", "hunter2", "--no-password", "shop", "--token", "--verbose"]
+    assert NO_SECRETS.data(arguments) == ["--password", "***", *arguments[2:]]
+
+
 def test_tokens_that_name_something_are_data():
     record = {
         "ClientToken": "550e8400-e29b-41d4-a716-446655440000",
@@ -420,6 +425,8 @@ def test_tokens_that_name_something_are_data():
     ("body", "given"),
     [
         ({"message": "Bad password=hunter2"}, {"status": 400}),
+        ({"data": [{"id": 1}], "next": "https://x.test/a?page=2&api_key=hunter2"}, {}),
+        ({"data": []}, {"args": {"api_key": "hunter2"}}),
         ({"message": "Held for password=hunter2", "data": []}, {}),
         ({"error": "Bad password=hunter2", "data": [{"id": 1}]}, {}),
     ],
