@@ -25,9 +25,10 @@ class Exposure:
         Text that only quotes a password, such as an issue's body, does not count: it is masked wherever it is shown.
         """
         values = plain(column.read(self.rows))
-        is_masked_for_its_key = NO_SECRETS.data(values) != plain(column.read(self.masked))
-        if is_masked_for_its_key or (any(known_tokens(dump_json(values))) and NO_SECRETS.field(values) != values):
-            return True
+        if self.masked is not self.rows:
+            is_masked_for_its_key = NO_SECRETS.data(values) != plain(column.read(self.masked))
+            if is_masked_for_its_key or (any(known_tokens(dump_json(values))) and NO_SECRETS.field(values) != values):
+                return True
         heads = column.path.heads if column.path else []
         return any(map(names_credential, heads)) and not any(type(value) in (bool, int) for value in values)
 

@@ -1,6 +1,7 @@
 """The fields of a draft: those that automatic shaping would choose, and all the others."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Any
@@ -24,6 +25,7 @@ from shaper.values.plain import dump_json, plain
 
 _ROWS_STUDIED = 100
 _MOST_LISTED = 400
+_MOST_CHOSEN = 15
 
 
 @dataclass
@@ -50,8 +52,13 @@ def draft_fields(
     rows = _interleaved(samples)
     exposure = Exposure([row for sample in samples for row in sample.rows])
 
+    unsafe: set[str] = set()
+
     def is_safe(field: Field) -> bool:
-        return not secrets.are_in(_path(field)) and not exposure.shows_credential(Column(field.name, _path(field)))
+        """It is slow, so it is asked only of the fields that would be listed."""
+        if secrets.are_in(_path(field)) or exposure.shows_credential(Column(field.name, _path(field))):
+            unsafe.add(field.name)
+        return field.name not in unsafe
 
     def is_leaf(field: Field) -> bool:
         """An object is none, since its keys could change under a whitelist."""
@@ -76,16 +83,17 @@ def draft_fields(
         )
 
     own = list(filter(_has_a_path, fields_of(rows)))
-    safe = list(filter(is_safe, own[:_MOST_LISTED]))
-    chosen = _chosen([field for field in safe if is_leaf(field)])
-    others = [field for field in safe if not any(field is each for each in chosen)][:most_others]
+    candidates = own[:_MOST_LISTED]
+    chosen = _chosen(candidates, lambda field: is_safe(field) and is_leaf(field))
+    taken = {field.name for field in chosen}
+    others = list(islice((field for field in candidates if field.name not in taken and is_safe(field)), most_others))
     names = readable_names([field.name for field in chosen], [field.name for field in others])
     fields = list(map(drafted, names, chosen + others))
     return DraftFields(
         chosen=fields[: len(chosen)],
         others=fields[len(chosen) :],
-        unlisted=len(own[_MOST_LISTED:]) + len(safe) - len(fields),
-        credentials=len(own[:_MOST_LISTED]) - len(safe),
+        unlisted=len(own) - len(unsafe) - len(fields),
+        credentials=len(unsafe),
         has_constants=any(_is_constant(field, sample.rows) for sample in samples for field in chosen),
     )
 
@@ -101,12 +109,11 @@ def _path(field: Field) -> str:
     return field.place.path.removesuffix("[].plain_text") or "@"
 
 
-def _chosen(leaves: list[Field]) -> list[Field]:
-    offers = offers_for(leaves, (), Steering())
+def _chosen(fields: list[Field], is_allowed: Callable[[Field], bool]) -> list[Field]:
+    offers = offers_for(fields, (), Steering())
     repeats = repeats_among(offers)
-    offers = [offer for offer in offers if offer not in repeats]
-    central = central_among(offers)
-    return [offer.field for offer in in_order(central)]
+    allowed = (offer for offer in offers if offer not in repeats and is_allowed(offer.field))
+    return [offer.field for offer in in_order(central_among(list(islice(allowed, _MOST_CHOSEN))))]
 
 
 def _is_constant(field: Field, rows: list[Any]) -> bool:
