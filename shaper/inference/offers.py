@@ -82,7 +82,7 @@ def offers_for(fields: list[Field], labels: Collection[str], steering: Steering)
             if field is link and offer.worth < weights.CENTRAL
             else offer
         )
-    return _ranked(_with_an_identifier(offers))
+    return _ranked(_with_a_name(_with_an_identifier(offers)))
 
 
 def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer:
@@ -154,6 +154,17 @@ def _with_an_identifier(offers: list[Offer]) -> list[Offer]:
         return offers
     sole = next((offer for offer in own if offer.worth > weights.MINOR and _is_a_key(offer)), None)
     return [replace(offer, worth=offer.worth + weights.SOLE_IDENTIFIER) if offer is sole else offer for offer in offers]
+
+
+def _with_a_name(offers: list[Offer]) -> list[Offer]:
+    """Of fields such as ITEM_NM and WH_NM, the one that varies most is taken for the row's name, and ITEM_CD for its id."""
+    names = [offer for offer in offers if not offer.field.place.depth and kind_of(offer.field.place) in known.NAMES]
+    if len(names) < 2 or any(offer.worth > weights.MOST_WHEN_QUALIFIED + weights.THE_ROWS_NAME for offer in names):
+        return offers
+    own = max(names, key=lambda offer: len(set(map(str, offer.field.values[:_ROWS_COUNTED]))))
+    subject = words_of(own.field.name)[:-1]
+    pair = [own, *(offer for offer in offers if offer.identifies and words_of(offer.field.name)[:-1] == subject)]
+    return [replace(offer, worth=offer.worth + weights.THE_ROWS_NAME) if offer in pair else offer for offer in offers]
 
 
 def _is_a_key(offer: Offer) -> bool:

@@ -99,7 +99,7 @@ def _fit_tersely(rows: int, central: list[Offer], room: float, limits: Limits) -
 
 def _naming(offers: list[Offer]) -> list[Offer]:
     """The fields that tell a reader which row is which: names, or else words."""
-    names = [offer for offer in offers if kind_of(offer.field.place) in ("name", "title", "text")]
+    names = [offer for offer in offers if kind_of(offer.field.place) in {*known.NAMES, "text"}]
     return list(filter(_varies_at_once, names)) or [each for each in offers if is_prose(each.field.values[:LEAST_ROWS])]
 
 

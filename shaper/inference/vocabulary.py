@@ -56,6 +56,7 @@ NOT_ADDITIVE = names("avg average mean median min max rate ratio percent pct uni
 UNITS = names("unit units currency currencycode ccy 통화 통화코드 단위")
 
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
+NAMES = names("name nm title")
 NAMING_KEYS = names("name key type label title")
 LABELS = (
     *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "ref", "label"),

@@ -30,6 +30,7 @@ ALL_DISTINCT = 0.5
 NAMES_EACH_ROW = 1.0  # of `item_name` and `group_name`, the one that differs in every row is the row's own
 PROSE = 1.5
 WORDS = 1.0  # a name, as opposed to a code
+THE_ROWS_NAME = 2.5
 SOLE_IDENTIFIER = 4.0
 ALWAYS_BLANK = -3.0  # times the square of the share that is blank
 SPEAKS_OF_TROUBLE = 9.0  # an error is worth most where it is rarest

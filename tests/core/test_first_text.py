@@ -116,6 +116,18 @@ def test_a_column_that_the_call_names_is_kept_and_rows_give_way():
         assert "zq_flag_x" in shape(wide(300), args=args).fields
 
 
+def test_of_several_names_and_codes_the_rows_own_are_shown():
+    rows = [
+        {
+            f"{part}_{kind}": f"{part} {kind} {n % kinds}"
+            for part, kinds in (("WH", 3), ("GRP", 4), ("VEND", 5), ("BIN", 6), ("PART", 99))
+            for kind in ("CD", "NM")
+        }
+        for n in range(20)
+    ]
+    assert {"PART_CD", "PART_NM"} <= set(shape(rows, Profile(max_tokens=600)).fields)
+
+
 def test_a_search_hit_keeps_its_link():
     hits = [row | {"url": f"https://x.test/a/very/long/path/to/the/page/{row['id']}"} for row in wide(12)]
     assert "url" in shape(hits, args={"query": "orders"}).fields
