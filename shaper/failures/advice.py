@@ -4,7 +4,8 @@ import math
 from dataclasses import replace
 
 from shaper.failures.failure import Failure
-from shaper.redaction.redactor import MASK, Redactor
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
 from shaper.wording.words import Words
 

@@ -78,6 +78,11 @@ class Place(Struct, frozen=True):
     def then(self, step: Step, path: str, *keys: str) -> "Place":
         return Place((*self.steps, step), path, self.keys + keys, self.wrappers, self.is_trimming, self.lifted)
 
+    def under_its_wrapper(self) -> "Place":
+        """The same place, named with the wrapper that it is in. That makes it no further from the row's own facts."""
+        wrapper = self.wrappers[-1:]
+        return replace(self, keys=wrapper + self.keys, lifted=self.lifted + len(wrapper))
+
     def under(self, key: str | int, *keys: str) -> "Place":
         step = _step_text(key)
         return self.then(key, f"{self.path}.{step}" if self.path and isinstance(key, str) else self.path + step, *keys)
@@ -122,9 +127,7 @@ def named(fields: Iterable[Field]) -> list[Field]:
     listed = list(fields)
     uses = Counter((field.place.keys, field.place.is_trimming) for field in listed)
     places = [
-        replace(field.place, keys=field.place.wrappers[-1:] + field.place.keys)
-        if uses[field.place.keys, field.place.is_trimming] > 1
-        else field.place
+        field.place.under_its_wrapper() if uses[field.place.keys, field.place.is_trimming] > 1 else field.place
         for field in listed
     ]
     order = sorted(range(len(places)), key=lambda index: places[index].is_trimming)  # a trimming takes the suffix

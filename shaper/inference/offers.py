@@ -157,7 +157,7 @@ def _with_an_identifier(offers: list[Offer]) -> list[Offer]:
 
 
 def _with_a_name(offers: list[Offer]) -> list[Offer]:
-    """Of fields such as ITEM_NM and WH_NM, the one that varies most is taken for the row's name, and ITEM_CD for its id."""
+    """Of ITEM_NM and WH_NM, the one that varies most is taken for the row's name, and its twin ITEM_CD for the id."""
     names = [offer for offer in offers if not offer.field.place.depth and kind_of(offer.field.place) in known.NAMES]
     if len(names) < 2 or any(offer.worth > weights.MOST_WHEN_QUALIFIED + weights.THE_ROWS_NAME for offer in names):
         return offers

@@ -27,7 +27,6 @@ OPAQUE = -1.0
 OPAQUE_AND_NESTED = -3.0  # the id of a row's author says less than the row's own
 ALWAYS_FALSE_OR_ZERO = -1.0
 ALL_DISTINCT = 0.5
-NAMES_EACH_ROW = 1.0  # of `item_name` and `group_name`, the one that differs in every row is the row's own
 PROSE = 1.5
 WORDS = 1.0  # a name, as opposed to a code
 THE_ROWS_NAME = 2.5

@@ -17,7 +17,6 @@ _GROUPED_AMOUNT = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _ENDINGS = ("name", "date", "time", "code", "type", "price", "amount", "count", "status", "title")
 _MOST_FOR_AN_ENDING = 6
 _WORDS_OF_PROSE = 3
-_TOO_FEW_TO_TELL = 3
 _IMAGES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg")
 
 
@@ -127,7 +126,4 @@ def worth_of(field: Field, sample: list[Any], filled: float, order: float) -> fl
     variety = len(set(map(str, sample)))
     if variety == 1 and first in (False, 0):
         return worth + weights.ALWAYS_FALSE_OR_ZERO
-    is_a_qualified_name = own < known.WORTH["name"] == known.WORTH.get(kind_of(place))
-    if is_a_qualified_name and not place.depth and variety == len(sample) > _TOO_FEW_TO_TELL:
-        worth += weights.NAMES_EACH_ROW
     return worth + weights.ALL_DISTINCT * variety / len(sample)

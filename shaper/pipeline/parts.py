@@ -17,8 +17,10 @@ from shaper.inference.view import UNCLIPPED, Limits
 from shaper.paths.trails import Trail, Wildcard
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
-from shaper.values.names import words_of
+from shaper.values.names import squashed, words_of
 from shaper.wording.call import Call
+
+_CURSOR_NAMES = frozenset({*known.CURSORS, *known.CURSOR_PARAMETERS})
 
 
 class Parts(Struct, frozen=True):
@@ -97,7 +99,12 @@ def _is_cursor(field: Field, cursor: str | None) -> bool:
     value, words = field.values[0], words_of(field.name)
     if type(value) is int:
         return str(value) == cursor and "next" in words
-    return type(value) is str and value != "" and (value == cursor or not known.CURSOR_WORDS.isdisjoint(words))
+    if type(value) is not str or not value:
+        return False
+    is_named_so = any(squashed(key) in _CURSOR_NAMES for key in field.place.keys) or not known.CURSOR_WORDS.isdisjoint(
+        words
+    )
+    return value == cursor or is_named_so
 
 
 def _part_of_values(values: list[Field], limits: Limits, steering: Steering, *, is_record: bool) -> Part:

@@ -173,6 +173,9 @@ def test_no_cursor_shows_beside_cut_rows():
     assert "CUR" not in shape(small, Profile(max_rows=5)).text
     text = shape({"items": people(), "bookmark": "CUR"}, Profile(max_rows=5)).text
     assert ("CUR" in text, "not shown: bookmark" in text) == (False, True)
+    for envelope in ({"pageToken": "CUR"}, {"LastEvaluatedKey": {"pk": {"S": "CUR"}}}):
+        assert "CUR" not in shape({"items": people(), **envelope}, Profile(max_rows=5)).text
+        assert "CUR" in shape({"items": people(), **envelope}).text
 
 
 def test_the_lists_that_make_up_a_record_are_shown():
