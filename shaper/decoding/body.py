@@ -115,5 +115,7 @@ def _sheet(text: str, plan: Plan) -> Document:
     notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
     notes += [words("subtotal_rows", count=sheet.subtotals)] if sheet.subtotals else []
     notes += [words("total_row")] if sheet.has_total_row else []
-    around = Around("\n".join(sheet.titles), "") if sheet.titles and not plan.columns else None
+    notes += [words("footer_lines", count=len(sheet.footers))] if sheet.footers and plan.columns else []
+    has_words = bool(sheet.titles or sheet.footers) and not plan.columns
+    around = Around("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
     return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)

@@ -1,4 +1,4 @@
-"""The rows of a CSV, told from what spreadsheets put around them: a title, a header, units and a total.
+"""The rows of a CSV, told from what spreadsheets put around them: a title, a header, units, totals and a footer.
 
 A line is taken out of the rows only on evidence from the columns under or above it.
 """
@@ -26,6 +26,7 @@ _BRACKETED = pattern(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
 _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
 _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
 _SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
+_FOOTER = pattern(r"\s*(?:[*※#(]|[^:\n]{1,20}: )")
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
@@ -37,6 +38,7 @@ class Sheet(NamedTuple):
     has_header: bool
     has_total_row: bool  # which is not among the rows, since a sum would count it twice
     subtotals: int  # left out likewise
+    footers: list[str]  # the lines of words under the rows
 
 
 def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
@@ -57,6 +59,10 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     has_header = named is not None or not _is_a_row(header, rows[:SAMPLE_LINES])
     if not has_header:
         header, rows = [""] * len(header), [header, *rows]
+    if has_header and len(header) > 1 and header in rows:  # as on each printed page, or where files were joined
+        rows = [row for row in rows if row != header]
+    end = _before_footers(rows, _reach(header))
+    rows, footers = rows[:end], [row[0].strip() for row in rows[end:]]
     names = _names(header, rows, spelling)
     units = _units(names, rows[:SAMPLE_LINES]) if has_header else {}
     received = len(rows)
@@ -65,7 +71,7 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     has_total_row = _ends_with_a_total(rows)
     rows = rows[bool(units) : len(rows) - has_total_row]
     by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
-    return Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals)
+    return Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
 
 
 def _folded(name: str) -> str:
@@ -102,6 +108,17 @@ def _after_titles(lines: list[Line]) -> int:
         return start if len(above) == 1 < len(above[0].split()) and width > 2 else _header_among(lines[:start])
     is_short = len(above) < width and not header[1].startswith(" ")
     return start if is_short or width > 2 * _filled(above) or len(above[0].split()) > 2 else 0
+
+
+def _before_footers(rows: list[Line], width: int) -> int:
+    """Where the rows end. A footer is a few words alone on a line, under full rows that do not begin so."""
+    end = len(rows)
+    while end and len(rows) - end < _MOST_TITLES and _reach(rows[end - 1]) == 1 and " " in rows[end - 1][0].strip():
+        end -= 1
+    above = rows[:end][-SAMPLE_LINES:]
+    is_marked = all(_FOOTER.match(row[0]) for row in rows[end:])
+    is_unlike_the_rows = is_marked or not any(" " in row[0].strip() for row in above)
+    return end if width > 2 and above and is_unlike_the_rows and all(_reach(row) > 1 for row in above) else len(rows)
 
 
 def _header_among(lines: list[Line]) -> int:

@@ -53,6 +53,10 @@ LINES = {
     "not_shown": ("Also in the response, not shown: {names}.", "응답에 있지만 표시하지 않은 항목: {names}."),
     "units_row": ("Units, from the file: {units}.", "파일에 적힌 단위: {units}."),
     "no_header": ("The file has no header, so its columns are numbered.", "파일에 헤더가 없어 열에 번호를 붙였습니다."),
+    "footer_lines": (
+        "Lines of text under the file's rows, left out: {count}.",
+        "파일 끝의 설명 {count}줄은 제외했습니다.",
+    ),
     "subtotal_rows": (
         "The file's own subtotal rows are left out: {count}.",
         "파일에 있던 소계 행 {count}개는 제외했습니다.",

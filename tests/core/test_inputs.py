@@ -357,3 +357,12 @@ def test_hostile_text_is_read_to_its_end(piece):
     text = piece * (400_000 // len(piece))
     assert to_text(f"x{text}end").endswith("end")
     assert shape(f"[{text}end").text
+
+
+def test_a_repeated_header_and_a_footer_are_not_rows():
+    body = "code,name,qty\nA1,bolt,2\ncode,name,qty\nA2,nut,3\n합계,,5\n\n※ 출처: 자재팀,,\nPrinted on 2 January\n"
+    listed = shape(body, Profile(input="csv", fields=["code", "qty"], summary="sum(qty)"))
+    assert (listed.received, "sum(qty) = 5" in listed.text, "left out: 2." in listed.text) == (2, True, True)
+    assert "> ※ 출처: 자재팀\n> Printed on 2 January" in shape(body, Profile(input="csv")).text
+    # A last row with only its name filled in is data.
+    assert shape("name,city,qty\nHex bolt,Ulsan,2\nWing nut,,\n", Profile(input="csv")).received == 2
