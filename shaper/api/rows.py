@@ -8,7 +8,8 @@ from shaper.decoding.body import Document
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.paths.path import compile_path
-from shaper.pipeline.locate import locate, with_value
+from shaper.pipeline.locate import locate
+from shaper.pipeline.outlined import with_value
 from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
 from shaper.values.numbers import is_blank

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from shaper.authoring.samples import Sample
 from shaper.errors import CallStopped
-from shaper.inference.layout import Layout, infer_layout
+from shaper.inference.layout import infer_layout
+from shaper.inference.places import Layout
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.locate import locate
 from shaper.profile.plan import Plan

@@ -10,7 +10,6 @@ from shaper.decoding.charsets import declared_charset, text_of_body
 from shaper.decoding.embedded import Around, data_in
 from shaper.decoding.html import is_html, page_title
 from shaper.decoding.json_text import STARTS_JSON, read_json, read_lines
-from shaper.decoding.sheet import read_sheet
 from shaper.decoding.strings import json_in
 from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
@@ -107,6 +106,8 @@ def _parse(text: str, kind: str, plan: Plan, wanted: Tree) -> Document:
 
 def _sheet(text: str, plan: Plan) -> Document:
     """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
+    from shaper.decoding.sheet import read_sheet
+
     trails = [trail for column in plan.columns + plan.extra_columns for trail in column.reads]
     wanted = [key for trail in trails for key in trail[:1] if type(key) is str]
     sheet, words = read_sheet(text, wanted), plan.words

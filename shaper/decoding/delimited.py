@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from shaper.errors import CallStopped, Phrase
+from shaper.values.garbage import uncollected
 from shaper.values.patterns import pattern
 
 Line = list[str]
@@ -31,7 +32,7 @@ def split_lines(text: str) -> tuple[list[Line], str]:
         present = [each for each in _SEPARATORS if each in sample] or [","]
         separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
     try:
-        lines = list(_lines(text, separator, strict=True))
+        lines: list[Line] = uncollected(list, _lines(text, separator, strict=True))
     except csv.Error as error:
         if separator != "\t":
             raise broken_csv(Phrase("csv_syntax", fault=error)) from None

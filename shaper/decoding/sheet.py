@@ -26,6 +26,7 @@ _BRACKETED = pattern(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
 _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
 _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
 _SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
+_SUBTOTAL_SIGNS = ("ubtotal", "ubTotal", "ub-", "ub t", "ub T", "SUBTOTAL", "소계", "소 계", "小計")  # quicker to find
 _FOOTER = pattern(r"\s*(?:[*※#(]|[^:\n]{1,20}: )")
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
@@ -66,7 +67,7 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     names = _names(header, rows, spelling)
     units = _units(names, rows[:SAMPLE_LINES]) if has_header else {}
     received = len(rows)
-    rows = _without_subtotals(rows) if _SUBTOTAL.search(text) else rows
+    rows = _without_subtotals(rows) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else rows
     subtotals = received - len(rows)
     has_total_row = _ends_with_a_total(rows)
     rows = rows[bool(units) : len(rows) - has_total_row]

@@ -16,7 +16,7 @@ from shaper.paths.mistakes import NotAPath
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
 from shaper.pipeline.held_result import ABSENT, Held, items_at
-from shaper.pipeline.locate import keys_of
+from shaper.pipeline.rows import keys_of
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.values.compare import Incomparable

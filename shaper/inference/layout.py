@@ -1,15 +1,15 @@
-"""Where a response keeps its rows, its total and its sign of more, in the terms of a profile."""
+"""Finding where a response keeps its rows, its total and its sign of more."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
 from shaper.inference.nesting import subject_keys
 from shaper.inference.outline import Outline, along, outline, share_matched
 from shaper.inference.paging_signs import find_next, find_total, paging_holders
+from shaper.inference.places import Layout
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.plan import Plan
@@ -18,14 +18,6 @@ from shaper.values.names import squashed
 from shaper.values.plain import LazyList, as_plain, shallow
 
 _DEEPEST_ENVELOPE = 8
-
-
-class Layout(Struct, frozen=True):
-    rows: Path
-    column_names: Path | None = None
-    key: str | None = None
-    total: Path | None = None
-    next: Path | None = None
 
 
 def infer_layout(data: Any, plan: Plan) -> Layout:

@@ -8,8 +8,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.pipeline.automatic import choose_automatically
-from shaper.pipeline.described import with_overview
 from shaper.pipeline.page import Page
 from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
@@ -33,10 +31,14 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
     if page.is_text:
         return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
     if page.outline:
+        from shaper.pipeline.automatic import choose_automatically
+
         return choose_automatically(page, plan, call)
     if not plan.columns:
         return Table()
     if plan.profile.overview and len(rows) < len(page.rows):
+        from shaper.pipeline.described import with_overview
+
         return with_overview(_whitelisted(list(page.rows), page, plan), len(rows), page.position, plan, call)
     return _whitelisted(rows, page, plan)
 

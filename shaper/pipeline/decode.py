@@ -15,10 +15,9 @@ from shaper.failures.envelopes import SIGN_TRAILS, find_error
 from shaper.failures.status_words import says_success
 from shaper.failures.unfinished import envelope_way, unfinished_along, unfinished_trails
 from shaper.failures.writes import is_write
-from shaper.inference.layout import infer_layout
 from shaper.paths.path import Path
 from shaper.paths.trails import Trail
-from shaper.pipeline.locate import absent_paths
+from shaper.pipeline.rows import absent_paths
 from shaper.profile.plan import Plan
 from shaper.values.patterns import pattern
 from shaper.values.plain import LazyList, shallow
@@ -66,6 +65,8 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
     if len(data) == 1 and not document.around and (unwrapped := _with_result_opened(document, plan)):
         return unwrapped
     if plan.rows or plan.columns:
+        from shaper.inference.layout import infer_layout
+
         opened = open_strings(data, _ENVELOPE_DEPTH)
         is_needed = opened is not data and not _leads_to_rows(plan.rows or infer_layout(data, plan).rows, data, plan)
     else:

@@ -1,16 +1,18 @@
 """What `read` finds out: the verdict on a reply, and its rows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from shaper.decoding.embedded import Around
 from shaper.decoding.reply import Reply
 from shaper.failures.verdict import Verdict
-from shaper.inference.layout import Layout
-from shaper.inference.outline import Outline
+from shaper.inference.places import Layout
 from shaper.inference.position import Position
 from shaper.values.plain import Rows
+
+if TYPE_CHECKING:
+    from shaper.inference.outline import Outline
 
 
 class Page(Struct, frozen=True):
@@ -24,7 +26,7 @@ class Page(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
     is_text: bool = False
-    outline: Outline | None = None  # all of a response that has no whitelist, with credentials masked
+    outline: "Outline | None" = None  # all of a response that has no whitelist, with credentials masked
     is_masked: bool = False  # the outline has masks where the data has credentials
     json: bytes | None = None  # the data, where it was encoded in order to look for credentials, and has none
     separator: str = ""  # between the cells of a CSV

@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Raw
 from msgspec.structs import asdict, replace
 
-from shaper.inference.outline import outline
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Wildcard, path_text
 from shaper.pipeline.held_result import VERSION, Held, Shown, encode
@@ -102,6 +101,8 @@ def _steps_to_the_rows(page: Page, masked: Any) -> tuple[str | int, ...] | None:
 
 def _masked(data: Any, page: Page, plan: Plan, redactor: Redactor) -> Any:
     """The data without credentials, those too that only the header of a table of positional rows gives away."""
+    from shaper.inference.outline import outline
+
     headed = [table.rows for table in outline(data, plan).tables if table.column_names]
     rows = [*headed, list(page.rows)] if plan.column_names else headed
     masks = dict(_differences(rows, redactor.data(rows)))

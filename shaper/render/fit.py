@@ -10,7 +10,6 @@ from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
 from shaper.render.hints import call_for_the_cut
-from shaper.render.long_text import fit_text
 from shaper.render.notices import empty_line, more_line
 from shaper.render.table import write_table
 from shaper.wording.call import Call
@@ -23,6 +22,8 @@ def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
     """Writes the draft. To fit, it drops whole rows, down to one; then clips prose; then identifiers; then fields."""
     table, call = draft.table, replace(call, redactor=call.redactor.watching())
     if table.is_text:
+        from shaper.render.long_text import fit_text
+
         return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
     if not rows:

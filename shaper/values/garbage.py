@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 def uncollected(parse: Callable[..., T], *arguments: object) -> T:
-    """Calls a parser that is written in C with the collector paused. No other thread runs until it returns."""
+    """Calls a parser, or other work that makes many objects and no cycles, with the collector paused."""
     if not gc.isenabled():
         return parse(*arguments)
     gc.disable()

@@ -1,0 +1,128 @@
+"""The rows at a known path, or why they are not there."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from shaper.decoding.body import Document
+from shaper.decoding.reply import Reply
+from shaper.errors import CallStopped
+from shaper.inference.places import Layout
+from shaper.inference.position import stated_position
+from shaper.paths.evaluate import child
+from shaper.paths.path import Path
+from shaper.paths.trails import follow
+from shaper.pipeline.collector import Collector
+from shaper.pipeline.page import Page
+from shaper.profile.plan import Plan
+from shaper.values.numbers import is_blank, to_count
+from shaper.values.plain import LazyList, Rows, XmlElement, as_list, distinct, key_text, shallow
+from shaper.wording.call import Call
+
+_ENVELOPES = frozenset({dict, list, LazyList})
+
+
+def page_of(document: Document, inferred: Layout | None, reply: Reply, plan: Plan, call: Call) -> Page:
+    data, found, layout = document.data, document.rows, inferred or plan
+    assert layout.rows
+    # An iterator at the top is the rows themselves, and has no envelope to read.
+    envelope = data if type(data) in _ENVELOPES else None
+    total = to_count(shallow(layout.total.get(envelope))) if layout.total else None
+    if found is None:
+        found = shallow(layout.rows.get(data)) if envelope is data else data
+    rows, finished = (
+        (found, True)
+        if type(found) is list and (found or found is document.rows)
+        else _rows(found, data, layout, total, plan, call)
+    )
+    if layout.column_names and rows:
+        rows = _with_names(rows, layout.column_names, data, plan)
+    if rows and (document.rows is None or inferred) and (absent := absent_paths(rows, plan)):
+        names = plan.words.listing([path.text for path in absent], 10)
+        raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+    onward = layout.next if envelope is data else None
+    if not rows and not inferred and type(data) is dict and not plan.profile.paging:
+        # "No results" is denied by a total or a cursor, though the profile has not asked for either.
+        from shaper.inference.layout import declared_layout
+
+        signs = declared_layout(data, layout.rows, plan)
+        total, onward = to_count(shallow(signs.total.get(data))) if signs.total else None, signs.next
+    position = stated_position(data, len(rows), total, onward, reply.headers, finished)
+    as_of = plan.timestamp.get(envelope) if plan.timestamp else None
+    is_record = type(found) is dict and bool(rows) and not layout.key
+    data = data if envelope is data else rows
+    return Page(rows, position, data, is_record, as_of, document.notes, inferred, separator=document.separator)
+
+
+def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:
+    """What the path found, as rows, and whether they were read to their end."""
+    assert layout.rows
+    if type(found) is dict and found:
+        if not (key := layout.key):
+            return [found], True
+        pairs = list(found.items())
+        return LazyList(len(pairs), lambda part: [_keyed(key, *pair) for pair in pairs[part]]), True
+    if type(found) is LazyList:
+        return found, True
+    if is_blank(found):
+        _confirm_empty(data, layout.rows, found, total, plan)
+        return [], True
+    if not isinstance(found, Iterator):
+        raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
+    collector = Collector(plan, holding=call.holds)
+    return collector.rows, all(map(collector.add, found))
+
+
+def absent_paths(rows: Rows, plan: Plan) -> list[Path]:
+    """A path that a filter or sort needs and no row has, or all the whitelist if no row has any of it."""
+    for path in plan.required:
+        if not path.exists_in(rows):
+            return [path]
+    for path in plan.field_paths:
+        if path.exists_in(rows):
+            return []
+    return plan.field_paths
+
+
+def keys_of(value: Any, plan: Plan) -> str:
+    """What a changed response has instead, by name alone."""
+    value = shallow(value)
+    items = value[:20] if isinstance(value, list | LazyList) else [value]
+    keys = dict.fromkeys(key for item in map(shallow, items) if type(item) is dict for key in item)
+    return plan.words.listing(list(keys), 20) or "-"
+
+
+def _keyed(name: str, key: Any, value: Any) -> dict[str, Any]:
+    value = shallow(value)
+    return {**(value if type(value) is dict else {"value": value}), name: key_text(key)}
+
+
+def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: Plan) -> None:
+    """Raises unless the source really says that there is nothing, as opposed to having moved its rows."""
+    if total == 0 or data is None or data == []:
+        return
+    gaps = [follow(trail, data, ends=_is_empty_container) for trail in path.reads]
+    is_null = found is None and any(follow(trail, data, ends=lambda _value: False) is None for trail in path.reads)
+    if (gaps and all(gaps)) or (total and is_null):
+        holder = gaps[0][0] if gaps[0] and not is_blank(gaps[0][0]) else data
+        raise CallStopped("changed_shape", "no_path", path=path.text, keys=keys_of(holder, plan))
+
+
+def _is_empty_container(value: Any) -> bool:
+    if type(value) is XmlElement:  # one with nothing but attributes
+        return all(key.startswith("@") for key in value)
+    return type(value) in (str, list) and not value
+
+
+def _with_names(rows: Rows, path: Path, data: Any, plan: Plan) -> LazyList:
+    listed = as_list(path.get(data))
+    if not listed:
+        raise CallStopped("changed_shape", "no_path", path=path.text, keys=keys_of(data, plan))
+    names = distinct(key_text(child(name, "name") or name) for name in listed)
+
+    def named(row: Any) -> Any:
+        cells = as_list(row)
+        if cells is not None and len(cells) != len(names):
+            raise CallStopped("changed_shape", "ragged", path=path.text, names=len(names), cells=len(cells))
+        return row if cells is None else dict(zip(names, cells, strict=True))
+
+    return LazyList(len(rows), lambda part: list(map(named, rows[part])))
