@@ -52,9 +52,10 @@ def unfinished_along(value: Any, way: Trail) -> BodyError | None:
     """The signs in the objects that lie between the top and the rows, as in a batch of searches."""
     for depth, step in enumerate(way[:-1], 1):
         if type(step) is not str:
-            parts = (part for part in value if type(part) is dict) if type(value) is list else ()
-            errors = (unfinished_in(part) or unfinished_along(part, way[depth:]) for part in parts)
-            return next(filter(None, errors), None)
+            for part in value if type(value) is list else ():
+                if type(part) is dict and (error := unfinished_in(part) or unfinished_along(part, way[depth:])):
+                    return error
+            return None
         value = child(value, step)
         if isinstance(value, dict) and not UNFINISHED_SIGNS.isdisjoint(value) and (error := unfinished_in(value)):
             return error

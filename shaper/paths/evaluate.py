@@ -7,7 +7,7 @@ compares "120" with 10 as nothing. Its parser is used as it is.
 import operator
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import compress, repeat
+from itertools import accumulate, chain, compress, repeat
 from types import NoneType
 from typing import Any
 
@@ -114,6 +114,8 @@ def compile_column(node: Node) -> ColumnGetter:
     if node["type"] == "comparator":
         return _column_comparison(node)
     get, steps = compile_node(node), plain_steps(node)
+    if _is_a_plain_projection(node):
+        return _column_projection(node, get)
     takes: list[tuple[Any, Any]] = [
         (dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps or ()
     ]
@@ -128,6 +130,28 @@ def compile_column(node: Node) -> ColumnGetter:
             return list(map(get, rows))
 
     return column if steps is not None else lambda rows: list(map(get, rows))
+
+
+def _is_a_plain_projection(node: Node) -> bool:
+    """Whether it is like `labels[].name`."""
+    if node["type"] != "projection" or node["children"][0]["type"] != "flatten":
+        return False
+    return None not in (plain_steps(node["children"][0]["children"][0]), plain_steps(node["children"][1]))
+
+
+def _column_projection(node: Node, get: Getter) -> ColumnGetter:
+    """Reads the items of all the rows' lists at once, where they are plain objects that each have the value."""
+    lists_in, values_in = compile_column(node["children"][0]["children"][0]), compile_column(node["children"][1])
+
+    def column(rows: list[Any]) -> list[Any]:
+        if len(rows) > 1 and set(map(type, lists := lists_in(rows))) == {list}:
+            items = list(chain.from_iterable(lists))
+            if set(map(type, items)) <= {dict} and NoneType not in map(type, values := values_in(items)):
+                ends = list(accumulate(map(len, lists)))
+                return list(map(values.__getitem__, map(slice, [0, *ends], ends)))
+        return list(map(get, rows))
+
+    return column
 
 
 def compile_condition(node: Node, truth: ColumnGetter = lambda values: list(map(is_true, values))) -> ColumnGetter:
