@@ -37,8 +37,9 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
     if not is_cut and not position.skip and position.is_whole:
         return ""
     count, facts = _count(notices, shown, plan)
-    remaining = _remaining(notices, reached)
-    if remaining and (position.skip or position.start):
+    is_a_later_page = position.skip or position.start
+    remaining = _remaining(notices, reached) if is_a_later_page or plan.more else None
+    if remaining and is_a_later_page:
         facts += (words("remaining", remaining=remaining),)
     if not (is_cut or position.source_has_more or position.caveat):
         return " ".join([count, *facts, _ending(position, plan)])

@@ -43,7 +43,7 @@ def to_number(value: Any) -> Number | None:
 
 def to_count(value: Any) -> int | None:
     """`value` as a whole number of things, or None."""
-    number = to_number(value)
+    number = value if type(value) is int else to_number(value)
     return int(number) if number is not None and 0 <= number < 10**18 and number == int(number) else None
 
 
