@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import orjson
@@ -97,6 +99,15 @@ def interfaces():
         )
 
 
+def long_responses():
+    """With no profile, every row is read for the overview. Ten fields keep 200,000 rows within 64 MB."""
+    print("\nNo profile, with a store: microseconds a row, and times orjson.loads")
+    for count in (5000, 50_000, 200_000):
+        body, store = orjson.dumps({"items": [dict(islice(row.items(), 10)) for row in rows(count)]}), MemoryStore()
+        ours, theirs = race(partial(shape, body, store=store), partial(orjson.loads, body), rounds=2)
+        print(f"  {count:7,} rows {ours / count * 1e6:6.1f} {ours / theirs:6.2f}")
+
+
 def fifty_megabytes(folder):
     file = folder / "large.json"
     file.write_bytes(orjson.dumps({"result": {"item": rows(117_000)}}))
@@ -130,6 +141,7 @@ def start_up(folder):
 if __name__ == "__main__":
     use_exact_counts()
     interfaces()
+    long_responses()
     with tempfile.TemporaryDirectory() as temporary:
         fifty_megabytes(Path(temporary))
         start_up(Path(temporary))

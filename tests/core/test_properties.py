@@ -136,6 +136,7 @@ def test_paths_agree_with_jmespath(data):
     ]:
         if data.get("a") is not None or path not in ("length(a)", "sort_by(a[?b], &length(b))"):
             assert compile_path(path).get(data) == jmespath.search(path, data), path
+            assert compile_path(path).column([data, data]) == [jmespath.search(path, data)] * 2, path
 
 
 @given(
