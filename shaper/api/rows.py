@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document
-from shaper.decoding.reply import Reply
+from shaper.decoding.reply import DECODED
 from shaper.errors import CallStopped
 from shaper.paths.path import compile_path
 from shaper.pipeline.locate import locate
@@ -14,8 +14,6 @@ from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
 from shaper.values.numbers import is_blank
 from shaper.wording.call import Call
-
-_DECODED = Reply(b"")
 
 
 def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
@@ -27,7 +25,7 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
     keys = (plan.rows or compile_path(page.rows_path or "@")).keys
     attempts = [(with_value(page.data, keys, rows), plan)] if keys and not (plan.key or plan.column_names) else []
     for data, layout in (*attempts, (rows, plan_for(None))):
-        found = locate(Document(data), _DECODED, layout, call)
+        found = locate(Document(data), DECODED, layout, call)
         if isinstance(found, Page) and len(found.rows) == len(rows):
             return replace(found, as_of=page.as_of, notes=page.notes)
     raise CallStopped("changed_shape", "not_rows", path=page.rows_path)

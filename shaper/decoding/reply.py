@@ -24,6 +24,10 @@ class Reply(Struct, frozen=True):
     error: Exception | None = None  # what was raised in place of an answer
 
 
+# Stands for the reply where data that is already plain goes through the stages again.
+DECODED = Reply(b"")
+
+
 def reply_from(data: Any, status: int | None = None, headers: Mapping[str, str] | None = None) -> Reply:
     """Takes a body, Python data, an open file, an exception, or a response of requests, httpx or httpx2."""
     status, headers = int(status) if status else None, _lower_cased(headers) if headers else NO_HEADERS

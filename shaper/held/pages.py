@@ -6,12 +6,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document
-from shaper.decoding.reply import Reply
+from shaper.decoding.reply import DECODED, Reply
 from shaper.errors import CallStopped
 from shaper.held.answering import Answering, lacking
 from shaper.held.opened import Opened
 from shaper.held.tables import MAIN, HeldTable
-from shaper.inference.account import unshown
+from shaper.inference.account import MOST_NAMES, unshown
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import Held
@@ -25,8 +25,7 @@ from shaper.render.draft import Table
 from shaper.values.dates import format_moment
 
 _MOST_COLUMNS = 12
-_TOKENS_FOR_NAMES, _MOST_NAMES = 150, 300
-_DECODED = Reply(b"")
+_TOKENS_FOR_NAMES = 150
 
 
 def page_of_rows(answering: Answering) -> Shaped:
@@ -78,14 +77,14 @@ def _automatic(columns: list[Column], fields: list[Field], rows: list[Any], plan
     names = {column.name for column in columns}
     hidden = [field for field in fields if field.name not in names and not field.place.is_derived]
     others = list(unshown(hidden, [field for field in fields if field.name in names], _TOKENS_FOR_NAMES))
-    notes = (plan.words("left_out", names=plan.words.listing(others, _MOST_NAMES)),) if others else ()
+    notes = (plan.words("left_out", names=plan.words.listing(others, MOST_NAMES)),) if others else ()
     return Table(columns, values, is_automatic=True, notes=notes)
 
 
 def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:
     """A list or an object through the stages that choose what to show of any response."""
     result, plan = answering.result, answering.result.plan_for(part)
-    page = locate(Document(part), _DECODED, plan, answering.call)
+    page = locate(Document(part), DECODED, plan, answering.call)
     if isinstance(page, CallStopped):
         raise page
     answering.check_offset(len(page.rows))

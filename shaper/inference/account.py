@@ -6,6 +6,7 @@ from shaper.inference.fields import Field
 from shaper.inference.size import tokens_in
 
 Keys = tuple[str, ...]
+MOST_NAMES = 300  # in one line; the others are counted
 _FEW = 2
 
 

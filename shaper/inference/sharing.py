@@ -77,18 +77,17 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
 
     Where a profile asks for so many rows, they get what they need beyond `budget`, up to `most` in all.
     """
-    needs = {part: part.need for part in parts}
     shares: dict[Part, float] = {}
-    for part in sorted(parts, key=needs.__getitem__):  # a small part is worth far more whole than in pieces
-        is_small = part.may_be_whole and needs[part] + sum(shares.values()) <= budget * weights.SMALL_PARTS_SHARE
+    for part in sorted(parts, key=lambda each: each.need):  # a small part is worth far more whole than in pieces
+        is_small = part.may_be_whole and part.need + sum(shares.values()) <= budget * weights.SMALL_PARTS_SHARE
         if is_small and not (part.table and is_aside(part.table.trail)):
-            shares[part] = needs[part]
+            shares[part] = part.need
     others = [part for part in parts if part not in shares]
     room, claims = budget - sum(shares.values()), sum(part.claim for part in others)
-    for part in sorted(others, key=lambda each: needs[each] / each.claim):
-        share = min(needs[part], room * part.claim / claims)
-        if not _is_only_named(part, share, needs[part]):
-            is_a_sample = part.claim == weights.MINOR_CLAIM and share < needs[part]
+    for part in sorted(others, key=lambda each: each.need / each.claim):
+        share = min(part.need, room * part.claim / claims)
+        if not _is_only_named(part, share):
+            is_a_sample = part.claim == weights.MINOR_CLAIM and share < part.need
             shares[part] = min(share, _MOST_FOR_A_SAMPLE) if is_a_sample else share
             room -= shares[part]
         claims -= part.claim
@@ -98,13 +97,13 @@ def share_out(budget: float, parts: list[Part], most: float) -> dict[Part, float
     return shares
 
 
-def _is_only_named(part: Part, share: float, need: float) -> bool:
+def _is_only_named(part: Part, share: float) -> bool:
     """Whether it is a lesser table that would be cut to too little."""
     if part.table is None or part.claim == weights.MAIN_CLAIM:
         return False
     if is_aside(part.table.trail):
-        return not part.may_be_whole or share < min(need, _LEAST_FOR_AN_ASIDE)
-    return share < min(need, _LEAST_FOR_A_TABLE)
+        return not part.may_be_whole or share < min(part.need, _LEAST_FOR_AN_ASIDE)
+    return share < min(part.need, _LEAST_FOR_A_TABLE)
 
 
 def view_of(part: Part, share: float, scale: float) -> View:
@@ -112,4 +111,4 @@ def view_of(part: Part, share: float, scale: float) -> View:
     is_small = share <= AIM * weights.SMALL_PARTS_SHARE and scale > _LEAST_FAIR_SCALE
     if part.may_be_whole and part.need <= (max(share, share * scale) if is_small else share * scale):
         return part.whole(trimmings=False)
-    return view_within(share * scale, part.offers, part.rows, part.limits, part.spreads)
+    return view_within(share * scale, part.naming, part.offers, part.rows, part.limits, part.spreads)

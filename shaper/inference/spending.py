@@ -18,9 +18,12 @@ _MOST_ROWS_OF_A_SAMPLE = 40
 _MOST_FOR_AN_ID = 0.5
 
 
-def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> View:
-    """The view that makes the most of `budget` tokens. `offers` has the best first."""
-    spending = _Spending(budget, offers, rows, limits, spreads)
+def view_within(budget: float, naming: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> View:
+    """The view that makes the most of `budget` tokens.
+
+    `offers` has the best first, and `naming` is what it takes to only name them all.
+    """
+    spending = _Spending(budget, naming, offers, rows, limits, spreads)
     spending.choose_rows()
     spending.choose_columns()
     spending.spend_the_rest()
@@ -28,14 +31,16 @@ def view_within(budget: float, offers: list[Offer], rows: int, limits: Limits, s
 
 
 class _Spending:
-    def __init__(self, budget: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads) -> None:
+    def __init__(
+        self, budget: float, naming: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads
+    ) -> None:
         self._budget, self._offers, self._rows, self._limits, self._spreads = budget, offers, rows, limits, spreads
         self._all_constants = constants_among(offers, limits)
         varying = without(offers, self._all_constants)
         self._repeats = repeats_among(varying)
         self._varying = without(varying, self._repeats)
         self._central = central_among(self._varying)
-        self._spare = budget - cost_of_naming(offers, [])
+        self._spare = budget - naming
 
         self._constants_room = self._spare * weights.CONSTANTS_SHARE
         self._constants, self._constants_cost = _stated(self._all_constants, self._constants_room)

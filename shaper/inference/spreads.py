@@ -8,7 +8,7 @@ from shaper.inference.size import tokens_in
 from shaper.values.names import words_of
 
 _FIELDS_DESCRIBED = 24
-_LONGEST_COUNTED = 80
+LONGEST_COUNTED = 80  # characters of a value in the overview
 
 
 class Spreads:
@@ -39,7 +39,7 @@ def names_a_unit(name: str) -> bool:
 def spread_cost(spread: Spread) -> float:
     offer = spread.offer
     if isinstance(spread, Counts):
-        values = sum(tokens_in(str(value)[:_LONGEST_COUNTED]) + 4 for value, _ in spread.counts)
+        values = sum(tokens_in(str(value)[:LONGEST_COUNTED]) + 4 for value, _ in spread.counts)
         return offer.name_cost + values + 4 * bool(spread.others) + 4 * bool(spread.blank)
     cell = (offer.cell_cost(offer.clipped_chars) - 1) / max(offer.filled, 0.001) + 1
     return offer.name_cost + cell * (2 if spread.total is None else 3) + 4 * bool(spread.blank) + 2

@@ -41,7 +41,7 @@ def _whole(parts: Parts, writer: Writer, budget: float) -> Table | None:
     if not own and sum(part.need for part in parts.all) >= _SURELY_TOO_MUCH * budget:
         return None
     written = None
-    may_trim = parts.has_trimmings and not (own and tokens_in(own.text) < _WORTH_TRIMMING)
+    may_trim = parts.has_trimmings and not (own and own.tokens < _WORTH_TRIMMING)
     for trimmings in (True, False) if may_trim else (True,):
         views = {part: part.whole(trimmings=trimmings) for part in parts.all}
         if own or sum(map(cost_of, views.values())) < _SURELY_TOO_MUCH * budget:

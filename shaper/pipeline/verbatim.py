@@ -29,12 +29,13 @@ class Verbatim(Struct, frozen=True):
     """A response as CSV or minified JSON."""
 
     text: str
+    tokens: float
     position: Position
     notes: tuple[str, ...]
 
     def is_as_cheap_as(self, table_tokens: float) -> bool:
         count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._has_the_link else 0
-        table_tokens, own = table_tokens + count, tokens_in(self.text)
+        table_tokens, own = table_tokens + count, self.tokens
         # The quick measure takes runs of JSON's punctuation for more than they are.
         return table_tokens > _SURELY_CHEAPER * own and table_tokens > _CLEARLY_CHEAPER * min(own, estimate(self.text))
 
@@ -69,7 +70,8 @@ def as_it_came(page: Page, writer: Writer, budget: float) -> Verbatim | None:
     data = redactor.data(data) if page.is_masked else data
     text = _as_csv(data, plan) if page.separator else escape_json(dump_json(data))
     notes = (plan.words("masked"),) if page.is_masked else ()
-    return Verbatim(text, page.position, notes) if tokens_in(text) <= budget and plan.fits(text) else None
+    tokens = tokens_in(text)
+    return Verbatim(text, tokens, page.position, notes) if tokens <= budget and plan.fits(text) else None
 
 
 def _as_csv(rows: list[Any], plan: Plan) -> str:

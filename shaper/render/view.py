@@ -6,10 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from shaper.inference.account import unshown
+from shaper.inference.account import MOST_NAMES, unshown
 from shaper.inference.fields import Field
 from shaper.inference.offers import Offer, in_order, is_empty
 from shaper.inference.overview import Counts, Spread
+from shaper.inference.spreads import LONGEST_COUNTED
 from shaper.inference.steps import MISSING, NOTHING, without_missing
 from shaper.inference.view import View
 from shaper.paths.trails import path_text
@@ -27,9 +28,7 @@ from shaper.values.numbers import number_text
 from shaper.values.plain import dump_json
 
 _NAMES_SHARE = 0.1
-_LONGEST_COUNTED = 80
 _WIDEST_LONE_ROW = 8
-_MOST_NAMES = 300
 POSITIONS = Column(POSITION, path_text([POSITION]))
 
 
@@ -89,7 +88,7 @@ class Writer(Struct, frozen=True):
             ]
             lines.append(words("in_all_rows", count=rows, values=" | ".join(pairs)))
         if nulls:
-            lines.append(words("null_in_all", names=words.listing([offer.field.name for offer in nulls], _MOST_NAMES)))
+            lines.append(words("null_in_all", names=words.listing([offer.field.name for offer in nulls], MOST_NAMES)))
         if view.equals:
             pairs = [
                 f"{self._name(one.field.name)} = {self._name(other.field.name)}" for one, other in view.equals.items()
@@ -112,7 +111,7 @@ class Writer(Struct, frozen=True):
         ]
 
     def listed(self, phrase: str, names: list[str]) -> list[str]:
-        return [self.plan.words(phrase, names=self.plan.words.listing(names, _MOST_NAMES))] if names else []
+        return [self.plan.words(phrase, names=self.plan.words.listing(names, MOST_NAMES))] if names else []
 
     def _size(self, fields: list[Field]) -> str:
         words, values = self.plan.words, fields[0].values
@@ -131,18 +130,18 @@ class Writer(Struct, frozen=True):
             return f" ({len(values[0])})"
         return (
             f" ({words('chars', count=len(values[0]))})"
-            if type(values[0]) is str and len(values[0]) > _LONGEST_COUNTED
+            if type(values[0]) is str and len(values[0]) > LONGEST_COUNTED
             else ""
         )
 
     def _spread(self, spread: Spread) -> str:
         words, offer = self.plan.words, spread.offer
         if isinstance(spread, Counts):
-            parts = [f"{self._value(offer, value, _LONGEST_COUNTED)} ×{count}" for value, count in spread.counts]
+            parts = [f"{self._value(offer, value, LONGEST_COUNTED)} ×{count}" for value, count in spread.counts]
             parts += [words("other_values", count=spread.others)] if spread.others else []
         else:
             low, high = (
-                self._value(offer, offer.field.values[row], _LONGEST_COUNTED) for row in (spread.low, spread.high)
+                self._value(offer, offer.field.values[row], LONGEST_COUNTED) for row in (spread.low, spread.high)
             )
             parts = [words("range", low=low, high=high) if low != high else low]
             parts += [] if spread.total is None else [words("sum", total=number_text(spread.total))]
@@ -184,7 +183,7 @@ def by_parent(offers: list[Offer], chars: dict[Offer, int]) -> dict[str, list[Of
     for offer in offers:
         keys, value = offer.field.place.keys, offer.field.values[0]
         parent = ".".join(keys[:-1])
-        is_short = not isinstance(value, list | dict) and offer.longest <= min(chars[offer], _LONGEST_COUNTED)
+        is_short = not isinstance(value, list | dict) and offer.longest <= min(chars[offer], LONGEST_COUNTED)
         is_plain = is_short and value is not MISSING and value != "null" and offer.field.name == ".".join(keys)
         lines[parent if is_plain and parent != own and parent not in names else offer.field.name].append(offer)
     return lines

@@ -23,7 +23,7 @@ _TAGS = _BLOCK_TAGS | _UNREAD_TAGS | _OTHER_TAGS
 _NEED_NO_END = frozenset({"br", "hr", "wbr", "p", "li", "dt", "dd", "tr", "td", "th"})
 _STRIKING_TAGS = frozenset({"del", "s", "strike"})
 # Without a mark, 10<sup>3</sup> would read 103.
-_OPENING_MARKS = {"sup": "^", "sub": "_"}
+SCRIPT_MARKS = {"sup": "^", "sub": "_"}
 
 # No part reads past the next "<", so that any text costs linear time.
 _TAG = pattern(r"""<(?P<end>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)?)>""")
@@ -109,7 +109,7 @@ def _gap(tag: _Tag) -> str:
 
 
 def _opening(tag: _Tag) -> str:
-    return _gap(tag) + (STRUCK if _is_struck(tag) else _OPENING_MARKS.get(tag.name, tag.attributes.get("alt", "")))
+    return _gap(tag) + (STRUCK if _is_struck(tag) else SCRIPT_MARKS.get(tag.name, tag.attributes.get("alt", "")))
 
 
 def _closing(tag: _Tag, last_words: str) -> str:

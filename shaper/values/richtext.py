@@ -3,11 +3,10 @@
 from typing import Any
 
 from shaper.values.dates import format_moment
-from shaper.values.html_text import STRUCK, html_text, link_target
+from shaper.values.html_text import SCRIPT_MARKS, STRUCK, html_text, link_target
 
 _INLINE_NODES = frozenset({"text", "mention", "emoji", "status", "date", "inlineCard"})
 _TASK_STATES = {"TODO": "[ ] ", "DONE": "[x] "}
-_SCRIPT_MARKS = {"sup": "^", "sub": "_"}
 
 
 def to_text(value: Any) -> str | None:
@@ -67,7 +66,7 @@ def _document(node: Any) -> str:
 def _with_marks(words: str, marks: Any) -> str:
     listed = marks if isinstance(marks, list) else ()
     by_type = {str(mark.get("type")): _object_at(mark, "attrs") for mark in listed if isinstance(mark, dict)}
-    words = _SCRIPT_MARKS.get(str(by_type.get("subsup", {}).get("type")), "") + words
+    words = SCRIPT_MARKS.get(str(by_type.get("subsup", {}).get("type")), "") + words
     return _marked(words, by_type.get("link", {}).get("href"), is_struck="strike" in by_type)
 
 

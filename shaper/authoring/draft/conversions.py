@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from shaper.inference.times import names_a_moment
+from shaper.inference.wrappers import is_rich_text
 from shaper.paths.trails import Trail
 from shaper.values.dates import format_moment
 from shaper.values.numbers import is_blank
@@ -37,5 +38,5 @@ def _is_rich_text(value: Any) -> bool:
     if isinstance(value, str):
         return _HTML.fullmatch(value) is not None
     if isinstance(value, list):
-        return all(isinstance(part, dict) and "plain_text" in part for part in value)
+        return is_rich_text(value)
     return isinstance(value, dict) and value.get("type") == "doc" and to_text(value) is not None
