@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from shaper.decoding.strings import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference.steps import (
+    MISSING,
     NOTHING,
     OBJECTS,
     EachItem,
@@ -203,7 +204,7 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
         if key == own:
             fields += fields_at(cells, place.under(key))
         elif key not in tags:
-            inner = _inside(place, key, first.get(key), len(keys))
+            inner = _inside(place, key, cells, len(keys))
             is_trimming = inner.is_trimming or (trims and squashed(key) not in known.UNITS)
             fields += fields_at(
                 cells,
@@ -218,9 +219,10 @@ def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
     return fields
 
 
-def _inside(place: Place, key: str, example: Any, siblings: int) -> Place:
+def _inside(place: Place, key: str, cells: list[Any], siblings: int) -> Place:
     """The place under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names."""
     name = _XML_PREFIX.sub("", key) if ":" in key or "@" in key else key
+    example = next((cell for cell in cells if cell is not MISSING), None)
     holds_facts = not place.keys and isinstance(example, dict) and squashed(key) in known.WRAPPERS
     if (
         holds_facts
@@ -231,7 +233,9 @@ def _inside(place: Place, key: str, example: Any, siblings: int) -> Place:
     is_most_of_the_row = (
         not place.keys and isinstance(example, dict) and len(example) >= max(2 * siblings, _LEAST_FACTS)
     )
-    return replace(place.under(key, name), lifted=1) if is_most_of_the_row else place.under(key, name)
+    # However large, a thing that all the rows share, such as their author, is not what each is about.
+    is_its_subject = is_most_of_the_row and (len(cells) == 1 or cells.count(example) < len(cells))
+    return replace(place.under(key, name), lifted=1) if is_its_subject else place.under(key, name)
 
 
 def _keys_are_data(keys: Collection[str], objects: list[Any], place: Place) -> bool:

@@ -109,6 +109,7 @@ def _is_only_named(part: Part, share: float) -> bool:
 def view_of(part: Part, share: float, scale: float) -> View:
     """The view for a share that is corrected by `scale`. A small part that was to be whole stays so."""
     is_small = share <= AIM * weights.SMALL_PARTS_SHARE and scale > _LEAST_FAIR_SCALE
-    if part.may_be_whole and part.need <= (max(share, share * scale) if is_small else share * scale):
+    fits = part.need <= (max(share, share * scale) if is_small else share * scale)
+    if part.may_be_whole and fits and not part.limits.is_lean:
         return part.whole(trimmings=False)
     return view_within(share * scale, part.naming, part.offers, part.rows, part.limits, part.spreads)

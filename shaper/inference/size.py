@@ -8,6 +8,7 @@ from typing import Any
 # What a first text aims at, and the most that it may take in order to be whole.
 AIM = 1500
 WHOLE = 2000
+WHOLE_PAGE = 750  # the same for one page of many
 
 _SAMPLE_ROWS = 3
 _SHORT = frozenset({int, Decimal, bool, type(None)})

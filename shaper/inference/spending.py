@@ -1,5 +1,6 @@
 """Spending one table's tokens: on its constants, its rows, its overview and its columns, in that order."""
 
+from decimal import Decimal
 from itertools import islice
 
 from shaper.inference import weights
@@ -35,15 +36,18 @@ class _Spending:
         self, budget: float, naming: float, offers: list[Offer], rows: int, limits: Limits, spreads: Spreads
     ) -> None:
         self._budget, self._offers, self._rows, self._limits, self._spreads = budget, offers, rows, limits, spreads
-        self._all_constants = constants_among(offers, limits)
-        varying = without(offers, self._all_constants)
+        self._worth_stating = constants_among(offers, limits)
+        varying = without(offers, self._worth_stating)
         self._repeats = repeats_among(varying)
         self._varying = without(varying, self._repeats)
+        if limits.is_lean:
+            self._varying = list(filter(_is_essential, self._varying)) or self._varying
+            self._worth_stating = [each for each in self._worth_stating if _is_essential(each) or _is_free(each)]
         self._central = central_among(self._varying)
         self._spare = budget - naming
 
         self._constants_room = self._spare * weights.CONSTANTS_SHARE
-        self._constants, self._constants_cost = _stated(self._all_constants, self._constants_room)
+        self._constants, self._constants_cost = _stated(self._worth_stating, self._constants_room)
         self._room = (
             budget - self._constants_cost - cost_of_naming(offers, [*self._constants, *self._varying[:LEAST_COLUMNS]])
         )
@@ -107,8 +111,8 @@ class _Spending:
         self._unclip(self._room)
         if not (self._limits.is_capped or self._brief):
             self._add_rows()
-        if len(self._leading) == self._rows or self._limits.is_capped:
-            self._constants, cost = _stated(self._all_constants, self._constants_room + max(self._room, 0))
+        if (len(self._leading) == self._rows or self._limits.is_capped) and not self._limits.is_lean:
+            self._constants, cost = _stated(self._worth_stating, self._constants_room + max(self._room, 0))
             self._room -= cost - self._constants_cost
             self._add(list(filter(_is_of_some_use, self._varying)))
 
@@ -170,6 +174,15 @@ class _Spending:
                 room, self._room = room - spent, self._room - spent
 
 
+def _is_essential(offer: Offer) -> bool:
+    """False for a minor field, for a link, and for all but the figures of a thing that its label names."""
+    field = offer.field
+    is_a_figure = adds_up(field) or not field.kinds.isdisjoint((Decimal, float))
+    is_a_detail = field.place.is_beside_a_label and not is_a_figure
+    is_a_link = any(map(is_link, field.values[:LEAST_ROWS]))
+    return offer.is_pinned or (offer.worth >= weights.CENTRAL and not (is_a_link or is_a_detail))
+
+
 def _is_of_some_use(offer: Offer) -> bool:
     """False for what only accompanies a value, and for the links of the things inside a row."""
     place = offer.field.place
@@ -180,12 +193,17 @@ def _has_a_sum(spread: Spread) -> bool:
     return isinstance(spread, Range) and spread.total is not None
 
 
+def _is_free(constant: Offer) -> bool:
+    """A field of the row that is always blank costs no more to state than to name."""
+    return not constant.filled and len(constant.field.place.keys) == 1
+
+
 def _stated(constants: list[Offer], room: float) -> tuple[list[Offer], float]:
-    """Those that fit, and their cost. A field of the row that is always blank costs no more to state than to name."""
+    """Those that fit, and their cost."""
     stated, spent = [], 0.0
     for offer in constants:
         cost = offer.cost(1, UNCLIPPED) - 1 if offer.filled else offer.name_cost
-        is_free = not offer.filled and len(offer.field.place.keys) == 1
+        is_free = _is_free(offer)
         is_telling = offer.worth > weights.MINOR and not (offer.field.place.is_beside_a_label and not offer.filled)
         if is_free or offer.is_pinned or (is_telling and spent + cost <= room):
             stated.append(offer)

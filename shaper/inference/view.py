@@ -23,6 +23,7 @@ class Limits(Struct, frozen=True):
     folds: bool = True
     describes: bool = True
     samples: bool = True  # rows that stand out may be shown ahead of their turn
+    is_lean: bool = False  # only what a row is known by is shown, however much room is left
 
     def first_cap(self, offer: Offer) -> int:
         """The characters that a cell gets until there proves to be room for more."""

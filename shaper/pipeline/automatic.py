@@ -1,7 +1,7 @@
 """Steps 1 and 2 where there is no whitelist: the rows and fields that make the most of a first text."""
 
 from shaper.inference.sharing import share_out, view_of
-from shaper.inference.size import AIM, WHOLE, tokens_in
+from shaper.inference.size import AIM, WHOLE, WHOLE_PAGE, tokens_in
 from shaper.inference.view import cost_of
 from shaper.pipeline.page import Page
 from shaper.pipeline.parts import Parts, parts_of
@@ -29,7 +29,7 @@ def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
     limit = min(plan.max_bytes / _BYTES_A_TOKEN, plan.profile.max_tokens or plan.max_bytes)
     most = max(limit - _FRAME_TOKENS, limit / 2)
     parts, writer = parts_of(page, plan, call), Writer(plan, call.redactor)
-    whole = _whole(parts, writer, most if plan.every_field else min(most, WHOLE))
+    whole = _whole(parts, writer, most if plan.every_field else min(most, WHOLE_PAGE if parts.is_lean else WHOLE))
     return whole or _the_best_of(parts, writer, most)
 
 
@@ -63,7 +63,7 @@ def _the_best_of(parts: Parts, writer: Writer, most: float) -> Table:
         size = tokens_in(written.text)
         if size > aim * _TOLERANCE or not _leaves_room(written, writer.plan):
             scale *= min(aim / size, 0.93) if size > aim else 0.75
-        elif attempt or not 0 < size <= aim * _WELL_SPENT:
+        elif attempt or parts.is_lean or not 0 < size <= aim * _WELL_SPENT:
             break
         else:
             scale *= min(aim / size, 1.5)

@@ -30,6 +30,7 @@ class Parts(Struct, frozen=True):
     tables: list[FoundTable]  # those too that can only be named
     cursors: list[Field]  # the values that could lead to the next page, and so past the rows that are cut here
     may_be_whole: bool
+    is_lean: bool
 
     @property
     def has_trimmings(self) -> bool:
@@ -43,8 +44,9 @@ def parts_of(page: Page, plan: Plan, call: Call) -> Parts:
     main = None if outline.is_record else tables[0]
     of_rows = replace(steering, asks_for_all=steering.asks_for_all or plan.every_field)
     of_values = replace(steering, asks_for_all=False)
+    is_lean = _is_one_of_many_pages(page, call) and not plan.every_field
     # A tool that pages by itself will come to each row in its turn, and must not show it twice.
-    own = replace(limits, skip=page.position.skip, samples=page.position.resume_call is None)
+    own = replace(limits, skip=page.position.skip, samples=page.position.resume_call is None, is_lean=is_lean)
     wanted = [
         table for table in tables if table.rows and (table is main or not plan.rows or table.is_inside(tables[0]))
     ]
@@ -60,7 +62,12 @@ def parts_of(page: Page, plan: Plan, call: Call) -> Parts:
         (cursors if main and _is_cursor(field, page.position.cursor) else values).append(field)
     if values:
         parts.append(_part_of_values(values, limits, of_rows if main is None else of_values, is_record=main is None))
-    return Parts(page, parts, main, tables, cursors, may_be_whole)
+    return Parts(page, parts, main, tables, cursors, may_be_whole, is_lean)
+
+
+def _is_one_of_many_pages(page: Page, call: Call) -> bool:
+    """Such a page is read for its rows, and pays for every further field again on the next, where a query has all."""
+    return call.holds and page.position.resume_call is not None and not page.position.is_whole
 
 
 def _limits(plan: Plan) -> Limits:

@@ -120,7 +120,7 @@ def _section(part: Part, view: View, writer: Writer, budget: float, is_titled: b
         *writer.in_brief(view.brief),
         *writer.overview(view.spreads, part.rows),
         *writer.listed("inside", list(wrappers)),
-        *writer.listed("left_out", writer.account(view, budget)),
+        *writer.listed("left_out", writer.account(view, 0 if part.limits.is_lean else budget)),
     ]
     if part.table.key and not part.table.trail:  # its keys are the response's own, so each is owed its name
         shown = {*view.leading, *view.standing_out}

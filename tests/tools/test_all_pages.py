@@ -169,3 +169,25 @@ def test_cursors_that_go_round_give_each_row_once(serve):
 
     orders = tool_for(serve(answer), MemoryStore(), paging={"style": "cursor"}, total=None, next="next")
     assert "only 4 fetched, with 40 rows. The source sends the same rows again" in orders(all_pages=True)
+
+
+def test_one_of_many_pages_shows_what_its_rows_are_known_by_and_a_query_has_the_rest(serve):
+    def order(n):
+        clerk = {"login": f"desk-{n % 3}", "email": f"desk-{n % 3}@example.com", "theme": f"dark-{n % 2}"}
+        item = {"name": f"Bolt M{n}", "price": n + 0.5}
+        return {"id": n, "title": f"Order {n}", "url": f"https://example.com/orders/{n}", "clerk": clerk, "item": item}
+
+    def first_text(count, store):
+        server = serve(lambda request: page_of(request, [order(n) for n in range(count)]))
+        return tool_for(server, store, paging={"page_size": 20}, fields=None)()
+
+    store = MemoryStore()
+    text = first_text(60, store)
+    assert list(table(text)[0]) == ["id", "title", "clerk.login", "item.name", "item.price"]
+    assert len(table(text)) == 20
+    assert "Fields not shown: url, clerk.* (the rest)." in text
+    answer = result_reader(store)(handle_in(text), sql="select clerk.email from t where id = 4")
+    assert table(answer) == [{"clerk.email": "desk-1@example.com"}]
+    # Where no other page follows, or nothing could read the rest, the page is as full as any response.
+    for whole in (first_text(20, store), first_text(60, None)):
+        assert "clerk.theme" in table(whole)[0]
