@@ -8,6 +8,7 @@ The results are measured on a Gitea that this starts on loopback, if `gitea` is 
 
 import argparse
 import asyncio
+import compileall
 import json
 import os
 import shutil
@@ -19,6 +20,7 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
+import shaper
 from examples.gitea_server import OWNER, REPO, running_gitea
 from examples.gitea_tour import imported_tools
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
@@ -172,6 +174,7 @@ def main():
     parser.add_argument("document", nargs="?", type=Path, help="GitHub's; without it only Gitea is measured")
     document = parser.parse_args().document
     use_exact_counts()
+    compileall.compile_dir(Path(shaper.__file__).parent, quiet=1)  # as FastMCP was, when it was installed
     with tempfile.TemporaryDirectory() as scratch:
         if document:
             asyncio.run(on_github(document, Path(scratch)))

@@ -142,15 +142,16 @@ def measure(file, sample, verbose):
     document, counts, pick = read_document(str(file)), Counter(), random.Random(1)
     with tempfile.TemporaryDirectory() as folder:
         report = import_document(document, Path(folder), Selection(writes=True))
-        loaded = {ApiTool(profile).name for profile in load_folder(Path(folder))}
-    reads = [title for title, each in report.profiles.items() if not each.writes and each.name in loaded]
+        loaded = {ApiTool(profile).name: profile for profile in load_folder(Path(folder))}
+    profiles = {title: loaded[name] for title, tool in report.tools.items() if (name := tool.entry["name"]) in loaded}
+    reads = [title for title, each in profiles.items() if not each.writes]
     counts.update(reads=reads_in(document), loaded=len(reads))
     problems = [f"skipped {title}: {reason}" for title, reason in report.skipped.items()]
     if not document.is_swagger and sample:
         root = for_validation(json.loads(json.dumps(document.root, default=float)))
-        for kind, titles in (("reads", reads), ("writes", [each for each in report.profiles if each not in reads])):
+        for kind, titles in (("reads", reads), ("writes", [each for each in profiles if each not in reads])):
             for title in pick.sample(titles, min(sample, len(titles))):
-                outcome, cause = verdict(root, title, report.profiles[title], pick)
+                outcome, cause = verdict(root, title, profiles[title], pick)
                 counts[outcome, kind] += 1
                 problems += [] if outcome == "valid" else [f"{outcome} {title}: {cause}"[:400]]
     if verbose:

@@ -11,7 +11,7 @@ from shaper.authoring.openapi.source import read_document
 from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
-from shaper.values.garbage import uncollected
+from shaper.values.garbage import kept_for_good
 
 Repeated = Annotated[list[str] | None, Parameter(negative="")]
 
@@ -44,19 +44,19 @@ def run(
     """
     selection = Selection(tag or (), only or (), writes)
     try:
-        # Nearly all that an import makes is kept to its end, so looking for garbage only adds a third to its time.
-        report = uncollected(lambda: import_document(read_document(spec), out, selection))
+        with kept_for_good():
+            report = import_document(read_document(spec), out, selection)
     except ImportRefused as refusal:
         raise UsageError(str(refusal)) from None
     print(*_summary(report, out), sep="\n")
-    return 0 if report.profiles else 1
+    return 0 if report.tools else 1
 
 
 def _summary(report: Report, out: Path) -> Iterator[str]:
-    profiles = report.profiles.values()
-    if profiles:
-        writing, drafted = sum(each.writes for each in profiles), sum(bool(each.fields) for each in profiles)
-        yield f"Profiles in {out}: {len(profiles)} (writes: {writing}; with a whitelist: {drafted})"
+    tools = report.tools.values()
+    if tools:
+        writing, drafted = sum(each.writes for each in tools), sum(each.has_whitelist for each in tools)
+        yield f"Profiles in {out}: {len(tools)} (writes: {writing}; with a whitelist: {drafted})"
     else:
         yield "No operation was imported."
     if report.writes_left:
@@ -65,9 +65,9 @@ def _summary(report: Report, out: Path) -> Iterator[str]:
     yield from _section("Imported in part", [f"{name}: {gap}" for name, gaps in report.gaps.items() for gap in gaps])
     yield from _section("Edited, and so left as they are (delete one to import it again)", report.kept)
     yield from _section("No longer in the document", report.stale)
-    if not profiles:
+    if not tools:
         return
-    yield from _section("Requests go to", report.addresses)
+    yield from _section("Requests go to", list(dict.fromkeys(address for each in tools for address in each.addresses)))
     variables = [f"{name}: {meaning}".removesuffix(": ") for name, meaning in report.variables.items()]
     yield from _section("Variables to set", variables) if variables else ["Variables to set: none"]
     mark = "" if get_tokenizer(DEFAULT_TOKENIZER).exact else "~"

@@ -1,13 +1,12 @@
-import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
 from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
+from shaper.values.garbage import kept_for_good
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 
@@ -24,7 +23,7 @@ def run(
     http
         Serve streamable HTTP on this port of 127.0.0.1, in place of stdio. 0 takes a free port.
     """
-    with _kept_for_good():
+    with kept_for_good():
         try:
             from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
         except ModuleNotFoundError as error:
@@ -38,14 +37,3 @@ def run(
             print(f"Serving on http://{HOST}:{listener.getsockname()[1]}/mcp", file=sys.stderr, flush=True)
             serve_http(server, listener)
     return 0
-
-
-@contextmanager
-def _kept_for_good() -> Iterator[None]:
-    """What a server loads lasts as long as it does, and searching that for garbage would take a fifth of its start."""
-    gc.disable()
-    try:
-        yield
-        gc.freeze()
-    finally:
-        gc.enable()

@@ -66,22 +66,30 @@ def read_file(file: Path, seen: tuple[Path, ...] = ()) -> Inherited:
 
 
 def inherit(keys: dict[str, Any], file: Path | None = None, seen: tuple[Path, ...] = ()) -> Inherited:
-    """`keys` laid over those of the profile that they extend. Tables merge, and `false` takes a key out."""
-    own = dict(keys)
-    parent = own.pop("extends", None)
-    if parent is None:
-        return Inherited(own, ())
+    """`keys` laid over those of the profile that they extend."""
+    if (parent := keys.get("extends")) is None:
+        return Inherited(_without(keys, "extends"), ())
     try:
         if not isinstance(parent, str | os.PathLike):
             raise ProfileError("must be the name or path of one profile")
         base = read_file(base_file := find(parent, seen), seen)
     except ProfileError as error:
         raise ProfileError(f"{file or 'profile'}: extends: {error}") from None
+    return Inherited(laid_over(base.keys, keys), (base_file.resolve(), *base.ancestors))
+
+
+def laid_over(base: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a profile with those of its base. Tables merge, and `false` takes a key out."""
+    own = _without(keys, "extends")
     if isinstance(auth := own.get("auth"), dict) and "type" in auth:  # a sign-in of its own, not a change to the base's
-        base.keys.pop("auth", None)
-    if auth is False and "auth" not in base.keys:  # no sign-in, whether or not the base has one
+        base = _without(base, "auth")
+    if auth is False and "auth" not in base:  # no sign-in, whether or not the base has one
         del own["auth"]
-    return Inherited(_merge(base.keys, own), (base_file.resolve(), *base.ancestors))
+    return _merge(base, own)
+
+
+def _without(keys: dict[str, Any], unwanted: str) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key != unwanted}
 
 
 def _likely_cause(text: str, error: tomllib.TOMLDecodeError) -> str:

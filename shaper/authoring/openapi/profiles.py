@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from shaper.authoring.openapi.base import BASE, Base, merged, overrides
 from shaper.authoring.openapi.document import Document, Node, table
@@ -28,8 +27,9 @@ _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. e
 @dataclass(frozen=True)
 class Draft:
     text: str
-    sample: Any  # None where the fields are automatic
+    sample: str  # as JSON; empty where the fields are automatic
     gaps: list[str]  # what the profile lacks of the operation, and why
+    variables: dict[str, str]  # what each that it may read holds
 
 
 class Drafter:
@@ -63,7 +63,7 @@ class Drafter:
         comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *_unshown(envelope, whitelist)]
         comments += [_PROOF_NOTE.format(proof)] if proof else []
         text = profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
-        return Draft(text, whitelist.sample if whitelist else None, gaps)
+        return Draft(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
 
     def _pages(self, operation: Operation, inputs: Inputs, response: Response) -> tuple[Envelope | None, Paged]:
         offered = paging_inputs(inputs.inputs)

@@ -4,26 +4,20 @@ import re
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from shaper.api.tool import ApiTool
 from shaper.authoring.openapi.base import BASE, Base
-from shaper.authoring.openapi.document import Document, ImportRefused, Unusable
+from shaper.authoring.openapi.cores import map_on_cores
+from shaper.authoring.openapi.document import Document, ImportRefused, Node, Unusable
 from shaper.authoring.openapi.folder import ImportFolder
 from shaper.authoring.openapi.operations import READS, WRITES, Operation, list_operations
-from shaper.authoring.openapi.profiles import Drafter
+from shaper.authoring.openapi.profiles import Draft, Drafter
 from shaper.authoring.openapi.prose import language_of
+from shaper.authoring.openapi.served import Served, as_served, tokens_of_list
 from shaper.errors import ProfileError, suggest
-from shaper.held.stores import MemoryStore
-from shaper.profile.files import read_file
+from shaper.profile.files import laid_over, read_file
 from shaper.profile.model import Profile
-from shaper.profile.placeholders import variables_in
-from shaper.proxy.reader_tool import mcp_entry
-from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
-from shaper.values.plain import dump_json
-from shaper.wording.call import READER
 from shaper.wording.words import words_for
 
 _BASE_FILE = f"{BASE}.toml"
@@ -40,15 +34,13 @@ class Selection:
 class Report:
     """What an import did. Operations are named by their method and path."""
 
-    profiles: dict[str, Profile] = field(default_factory=dict)
-    tools: list[ApiTool] = field(default_factory=list)
+    tools: dict[str, Served] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # each with the reason
     gaps: dict[str, list[str]] = field(default_factory=dict)  # what a profile lacks, by its name
     writes_left: int = 0
     kept: list[str] = field(default_factory=list)  # edited files
     stale: list[str] = field(default_factory=list)  # profiles of operations that the document no longer has
     variables: dict[str, str] = field(default_factory=dict)  # each with what it holds
-    addresses: list[str] = field(default_factory=list)  # where requests, and so credentials, will go
     tokens: int = 0  # of the tool list
 
 
@@ -70,13 +62,16 @@ def import_document(document: Document, out: Path, selection: Selection) -> Repo
         raise ImportRefused(f"{out} holds the import of an API with other operations; give another folder")
     try:
         folder.write(_BASE_FILE, base.text(language))
-        read_file(out / _BASE_FILE)  # a mistake in an edited base is not to be blamed on each operation
-        _import_each(chosen, Drafter(document, base, words_for(language)), folder, report)
+        prepare = partial(_prepared, Drafter(document, base, words_for(language)), read_file(out / _BASE_FILE).keys)
+        for operation, outcome in zip(chosen, map_on_cores(prepare, chosen), strict=True):
+            if isinstance(outcome, str):
+                report.skipped[operation.title] = outcome
+            else:
+                _save(operation, *outcome, folder, report)
     finally:
         folder.save_record()
     report.kept, report.stale = folder.kept, [f"{name}.toml" for name in sorted(stale)]
-    report.variables, report.addresses = _needs(list(report.profiles.values()), base)
-    report.tokens = _cost(report.tools, language)
+    report.tokens = tokens_of_list(list(report.tools.values()), language)
     return report
 
 
@@ -104,55 +99,31 @@ def _variable_prefix(out: Path) -> str:
     return prefix if prefix[:1].isalpha() else "API"
 
 
-def _import_each(operations: list[Operation], drafter: Drafter, folder: ImportFolder, report: Report) -> None:
-    for operation in operations:
-        try:
-            _import_one(operation, drafter, folder, report)
-        except (Unusable, ProfileError) as reason:
-            report.skipped[operation.title] = str(reason)
-        except RecursionError:
-            report.skipped[operation.title] = "its schemas are nested too deeply"
-
-
-def _import_one(operation: Operation, drafter: Drafter, folder: ImportFolder, report: Report) -> None:
-    """Writes a profile only once its very text has loaded as a tool."""
+def _prepared(drafter: Drafter, base: Node, operation: Operation) -> tuple[Draft, Served] | str:
+    """A profile whose very text has loaded as a tool, or else the reason why there is none."""
     if operation.method not in (*READS, *WRITES):
-        raise Unusable(f"a profile cannot send {operation.method.upper()}")
-    draft, file = drafter.draft(operation), f"{operation.name}.toml"
-    profile = Profile(**tomllib.loads(draft.text) | {"name": operation.name, "extends": folder.path / _BASE_FILE})
-    tool = _served(profile)
+        return f"a profile cannot send {operation.method.upper()}"
+    try:
+        draft = drafter.draft(operation)
+        return draft, as_served(Profile(**laid_over(base, tomllib.loads(draft.text) | {"name": operation.name})))
+    except (Unusable, ProfileError) as reason:
+        return str(reason)
+    except RecursionError:
+        return "its schemas are nested too deeply"
+
+
+def _save(operation: Operation, draft: Draft, tool: Served, folder: ImportFolder, report: Report) -> None:
+    """Writes a profile and its sample. Where the file was edited, it is the edited one that is reported."""
+    file = f"{operation.name}.toml"
     if folder.write(file, draft.text):
         report.gaps |= {operation.name: draft.gaps} if draft.gaps else {}
         if draft.sample:
-            folder.write(f"samples/{operation.name}.json", f"{msgspec.json.format(dump_json(draft.sample))}\n")
+            folder.write(f"samples/{operation.name}.json", draft.sample)
     else:
-        profile = Profile.load(folder.path / file)
-        tool = _served(profile)
-    report.profiles[operation.title] = profile
-    report.tools.append(tool)
-
-
-def _served(profile: Profile) -> ApiTool:
-    """With a store, as `shaper serve` has, a paged tool takes one more argument."""
-    return ApiTool(profile, store=MemoryStore())
-
-
-def _cost(tools: list[ApiTool], language: str) -> int:
-    """The tokens of what a model reads of the tools, and of the reader that is served beside them."""
-    listing = [{"name": tool.name, "description": tool.description, "inputSchema": tool.schema} for tool in tools]
-    return get_tokenizer(DEFAULT_TOKENIZER).count(dump_json([*listing, mcp_entry(READER, language)]))
-
-
-def _needs(profiles: list[Profile], base: Base) -> tuple[dict[str, str], list[str]]:
-    """The variables that the profiles read, and the addresses that they call."""
-    names: dict[str, None] = {}
-    addresses: dict[str, None] = {}
-    for profile in profiles:
-        assert profile.request
-        auth, tls = profile.auth, profile.tls
-        names |= dict.fromkeys(
-            variables_in([profile.request.templates, auth and auth.templates, tls and tls.model_dump()])
-        )
-        addresses |= dict.fromkeys(filter(None, [profile.request.base_url, auth.url if auth else None]))
-    meanings = base.variables
-    return {name: meanings.get(name, "") for name in names}, list(addresses)
+        try:
+            tool = as_served(Profile.load(folder.path / file))
+        except ProfileError as reason:
+            report.skipped[operation.title] = str(reason)
+            return
+    report.tools[operation.title] = tool
+    report.variables |= {name: draft.variables.get(name) or report.variables.get(name, "") for name in tool.variables}

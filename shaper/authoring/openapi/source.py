@@ -6,10 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import httpx2
-
 from shaper.authoring.openapi.document import Document, ImportRefused, is_api_document, table, text
-from shaper.authoring.openapi.yaml_text import parse_yaml
 from shaper.values.exact_json import parse_json
 
 _MAX_MEGABYTES = 128
@@ -43,6 +40,8 @@ def holds_api_document(body: bytes) -> bool:
 
 def _fetch(url: str) -> tuple[bytes, str]:
     """The body, and the URL that it came from, without the credentials or the query that fetched it."""
+    import httpx2  # here, like the YAML parser, since an import that does not need them starts sooner
+
     body, headers = bytearray(), {"accept": "application/json, */*;q=0.8"}
     try:
         with httpx2.stream("GET", url, headers=headers, follow_redirects=True, timeout=_FETCH_SECONDS) as response:
@@ -67,6 +66,8 @@ def _parse(body: bytes) -> Any:
     if content.lstrip().startswith("<"):
         raise ImportRefused("this is a web page or XML; give the JSON or YAML document itself, such as /openapi.json")
     if not content.lstrip().startswith(("{", "[")):
+        from shaper.authoring.openapi.yaml_text import parse_yaml
+
         return parse_yaml(content)
     try:
         return parse_json(content)

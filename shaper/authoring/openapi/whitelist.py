@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+
+import msgspec
 
 from shaper.authoring.contents import Contents
 from shaper.authoring.draft.fields import DraftFields, draft_fields
@@ -21,7 +22,7 @@ _OTHERS_LISTED = 15
 @dataclass(frozen=True)
 class Whitelist:
     fields: DraftFields
-    sample: Any  # the example, with its credentials masked
+    sample: str  # the example as JSON, with its credentials masked
     not_in_example: list[str]  # the keys of a row that only the schema has
 
 
@@ -29,7 +30,7 @@ class Whitelists:
     """Drafts each example once, since many operations of a document share theirs."""
 
     def __init__(self, schemas: Schemas) -> None:
-        self._schemas = schemas
+        self._schemas, self._tokenizer = schemas, get_tokenizer(DEFAULT_TOKENIZER)
         self._drafted: dict[tuple[str, bool], DraftFields] = {}
 
     def draft(self, response: Response, envelope: Envelope | None) -> Whitelist | None:
@@ -44,10 +45,10 @@ class Whitelists:
             return None
         if (key := (dump_json(rows), envelope is None)) not in self._drafted:
             contents = Contents(example, "json", rows=rows, is_record=envelope is None)
-            tokenizer = get_tokenizer(DEFAULT_TOKENIZER)
-            self._drafted[key] = draft_fields([contents], Secrets([example]), tokenizer, _OTHERS_LISTED)
+            self._drafted[key] = draft_fields([contents], Secrets([example]), self._tokenizer, _OTHERS_LISTED)
         fields, absent = self._drafted[key], [name for name in row.properties if name not in keys]
-        return Whitelist(fields, NO_SECRETS.data(example), absent) if fields.chosen else None
+        sample = msgspec.json.format(dump_json(NO_SECRETS.data(example)))
+        return Whitelist(fields, f"{sample}\n", absent) if fields.chosen else None
 
     def _row_schema(self, schema: Schema, envelope: Envelope | None) -> Schema:
         with suppress(Unusable):
