@@ -23,8 +23,8 @@ from shaper.wording.call import Call
 
 def for_all_pages(plan: Plan) -> Plan:
     """The plan that words the joined rows. Rules about a response have been checked on each page by then."""
-    row_rules = [rule for rule in plan.profile.require if rule.on == "row"]
-    if row_rules == plan.profile.require:
+    row_rules = [rule for rule in plan.require if rule.on == "row"]
+    if row_rules == plan.require:
         return plan
     return Plan(plan.profile.model_copy(update={"require": row_rules})).labelled(plan.source)
 
@@ -57,7 +57,7 @@ def _checked(turn: Turn, plan: Plan, call: Call) -> Turn:
     reading = turn.reading
     try:
         if reading.verdict.has_data and not reading.verdict.nothing_found:
-            check_rules([rule for rule in plan.profile.require if rule.on != "row"], reading.page.data, (), plan.words)
+            check_rules([rule for rule in plan.require if rule.on != "row"], reading.page.data, (), plan.words)
     except Exception as error:
         return Turn(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)))
     return turn

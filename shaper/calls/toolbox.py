@@ -146,7 +146,7 @@ class Toolbox:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
         plan = self._runner(asked.name).plan
         said = BodyError(error.strip()) if isinstance(error, str) else error_in(error, plan)
-        return self.fail(asked, upstream_failure(said, Reply(), plan.profile.error, None))
+        return self.fail(asked, upstream_failure(said, Reply(), plan.error, None))
 
     def fail(self, asked: ToolCall, failure: Failure) -> Waiting[Result]:
         call, runner = self._begin(asked)

@@ -21,7 +21,7 @@ _MISREAD_AS_LATIN = re.compile(r"(?:[°-È][¡-þ]){2}|[Â-Å][\xa0-\xbf]")
 
 def declared_charset(plan: Plan, headers: Mapping[str, str]) -> str | None:
     match = _CHARSET.search(headers.get("content-type", "")) if headers else None
-    return plan.profile.encoding or (match[1] if match else None)
+    return plan.encoding or (match[1] if match else None)
 
 
 def text_of_body(body: bytes, charset: str | None) -> str:

@@ -9,6 +9,8 @@ from shaper.values.plain import MAX_DEPTH
 MAX_BODY = 64 * 1024 * 1024
 
 
+_WITHIN_IN_ANY_CHARSET = MAX_BODY // 4
+_STRIDE = MAX_DEPTH // 3
 _AS_ONE_BRACKET = bytes.maketrans(b"}", b"]")
 
 
@@ -24,12 +26,11 @@ def too_large() -> CallStopped:
 
 
 def check_limits(body: bytes | str) -> None:
-    if len(body) > MAX_BODY or (len(body) > MAX_BODY // 4 and isinstance(body, str) and len(_bytes(body)) > MAX_BODY):
+    if len(body) > _WITHIN_IN_ANY_CHARSET and (len(body) > MAX_BODY or len(_bytes(body)) > MAX_BODY):
         raise too_large()
     # Measuring depth costs more than shaping, so it is done where a sample of the body shows a long run
     # of closing brackets. Other deep nesting is refused by the code that would have to read it.
-    sample = _bytes(body[:: MAX_DEPTH // 3]).translate(_AS_ONE_BRACKET)
-    if b"]]]" in sample and _depth(_bytes(body)) > MAX_DEPTH:
+    if _bytes(body[::_STRIDE]).translate(_AS_ONE_BRACKET).count(b"]]]") and _depth(_bytes(body)) > MAX_DEPTH:
         raise too_deep()
 
 

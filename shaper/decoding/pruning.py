@@ -20,7 +20,7 @@ from shaper.values.plain import LazyList, dump_json
 # Deferring rows scans the shown ones twice, which pays only where most rows are never shown.
 _DEFER_FROM, _ALWAYS_DEFER_FROM = 20_000, 1_000_000
 _PAGES_TO_DEFER = 3
-_SAMPLE_BYTES = 2000
+_SAMPLE_ROWS, _SAMPLE_BYTES = 2, 2000
 _OPENS_A_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 
 
@@ -38,7 +38,7 @@ class Pruner:
         self._rows, self._shown = _decoder(list[_type(tree_of(in_row))]), plan.max_rows  # type: ignore[misc]
         self._steps, self._deferring = plan.rows.steps or (), None
         keys = tuple(step for step in self._steps if isinstance(step, str))
-        reads_every_row = plan.query or plan.profile.require or any(_overlap(self._steps, each) for each in outside)
+        reads_every_row = plan.query or plan.require or any(_overlap(self._steps, each) for each in outside)
         if plan.rows.steps is not None and self._steps[-1:] == keys[-1:] and not reads_every_row:
             self._deferring = _decoder(_root_type([keys, *outside], signs, raw=keys))
         # What stands at least once in each row: its keys, or else the bracket that opens it.
@@ -50,10 +50,10 @@ class Pruner:
         raw = body if isinstance(body, bytes) else body.encode(errors="surrogatepass")
         if _OPENS_A_TAG.match(raw):
             return decode_body(body, plan, headers, self._wanted)
-        if (headers or plan.profile.encoding) and (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
+        if (headers or plan.encoding) and (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
             return None
         try:
-            if self._deferring and not every_row and len(raw) > _DEFER_FROM and self._has_many_rows(raw):
+            if len(raw) > _DEFER_FROM and self._deferring and not every_row and self._has_many_rows(raw):
                 return Document(self._with_rows_deferred(self._deferring.decode(raw)))
             return Document(self._at_once.decode(raw))
         except (ValueError, ArithmeticError, LookupError, TypeError):
@@ -61,9 +61,10 @@ class Pruner:
 
     def _has_many_rows(self, raw: bytes) -> bool:
         """Estimates the rows from a sample of the body. The data is the same whatever this says."""
-        middle, enough = len(raw) // 2, _PAGES_TO_DEFER * self._shown * _SAMPLE_BYTES / len(raw)
+        middle, widest_row = len(raw) // 2, len(raw) // (_PAGES_TO_DEFER * self._shown) + 1
+        sample = min(_SAMPLE_ROWS * widest_row, _SAMPLE_BYTES)
         for mark in self._row_marks:
-            if raw.count(mark, middle, middle + _SAMPLE_BYTES) < enough:
+            if raw.count(mark, middle, middle + sample) * widest_row < sample:
                 return len(raw) > _ALWAYS_DEFER_FROM
         return True
 

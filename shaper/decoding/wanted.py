@@ -11,7 +11,7 @@ Tree = dict[str | Wildcard, "Tree"] | None
 
 
 def row_trails(plan: Plan) -> list[Trail]:
-    if any(rule.on == "row" for rule in plan.profile.require):
+    if any(rule.on == "row" for rule in plan.require):
         return [()]
     columns = plan.columns + plan.extra_columns + (plan.query.named if plan.query else [])
     where = plan.query.where.reads if plan.query and plan.query.where else []
@@ -20,7 +20,7 @@ def row_trails(plan: Plan) -> list[Trail]:
 
 def envelope_trails(plan: Plan) -> list[Trail]:
     """What is read outside the rows, or on the way to them."""
-    profile, error = plan.profile, plan.profile.error
+    profile, error = plan.profile, plan.error
     if any(rule.on == "response" for rule in profile.require):
         return [()]
     paths = [profile.total, profile.next, profile.timestamp, error.when, error.code]

@@ -18,6 +18,11 @@ _UNKNOWN_ENTITY = pattern(r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:am
 
 def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
     """The document's data. With a tree of `wanted` keys, the other elements are not built."""
+    # The tree is freed before the collector resumes, which would otherwise search all of it at once.
+    return uncollected(_read, text, wanted)
+
+
+def _read(text: str, wanted: Tree) -> dict[str, Any]:
     try:
         root = _parse(text.lstrip())
     except expat.ExpatError as error:
@@ -34,14 +39,14 @@ def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
 
 def _parse(text: str) -> Element:
     """Builds the tree through expat, since ElementTree's own parser expands entities and rewrites prefixes."""
-    builder, parser = TreeBuilder(), expat.ParserCreate()
+    builder, parser = TreeBuilder(), expat.ParserCreate(intern=None)  # looking each name up takes a sixth of the time
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
     doctypes: list[str] = []
     parser.StartDoctypeDeclHandler = lambda name, *_: doctypes.append(name)
-    uncollected(parser.Parse, text, True)
+    parser.Parse(text, True)
     # Where a DTD might declare it, expat drops an unknown entity from an attribute without a word.
     if doctypes and any(match[1] for match in _UNKNOWN_ENTITY.finditer(text)):
         _refuse_entities()
@@ -58,28 +63,37 @@ def _broken(cause: Phrase) -> CallStopped:
 
 def _value(element: Element, wanted: Tree, depth: int) -> Any:
     """An element's text, or an object if it has attributes or children. <items/> is "": there, and empty."""
-    text, attributes = element.text or "", element.items()
-    if not attributes and not len(element):
+    text, attributes, has_children = element.text or "", element.items(), len(element)
+    if not (attributes or has_children):
         return text.strip()
-    if depth < 0:
-        raise RecursionError
     value = XmlElement()
     for name, item in attributes:
         value["@" + name] = item
-    repeats: dict[str, list[Element]] = {}
-    for child in element:
-        if wanted is None or child.tag in wanted:
-            if (tag := child.tag) in value:
-                repeats.setdefault(tag, []).append(child)
-            else:
-                value[tag] = _value(child, wanted and wanted[tag], depth - 1)
-    for tag, others in repeats.items():
-        value[tag] = _list(value[tag], others, wanted and wanted[tag], depth - 1)
-    if len(element) and (wanted is None or "#text" in wanted):
-        text += "".join([child.tail or "" for child in element])
+    if has_children:
+        _add_children(value, element, wanted, depth - 1)
+        if wanted is None or "#text" in wanted:
+            text += "".join([child.tail or "" for child in element])
     if text := text.strip():
         value["#text"] = text
     return value
+
+
+def _add_children(value: XmlElement, element: Element, wanted: Tree, depth: int) -> None:
+    if depth < -1:
+        raise RecursionError
+    repeats: dict[str, list[Element]] = {}
+    for child in element:
+        tag = child.tag
+        if wanted is not None and tag not in wanted:
+            continue
+        if tag not in value:
+            value[tag] = _value(child, wanted and wanted[tag], depth)
+        elif tag in repeats:
+            repeats[tag].append(child)
+        else:
+            repeats[tag] = [child]
+    for tag in repeats:
+        value[tag] = _list(value[tag], repeats[tag], wanted and wanted[tag], depth)
 
 
 def _list(first: Any, others: list[Element], wanted: Tree, depth: int) -> Rows:

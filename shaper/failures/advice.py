@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from shaper.failures.failure import Failure
-from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
 from shaper.values.escape import escape
+from shaper.wording.masking import masking_notice
 from shaper.wording.words import Words
 
 MESSAGE_CHARS = 400
@@ -46,8 +46,8 @@ def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> li
     answer = words(f"retry_{failure.retry}")
     if failure.retry == "later" and failure.wait:
         answer = words("retry_wait", seconds=math.ceil(failure.wait))
-    if limit >= MESSAGE_CHARS and any(MASK in line for line in (*lines, step)):  # a tight budget does without it
-        lines.append(words("masked"))
+    if limit >= MESSAGE_CHARS:  # a tight budget does without it
+        lines += masking_notice("".join([*lines, step]), words)
     if repeats >= REPEATS:
         lines.append(words("repeated", count=repeats))
     return [*lines, words("next", step=step), words("retry", answer=answer)]

@@ -139,10 +139,12 @@ def _result_code(header: Any, holder: tuple[str, ...], declared: Errors) -> Body
 def _signals_error(key: str, value: Any, body: dict[str, Any]) -> bool:
     if key in FLAG_KEYS:
         return to_flag(value) is False
-    has_message = any(map(body.get, _PLAIN_MESSAGE_KEYS))
     if key in ERROR_KEYS or key in LIST_KEYS:
         # A bare number is a count or a margin of error, unless there is a message or nothing else.
-        return _is_error(value) and (to_number(value) is None or has_message or len(body) == 1)
+        return _is_error(value) and (to_number(value) is None or _has_a_message(body) or len(body) == 1)
+    has_message = _has_a_message(body)
+    if not has_message and key not in _ERROR_MESSAGE_KEYS and "title" not in body:
+        return False
     text = text_of(value).lower()
     if key in _ERROR_CODE_KEYS:
         return has_message and not says_no_error(text)
@@ -154,6 +156,10 @@ def _signals_error(key: str, value: Any, body: dict[str, Any]) -> bool:
         return True  # RFC 9457
     failing = failing or key == "documentation_url" or text.endswith("exception")
     return has_message and (failing or text in ("error", "fail", "failed", "failure"))
+
+
+def _has_a_message(body: dict[str, Any]) -> bool:
+    return any(map(body.get, _PLAIN_MESSAGE_KEYS))
 
 
 def _is_error(value: Any) -> bool:

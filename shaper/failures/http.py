@@ -84,7 +84,7 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
             check_limits(data)
             document = decode_body(data, plan.for_error_body, reply.headers)
             data = document.data
-            if document.around and not describe(data, plan.profile.error).message:  # the words are the message
+            if document.around and not describe(data, plan.error).message:  # the words are the message
                 data = document.around.before or document.around.after
         return BodyError(data.strip().partition("\n")[0]) if isinstance(data, str) else error_in(data, plan)
     except CallStopped as stop:
@@ -95,7 +95,7 @@ def refusal_in(reply: Reply, plan: Plan) -> BodyError:
 
 def error_in(data: Any, plan: Plan) -> BodyError:
     """What data that is known to be an error says, by the common keys or any that name a message; or else all of it."""
-    error = describe(data, plan.profile.error)
+    error = describe(data, plan.error)
     if error.message:
         return error
     statement = statement_in({"response": data})

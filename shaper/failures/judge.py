@@ -34,7 +34,7 @@ def judge_refusal(reply: Reply, plan: Plan, call: Call) -> Verdict:
         return judge_exception(reply.error, reply, plan, call)
     if reply.error:
         _log_or_raise(reply.error, plan, call)
-    return _verdict(upstream_failure(refusal_in(reply, plan), reply, plan.profile.error, call.now), reply, plan, call)
+    return _verdict(upstream_failure(refusal_in(reply, plan), reply, plan.error, call.now), reply, plan, call)
 
 
 def judge_redirect(reply: Reply, path: str, query: str, plan: Plan, call: Call) -> Verdict:

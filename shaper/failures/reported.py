@@ -45,7 +45,7 @@ def reported_error(document: Document, found: Found | None, plan: Plan, *, write
     """The error in a known envelope, unless what looks like one is the data that was asked for."""
     page = found if found and len(found.rows) else None
     data = _without_the_rows(document.data, found, plan) if found and not writes else document.data
-    error = find_error(data, plan.profile.error, xml=document.kind == "xml")
+    error = find_error(data, plan.error, xml=document.kind == "xml")
     error = error or unfinished_along(data, envelope_way(_rows_path(found, plan)))
     if error is None or page is None or _rows_are_the_error(error, page, plan):
         return error

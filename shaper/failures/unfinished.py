@@ -41,6 +41,8 @@ def unfinished_trails(way: Trail) -> list[Trail]:
 
 def unfinished_in(body: dict[str, Any]) -> BodyError | None:
     """The signs in one object of an envelope, and in its sections."""
+    if UNFINISHED_SIGNS.isdisjoint(body):
+        return None
     said: list[str] = []
     for key in filter(UNFINISHED_SIGNS.__contains__, body):
         if body[key]:
@@ -50,14 +52,14 @@ def unfinished_in(body: dict[str, Any]) -> BodyError | None:
 
 def unfinished_along(value: Any, way: Trail) -> BodyError | None:
     """The signs in the objects that lie between the top and the rows, as in a batch of searches."""
-    for depth, step in enumerate(way[:-1], 1):
-        if type(step) is not str:
+    for depth in range(len(way) - 1):
+        if type(step := way[depth]) is not str:
             for part in value if type(value) is list else ():
-                if type(part) is dict and (error := unfinished_in(part) or unfinished_along(part, way[depth:])):
+                if type(part) is dict and (error := unfinished_in(part) or unfinished_along(part, way[depth + 1 :])):
                     return error
             return None
         value = child(value, step)
-        if isinstance(value, dict) and not UNFINISHED_SIGNS.isdisjoint(value) and (error := unfinished_in(value)):
+        if isinstance(value, dict) and (error := unfinished_in(value)):
             return error
     return None
 

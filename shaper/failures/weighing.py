@@ -132,7 +132,7 @@ class Weighing:
         return bool(self._plan.columns and self._page and has_values(self._page, self._plan))
 
     def _is_declared_a_success(self) -> bool:
-        return confirms_success(self._document.data, self._plan.profile.error)
+        return confirms_success(self._document.data, self._plan.error)
 
     def _echoes_an_argument(self, statement: Statement) -> bool:
         """Whether the status is the one that the call set, as when it marks an application as rejected."""
@@ -141,7 +141,7 @@ class Weighing:
         return bool(failing) and given.issuperset(failing)
 
     def _failed(self, error: BodyError, *, denies_the_write: bool = False) -> Verdict:
-        failure = self._worded(upstream_failure(error, self._reply, self._plan.profile.error, self._call.now), "")
+        failure = self._worded(upstream_failure(error, self._reply, self._plan.error, self._call.now), "")
         return verdict_on_failure(failure, self._reply, self._plan, denies_the_write=denies_the_write)
 
     def _stopped(self, failure: Failure, said: str) -> Verdict:

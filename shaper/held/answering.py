@@ -77,7 +77,7 @@ class Answering(Struct, frozen=True):
         return self.table(Table(named, list(map(_with_blanks_apart, columns.values()))), position, count, notes)
 
     def of_draft(self, draft: Draft, page: Page, plan: Plan) -> Shaped:
-        return shown(fit(draft, plan, self.call), draft, page, Reading(Reply(), self.verdict), plan, self.call)
+        return shown(fit(draft, plan, self.call), draft, page, Reading(Reply(), self.verdict), plan)
 
     def text(self, write: Callable[[int], list[str]], size: int) -> Shaped:
         """The lines that `write` gives for the largest size that fits, up to `size`."""
@@ -86,7 +86,7 @@ class Answering(Struct, frozen=True):
         is_cut = size > plan.max_bytes or text != "\n".join(write(size))
         draft = Draft(Table(), (), Notices((), Position(1), 1))
         reading = Reading(Reply(), self.verdict)
-        return shown(Fitted(text, 1, (), is_cut), draft, Page([], Position(1)), reading, plan, self.call)
+        return shown(Fitted(text, 1, (), is_cut), draft, Page([], Position(1)), reading, plan)
 
 
 def _with_blanks_apart(values: list[Any]) -> list[Any]:

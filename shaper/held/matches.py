@@ -29,7 +29,7 @@ def matching_rows(table: HeldTable, answering: Answering) -> Shaped:
     rows = [table.rows[place] for place in places]
     shown = as_first_shown(rows, result) if table is result.main and result.has_rows else in_first_columns(rows, plan)
     columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
-    caps = [column.max_chars or plan.profile.max_chars for column in shown.columns]
+    caps = [column.max_chars or plan.max_chars for column in shown.columns]
     visible = (
         [inline(cells[row])[:cap] for cells, cap in zip(shown.values, caps, strict=True)] for row in range(len(rows))
     )

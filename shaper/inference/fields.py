@@ -16,7 +16,6 @@ from shaper.inference import vocabulary as known
 from shaper.inference.steps import (
     MISSING,
     NOTHING,
-    OBJECTS,
     EachItem,
     Step,
     Steps,
@@ -40,7 +39,7 @@ from shaper.inference.wrappers import (
 from shaper.paths.trails import path_text
 from shaper.profile.columns import Column
 from shaper.values.names import squashed
-from shaper.values.plain import distinct
+from shaper.values.plain import OBJECTS, distinct
 
 _DEEPEST = 3  # levels of things inside things; an object below that is one value
 _LONGEST_WAY = 10

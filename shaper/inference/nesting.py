@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from shaper.inference import vocabulary as known
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.size import bulk_of
-from shaper.inference.steps import OBJECTS, Missing, take, take_all
+from shaper.inference.steps import Missing, take, take_all
 from shaper.inference.tables import FoundTable, rows_under, shared_header, table_at
 from shaper.inference.worth import name_worth
 from shaper.inference.wrappers import are_pairs, is_rich_text, label_key
@@ -17,6 +17,7 @@ from shaper.paths.trails import Step, Trail, Wildcard, path_text
 from shaper.values.inline import scalar_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
+from shaper.values.plain import OBJECTS
 
 _FEW_PARENTS = 5
 _SEARCHED_ROWS = 300

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 from shaper.decoding.strings import json_in
 from shaper.inference.wrappers import date_from_parts, pair_keys, typed_value
-from shaper.values.plain import XmlElement
 from shaper.values.richtext import to_text
 
 
@@ -17,7 +16,6 @@ class Missing:
 
 
 MISSING = Missing()
-OBJECTS = frozenset({dict, XmlElement})
 NOTHING = frozenset({Missing, type(None)})
 _NO_KEYS: dict[str, Any] = {}
 

@@ -95,8 +95,8 @@ def _break_down(found: Measurement, table: Table, rows: list[Any], plan: Plan, t
         capped, whitelisted = in_source, in_source * whitelisted // max(capped, 1)
     if found.shown == found.received:  # no row was cut: what stood around the rows is the whitelist's doing
         capped = found.before
-    clipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.profile.format, clip=True))
-    unclipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.profile.format, clip=False))
+    clipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.format, clip=True))
+    unclipped = tokenizer.count(_table_alone(table, len(rows), plan, plan.format, clip=False))
     found.steps = {
         "row cap": found.before - capped,
         "whitelist": capped - whitelisted,

@@ -7,7 +7,8 @@ compares "120" with 10 as nothing. Its parser is used as it is.
 import operator
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import accumulate, chain, compress, repeat
+from functools import reduce
+from itertools import compress, islice, repeat
 from types import NoneType
 from typing import Any
 
@@ -15,22 +16,20 @@ from shaper.paths.functions import function_named
 from shaper.paths.mistakes import NotAPath
 from shaper.values.compare import check_one_unit, equal, is_only_text, order
 from shaper.values.numbers import is_blank, to_flag
-from shaper.values.plain import XmlElement, as_list, plain, shallow
+from shaper.values.plain import OBJECTS, XmlElement, as_list, plain, shallow
 
 Node = dict[str, Any]
 Getter = Callable[[Any], Any]
 ColumnGetter = Callable[[list[Any]], list[Any]]
 
 _NEVER_LISTS = frozenset({dict, str, int})
+_LIST_OR_NULL = frozenset({list, NoneType})
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
 
 def child(value: Any, key: str) -> Any:
-    if type(value) is not dict:
-        if value is None:
-            return None
-        if type(value) is not XmlElement and type(value := shallow(value)) is not dict:
-            return None
+    if type(value) not in OBJECTS and (value is None or type(value := shallow(value)) is not dict):
+        return None
     return value.get(key)
 
 
@@ -113,45 +112,89 @@ def compile_column(node: Node) -> ColumnGetter:
     """Gives the node's value in each row. Where plain steps meet dicts and lists, each is taken for all at once."""
     if node["type"] == "comparator":
         return _column_comparison(node)
-    get, steps = compile_node(node), plain_steps(node)
-    if _is_a_plain_projection(node):
-        return _column_projection(node, get)
-    takes: list[tuple[Any, Any]] = [
-        (dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps or ()
-    ]
+    if node["type"] == "pipe":
+        return _chain(list(map(compile_column, node["children"])))
+    if (steps := plain_steps(node)) is not None:
+        return _column_walk(steps)
+    row_by_row = _for_each(compile_node(node))
+    return _column_projection(node, row_by_row) if _is_a_plain_projection(node) else row_by_row
+
+
+def _column_walk(steps: tuple[str | int, ...]) -> ColumnGetter:
+    """Steps by dict's and list's own methods, which refuse any other value. Only then is each row read by itself."""
+    if not steps:
+        return list
+    take: Any = dict.get if type(steps[-1]) is str else list.__getitem__
+    before, last, with_care = _column_walk(steps[:-1]) if steps[:-1] else None, repeat(steps[-1]), _walk(steps[-1:])
 
     def column(rows: list[Any]) -> list[Any]:
-        values: Any = rows
-        for take, step in takes:
-            values = map(take, values, step)
+        values = before(rows) if before else rows
         try:
-            return list(values)
+            return [*map(take, values, last)]
         except (TypeError, IndexError):
-            return list(map(get, rows))
+            return [*map(with_care, values)]
 
-    return column if steps is not None else lambda rows: list(map(get, rows))
+    return column
+
+
+def _for_each(get: Getter) -> ColumnGetter:
+    return lambda rows: [*map(get, rows)]
 
 
 def _is_a_plain_projection(node: Node) -> bool:
-    """Whether it is like `labels[].name`."""
-    if node["type"] != "projection" or node["children"][0]["type"] != "flatten":
+    """Whether it is like `labels[].name`, or like `tags[?key == 'env'].value`."""
+    if node["type"] not in ("projection", "filter_projection"):
         return False
-    return None not in (plain_steps(node["children"][0]["children"][0]), plain_steps(node["children"][1]))
+    source, each, *conditions = node["children"]
+    has_plain_ways = None not in (plain_steps(_unflattened(source)), plain_steps(each))
+    return has_plain_ways and all(map(_is_a_plain_match, conditions))
 
 
-def _column_projection(node: Node, get: Getter) -> ColumnGetter:
-    """Reads the items of all the rows' lists at once, where they are plain objects that each have the value."""
-    lists_in, values_in = compile_column(node["children"][0]["children"][0]), compile_column(node["children"][1])
+def _is_a_plain_match(node: Node) -> bool:
+    """Whether it compares a value with a text, so that no item's answer depends on the others."""
+    is_equality = node["type"] == "comparator" and node["value"] in ("eq", "ne")
+    return is_equality and plain_steps(node["children"][0]) is not None and is_only_text(_literal(node["children"][1]))
+
+
+def _unflattened(node: Node) -> Node:
+    inner: Node = node["children"][0] if node["type"] == "flatten" else node
+    return inner
+
+
+def _column_projection(node: Node, row_by_row: ColumnGetter) -> ColumnGetter:
+    """Reads the items of all the rows' lists at once, where each row has a list and no item is a list itself."""
+    source, each, *conditions = node["children"]
+    lists_in, values_in = compile_column(_unflattened(source)), compile_column(each)
+    matches = compile_column(conditions[0]) if conditions else None
+    reads_a_key = str in map(type, (plain_steps(each) or ())[:1])
 
     def column(rows: list[Any]) -> list[Any]:
-        if len(rows) > 1 and set(map(type, lists := lists_in(rows))) == {list}:
-            items = list(chain.from_iterable(lists))
-            if set(map(type, items)) <= {dict} and NoneType not in map(type, values := values_in(items)):
-                ends = list(accumulate(map(len, lists)))
-                return list(map(values.__getitem__, map(slice, [0, *ends], ends)))
-        return list(map(get, rows))
+        lists = lists_in(rows)
+        if not _LIST_OR_NULL.issuperset(map(type, lists)):
+            return row_by_row(rows)
+        items = _all_items(lists)
+        if matches:
+            kept = iter(matches(items))
+            lists = [each and [*compress(each, kept)] for each in lists]
+            items = _all_items(lists)
+        values = values_in(items)
+        has_nulls = NoneType in map(type, values)
+        # An item that has a value under a key is no list.
+        if (has_nulls or not reads_a_key) and not _NEVER_LISTS.issuperset(map(type, items)):
+            return row_by_row(rows)
+        rest = iter(values)
+        grouped = [values] if len(lists) == 1 and values else [each and [*islice(rest, len(each))] for each in lists]
+        return [each and _without_nulls(each) for each in grouped] if has_nulls else grouped
 
     return column
+
+
+def _all_items(lists: list[Any]) -> list[Any]:
+    return reduce(operator.iadd, filter(None, lists), [])
+
+
+def _without_nulls(values: list[Any]) -> list[Any]:
+    return [value for value in values if value is not None]
 
 
 def compile_condition(node: Node, truth: ColumnGetter = lambda values: list(map(is_true, values))) -> ColumnGetter:
@@ -202,17 +245,17 @@ def _literal(node: Node) -> Any:
     return node["value"] if node["type"] == "literal" else None
 
 
-def _walk(steps: tuple[str | int, ...]) -> Getter:
+def _walk(steps: tuple[Any, ...]) -> Getter:
     if len(steps) == 1 and type(key := steps[0]) is str:
         return lambda data: data.get(key) if type(data) is dict else child(data, key)
 
     def get(data: Any) -> Any:
         for step in steps:
-            if isinstance(step, str):
-                data = data.get(step) if type(data) is dict else child(data, step)
-            else:
+            if type(step) is int:
                 items = data if type(data) is list else _items(data)
                 data = items[step] if items and -len(items) <= step < len(items) else None
+            else:
+                data = data.get(step) if type(data) is dict else child(data, step)
         return data
 
     return get
@@ -260,7 +303,7 @@ def _projection(kind: str, source: Getter, each: Getter, condition: Getter | Non
         if condition:
             items = list(compress(items, condition(items)))
         values = each(items)
-        return [value for value in values if value is not None] if NoneType in map(type, values) else values
+        return _without_nulls(values) if NoneType in map(type, values) else values
 
     return get
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import repeat, takewhile
-from types import NoneType
+from operator import is_not
 from typing import Any
 
 import jmespath
@@ -81,9 +81,9 @@ class Path:
             return True
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             some = rows[start : start + _ROWS_AT_ONCE]
-            if self.keys:  # text has no keys, and asking each row why not is slow
-                some = [row for row in some if type(row) is not str] if str in map(type, some) else some
-            if (self.steps and set(map(type, self.column(some))) - {NoneType}) or any(map(self.exists, some)):
+            if self.keys and type(some[0]) is str:  # text has no keys, and asking each row why not is slow
+                some = [row for row in some if type(row) is not str]
+            if (self.steps and any(map(is_not, self.column(some), repeat(None)))) or any(map(self.exists, some)):
                 return True
         return False
 
@@ -95,13 +95,6 @@ class Path:
 
 
 compile_path = lru_cache(maxsize=4096)(Path)
-
-
-def children(values: list[Any], key: str) -> list[Any]:
-    try:
-        return list(map(dict.get, values, repeat(key)))
-    except TypeError:
-        return [child(value, key) for value in values]
 
 
 def _blaming(text: str, function: Getter) -> Getter:

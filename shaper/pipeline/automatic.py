@@ -26,7 +26,7 @@ def choose_automatically(page: Page, plan: Plan, call: Call) -> Table:
     assert page.outline
     if not page.rows and page.outline.is_record and (plan.query or not page.data):
         return Table()
-    limit = min(plan.max_bytes / _BYTES_A_TOKEN, plan.profile.max_tokens or plan.max_bytes)
+    limit = min(plan.max_bytes / _BYTES_A_TOKEN, plan.max_tokens or plan.max_bytes)
     most = max(limit - _FRAME_TOKENS, limit / 2)
     parts, writer = parts_of(page, plan, call), Writer(plan, call.redactor)
     whole = _whole(parts, writer, most if plan.every_field else min(most, WHOLE_PAGE if parts.is_lean else WHOLE))

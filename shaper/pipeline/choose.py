@@ -1,6 +1,5 @@
 """Capping the rows, and reading the chosen fields from them."""
 
-import operator
 from collections.abc import Sequence
 from itertools import chain
 from types import NoneType
@@ -9,14 +8,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.pipeline.page import Page
-from shaper.profile.columns import Column, Nested
+from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.values.plain import Rows, XmlElement, as_list, shallow
 from shaper.wording.call import Call
 
-_MAY_BE_ABSENT = frozenset({NoneType, Nested})
-_first = operator.itemgetter(0)
+_JSON_ROWS = frozenset({dict, list, str, XmlElement})
 _TEXT = [Column("text", "text")]
 
 
@@ -36,7 +34,7 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
         return choose_automatically(page, plan, call)
     if not plan.columns:
         return Table()
-    if plan.profile.overview and len(rows) < len(page.rows):
+    if plan.overview and len(rows) < len(page.rows):
         from shaper.pipeline.described import with_overview
 
         return with_overview(_whitelisted(list(page.rows), page, plan), len(rows), page.position, plan, call)
@@ -44,19 +42,24 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
 
 
 def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:
-    if rows and type(rows[0]) not in (dict, list, str, XmlElement) and all(column.path for column in columns):
+    if rows and type(rows[0]) not in _JSON_ROWS and all(column.path for column in columns):
         rows = list(map(shallow, rows))  # once, not once a column; a callable gets the row as it came
     return [column.read(rows) for column in columns]
 
 
 def _whitelisted(rows: list[Any], page: Page, plan: Plan) -> Table:
-    """Leaves out, with a note, a field that no row has. A blank column would pass that off as "no value"."""
     table = Table(plan.columns, read_columns(rows, plan.columns), page.is_record)
-    if not rows or _MAY_BE_ABSENT.isdisjoint(map(type, map(_first, table.values))):
-        return table
+    for values in table.values if rows else ():
+        if values[0] is None or plan.has_nested_lists:
+            return _without_the_absent(table, page, plan)
+    return table
+
+
+def _without_the_absent(table: Table, page: Page, plan: Plan) -> Table:
+    """Leaves out, with a note, a field that no row has. A blank column would pass that off as "no value"."""
     absent, missing = [], []
     for column, values in zip(plan.columns, table.values, strict=True):
-        if _is_absent(column, values, page.rows):
+        if values[0] is None and _is_absent(column, values, page.rows):
             absent.append(column)
             missing += [] if column.optional else [column.name]
         elif column.inner:

@@ -24,6 +24,7 @@ from shaper.values.plain import LazyList, shallow
 from shaper.wording.call import Call
 
 _NO_CONTENT = (201, 202, 204, 205)
+_LISTS = frozenset({list, LazyList})
 _ENVELOPE_DEPTH = 4
 # With no path to go by, strings are opened only near the top of an envelope with few keys.
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
@@ -72,7 +73,7 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
     else:
         opened = open_strings(data, _BARE_ENVELOPE_DEPTH) if len(data) <= _BARE_ENVELOPE_KEYS else data
         is_needed = opened is not data
-    is_opened = is_needed and not find_error(data, plan.profile.error)
+    is_opened = is_needed and not find_error(data, plan.error)
     return Document(opened, text=document.text, around=document.around) if is_opened else document
 
 
@@ -95,7 +96,7 @@ def _with_result_opened(document: Document, plan: Plan) -> Document | None:
     [(key, text)] = document.data.items()
     is_a_value = type(text) is not str or any(path.exists(document.data) for path in plan.field_paths)
     found = None if is_a_value else data_in(text, is_expected=bool(plan.columns or plan.rows))
-    if not found or not found.around or find_error(document.data, plan.profile.error):
+    if not found or not found.around or find_error(document.data, plan.error):
         return None
     return replace(document, data={key: found.data}, around=found.around)
 
@@ -116,12 +117,12 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
         return None
     pruner, way = _pruner(plan)
     document = pruner.decode(body, plan, reply.headers, every_row=call.holds)
-    if not document or find_error(document.data, plan.profile.error, xml=document.kind == "xml"):
+    if not document or find_error(document.data, plan.error, xml=document.kind == "xml"):
         return None
     if way and unfinished_along(document.data, way):
         return None
     found = shallow(plan.rows.get(document.data))
-    first = found[:1] if type(found) in (list, LazyList) else [found] if type(found) is dict and found else None
+    first = found[:1] if type(found) in _LISTS else [found] if type(found) is dict and found else None
     if not first or absent_paths(first, plan):
         return None
     return Document(document.data, document.kind, document.text, rows=found, around=document.around)

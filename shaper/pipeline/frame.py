@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from shaper.failures.verdict import Verdict
-from shaper.pipeline.page import Page, Reading
+from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import MASK
 from shaper.render.draft import Notices, Table
 from shaper.render.label import heading, label
 from shaper.wording.call import Call
+from shaper.wording.masking import masking_notice
 
 
 def label_for(page: Page, verdict: Verdict, plan: Plan, call: Call) -> tuple[str, ...]:
@@ -17,14 +17,14 @@ def label_for(page: Page, verdict: Verdict, plan: Plan, call: Call) -> tuple[str
     return heading(verdict, "" if is_bare_text else label(plan, call, page.as_of), plan, call)
 
 
-def notices_for(page: Page, table: Table, reading: Reading, plan: Plan, call: Call) -> Notices:
-    notes = page.notes + table.notes
-    notes = tuple(map(call.redactor.wording, notes)) if notes else notes
-    if (failure := reading.verdict.failure) or reading.verdict.said:
-        is_masked = MASK in "".join([reading.verdict.said, *((failure.message, *failure.details) if failure else ())])
-        notes += (plan.words("masked"),) if is_masked and plan.words("masked") not in notes else ()
-    notices = Notices(notes, page.position, len(page.rows), reading.verdict.is_write)
-    return _with_the_sources_words(notices, reading.verdict) if reading.verdict.said else notices
+def notices_for(page: Page, table: Table, verdict: Verdict, plan: Plan, call: Call) -> Notices:
+    if notes := page.notes + table.notes:
+        notes = tuple(map(call.redactor.wording, notes))
+    if (failure := verdict.failure) or verdict.said:
+        quoted = [verdict.said, *((failure.message, *failure.details) if failure else ())]
+        notes += masking_notice("".join(quoted), plan.words, notes)
+    notices = Notices(notes, page.position, len(page.rows), verdict.is_write)
+    return _with_the_sources_words(notices, verdict) if verdict.said else notices
 
 
 def _with_the_sources_words(notices: Notices, verdict: Verdict) -> Notices:

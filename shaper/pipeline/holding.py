@@ -48,7 +48,7 @@ def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result
     reader, notices = {"handle": handle}, shaped.draft.notices
     notes = (*notices.notes, *_offer(shaped, reader, plan, call), *_which_table(shaped.page, plan))
     draft = replace(shaped.draft, notices=replace(notices, notes=notes, reader=reader))
-    return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan, call).result
+    return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan).result
 
 
 def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> list[str]:

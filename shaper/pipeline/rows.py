@@ -29,28 +29,39 @@ def page_of(document: Document, inferred: Layout | None, reply: Reply, plan: Pla
     total = to_count(shallow(layout.total.get(envelope))) if layout.total else None
     if found is None:
         found = shallow(layout.rows.get(data)) if envelope is data else data
-    rows, finished = (
-        (found, True)
-        if type(found) is list and (found or found is document.rows)
-        else _rows(found, data, layout, total, plan, call)
-    )
-    if layout.column_names and rows:
-        rows = _with_names(rows, layout.column_names, data, plan)
-    if rows and (document.rows is None or inferred) and (absent := absent_paths(rows, plan)):
-        names = plan.words.listing([path.text for path in absent], 10)
-        raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+    rows: Rows
+    if type(found) is list and (found or found is document.rows):
+        rows, finished = found, True
+    else:
+        rows, finished = _rows(found, data, layout, total, plan, call)
     onward = layout.next if envelope is data else None
-    if not rows and not inferred and type(data) is dict and not plan.profile.paging:
-        # "No results" is denied by a total or a cursor, though the profile has not asked for either.
-        from shaper.inference.layout import declared_layout
-
-        signs = declared_layout(data, layout.rows, plan)
-        total, onward = to_count(shallow(signs.total.get(data))) if signs.total else None, signs.next
+    if not rows:
+        if not inferred and type(data) is dict and not plan.profile.paging:
+            total, onward = _undeclared_signs(data, layout.rows, plan)
+    elif document.rows is None or inferred:  # or else pruning has found them to be as the profile says
+        rows = _as_declared(rows, layout.column_names, data, plan)
     position = stated_position(data, len(rows), total, onward, reply.headers, finished)
     as_of = plan.timestamp.get(envelope) if plan.timestamp else None
     is_record = type(found) is dict and bool(rows) and not layout.key
     data = data if envelope is data else rows
     return Page(rows, position, data, is_record, as_of, document.notes, inferred, separator=document.separator)
+
+
+def _undeclared_signs(data: dict[str, Any], rows: Path, plan: Plan) -> tuple[int | None, Path | None]:
+    """A total, and the path to a cursor. Either denies "no results", though the profile has not asked for it."""
+    from shaper.inference.layout import declared_layout
+
+    signs = declared_layout(data, rows, plan)
+    return to_count(shallow(signs.total.get(data))) if signs.total else None, signs.next
+
+
+def _as_declared(rows: Rows, column_names: Path | None, data: Any, plan: Plan) -> Rows:
+    """The rows under their columns' names. Raises if they lack what the profile reads."""
+    rows = _with_names(rows, column_names, data, plan) if column_names else rows
+    if absent := absent_paths(rows, plan):
+        names = plan.words.listing([path.text for path in absent], 10)
+        raise CallStopped("changed_shape", "no_fields", names=names, keys=keys_of(rows, plan))
+    return rows
 
 
 def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:

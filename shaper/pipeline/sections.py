@@ -8,12 +8,12 @@ from shaper.inference.tables import FoundTable
 from shaper.inference.view import View
 from shaper.paths.trails import path_text
 from shaper.pipeline.parts import Parts
-from shaper.redaction.forms import MASK
 from shaper.render.draft import Table
 from shaper.render.formats import mark_as_data
 from shaper.render.view import Writer
 from shaper.values.escape import escape
 from shaper.values.inline import scalar_text
+from shaper.wording.masking import masking_notice
 
 _LONGEST_CURSOR = 500
 
@@ -49,13 +49,13 @@ def write_parts(parts: Parts, views: dict[Part, View], writer: Writer, budget: f
     names = [name for table in unshown for name in _names_for(table, parts.main)]
     names += [name for part in shown if part.table is None for name in writer.account(views[part], budget)]
     account = writer.listed("not_shown", names if cursors else [*names, *(field.name for field in parts.cursors)])
-    if parts.page.is_masked and any(MASK in line for section in sections.values() for line in section.lines):
-        account.append(writer.plan.words("masked"))
+    if parts.page.is_masked:
+        account += masking_notice("".join(line for each in sections.values() for line in each.lines), writer.plan.words)
 
     own = sections[main] if main else _Section(Table(is_automatic=True), [], "", [], False)
     before, after = [*lines, *cursors, *own.before], own.after
     # A record leads its own tables, and a program may read JSON from the start of the text.
-    if main is None or main.table is None or writer.plan.profile.format == "json":
+    if main is None or main.table is None or writer.plan.format == "json":
         before, after = [], [*after, *before]
     leaves_out = (
         any(table.rows for table in unshown)

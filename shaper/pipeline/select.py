@@ -27,19 +27,19 @@ T = TypeVar("T")
 
 def select(page: Page, plan: Plan, call: Call) -> Page:
     """The page once its rules have held, with its rows filtered and sorted, and notes that say so."""
-    if not (plan.query or plan.profile.require or page.separator == ";") or page is NO_ROWS or page.is_text:
+    if not (plan.query or plan.require or page.separator == ";") or page is NO_ROWS or page.is_text:
         return page
     compared = page.rows
     if page.separator == ";":
         page, compared = _with_numbers_read(page, plan)
-    check_rules(plan.profile.require, compared if page.separator else page.data, compared, plan.words)
+    check_rules(plan.require, compared if page.separator else page.data, compared, plan.words)
     return _queried(page, list(compared), plan.query, plan, call.redactor) if plan.query and page.rows else page
 
 
 def _with_numbers_read(page: Page, plan: Plan) -> tuple[Page, Rows]:
     """A semicolon CSV's page, and its rows as they are compared. Only a cell that a field converts is respelt."""
     converted = [str(trail[0]) for column in plan.columns if column.is_numeric for trail in column.reads if trail]
-    if not (converted or plan.query or plan.profile.require):
+    if not (converted or plan.query or plan.require):
         return page, page.rows
     rows = list(page.rows)
     compared = with_decimal_points(rows)

@@ -70,11 +70,11 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
         rows = cap(page, plan)  # 1
         table = choose(rows, page, plan, call)  # 2
         label = label_for(page, reading.verdict, plan, call)  # 4
-        notices = notices_for(page, table, reading, plan, call)  # 5
+        notices = notices_for(page, table, reading.verdict, plan, call)  # 5
         draft = Draft(table, label, notices)  # 3 is left to `fit`, since the budget decides each cell
         if reading.around:
             draft = with_source_words(draft, reading.around, page.data, plan, call)
-        return shown(fit(draft, plan, call), draft, page, reading, plan, call)
+        return shown(fit(draft, plan, call), draft, page, reading, plan)
     except Exception as error:
         verdict = after_the_reply(reading.verdict, judge_exception(error, reading.reply, plan, call))
         return advised(Reading(reading.reply, verdict), plan, call)

@@ -25,9 +25,9 @@ class Shaped(Struct, frozen=True):
     draft: Draft | None = None  # None where no rows are shown because of a failure
 
 
-def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan, call: Call) -> Shaped:
+def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan) -> Shaped:
     reply, verdict, position = reading.reply, reading.verdict, page.position
-    if page.data is reading.page.rows and page.data is not reply.body and type(reply.body) not in PLAIN_BODIES:
+    if type(reply.body) not in PLAIN_BODIES and page.data is reading.page.rows and page.data is not reply.body:
         reply = Reply(page.data)  # an iterator is used up, so its rows stand for it
     result = Result(
         fitted.text,

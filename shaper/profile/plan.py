@@ -30,13 +30,17 @@ class Plan:
         self.zone = ZoneInfo(profile.timezone) if profile.timezone else None
         self.source = profile.source or profile.name or "result"
         self.writes = profile.writes
-        self.max_rows = profile.max_rows
+        # What each call reads is copied here, since a model's attributes take several times as long to read.
+        self.max_rows, self.max_chars, self.max_tokens = profile.max_rows, profile.max_chars, profile.max_tokens
+        self.format, self.fold, self.overview = profile.format, profile.fold, profile.overview
+        self.error, self.require, self.encoding = profile.error, profile.require, profile.encoding
 
         self.rows, self.column_names = _path(profile.rows), _path(profile.columns)
         self.key = profile.key
         self.total, self.next = _path(profile.total), _path(profile.next)
         self.timestamp = _path(profile.timestamp)
         self.columns = compile_columns(profile.whitelist, self.zone)
+        self.has_nested_lists = any(column.inner for column in self.columns)
         self.every_field = profile.fields == "*"
         self.extra_columns = compile_columns(profile.extra_fields or {}, self.zone)
         self.query = None
@@ -85,7 +89,7 @@ class Plan:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
         if size > self.max_bytes:
             return False
-        limit = self.profile.max_tokens
+        limit = self.max_tokens
         return not limit or size <= limit or (self.tokenizer is not None and self.tokenizer.count(text) <= limit)
 
 

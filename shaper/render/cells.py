@@ -4,8 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import lru_cache
-from itertools import accumulate, chain, islice
+from functools import lru_cache, reduce
+from itertools import accumulate, islice, repeat
+from operator import iadd
 from typing import Any
 
 from msgspec import Struct
@@ -14,16 +15,17 @@ from shaper.profile.columns import Column, Nested
 from shaper.redaction.redactor import Redactor
 from shaper.redaction.signs import SIGNS, searcher
 from shaper.render.draft import Extent
-from shaper.values.escape import escape, escape_json, needs_escape
-from shaper.values.inline import inline, item_texts, scalar_text, scalar_texts, separator_for
+from shaper.values.escape import ENCODABLE_HIDDEN, escape, escape_json, needs_escape
+from shaper.values.inline import are_plain_words, inline, item_texts, scalar_text, scalar_texts, separator_for
 from shaper.values.plain import distinct, dump_json, plain
 from shaper.wording.words import Words
 
-_NEEDS_WORK = rf"[\x00-\x1f\x7f\\|]|{SIGNS}"  # an escape, or perhaps a mask
+_NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}"  # an escape, or perhaps a mask
 _NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
 _SCALARS = _NUMBERS | {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
+_WORD_END = re.compile(r'[ "]')
 _LINK = re.compile(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
 _CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[!-~]{1,512}")
 
@@ -46,29 +48,30 @@ class Cells(Struct, frozen=True):
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
-        texts: list[str] | None = values
+        texts, has_text = values, True
         try:
             joined = " ".join(values) if type(values[0]) is str else None
         except TypeError:
             joined = None
         if joined is None:
-            kinds = set(map(type, values))
+            kinds = {*map(type, values)}
             if kinds <= _NUMBERS and self.extent.spares_identifiers:
                 return scalar_texts(values, kinds)
-            texts = scalar_texts(values, kinds) if kinds <= _SCALARS else _flat_lists(values, kinds, column)
-            joined = " ".join(texts or ())
-        if texts is None:
-            return _escape_all([self._cell(column, row, value) for row, value in enumerate(values)], self.pipes)
+            if kinds <= _SCALARS:
+                texts = scalar_texts(values, kinds)
+            elif kinds <= _LISTS and not column.max_items and (flat := _flat_lists(values)):
+                texts, has_text = flat
+            else:
+                return _escape_all([self._cell(column, row, value) for row, value in enumerate(values)], self.pipes)
+            joined = " ".join(texts)
+
         limit = column.max_chars or self.max_chars
         if self.extent.chars < limit:
             limit = self.extent.chars
         fits = len(joined) <= limit or max(map(len, texts)) <= limit
-        if (
-            fits
-            and not self.redactor.secrets
-            and (joined.isascii() or joined.isprintable())
-            and not searcher(_NEEDS_WORK)(joined)
-        ):
+        # A lone surrogate becomes its escape here, whose backslash is then found.
+        searched = joined if joined.isascii() else joined.encode(errors="backslashreplace")
+        if fits and not self.redactor.secrets and not (has_text and searcher(_NEEDS_WORK)(searched)):
             return texts
         if self.redactor.may_mask(joined if fits or self.redactor.secrets else _visible(texts, limit)):
             texts = [self._cell(column, row, value) for row, value in enumerate(values)]
@@ -101,11 +104,9 @@ class Cells(Struct, frozen=True):
         return names
 
     def escape_names(self, columns: Sequence[Column]) -> list[str]:
-        return (
-            _escape_all(self.names(columns), self.pipes)
-            if self.is_automatic
-            else _vetted_names(tuple(columns), self.pipes)
-        )
+        if self.is_automatic:
+            return _escape_all(self.names(columns), self.pipes)
+        return _vetted_names(self.pipes, *columns)
 
     def _mask(self, text: str) -> str:
         return self.redactor.unvetted(text) if self.is_automatic else self.redactor.whitelisted(text)
@@ -158,7 +159,7 @@ class Cells(Struct, frozen=True):
 
 def _visible(texts: list[str], limit: int) -> str:
     """What may show of the texts once they are clipped, to the end of a word: half a token has no form."""
-    return " ".join([text if (end := text.find(" ", limit)) < 0 else text[:end] for text in texts])
+    return " ".join([text[: end.end()] if (end := _WORD_END.search(text, limit)) else text for text in texts])
 
 
 def _escape_all(texts: list[str], pipes: bool) -> list[str]:
@@ -169,26 +170,28 @@ def _escape_all(texts: list[str], pipes: bool) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _vetted_names(columns: tuple[Column, ...], pipes: bool) -> list[str]:
+def _vetted_names(pipes: bool, *columns: Column) -> list[str]:
     return _escape_all([column.name for column in columns], pipes)
 
 
-def _flat_lists(lists: list[Any], kinds: set[type], column: Column) -> list[str] | None:
-    """The text of each list, if they hold scalars alone and are not so long that most would be cut."""
-    if not kinds <= _LISTS or column.max_items or sum(map(len, filter(None, lists))) > _MOST_ITEMS_AT_ONCE:
+def _flat_lists(lists: list[Any]) -> tuple[list[str], bool] | None:
+    """The text of each list, and whether any item is text. None unless they hold scalars alone, and not too many."""
+    if None in lists:
+        lists = [each or [] for each in lists]
+    if sum(map(len, lists)) > _MOST_ITEMS_AT_ONCE:
         return None
-    items = lists[0] or [] if len(lists) == 1 else list(chain.from_iterable(filter(None, lists)))
+    items: list[Any] = reduce(iadd, lists, [])
+    if are_plain_words(items):
+        return [*map(", ".join, lists)], True
     if not (kinds := set(map(type, items))) <= _SCALARS:
         return None
     texts = item_texts(items, kinds)
-    if len(lists) == 1:
-        return [", ".join(texts)]
-    rest = iter(texts)
-    return [", ".join(islice(rest, len(each))) if each else "" for each in lists]
+    groups = [texts] if len(lists) == 1 else map(islice, repeat(iter(texts)), map(len, lists))
+    return [*map(", ".join, groups)], str in kinds
 
 
 def _is_identifier(text: str, column: Column) -> bool:
     """Half an identifier is worth nothing, so these are clipped only when the budget leaves no choice."""
     if column.identifies and len(text.split(maxsplit=1)) == 1:
         return True
-    return bool(_LINK.fullmatch(text) or (len(text) <= 512 and _CODE.fullmatch(text)))
+    return " " not in text and bool(_LINK.fullmatch(text) or (len(text) <= 512 and _CODE.fullmatch(text)))

@@ -1,11 +1,12 @@
 """A draft's heading, table and notices, put together within the budget."""
 
 from collections.abc import Callable
+from functools import partial
 
 from msgspec.structs import replace
 
+from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import MASK
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import Draft, Extent, Fitted
@@ -13,6 +14,7 @@ from shaper.render.hints import call_for_the_cut
 from shaper.render.notices import empty_line, more_line
 from shaper.render.table import write_table
 from shaper.wording.call import Call
+from shaper.wording.masking import masking_notice
 
 _LEAST_CHARS = 12
 _READABLE_CHARS = 60
@@ -27,7 +29,7 @@ def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
         return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
     if not rows:
-        return Fitted(fit_lines(lambda limit: _empty(draft, plan, call, limit), NO_LIMIT, plan))
+        return Fitted(fit_lines(partial(_empty, draft, plan, call), NO_LIMIT, plan))
     masked: MaskedCells = {}
     whole = _write(draft, Extent(rows, width), masked, plan, call)
     return whole if plan.fits(whole.text) else _shrink(draft, masked, plan, call)
@@ -51,47 +53,56 @@ def _shrink(draft: Draft, masked: MaskedCells, plan: Plan, call: Call) -> Fitted
 
 
 def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: Call) -> Fitted:
-    table, notices, words = draft.table, draft.notices, plan.words
+    table, notices = draft.table, draft.notices
     body, shortened = write_table(table, extent, masked, plan, call.redactor)
-    before, notes, dropped = table.before, notices.notes, len(table.columns) - extent.columns
+    before, notes, columns, in_turn = table.before, notices.notes, table.columns, extent.rows
     if table.if_shrunk and extent.rows < table.length:
         before, notes = (tuple(filter(None, map(table.if_shrunk.get, lines, lines))) for lines in (before, notes))
     if call.redactor.masks:
-        notes += _masked(body, notes, plan)
-    if dropped:
-        notes += (words("columns_cut", count=dropped),)
-    fields_cut = bool(shortened or dropped or table.leaves_out)
-    in_turn = min(extent.rows, table.length - table.standing_out) if table.standing_out else extent.rows
+        notes += masking_notice(body, plan.words, notes)
+    if dropped := len(columns) - extent.columns:
+        notes += (plan.words("columns_cut", count=dropped),)
+        columns = columns[: extent.columns]
+    if table.standing_out:
+        in_turn, columns = min(in_turn, table.length - table.standing_out), columns[1:]
     rows_cut = notices.position.skip + in_turn < notices.matched
-    if notices.reader and fields_cut and (shortened or dropped or not rows_cut):  # else the "more" line has the handle
-        notes += (words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
-    if rows_cut and table.is_automatic and notices.reader and len(notices.reader) == 1:
-        notes += (words("held_rows", count=notices.matched, reader=call.reader),)
+    if notices.reader:
+        notes += _ways_to_the_cut(draft, shortened, extent, rows_cut, plan, call)
     limit = NO_LIMIT
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
-        notes = tuple(words.clip(note, limit) for note in notes)
+        notes = _clipped(notes, limit, plan)
     is_told = table.tells_its_position and body == table.verbatim
     if not is_told and (more := more_line(notices, in_turn, plan, call, limit)):
-        notes += (*_masked(more, notes, plan), more) if call.redactor.masks else (more,)
-    columns = table.columns[: extent.columns] if dropped else table.columns
-    if table.stated or table.standing_out:
-        columns = [*columns[bool(table.standing_out) :], *table.stated]
-    return Fitted("\n".join([*draft.heading, *before, body, *notes]), extent.rows, columns, fields_cut or rows_cut)
+        notes += (*masking_notice(more, plan.words, notes), more) if call.redactor.masks else (more,)
+    text = "\n".join((*draft.heading, *before, body, *notes))
+    is_cut = rows_cut or table.leaves_out or bool(shortened or dropped)
+    return Fitted(text, extent.rows, [*columns, *table.stated] if table.stated else columns, is_cut)
+
+
+def _ways_to_the_cut(
+    draft: Draft, shortened: list[tuple[Column, int]], extent: Extent, rows_cut: bool, plan: Plan, call: Call
+) -> tuple[str, ...]:
+    """The lines that offer read_result. Where rows are cut, the "more" line has the handle too."""
+    table, notices, lines = draft.table, draft.notices, []
+    if shortened or extent.columns < len(table.columns) or (table.leaves_out and not rows_cut):
+        lines.append(plan.words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)))
+    if rows_cut and table.is_automatic and len(notices.reader or ()) == 1:
+        lines.append(plan.words("held_rows", count=notices.matched, reader=call.reader))
+    return tuple(lines)
+
+
+def _clipped(lines: tuple[str, ...], limit: int, plan: Plan) -> tuple[str, ...]:
+    return tuple(plan.words.clip(line, limit) for line in lines)
 
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
     said = [] if draft.notices.is_write else [empty_line(draft.notices.position, plan, call, limit)]
     notes = draft.notices.notes
-    notes += _masked("".join(said), notes, plan) if call.redactor.masks else ()
-    return "\n".join([*draft.heading, *said, *(plan.words.clip(note, limit) for note in notes)])
-
-
-def _masked(text: str, notes: tuple[str, ...], plan: Plan) -> tuple[str, ...]:
-    """The notice for a text that shows a mask, unless the notes have it already."""
-    return (plan.words("masked"),) if MASK in text and plan.words("masked") not in notes else ()
+    notes += masking_notice("".join(said), plan.words, notes) if call.redactor.masks else ()
+    return "\n".join([*draft.heading, *said, *_clipped(notes, limit, plan)])
 
 
 def _without_rows(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
-    heading = [plan.words.clip(line, max(limit, _READABLE_CHARS)) for line in draft.heading]
+    heading = _clipped(draft.heading, max(limit, _READABLE_CHARS), plan)
     return "\n".join([*heading, more_line(draft.notices, 0, plan, call, limit)])

@@ -1,7 +1,7 @@
 """The lines above the table: a write's outcome, the label, and an error that came beside the rows."""
 
 import time
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,6 @@ from shaper.values.inline import inline
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
 from shaper.wording.call import Call
-from shaper.wording.template import Template
 
 
 def heading(verdict: Verdict, label_line: str, plan: Plan, call: Call) -> tuple[str, ...]:
@@ -34,25 +33,21 @@ def label(plan: Plan, call: Call, as_of: Any = None) -> str:
     if as_of is not None and not is_blank(as_of):
         stamp = format_moment(as_of := plain(as_of), plan.zone, date_only=False)
         when = stamp or plan.words.listing([inline(as_of)], 1, 40)
-    elif call.now is None:
-        when = _minute(int(time.time() // 60), plan.zone)
-    else:
+    elif call.now is not None:
         when = iso(call.now.astimezone(plan.zone or UTC) if call.now.tzinfo else call.now, "minutes")
-    return (
-        _plain_label(plan.label, plan.source, when)
-        or own_wording(plan.label, plan, call, source=escape(plan.source), time=when)
-        or f"[{escape(plan.source)} · {when}]"
-    )
-
-
-@lru_cache(maxsize=64)
-def _minute(minute: int, zone: tzinfo | None) -> str:
-    return iso(datetime.fromtimestamp(minute * 60, zone or UTC), "minutes")
+    else:
+        when, line = _by_the_clock(plan, time.time() // 60)
+        if line:
+            return line
+    source = escape(plan.source)
+    return own_wording(plan.label, plan, call, source=source, time=when) or f"[{source} · {when}]"
 
 
 @lru_cache(maxsize=1024)
-def _plain_label(template: Template, source: str, when: str) -> str | None:
-    return template.fill({"source": escape(source), "time": when})
+def _by_the_clock(plan: Plan, minute: float) -> tuple[str, str | None]:
+    """The time, and the label of every call in that minute unless it names an argument."""
+    when = iso(datetime.fromtimestamp(minute * 60, plan.zone or UTC), "minutes")
+    return when, plan.label.fill({"source": escape(plan.source), "time": when}) if plan.label else None
 
 
 def outcome_line(verdict: Verdict, plan: Plan, call: Call) -> str:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
 from shaper.inference.size import AIM, WHOLE
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import MASK
 from shaper.render.budget import fit_lines
 from shaper.render.draft import Draft, Fitted
 from shaper.render.formats import mark_as_data
@@ -14,6 +13,7 @@ from shaper.tokens import estimate
 from shaper.values.escape import escape_prose
 from shaper.values.patterns import pattern
 from shaper.wording.call import Call
+from shaper.wording.masking import masking_notice
 
 _MOST_CHARS_A_TOKEN, _USUAL_CHARS_A_TOKEN = 10, 4
 _ROOM_FOR_KINDS = 40
@@ -48,7 +48,7 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
     text = (call.redactor.unvetted if table.is_automatic else call.redactor.wording)(table.values[0][0])
     has_own_budget = not plan.profile.model_fields_set.isdisjoint({"max_bytes", "max_tokens"})
     if len(text) <= plan.max_bytes and (has_own_budget or _is_short(text)):
-        whole = "\n".join([*draft.heading, _as_data(text, plan), *_masking_notice([text], plan, call)])
+        whole = "\n".join([*draft.heading, _as_data(text, plan), *_masking_notice(text, plan, call)])
         if plan.fits(whole):
             return Fitted(whole, 1)
     excerpt = _Excerpt(_COLOUR.sub("", text), draft, plan, call)
@@ -66,8 +66,8 @@ def _as_data(text: str, plan: Plan) -> str:
     return mark_as_data(escape_prose(text), plan.own_lines)
 
 
-def _masking_notice(shown: list[str], plan: Plan, call: Call) -> list[str]:
-    return [plan.words("masked")] if call.redactor.has_masked and any(MASK in part for part in shown) else []
+def _masking_notice(shown: str, plan: Plan, call: Call) -> tuple[str, ...]:
+    return masking_notice(shown, plan.words) if call.redactor.has_masked else ()
 
 
 def _is_a_log(lines: list[str]) -> bool:
@@ -122,7 +122,7 @@ class _Excerpt:
             shown = [listed[kind] for kind in sorted(unseen, key=lambda kind: kind.first) if kind in listed]
             lines += [words("error_kinds", shown=len(shown), kinds=len(unseen)), *shown, words("text_end")]
         lines.append(_as_data(end, self._plan))
-        lines += _masking_notice(lines, self._plan, self._call)
+        lines += _masking_notice("".join(lines), self._plan, self._call)
         if reader:
             offset = first if len(self._lines) > 1 else len(start)  # a text of one line is read by the character
             lines.append(words("read_text", call=reader_call(self._call, reader, offset=offset)))

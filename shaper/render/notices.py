@@ -31,32 +31,40 @@ def empty_line(position: Position, plan: Plan, call: Call, limit: int) -> str:
 
 def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int = NO_LIMIT) -> str:
     """Counts the rows and names the way to the rest. It is empty where the text holds every row that there is."""
-    position, words = notices.position, plan.words
+    position = notices.position
     reached = position.skip + shown
     is_cut = reached < notices.matched
     if not is_cut and not position.skip and position.is_whole:
         return ""
     count, facts = _count(notices, shown, plan)
-    is_a_later_page = position.skip or position.start
-    remaining = _remaining(notices, reached) if is_a_later_page or plan.more else None
-    if remaining and is_a_later_page:
-        facts += (words("remaining", remaining=remaining),)
-    if not (is_cut or position.source_has_more or position.caveat):
+    if (position.skip or position.start) and (remaining := _remaining(notices, reached)):
+        facts += (plan.words("remaining", remaining=remaining),)
+    if is_cut:
+        onward = _rest_of_page(notices, reached, plan, call, limit)
+    elif position.source_has_more or position.caveat:
+        onward = _onward(position, plan, call, limit)
+    else:
         return " ".join([count, *facts, _ending(position, plan)])
 
-    onward = _rest_of_page(notices, reached, plan, call, limit) if is_cut else _onward(position, plan, call, limit)
     cautions = _cautions(position, plan, limit) if position.caveat or position.all_pages_call else ()
-    if plan.more:
-        counts = {"shown": shown, "received": position.received, "total": position.total, "remaining": remaining}
-        known = {name: str(value) for name, value in counts.items() if value is not None}
-        if position.cursor and not is_cut:
-            known["next"] = _cursor(position.cursor, plan, call, limit)
-        if own := own_wording(plan.more, plan, call, limit, **known):
-            # A profile's wording may not hide the count, nor the way to the rest.
-            counted = not {"shown", "remaining"}.isdisjoint(plan.more.names)
-            parts = ["" if counted else count, own, *cautions, "" if "next" in plan.more.names else onward]
-            return " ".join(filter(None, parts))
-    return " ".join([count, *facts, *cautions, onward or words("narrow")])
+    if plan.more and (own := _own_more(notices, shown, plan, call, limit)):
+        # A profile's wording may not hide the count, nor the way to the rest.
+        counted = not {"shown", "remaining"}.isdisjoint(plan.more.names)
+        parts = ["" if counted else count, own, *cautions, "" if "next" in plan.more.names else onward]
+        return " ".join(filter(None, parts))
+    return " ".join([count, *facts, *cautions, onward or plan.words("narrow")])
+
+
+def _own_more(notices: Notices, shown: int, plan: Plan, call: Call, limit: int) -> str | None:
+    """The profile's wording for "there is more", if all that it names is known."""
+    position = notices.position
+    reached = position.skip + shown
+    remaining = _remaining(notices, reached)
+    counts = {"shown": shown, "received": position.received, "total": position.total, "remaining": remaining}
+    known = {name: str(value) for name, value in counts.items() if value is not None}
+    if position.cursor and reached >= notices.matched:
+        known["next"] = _cursor(position.cursor, plan, call, limit)
+    return own_wording(plan.more, plan, call, limit, **known)
 
 
 def _ending(position: Position, plan: Plan) -> str:

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from shaper.decoding.embedded import Around
 from shaper.profile.plan import Plan
-from shaper.redaction.forms import MASK
 from shaper.render.draft import Draft
 from shaper.values.escape import escape_prose
 from shaper.values.inline import scalar_text
 from shaper.values.patterns import pattern
 from shaper.wording.call import Call
+from shaper.wording.masking import masking_notice
 
 _SHARE_OF_BUDGET = 0.3
 _SHORTEST_NUMBER, _SHORTEST_TEXT = 4, 3  # in bytes; shorter values are in any sentence by chance
@@ -67,14 +67,14 @@ def quoted_words(around: Around, data: Any, plan: Plan, call: Call) -> tuple[tup
         withheld = (plan.words("words_withheld"),) if before + after != said else ()
     limit = _line_limit(before + after, plan)
     above, below = ([f"> {escape_prose(plan.words.clip(line, limit))}" for line in side] for side in (before, after))
-    masked = [plan.words("masked")] if redactor.has_masked and MASK in "".join(above + below) else []
+    masked = masking_notice("".join(above + below), plan.words) if redactor.has_masked else ()
     return tuple(above), (*below, *withheld, *masked)
 
 
 def _line_limit(lines: list[str], plan: Plan) -> int:
     """The characters that one line may take, so that the words leave most of a small budget to the rows."""
     sizes = [len(line.encode(errors="replace")) for line in lines]
-    room = int(min(plan.max_bytes, 3 * (plan.profile.max_tokens or plan.max_bytes)) * _SHARE_OF_BUDGET)
+    room = int(min(plan.max_bytes, 3 * (plan.max_tokens or plan.max_bytes)) * _SHARE_OF_BUDGET)
     return room if sum(sizes) <= room else room * sum(map(len, lines)) // sum(sizes) // len(lines)
 
 

@@ -18,12 +18,12 @@ def write_table(
     table: Table, extent: Extent, masked: MaskedCells, plan: Plan, redactor: Redactor
 ) -> tuple[str, list[tuple[Column, int]]]:
     """The text of so much of the table, and the column and row of each cell that had to be shortened."""
-    columns, values, format = table.columns, table.values, plan.profile.format
+    columns, values, format = table.columns, table.values, plan.format
     if table.verbatim and extent == Extent(table.length, len(columns)):
         return table.verbatim, []
     if extent.columns < len(columns) or extent.rows < len(values[0]):
         columns, values = columns[: extent.columns], [cells[: extent.rows] for cells in values[: extent.columns]]
-    max_chars = plan.max_bytes if table.is_record else plan.profile.max_chars
+    max_chars = plan.max_bytes if table.is_record else plan.max_chars
     pipes = not table.is_record and format not in ("tsv", "csv")
     cells = Cells(plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, [])
     if plan.template:
@@ -38,12 +38,12 @@ def write_table(
 
 
 def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
-    format, folded = plan.profile.format, ""
+    format, folded = plan.format, ""
     if format == "json":
-        names, texts = cells.names(columns), list(map(cells.as_json, columns, values))
+        names, texts = cells.names(columns), [*map(cells.as_json, columns, values)]
     else:
-        names, texts = cells.escape_names(columns), list(map(cells.escaped, columns, values))
-    if plan.profile.fold and not cells.is_automatic:
+        names, texts = cells.escape_names(columns), [*map(cells.escaped, columns, values)]
+    if plan.fold and not cells.is_automatic:
         folded, names, texts = _fold(columns, names, texts, cells, plan)
     grid = lay_out(format, names, texts)
     return folded + (grid if format in ("markdown", "json") else mark_as_data(grid, plan.own_lines))
@@ -74,13 +74,14 @@ def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells
         _nested_table(column, cell[0], cells, plan) if column.inner and cell[0] else cells.escaped(column, cell)[0]
         for column, cell in zip(columns, values, strict=True)
     ]
-    return mark_as_data(pairs(cells.escape_names(columns), texts, "\n").replace(": \n", ":\n"), plan.own_lines)
+    lines = pairs(cells.escape_names(columns), texts, "\n")
+    return mark_as_data(lines.replace(": \n", ":\n") if plan.has_nested_lists else lines, plan.own_lines)
 
 
 def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> str:
     """A record's nested list, as a table of its own."""
     rows = nested[: min(column.max_items or plan.max_rows, max(cells.extent.chars // _CHARS_A_NESTED_ROW, 1))]
-    inner = Cells(plan.words, cells.redactor, cells.extent, plan.profile.max_chars, True, False, {}, [])
+    inner = Cells(plan.words, cells.redactor, cells.extent, plan.max_chars, True, False, {}, [])
     texts = [inner.escaped(each, [row[each.name] for row in rows]) for each in column.inner]
     table = "\n" + lay_out("markdown", inner.escape_names(column.inner), texts)
     rest = len(nested) - len(rows) + nested.unsent

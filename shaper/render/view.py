@@ -44,7 +44,7 @@ class Writer(Struct, frozen=True):
         if view.standing_out:
             columns, values = [POSITIONS], [[row + 1 for row in rows]]
         stated = [offer.column for offer in (*view.constants, *view.equals)]
-        together = is_record and self.plan.profile.format != "json"
+        together = is_record and self.plan.format != "json"
         for name, group in (
             by_parent(offers, view.columns) if together else {each.field.name: [each] for each in offers}
         ).items():
@@ -164,7 +164,7 @@ class Writer(Struct, frozen=True):
         if offer.is_time:
             values = [self._as_shown(offer, value) for value in values]
         blanks = {type(value) for value in values if is_empty(value)}
-        if (len(blanks) > 1 or spells_blanks) and self.plan.profile.format != "json":
+        if (len(blanks) > 1 or spells_blanks) and self.plan.format != "json":
             values = list(map(_spelt, values))
         return without_missing(values)
 

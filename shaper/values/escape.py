@@ -4,7 +4,8 @@ import re
 
 # Controls, line separators, invisible and direction-changing marks, surrogates and tag characters.
 # The joiners U+200C and U+200D stay: emoji and several scripts are spelt with them.
-HIDDEN = r"\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff\U000e0000-\U000e007f"
+ENCODABLE_HIDDEN = r"\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f"
+HIDDEN = rf"{ENCODABLE_HIDDEN}\ud800-\udfff"
 _HIDDEN = re.compile(f"[{HIDDEN}]")
 _HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)\n)")
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}

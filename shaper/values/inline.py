@@ -30,11 +30,11 @@ def scalar_texts(values: list[Any], kinds: set[type]) -> list[str]:
         return [value or "" for value in values]
     if str not in kinds:
         try:
-            texts = list(map(str, values))
+            texts = [*map(str if Decimal in kinds else repr, values)]
         except ValueError:  # past Python's limit on digits
             return list(map(scalar_text, values))
         if bool in kinds or NoneType in kinds:
-            texts = list(map(_WORDS_BY_REPR.get, texts, texts))
+            texts = [*map(_WORDS_BY_REPR.get, texts, texts)]
         # Only a Decimal's exponent, and a float's nan and inf, are spelt another way.
         if kinds.isdisjoint(_FRACTIONS) or not ("E" in (joined := "".join(texts)) or "n" in joined):
             return texts
@@ -56,11 +56,19 @@ def separator_for(items: list[Any]) -> str:
 
 def item_texts(items: list[Any], kinds: set[type]) -> list[str]:
     """The text of each item of a list. Plain words and numbers are told for all the items at once."""
-    if kinds == _TEXT and all(items) and not _may_be_ambiguous(" ".join(items)):
+    if kinds == _TEXT and are_plain_words(items):
         return items
     if kinds <= _NUMBER_KINDS:
         return scalar_texts(items, kinds)
     return [inline(item) if type(item) is dict and item else _inner(item) for item in items]
+
+
+def are_plain_words(items: list[Any]) -> bool:
+    """Whether every item is a text that needs no quotes in a list."""
+    try:
+        return bool(items) and type(items[0]) is str and not _may_be_ambiguous(" ".join(items)) and all(items)
+    except TypeError:
+        return False
 
 
 def _may_be_ambiguous(text: str) -> bool:

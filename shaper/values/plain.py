@@ -50,6 +50,7 @@ class XmlElement(dict[str, Any]):
     """XML cannot tell one child from a list of one, so a path that expects a list accepts an element."""
 
 
+OBJECTS = frozenset({dict, XmlElement})
 Rows = list[Any] | LazyList
 
 

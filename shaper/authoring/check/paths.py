@@ -69,7 +69,7 @@ def _field_paths(declared: DeclaredField) -> Iterator[Finding]:
 
 def _rule_paths(plan: Plan, on: str, subjects: list[Any]) -> Iterator[Finding]:
     """A rule on dates holds where either is blank, so a misspelt one would never fail."""
-    for number, rule in enumerate(plan.profile.require, 1):
+    for number, rule in enumerate(plan.require, 1):
         for text in rule.paths if rule.on == on else ():
             yield from _path(f"require {number}", compile_path(text), subjects, "required")
 
