@@ -31,6 +31,11 @@ _BARE = pattern(
     r"\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
     r"""|(?:[^\s,;&<"'`\\]|\\(?![nrt"'\\])|[,;&](?![\s"']|$|[\w .-]{1,40}[=:]))++"""
 )
+# One word by itself, which is no key, item or comment; and in a block, the lines that follow it.
+_VALUE_BELOW = pattern(
+    r"(?P<block>[|>][-+]?)?[ \t]{0,40}\r?\n(?P<indent>[ \t]{1,80}+)"
+    r"(?P<lines>(?P<value>[^\s#{\[-]\S*+)(?<!:)(?=[ \t]*+(?:\r?\n|\Z))(?:\r?\n(?P=indent)\S++)*+)"
+)
 _COOKIES = pattern(r"[\w.-]+=[^\s;\"']*(?:; ?[\w.-]+=[^\s;\"']*)*")
 _REST_OF_LINE = pattern(r"[^\r\n'\\]+")
 _ELEMENT_TEXT = pattern(r"(?:<!\[CDATA\[)?([^<\n]+?)(?:\]\]>)?</")
@@ -91,7 +96,11 @@ def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, 
     before = text[max(match.start() - _CHARS_BEFORE, 0) : match.start()].rpartition("\n")[2]
     if match["sign"] == " " and not name.startswith("--"):  # a space assigns only after a command's option
         return (start, start), False
-    if delimited := _delimited(match, before):
+    if below := _value_below(match, before):
+        if below["block"]:
+            return below.span("lines"), is_a_value(below["value"], secrecy)
+        start = below.start("value")
+    if delimited := _delimited(match, start, before):
         group = delimited.lastindex or 0
         return delimited.span(group), is_secret(delimited[group], secrecy) and not _names_a_member(
             name, delimited[group]
@@ -110,9 +119,16 @@ def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, 
     return bare.span(), False
 
 
-def _delimited(match: re.Match[str], before: str) -> re.Match[str] | None:
+def _value_below(match: re.Match[str], before: str) -> re.Match[str] | None:
+    """The value that YAML has on the next line, further in than its key."""
+    is_a_key = ":" in match["sign"] and not before.strip("- \t")
+    below = _VALUE_BELOW.match(match.string, match.end()) if is_a_key else None
+    return below if below and len(below["indent"]) > len(before) else None
+
+
+def _delimited(match: re.Match[str], start: int, before: str) -> re.Match[str] | None:
     """The value, if it plainly ends somewhere: in quotes, in an element, or as a header's cookies."""
-    text, start = match.string, match.end()
+    text = match.string
     if match["sign"] == ">":
         return _ELEMENT_TEXT.match(text, start) if before.endswith(("<", ":")) else None
     return _QUOTED.match(text, start) or (_COOKIES.match(text, start) if "cookie" in match["name"].lower() else None)
@@ -133,6 +149,12 @@ def _without_closing_marks(value: str, before: str) -> str:
 
 def _is_a_setting(name: str) -> bool:
     return name.isupper() and "_" in name
+
+
+def is_a_value(text: str, secrecy: Secrecy) -> bool:
+    """Whether a text that stands by itself beside a credential's name is one, and not a type or a remark."""
+    is_a_remark = " " in text or text.lower() in _NO_VALUES or (_WORD.fullmatch(text) and not text.islower())
+    return not is_a_remark and is_secret(text, secrecy)
 
 
 def _is_prose(assigned: _Assignment) -> bool:

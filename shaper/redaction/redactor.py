@@ -17,10 +17,9 @@ from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
 from shaper.redaction.forms import MASK, Span
+from shaper.redaction.markdown import tabled_credentials
 from shaper.redaction.signs import has_signs
 from shaper.values.plain import distinct, dump_json
-
-__all__ = ["MASK", "NO_SECRETS", "Redactor"]
 
 # A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
 _NUMBERING_KEY = os.urandom(32)
@@ -89,6 +88,7 @@ class Redactor(Struct, frozen=True):
             forms.url_credentials(text, strict=True),
             forms.request_parts(text),
             named_credentials(text, strict=True),
+            tabled_credentials(text),
         )
 
     def data(self, value: Any) -> Any:
@@ -193,7 +193,9 @@ def _encoded_spellings(secrets: tuple[str, ...]) -> frozenset[bytes]:
 
 
 def _credentials_in_data(text: str) -> Iterable[Span]:
-    return chain(forms.known_tokens(text), forms.url_credentials(text), named_credentials(text))
+    return chain(
+        forms.known_tokens(text), forms.url_credentials(text), named_credentials(text), tabled_credentials(text)
+    )
 
 
 def _outside(spans: Iterable[Span], kept: list[Span]) -> Iterable[Span]:

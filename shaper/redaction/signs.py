@@ -1,7 +1,7 @@
 """One quick look that rules out any credential, which is the usual case.
 
-A text with no sign has nothing that forms.py or assignments.py would find, and JSON with no sign has no key that
-names a credential.
+A text with no sign has nothing that forms.py, assignments.py or markdown.py would find, and JSON with no sign has no
+key that names a credential.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from pydantic_core import SchemaValidator, core_schema
 from shaper.redaction.credentials import NAME_SIGN
 from shaper.redaction.forms import FORM_SIGN
 
-_NAME_ENDS = r"""(?:["'=:>]|value|type=)"""
+_NAME_ENDS = r"""(?:["'=:>|]|value|type=)"""
 SIGNS = (
     rf"(?i:(?:{NAME_SIGN}){_NAME_ENDS}|--[^ ]*(?:{NAME_SIGN}) "
     rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{FORM_SIGN}"

@@ -11,6 +11,7 @@ from shaper import Profile, api_tool, shape
 from shaper.redaction.assignments import named_credentials
 from shaper.redaction.credentials import is_credential, is_credential_name
 from shaper.redaction.forms import known_tokens, url_credentials
+from shaper.redaction.markdown import tabled_credentials
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.redaction.signs import has_signs
 from shaper.redaction.variables import names_sent_under, secrets_among
@@ -39,6 +40,12 @@ TEXTS_WITH_A_CREDENTIAL = [
     "export SMTP_PASS=?",
     "MYAPP_PASS=?",
     "password: ?",
+    "db:\n  password:\n    ?\n  port: 5432",
+    "db:\r\n  - api_key: >-\r\n      ?\r\n",
+    'password:\n  "?"',
+    "| Setting | Value |\n|---|---|\n| **API key** | `?` |\n| Region | eu |",
+    "| password | ? |",
+    "Users:\r\n| id | password | email |\r\n| :-- | --- | --: |\r\n| 1 | ? | a@example.com |\r\n",
     "user: kim\npassword: ?\nport: 5432",
     "Log in with password: ? and change it",
     "**Password:** ?",
@@ -388,7 +395,7 @@ def test_the_quick_look_misses_nothing():
     parts += [*"_-. =:>\"'<?&@\n\t`,", ": ", "--", "://", "**", '\\"', "Bearer ", '"]']
     for _ in range(30_000):
         text = "".join(rng.choices(parts, k=rng.randint(1, 6)))
-        if any([*known_tokens(text), *url_credentials(text), *named_credentials(text)]):
+        if any([*known_tokens(text), *url_credentials(text), *named_credentials(text), *tabled_credentials(text)]):
             assert has_signs(text), text
             assert has_signs(json.dumps(text, ensure_ascii=False)), text
         if is_credential_name(text):
@@ -434,3 +441,36 @@ def test_tokens_that_name_something_are_data():
 def test_a_mask_outside_the_rows_has_its_notice_too(body, given):
     text = shape(body, Profile(rows="data", fields=["id"], next="next"), **given).text
     assert ("hunter2" in text, text.count(NOTICE)) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password:\n  type: string",
+        "password:\n  - required",
+        "secret:\n  secretKeyRef:\n    name: db",
+        "  password:\n  hunter2x",
+        "if not password:\n    return_early",
+        "Args:\n    password:\n        The user's password.",
+        "token:\n    fetch_token()",
+        "| user | password |\n| --- | --- |",
+        "| Field | Type |\n| --- | --- |\n| password | string |\n| api_key | Your key, from the console |",
+        "| name | token | price |\n| --- | --- | --- |\n| Tether | USDT | 1.00 |",
+        "| Test | Result |\n| --- | --- |\n| The user resets a password | passed |",
+        "| 항목 | 설명 |\n| --- | --- |\n| password | 비밀번호 |",
+    ],
+)
+def test_yaml_and_tables_that_only_speak_of_a_credential_stay(text):
+    assert NO_SECRETS.unvetted(text) == text
+
+
+def test_a_block_of_several_lines_is_masked_whole():
+    text = "private_key: |\n  TUlJRXZRSUJBREFO\n  QmdrcWhraUc5dzBC\nhost: db"
+    assert NO_SECRETS.unvetted(text) == "private_key: |\n  ***\nhost: db"
+
+
+def test_a_personal_access_token_is_masked_and_a_name_is_not():
+    assert NO_SECRETS.data([{"azure_pat": "q7w8e9r0t1y2u3i4"}, {"pat": "Smith"}]) == [
+        {"azure_pat": "***"},
+        {"pat": "Smith"},
+    ]
