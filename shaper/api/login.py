@@ -1,7 +1,6 @@
 """Signing in: the request that gets a session, sent once for all the calls that need it."""
 
 import os
-import threading
 import time
 from base64 import b64encode
 from collections.abc import Hashable, Mapping
@@ -17,6 +16,7 @@ from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut, failure_from
 from shaper.failures.failure import Failure
 from shaper.failures.judge import failure_in_words
+from shaper.held.lock import LOCK
 from shaper.profile.auth import Auth
 from shaper.profile.plan import Plan
 from shaper.profile.request import Request
@@ -49,7 +49,6 @@ class _Attempt:
 
 # Each account's latest sign-in. Sessions live here alone, in memory, and never in a store.
 _attempts: dict[Hashable, _Attempt] = {}
-_lock = threading.Lock()
 
 
 class Login:
@@ -71,7 +70,7 @@ class Login:
         """The account's session, from a new sign-in if need be. Raises NotCarriedOut if that fails."""
         own = _Attempt(time.monotonic() + self._patience)
         account = self._account(environment)
-        with _lock:
+        with LOCK:
             if (attempt := _attempts.get(account)) is None or not attempt.is_of_use:
                 own.secrets = attempt.secrets[-_SECRETS_REMEMBERED:] if attempt else ()
                 attempt = _attempts[account] = own
@@ -131,9 +130,7 @@ def basic_credentials(username: str, password: str) -> str:
 
 
 def _after_fork() -> None:
-    """A worker keeps its parent's sessions, but no thread of its own will finish a sign-in or free the lock."""
-    global _lock
-    _lock = threading.Lock()
+    """A worker keeps its parent's sessions, but no thread of its own will finish a sign-in."""
     for attempt in _attempts.values():
         attempt.overdue_at = 0
 

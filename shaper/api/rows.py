@@ -9,7 +9,7 @@ from shaper.decoding.reply import DECODED
 from shaper.errors import CallStopped
 from shaper.paths.path import compile_path
 from shaper.pipeline.locate import locate
-from shaper.pipeline.outlined import with_value
+from shaper.pipeline.outlined import with_value_at
 from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
 from shaper.values.numbers import is_blank
@@ -23,7 +23,7 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
     if plan.columns:
         return replace(page, rows=rows, is_record=False)
     keys = (plan.rows or compile_path(page.rows_path or "@")).keys
-    attempts = [(with_value(page.data, keys, rows), plan)] if keys and not (plan.key or plan.column_names) else []
+    attempts = [(with_value_at(page.data, keys, rows), plan)] if keys and not (plan.key or plan.column_names) else []
     for data, layout in (*attempts, (rows, plan_for(None))):
         found = locate(Document(data), DECODED, layout, call)
         if isinstance(found, Page) and len(found.rows) == len(rows):

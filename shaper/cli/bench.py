@@ -3,9 +3,7 @@ from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Annotated
 
-from cyclopts import Parameter
 from rich.bar import Bar
 from rich.progress import track
 from rich.table import Table
@@ -14,6 +12,7 @@ from rich.text import Text
 from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, print_json, read_sample
+from shaper.cli.options import Flag
 from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.bench import Measurement, measure
 from shaper.measure.figures import BASELINES, STEP_NOTES, token_count
@@ -33,7 +32,7 @@ _TABLE_START, _TABLE_END = 4, 2  # the lines of a long table that the first scre
 def run(
     *paths: Path,
     profile: ProfileOption = None,
-    details: Annotated[bool, Parameter(negative="")] = False,
+    details: Flag = False,
     html: Path | None = None,
     as_json: JsonOption = False,
 ) -> int:

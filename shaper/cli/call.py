@@ -4,11 +4,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from shaper.api.confirm import MINUTES
 from shaper.api.tool import ApiTool
 from shaper.cli.common import JsonOption, key_values, print_result
 from shaper.profile.plan import plan_for
 from shaper.values.exact_json import parse_json
+
+_KEPT_SECONDS = 24 * 3600  # a code lapses far sooner, but one that is sent again is told that it was used
 
 
 class _Confirmations:
@@ -19,9 +20,10 @@ class _Confirmations:
 
     def put(self, key: str, value: bytes, /) -> bool:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for old in self._folder.glob("confirm-*"):
-            if old.stat().st_mtime < time.time() - MINUTES * 60:
-                old.unlink(missing_ok=True)
+        for old in (*self._folder.glob("confirm-*"), *self._folder.glob("sent-*")):
+            with suppress(FileNotFoundError):  # another run has taken it
+                if old.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    old.unlink()
         return (self._folder / key).write_bytes(value) > 0
 
     def get(self, key: str, /) -> bytes | None:

@@ -1,18 +1,16 @@
 from collections import Counter
 from pathlib import Path
 from textwrap import indent
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from shaper.authoring.check.run import check_folder, check_profile
 from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
+from shaper.cli.options import Flag
 from shaper.profile.files import find
 from shaper.profile.model import Profile
 
 
-def run(profile: str = "profiles", /, *samples: Path, update: Annotated[bool, Parameter(negative="")] = False) -> int:
+def run(profile: str = "profiles", /, *samples: Path, update: Flag = False) -> int:
     """Check profiles against their samples: exit status 1 if a check fails, 2 if a profile does not load.
 
     Parameters

@@ -12,6 +12,7 @@ from rich.table import Table
 from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, key_values, print_json
+from shaper.cli.options import Count, Flag, Repeated
 from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.evaluation.endpoint import Endpoint, EndpointError
 from shaper.measure.evaluation.generate import generate
@@ -25,9 +26,6 @@ from shaper.profile.files import find
 from shaper.profile.plan import plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY, Tokenizer, get_tokenizer
 from shaper.values.escape import escape
-
-Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
-Repeated = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)]
 
 _GENERATED_CASES = 20
 _INTERRUPTED = 130
@@ -48,7 +46,7 @@ def run(
     key_env: str = "SHAPER_EVAL_API_KEY",
     option: Repeated = (),
     replies: Path = Path("shaper-replies.jsonl"),
-    so_far: Annotated[bool, Parameter(negative="")] = False,
+    so_far: Flag = False,
     as_json: JsonOption = False,
 ) -> int:
     """Compare a model's answers, calls and tokens, raw against shaped.

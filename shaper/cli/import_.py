@@ -1,19 +1,15 @@
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from shaper.authoring.openapi.document import ImportRefused
 from shaper.authoring.openapi.run import Report, Selection, import_document
 from shaper.authoring.openapi.source import read_document
 from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
+from shaper.cli.options import Flag, Repeated
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.garbage import kept_for_good
-
-Repeated = Annotated[list[str] | None, Parameter(negative="")]
 
 _LONG_LIST_TOKENS = 20_000
 
@@ -23,9 +19,9 @@ def run(
     /,
     *,
     out: Path,
-    tag: Repeated = None,
-    only: Repeated = None,
-    writes: Annotated[bool, Parameter(negative="")] = False,
+    tag: Repeated = (),
+    only: Repeated = (),
+    writes: Flag = False,
 ) -> int:
     """Write a profile for each operation of an OpenAPI or Swagger document: exit status 1 if there is none.
 
@@ -42,7 +38,7 @@ def run(
     writes
         Also those that change data. Each call is previewed before it is sent.
     """
-    selection = Selection(tag or (), only or (), writes)
+    selection = Selection(tag, only, writes)
     try:
         with kept_for_good():
             report = import_document(read_document(spec), out, selection)

@@ -1,16 +1,14 @@
-from typing import Annotated
-
-from cyclopts import Parameter
 from tabulate import tabulate
 
 from shaper.authoring.library import Entry, entries, profile_schema
 from shaper.cli.common import print_json
+from shaper.cli.options import Flag
 from shaper.errors import ProfileError
 from shaper.profile.files import BUNDLED
 from shaper.values.escape import escape
 
 
-def run(*, schema: Annotated[bool, Parameter(negative="")] = False) -> int:
+def run(*, schema: Flag = False) -> int:
     """List the profiles that can be loaded by name, in the order that they are searched.
 
     Parameters

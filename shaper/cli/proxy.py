@@ -1,25 +1,22 @@
 import shlex
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter, validators
+from typing import Literal
 
 from shaper.cli import UsageError
 from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
+from shaper.cli.options import Count, Repeated
 from shaper.proxy.pipes import run_proxy
 from shaper.proxy.samples import SampleFolder
 from shaper.proxy.tools import ServerTools
 from shaper.redaction.redactor import NO_SECRETS
 
-Limit = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
-
 
 def run(
     *command: str,
     profiles: Path | None = None,
-    skip: Annotated[list[str] | None, Parameter(negative="")] = None,
-    max_rows: Limit = None,
-    max_bytes: Limit = None,
+    skip: Repeated = (),
+    max_rows: Count = None,
+    max_bytes: Count = None,
     language: Literal["en", "ko"] | None = None,
     name: NameOption = None,
     redis: RedisOption = None,
@@ -58,7 +55,7 @@ def run(
     tools = ServerTools(
         profiles,
         name=name,
-        skip=skip or (),
+        skip=skip,
         max_rows=max_rows,
         max_bytes=max_bytes,
         language=language,

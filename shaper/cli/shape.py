@@ -4,6 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from shaper.cli.common import JsonOption, ProfileOption, key_values, print_result, read_sample
+from shaper.cli.options import Repeated
 from shaper.profile.plan import plan_for
 
 
@@ -12,7 +13,7 @@ def run(
     /,
     *,
     profile: ProfileOption = None,
-    arg: Annotated[list[str] | None, Parameter(negative="")] = None,
+    arg: Repeated = (),
     as_json: JsonOption = False,
 ) -> int:
     """Shape one response: the text goes to stdout and the savings to stderr.
@@ -24,5 +25,5 @@ def run(
     arg
         One of the call's arguments, as name=value, for the wording.
     """
-    plan, args, sample = plan_for(profile), key_values(arg or ()), read_sample(file)
+    plan, args, sample = plan_for(profile), key_values(arg), read_sample(file)
     return print_result(sample.shape(plan.labelled(sample.path.stem), args).result, as_json=as_json)

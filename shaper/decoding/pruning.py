@@ -13,7 +13,7 @@ from shaper.decoding.body import Document, decode_body
 from shaper.decoding.charsets import declared_charset, text_of_body
 from shaper.decoding.json_text import read_json
 from shaper.decoding.wanted import Tree, envelope_trails, row_trails, tree_of
-from shaper.paths.trails import Trail, Wildcard
+from shaper.paths.trails import Trail, Wildcard, keys_in
 from shaper.profile.plan import Plan
 from shaper.values.plain import LazyList, dump_json
 
@@ -37,7 +37,7 @@ class Pruner:
         self._at_once = _decoder(_root_type(inside + outside, signs))
         self._rows, self._shown = _decoder(list[_type(tree_of(in_row))]), plan.max_rows  # type: ignore[misc]
         self._steps, self._deferring = plan.rows.steps or (), None
-        keys = tuple(step for step in self._steps if isinstance(step, str))
+        keys = keys_in(self._steps)
         reads_every_row = plan.query or plan.require or any(_overlap(self._steps, each) for each in outside)
         if plan.rows.steps is not None and self._steps[-1:] == keys[-1:] and not reads_every_row:
             self._deferring = _decoder(_root_type([keys, *outside], signs, raw=keys))

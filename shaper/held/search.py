@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.paths.trails import Trail, path_text
+from shaper.paths.trails import Trail, leaves, path_text
 from shaper.values.inline import scalar_text
 from shaper.wording.words import Words
 
@@ -32,11 +32,7 @@ class Search:
 
     def places(self, value: Any, trail: Trail = ()) -> Iterator[tuple[str, str]]:
         """The path and the text of each value inside this one that has any of the words."""
-        if type(value) in (dict, list):
-            for step, item in value.items() if type(value) is dict else enumerate(value):
-                yield from self.places(item, (*trail, step))
-        elif self._has_any(value):
-            yield path_text(trail), scalar_text(value)
+        return ((path_text(way), scalar_text(leaf)) for way, leaf in leaves(value, trail) if self._has_any(leaf))
 
     def excerpt(self, text: str, words: Words, context: int = _CONTEXT_CHARS) -> str:
         """The first match and what is around it, with the count of the characters left out on each side."""

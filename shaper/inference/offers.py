@@ -22,6 +22,7 @@ from shaper.inference.worth import kind_of, twin_stem, worth_of
 from shaper.profile.columns import Column, is_identifier
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
+from shaper.values.plain import NUMBERS
 
 _CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this many
 _SAMPLE = 10
@@ -30,7 +31,7 @@ _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 14
 _MOST_OF_A_KIND = 6
 _LONGEST_MEASURED = 300
-_NEVER_BLANK = frozenset({int, float, Decimal, bool})
+_NEVER_BLANK = NUMBERS | {bool}
 _TEXT = frozenset({str})
 
 

@@ -26,7 +26,7 @@ from shaper.inference.tables import (
 )
 from shaper.inference.wrappers import are_pairs, is_rich_text
 from shaper.paths.path import compile_path
-from shaper.paths.trails import Trail, Wildcard, path_text
+from shaper.paths.trails import Trail, Wildcard, keys_in, path_text
 from shaper.profile.plan import Plan
 from shaper.values.names import squashed, words_of
 
@@ -175,7 +175,7 @@ def _with_series(
 
 
 def _is_named_as_rows(trail: Trail) -> bool:
-    keys = [step for step in trail if isinstance(step, str)]
+    keys = keys_in(trail)
     return not keys or squashed(keys[-1]) in known.COLLECTIONS
 
 

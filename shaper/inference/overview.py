@@ -19,6 +19,7 @@ from shaper.inference.times import names_a_moment
 from shaper.inference.worth import speaks_of_trouble
 from shaper.values.names import words_of
 from shaper.values.numbers import EXACT
+from shaper.values.plain import NUMBERS
 
 _SAMPLE = 60
 _FEW_VALUES = 8
@@ -32,7 +33,6 @@ _RARE_ROWS_EACH = 3
 _EXTREMES = 3
 _OUTLYING = 5
 _SPARSEST_NUMBERING = 3  # ids that are further apart than this have no range worth stating
-_NUMBERS = frozenset({int, Decimal, float})
 _PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?"
 _GROUPED_NUMBER = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6}(?:\.[0-9]{1,20})?"
 _NUMBER_LINES = re.compile(rf"(?:(?:{_GROUPED_NUMBER}|{_PLAIN_NUMBER})\n)++")
@@ -68,7 +68,7 @@ def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
     if kinds == {list}:
         items = [item for each in values if type(each) is list for item in dict.fromkeys(filter(_is_word, each))]
         return _counts(offer, items, 0) if items else None
-    if not (kinds <= _NUMBERS or kinds in ({str}, {bool})):
+    if not (kinds <= NUMBERS or kinds in ({str}, {bool})):
         return None
     places: Sequence[int] = range(rows)
     if kinds != field.kinds or (kinds == {str} and "" in values):
@@ -141,7 +141,7 @@ def _is_a_short_word(value: Any) -> bool:
 
 def _in_order(values: list[Any], kinds: set[type]) -> list[Any] | None:
     """Values that compare as these should: numbers, also where they came as text, and moments."""
-    if kinds <= _NUMBERS:
+    if kinds <= NUMBERS:
         return values if float not in kinds or all(map(math.isfinite, values)) else None
     if kinds != {str}:
         return None

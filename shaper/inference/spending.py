@@ -1,6 +1,5 @@
 """Spending one table's tokens: on its constants, its rows, its overview and its columns, in that order."""
 
-from decimal import Decimal
 from itertools import islice
 
 from shaper.inference import weights
@@ -11,6 +10,7 @@ from shaper.inference.rows import LEAST_COLUMNS, LEAST_ROWS, central_among, in_b
 from shaper.inference.spreads import Spreads, spread_cost
 from shaper.inference.view import UNCLIPPED, Limits, View, constants_among, cost_of, cost_of_naming, without
 from shaper.inference.worth import is_link
+from shaper.values.plain import FRACTIONS
 
 _ROWS_WORTH_ADDING = 8  # a reader adds up fewer by itself
 _FEW_ROWS = 7  # where no more fit in full, the others are listed in brief
@@ -177,7 +177,7 @@ class _Spending:
 def _is_essential(offer: Offer) -> bool:
     """False for a minor field, for a link, and for all but the figures of a thing that its label names."""
     field = offer.field
-    is_a_figure = adds_up(field) or not field.kinds.isdisjoint((Decimal, float))
+    is_a_figure = adds_up(field) or not field.kinds.isdisjoint(FRACTIONS)
     is_a_detail = field.place.is_beside_a_label and not is_a_figure
     is_a_link = any(map(is_link, field.values[:LEAST_ROWS]))
     return offer.is_pinned or (offer.worth >= weights.CENTRAL and not (is_a_link or is_a_detail))

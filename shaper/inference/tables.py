@@ -14,7 +14,7 @@ from shaper.inference.wrappers import is_typed_cell, typed_value, value_key
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_number
-from shaper.values.plain import OBJECTS, distinct
+from shaper.values.plain import OBJECTS, SCALARS, distinct
 
 _SAMPLE = 20
 _SHARED_KEYS = 0.6
@@ -24,7 +24,6 @@ _LEAST_GRID = 12
 _LEAST_INDEX = 10
 _LEAST_MAP_OF_VALUES = 25
 _NAME_KEYS = ("name", "columnname", "label", "title", "id", "key", "field")
-_SCALARS = frozenset({str, int, float, Decimal, bool, type(None)})
 
 
 class FoundTable(Struct, frozen=True):
@@ -51,7 +50,7 @@ def table_at(trail: Trail, rows: list[Any]) -> FoundTable:
 
 
 def is_flat(items: list[Any]) -> bool:
-    return _SCALARS.issuperset(map(type, items))
+    return SCALARS.issuperset(map(type, items))
 
 
 def keyed_table(value: dict[str, Any], trail: Trail) -> FoundTable | None:

@@ -1,7 +1,6 @@
 """Fields that are times."""
 
 import re
-from decimal import Decimal
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from shaper.inference.steps import MISSING
 from shaper.paths.trails import Trail
 from shaper.values.names import names, words_of
+from shaper.values.plain import NUMBERS
 
 # Not "ts", which Slack uses as a message's id.
 _MOMENT_WORDS = names("at on date dt dtm dttm ymd datetime time timestamp created updated modified edited expires")
@@ -18,8 +18,7 @@ _MOMENT_ENDING = re.compile(r"(?:(?<!candi)(?<!vali)(?<!man)date|edtime|일자|�
 
 
 _EPOCH = re.compile(r"1[0-9]{9}(?:[0-9]{3}|\.[0-9]{1,6})?")  # seconds or milliseconds, from 2001 to 2033
-_NUMBERS = frozenset({int, float, Decimal})
-_EPOCH_TYPES = _NUMBERS | {str}
+_EPOCH_TYPES = NUMBERS | {str}
 _PAST_EVENTS = ("ated", "shed", "rted", "ived", "osed", "eted", "nded", "gged", "ened")  # generated, finished, started
 _SHORTEST_STEP = 5  # ids count up evenly too, but by one
 _DURATION_WORDS = names("cpu user system sys total elapsed response run up idle wait exec execution query avg max min")
@@ -49,7 +48,7 @@ def is_epoch(name: str, values: list[Any]) -> bool:
 
 
 def _has_even_steps(numbers: list[Any]) -> bool:
-    if not _NUMBERS.issuperset(map(type, numbers)):
+    if not NUMBERS.issuperset(map(type, numbers)):
         return False
     steps = {later - earlier for earlier, later in pairwise(map(int, numbers))}
     return len(steps) == 1 and abs(steps.pop()) >= _SHORTEST_STEP

@@ -7,6 +7,7 @@ from typing import Any
 
 from shaper.inference.vocabulary import LABELS
 from shaper.values.names import squashed
+from shaper.values.richtext import is_notion_text
 
 # A tag for a value's type: "S" and "BOOL", "$oid", "v", "stringValue".
 _TYPE_TAG = re.compile(r"[SNBML]|[SNB]S|BOOL|NULL|\$\w+|v|\w+Value|isNull")
@@ -63,9 +64,8 @@ def are_pairs(items: list[Any]) -> bool:
 
 def is_rich_text(value: Any) -> bool:
     """Whether a value is a list of styled spans, or a document of nodes."""
-    if type(value) is list:
-        return all(isinstance(span, dict) and "plain_text" in span for span in value)
-    return isinstance(value, dict) and value.get("type") == "doc" and type(value.get("content")) is list
+    is_a_document = isinstance(value, dict) and value.get("type") == "doc" and type(value.get("content")) is list
+    return is_a_document or is_notion_text(value)
 
 
 def date_from_parts(value: Any) -> str | None:

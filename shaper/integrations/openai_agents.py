@@ -17,6 +17,7 @@ from shaper.decoding.strings import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool
+from shaper.values.plain import as_object
 from shaper.wording.call import READER
 
 __all__ = ["shape_tools"]
@@ -132,4 +133,4 @@ def _run_of(context: Any) -> int:
 
 
 def _arguments(text: str) -> dict[str, Any]:
-    return data if isinstance(data := json_in(text), dict) else {}
+    return as_object(json_in(text))

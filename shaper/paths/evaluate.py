@@ -12,14 +12,13 @@ from itertools import compress, islice, repeat
 from types import NoneType
 from typing import Any
 
-from shaper.paths.functions import function_named
+from shaper.paths.functions import Getter, function_named
 from shaper.paths.mistakes import NotAPath
 from shaper.values.compare import check_one_unit, equal, is_only_text, order
 from shaper.values.numbers import is_blank, to_flag
 from shaper.values.plain import OBJECTS, XmlElement, as_list, plain, shallow
 
 Node = dict[str, Any]
-Getter = Callable[[Any], Any]
 ColumnGetter = Callable[[list[Any]], list[Any]]
 
 _NEVER_LISTS = frozenset({dict, str, int})

@@ -11,7 +11,6 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from shaper.paths.evaluate import (
-    Getter,
     Node,
     child,
     compile_column,
@@ -20,9 +19,10 @@ from shaper.paths.evaluate import (
     plain_steps,
     truths,
 )
+from shaper.paths.functions import Getter
 from shaper.paths.growth import MOST_COPIES, copies
 from shaper.paths.mistakes import NotAPath
-from shaper.paths.trails import Trail, Wildcard, follow
+from shaper.paths.trails import Trail, Wildcard, follow, keys_in
 from shaper.values.compare import Incomparable
 from shaper.values.plain import Rows
 
@@ -128,7 +128,7 @@ def _with_aliases(node: Node, aliases: Callable[[str], Getter | None]) -> Node:
 
 def _plain_keys(node: Node) -> tuple[str, ...] | None:
     steps = plain_steps(node)
-    keys = tuple(step for step in steps or () if isinstance(step, str))
+    keys = keys_in(steps or ())
     return keys if keys == steps else None
 
 

@@ -1,7 +1,7 @@
 """Trails: the steps from a value to a place inside it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from typing import Any
 
@@ -66,3 +66,17 @@ def path_text(trail: Iterable[Step]) -> str:
 
 def _key_text(key: str) -> str:
     return key if re.fullmatch(r"(?![0-9])\w+", key) else dump_json(key)
+
+
+def leaves(value: Any, trail: Trail = ()) -> Iterator[tuple[Trail, Any]]:
+    """Each scalar inside plain data, with the way to it."""
+    if isinstance(value, dict | list):
+        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*trail, step))
+    else:
+        yield trail, value
+
+
+def keys_in(trail: Trail) -> tuple[str, ...]:
+    """The trail without its steps into lists."""
+    return tuple(step for step in trail if isinstance(step, str))

@@ -26,10 +26,12 @@ def outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> P
     if (trail := stream_in(data, ())) is not None:
         collector, path = Collector(plan, holding=call.holds), compile_path(path_text(trail))
         finished = all(map(collector.add, path.get(data)))
-        data = with_value(data, trail, collector.rows)
+        data = with_value_at(data, trail, collector.rows)
     is_decoded = type(reply.body) in (bytes, str) and type(data) is not LazyList
     data = data if is_decoded else as_plain(data)
     page = _outlined(replace(document, data=data), path, reply, plan, call)
+    assert page.outline
+    page = replace(page, headed_rows=[table.rows for table in page.outline.tables if table.column_names])
     # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
     redactor = call.redactor.watching()
     json = encode(data) if call.holds else None  # holding needs it anyway
@@ -73,6 +75,6 @@ def _outlined(document: Document, path: Path | None, reply: Reply, plan: Plan, c
     return replace(page, outline=found if page.is_record and found.is_record else around(found, main))
 
 
-def with_value(data: Any, trail: Trail, value: Any) -> Any:
+def with_value_at(data: Any, trail: Trail, value: Any) -> Any:
     """A copy of `data` with `value` at the end of a trail of keys."""
-    return {**data, trail[0]: with_value(data[trail[0]], trail[1:], value)} if trail else value
+    return {**data, trail[0]: with_value_at(data[trail[0]], trail[1:], value)} if trail else value

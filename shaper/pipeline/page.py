@@ -28,6 +28,7 @@ class Page(Struct, frozen=True):
     is_text: bool = False
     outline: "Outline | None" = None  # all of a response that has no whitelist, with credentials masked
     is_masked: bool = False  # the outline has masks where the data has credentials
+    headed_rows: list[list[Any]] = []  # each table of positional rows under its header, before it was masked
     json: bytes | None = None  # the data, where it was encoded in order to look for credentials, and has none
     separator: str = ""  # between the cells of a CSV
 

@@ -1,7 +1,6 @@
 """A shaped result as it is held: all of it that a model may read, and no credentials."""
 
-from collections.abc import Iterable, Iterator
-from types import NoneType
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Raw
@@ -14,15 +13,16 @@ from shaper.pipeline.page import Page
 from shaper.pipeline.shaped import Shaped
 from shaper.profile.columns import Column, Nested
 from shaper.profile.plan import Plan
+from shaper.redaction.differences import masked_values
 from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Table
 from shaper.render.label import label
 from shaper.render.source_words import quoted_words
-from shaper.values.plain import plain
+from shaper.values.plain import FRACTIONS, SCALARS, plain
 from shaper.wording.call import Call
 
 _SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
-_SCALARS = frozenset({str, int, bool, NoneType})
+_ALWAYS_PLAIN = SCALARS - FRACTIONS  # a fraction may be NaN
 
 
 def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
@@ -62,7 +62,7 @@ def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], r
     def encoded(cells: Iterable[Iterable[Any]]) -> bytes:
         return encode([dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)])
 
-    cells = [values if _SCALARS.issuperset(map(type, values)) else plain(values) for values in cells]
+    cells = [values if _ALWAYS_PLAIN.issuperset(map(type, values)) else plain(values) for values in cells]
     if redactor.may_mask((json := encoded(cells)).decode()):
         json = encoded(
             [redactor.field(value, is_nested=bool(column.inner)) for value in values]
@@ -77,7 +77,7 @@ def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> He
     """The whole response; and the rows too where they cannot be found in it again."""
     if page.is_text:
         return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
-    data = _masked(page.data, page, plan, redactor) if page.is_masked else page.data
+    data = _masked(page, redactor) if page.is_masked else page.data
     held = replace(held, response=Raw(page.json or encode(data)))
     if not page.outline or (page.outline.is_record and not plan.query):
         return held
@@ -99,24 +99,10 @@ def _steps_to_the_rows(page: Page, masked: Any) -> tuple[str | int, ...] | None:
     return steps if steps == trail and is_there else None
 
 
-def _masked(data: Any, page: Page, plan: Plan, redactor: Redactor) -> Any:
+def _masked(page: Page, redactor: Redactor) -> Any:
     """The data without credentials, those too that only the header of a table of positional rows gives away."""
-    from shaper.inference.outline import outline
-
-    headed = [table.rows for table in outline(data, plan).tables if table.column_names]
-    rows = [*headed, list(page.rows)] if plan.column_names else headed
-    masks = dict(_differences(rows, redactor.data(rows)))
-    return redactor.data(_replaced(data, masks) if masks else data)
-
-
-def _differences(value: Any, masked: Any) -> Iterator[tuple[Any, str]]:
-    if isinstance(value, dict) and isinstance(masked, dict):
-        value, masked = list(value.values()), list(masked.values())
-    if type(value) is list and type(masked) is list:
-        for pair in zip(value, masked, strict=False):
-            yield from _differences(*pair)
-    elif type(masked) is str and value != masked and not isinstance(value, dict | list):
-        yield value, masked
+    masks = dict(masked_values(page.headed_rows, redactor.data(page.headed_rows)))
+    return redactor.data(_replaced(page.data, masks) if masks else page.data)
 
 
 def _replaced(value: Any, masks: dict[Any, str]) -> Any:

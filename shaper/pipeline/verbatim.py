@@ -61,7 +61,7 @@ def as_it_came(page: Page, writer: Writer, budget: float) -> Verbatim | None:
     plan, redactor = writer.plan, writer.redactor
     is_asked_for = plan.rows or plan.query or plan.template or "format" in plan.profile.model_fields_set
     # Only a table gives a positional cell the name by which it is known as a credential.
-    masks_cells = page.is_masked and page.outline and any(table.column_names for table in page.outline.tables)
+    masks_cells = page.is_masked and page.headed_rows
     if is_asked_for or masks_cells or page.position.resume_call or not page.rows:
         return None
     if bulk_of(page.data) > _MOST_CHARS_A_TOKEN * budget:

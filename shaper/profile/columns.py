@@ -5,7 +5,8 @@ from datetime import tzinfo
 from typing import Any
 
 from shaper.errors import call_profile_code
-from shaper.paths.evaluate import ColumnGetter, Getter
+from shaper.paths.evaluate import ColumnGetter
+from shaper.paths.functions import Getter
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.profile.fields import Field

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from shaper.errors import suggest
-from shaper.paths.evaluate import Getter
+from shaper.paths.functions import Getter
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
 from shaper.profile.columns import Column

@@ -8,8 +8,9 @@ from shaper.calls.toolbox import ToolCall
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.proxy.payload import Json
 from shaper.proxy.samples import SampleFolder
-from shaper.proxy.tools import ServerTools, as_object
+from shaper.proxy.tools import ServerTools
 from shaper.redaction.redactor import NO_SECRETS
+from shaper.values.plain import as_object
 from shaper.wording.words import words_for
 
 _TASKS_REMEMBERED = 10_000

@@ -13,9 +13,9 @@ from shaper.proxy.content import unreadable_reply
 from shaper.proxy.outcomes import Outcomes, with_value
 from shaper.proxy.payload import Json
 from shaper.proxy.samples import SampleFolder
-from shaper.proxy.tools import ServerTools, as_object
+from shaper.proxy.tools import ServerTools
 from shaper.values.exact_json import parse_json
-from shaper.values.plain import dump_json
+from shaper.values.plain import as_object, dump_json
 
 _REMEMBERED = 10_000
 _COMPLETE = {"resultType": "complete"}

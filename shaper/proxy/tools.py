@@ -4,7 +4,7 @@ The proxy and the hooks of the two Python servers share this.
 """
 
 from contextlib import AbstractContextManager, suppress
-from typing import Any, Unpack
+from typing import Unpack
 
 from shaper.calls.reader import description
 from shaper.calls.runner import reader_named
@@ -14,6 +14,7 @@ from shaper.proxy import reader_tool
 from shaper.proxy.content import shaped_reply, text_reply
 from shaper.proxy.payload import Json
 from shaper.proxy.reader_name import reader_name
+from shaper.values.plain import as_object
 from shaper.wording.call import READER
 
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
@@ -117,10 +118,6 @@ class ServerTools:
         with suppress(Exception):  # a store that is down holds nothing
             return (yield from wait_for(self._store.get, str(handle).strip())) is not None
         return False
-
-
-def as_object(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
 
 
 def _is_a_reader(tool: Json) -> bool:

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from decimal import Decimal
 from functools import lru_cache, reduce
 from itertools import accumulate, islice, repeat
 from operator import iadd
@@ -17,12 +16,11 @@ from shaper.redaction.signs import SIGNS, searcher
 from shaper.render.draft import Extent
 from shaper.values.escape import ENCODABLE_HIDDEN, escape, escape_json, needs_escape
 from shaper.values.inline import are_plain_words, inline, item_texts, scalar_text, scalar_texts, separator_for
-from shaper.values.plain import distinct, dump_json, plain
+from shaper.values.plain import SCALARS, distinct, dump_json, plain
 from shaper.wording.words import Words
 
 _NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}"  # an escape, or perhaps a mask
-_NUMBERS = frozenset({int, float, Decimal, bool, type(None)})
-_SCALARS = _NUMBERS | {str}
+_WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
 _WORD_END = re.compile(r'[ "]')
@@ -55,9 +53,9 @@ class Cells(Struct, frozen=True):
             joined = None
         if joined is None:
             kinds = {*map(type, values)}
-            if kinds <= _NUMBERS and self.extent.spares_identifiers:
+            if kinds <= _WORDLESS and self.extent.spares_identifiers:
                 return scalar_texts(values, kinds)
-            if kinds <= _SCALARS:
+            if kinds <= SCALARS:
                 texts = scalar_texts(values, kinds)
             elif kinds <= _LISTS and not column.max_items and (flat := _flat_lists(values)):
                 texts, has_text = flat
@@ -183,7 +181,7 @@ def _flat_lists(lists: list[Any]) -> tuple[list[str], bool] | None:
     items: list[Any] = reduce(iadd, lists, [])
     if are_plain_words(items):
         return [*map(", ".join, lists)], True
-    if not (kinds := set(map(type, items))) <= _SCALARS:
+    if not (kinds := set(map(type, items))) <= SCALARS:
         return None
     texts = item_texts(items, kinds)
     groups = [texts] if len(lists) == 1 else map(islice, repeat(iter(texts)), map(len, lists))

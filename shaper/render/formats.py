@@ -9,7 +9,7 @@ from shaper.values.escape import code_point, escape_json
 from shaper.values.plain import dump_json
 
 # Takes the column names and each column's cells.
-Layout = Callable[[Sequence[str], Sequence[list[str]]], str]
+_Layout = Callable[[Sequence[str], Sequence[list[str]]], str]
 
 
 def _markdown(names: Sequence[str], columns: Sequence[list[str]]) -> str:
@@ -42,7 +42,7 @@ def json_objects(names: Sequence[str], columns: Sequence[list[str]]) -> str:
     return ",\n".join("{" + ",".join(map(str.__add__, keys, row)) + "}" for row in zip(*columns, strict=True))
 
 
-_LAYOUTS: dict[str, Layout] = {
+_LAYOUTS: dict[str, _Layout] = {
     "markdown": _markdown,
     "tsv": _tsv,
     "csv": _csv,

@@ -1,12 +1,12 @@
 """The words that a source put around its data, quoted in their place above and below the table."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from shaper.decoding.embedded import Around
+from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
 from shaper.render.draft import Draft
 from shaper.values.escape import escape_prose
@@ -121,15 +121,10 @@ def _values_outside_whitelist(data: Any, words: str, plan: Plan) -> list[str]:
     """Those of the data's other values that the words repeat, longest first."""
     chosen = {trail[-1] for column in plan.columns for trail in column.reads if trail}
     chosen |= {trail[-1] for trail in (plan.total.reads if plan.total else ()) if trail}
-    values = {value for key, value in _leaves(data, "") if key not in chosen}
-    return sorted((value for value in values if value in words), key=lambda value: (-len(value), value))
+    others = (value for trail, value in leaves(data) if chosen.isdisjoint(keys_in(trail)[-1:]))
+    texts = {scalar_text(value) for value in others if type(value) is not bool}
+    return sorted((text for text in texts if _is_telling(text) and text in words), key=lambda text: (-len(text), text))
 
 
-def _leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list):
-        for inner_key, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
-            yield from _leaves(item, inner_key)
-    elif value is not None and type(value) is not bool:
-        text = scalar_text(value)
-        if len(text.encode(errors="replace")) >= (_SHORTEST_NUMBER if text.isdigit() else _SHORTEST_TEXT):
-            yield key, text
+def _is_telling(value: str) -> bool:
+    return len(value.encode(errors="replace")) >= (_SHORTEST_NUMBER if value.isdigit() else _SHORTEST_TEXT)

@@ -6,13 +6,12 @@ from types import NoneType
 from typing import Any
 
 from shaper.values.numbers import number_text
-from shaper.values.plain import dump_json
+from shaper.values.plain import FRACTIONS, NUMBERS, dump_json
 
 _WORDS = {None: "", True: "true", False: "false"}
 
 
 _WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
-_FRACTIONS, _NUMBER_KINDS = {float, Decimal}, {int, float, Decimal}
 _TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
 _AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 
@@ -36,7 +35,7 @@ def scalar_texts(values: list[Any], kinds: set[type]) -> list[str]:
         if bool in kinds or NoneType in kinds:
             texts = [*map(_WORDS_BY_REPR.get, texts, texts)]
         # Only a Decimal's exponent, and a float's nan and inf, are spelt another way.
-        if kinds.isdisjoint(_FRACTIONS) or not ("E" in (joined := "".join(texts)) or "n" in joined):
+        if kinds.isdisjoint(FRACTIONS) or not ("E" in (joined := "".join(texts)) or "n" in joined):
             return texts
     return list(map(scalar_text, values))
 
@@ -58,7 +57,7 @@ def item_texts(items: list[Any], kinds: set[type]) -> list[str]:
     """The text of each item of a list. Plain words and numbers are told for all the items at once."""
     if kinds == _TEXT and are_plain_words(items):
         return items
-    if kinds <= _NUMBER_KINDS:
+    if kinds <= NUMBERS:
         return scalar_texts(items, kinds)
     return [inline(item) if type(item) is dict and item else _inner(item) for item in items]
 

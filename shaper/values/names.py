@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
 
 
 @lru_cache(maxsize=8192)
@@ -16,6 +17,11 @@ def words_of(name: str) -> tuple[str, ...]:
 def squashed(key: str) -> str:
     """A key in lower case, without its separators and its XML prefix: "os:totalResults" is totalresults."""
     return "".join(words_of(key.rpartition(":")[2]))
+
+
+def words_to_write(name: str) -> list[str]:
+    """The words as a person would part them in a new name, which keeps "ec2" and "URLs" whole."""
+    return [word.lower() for word in _WORD_BREAK.split(name) if word]
 
 
 def names(text: str) -> frozenset[str]:

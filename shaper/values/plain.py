@@ -21,9 +21,10 @@ from shaper.values.numbers import number_text
 
 MAX_DEPTH = 200
 _NESTED_ITERATOR_LIMIT = 1000
-_SCALARS = frozenset({str, int, bool, Decimal, type(None)})
-_FRACTIONS = frozenset({float, Decimal})
-_NATIVE = _SCALARS | {float, dict, list}
+FRACTIONS = frozenset({float, Decimal})
+NUMBERS = FRACTIONS | {int}
+SCALARS = NUMBERS | {str, bool, type(None)}
+_NATIVE = SCALARS | {dict, list}
 
 
 class LazyList:
@@ -82,7 +83,7 @@ def plain(value: Any, depth: int = MAX_DEPTH) -> Any:
     if kind is float or kind is Decimal:
         finite = math.isfinite(value) if kind is float else value.is_finite()
         return value if finite else number_text(value)
-    if kind in _SCALARS:
+    if kind in SCALARS:
         return value
     if depth == 0:
         raise RecursionError
@@ -99,10 +100,10 @@ def as_plain(value: Any) -> Any:
     level = [value]
     for _ in range(MAX_DEPTH):
         kinds = set(map(type, level))
-        fractions = [each for each in level if type(each) in _FRACTIONS] if kinds & _FRACTIONS else []
+        fractions = [each for each in level if type(each) in FRACTIONS] if kinds & FRACTIONS else []
         if not all(map(math.isfinite, fractions)):  # JSON has no NaN
             break
-        if kinds <= _SCALARS | {float}:
+        if kinds <= SCALARS:
             return value
         objects = [each for each in level if isinstance(each, dict)]
         if not kinds <= _NATIVE | {XmlElement} or not {str}.issuperset(map(type, chain.from_iterable(objects))):
@@ -110,6 +111,11 @@ def as_plain(value: Any) -> Any:
         lists = [each for each in level if type(each) is list] if list in kinds else []
         level = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(lists)]
     return plain(value)
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    """For data that should be an object and may be anything."""
+    return value if isinstance(value, dict) else {}
 
 
 def key_text(key: Any) -> str:

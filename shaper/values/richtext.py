@@ -4,6 +4,7 @@ from typing import Any
 
 from shaper.values.dates import format_moment
 from shaper.values.html_text import SCRIPT_MARKS, STRUCK, html_text, link_target
+from shaper.values.plain import as_object
 
 _INLINE_NODES = frozenset({"text", "mention", "emoji", "status", "date", "inlineCard"})
 _TASK_STATES = {"TODO": "[ ] ", "DONE": "[x] "}
@@ -17,9 +18,9 @@ def to_text(value: Any) -> str | None:
     if isinstance(value, str):
         return _tidy(html_text(value))
     if isinstance(value, list):
-        if _is_notion_text(value):
+        if is_notion_text(value):
             return "".join(map(_notion_span, value))
-        if all(map(_is_notion_text, value)):  # the cells of a table's row
+        if all(map(is_notion_text, value)):  # the cells of a table's row
             return " | ".join("".join(map(_notion_span, cell)) for cell in value)
         texts = [text for part in value if (text := to_text(part)) is not None]
         return "\n".join(texts) if len(texts) == len(value) else None
@@ -36,12 +37,12 @@ def to_text(value: Any) -> str | None:
     return None
 
 
-def _is_notion_text(value: Any) -> bool:
+def is_notion_text(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(part, dict) and "plain_text" in part for part in value)
 
 
 def _notion_span(span: dict[str, Any]) -> str:
-    is_struck = bool(_object_at(span, "annotations").get("strikethrough"))
+    is_struck = bool(as_object(span.get("annotations")).get("strikethrough"))
     return _marked(str(span["plain_text"]), span.get("href"), is_struck=is_struck)
 
 
@@ -51,7 +52,7 @@ def _document(node: Any) -> str:
         return "".join(map(_document, node))
     if not isinstance(node, dict):
         return node if isinstance(node, str) else ""
-    attrs, kind = _object_at(node, "attrs"), str(node.get("type"))
+    attrs, kind = as_object(node.get("attrs")), str(node.get("type"))
     own = node.get("text") or next(filter(None, map(attrs.get, ("text", "url", "shortName", "title", "alt"))), None)
     own = str(own or format_moment(attrs.get("timestamp"), None, date_only=True) or "")
     inside = _document(node.get("content"))
@@ -65,17 +66,13 @@ def _document(node: Any) -> str:
 
 def _with_marks(words: str, marks: Any) -> str:
     listed = marks if isinstance(marks, list) else ()
-    by_type = {str(mark.get("type")): _object_at(mark, "attrs") for mark in listed if isinstance(mark, dict)}
+    by_type = {str(mark.get("type")): as_object(mark.get("attrs")) for mark in listed if isinstance(mark, dict)}
     words = SCRIPT_MARKS.get(str(by_type.get("subsup", {}).get("type")), "") + words
     return _marked(words, by_type.get("link", {}).get("href"), is_struck="strike" in by_type)
 
 
 def _marked(words: str, target: object, *, is_struck: bool) -> str:
     return (f"{STRUCK}{words}{STRUCK}" if is_struck else words) + link_target(words, target)
-
-
-def _object_at(holder: dict[str, Any], key: str) -> dict[str, Any]:
-    return found if isinstance(found := holder.get(key), dict) else {}
 
 
 def _tidy(text: str) -> str:

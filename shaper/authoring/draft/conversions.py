@@ -8,13 +8,10 @@ from shaper.inference.wrappers import is_rich_text
 from shaper.paths.trails import Trail
 from shaper.values.dates import format_moment
 from shaper.values.numbers import is_blank
-from shaper.values.richtext import to_text
 
 _SPELT_OUT = re.compile(r"\\?/Date\(.*|[A-Z][a-z]{2},? .*")
 _DAY = re.compile(r"(?:19|20|99)\d{6}")
 _INSTANT = re.compile(r"(?:19|20|99)\d{12}|[12]\d{9}(?:\d{3})?(?:\.\d+)?")
-# 2026010517 is an epoch in 2034, but far more likely an hour in 2026.
-_HOUR = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d")
 _HTML = re.compile(r"\s*<(p|div|ul|ol|h[1-6]|span|a|b|table|blockquote|pre)[\s>].*</\w+>\s*", re.DOTALL)
 
 
@@ -29,14 +26,10 @@ def conversion_for(trail: Trail, values: list[Any]) -> str | None:
     texts = [str(value).strip() for value in present]
     if all(map(_SPELT_OUT.fullmatch, texts)):
         return "datetime"
-    if not names_a_moment(trail) or all(map(_HOUR.fullmatch, texts)):
+    if not names_a_moment(trail):
         return None
     return "date" if all(map(_DAY.fullmatch, texts)) else "datetime" if all(map(_INSTANT.fullmatch, texts)) else None
 
 
 def _is_rich_text(value: Any) -> bool:
-    if isinstance(value, str):
-        return _HTML.fullmatch(value) is not None
-    if isinstance(value, list):
-        return is_rich_text(value)
-    return isinstance(value, dict) and value.get("type") == "doc" and to_text(value) is not None
+    return _HTML.fullmatch(value) is not None if isinstance(value, str) else is_rich_text(value)

@@ -1,16 +1,14 @@
 """Column names that a person would have chosen."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
-from shaper.values.names import names, squashed
+from shaper.values.names import names, squashed, words_to_write
 from shaper.values.plain import distinct
 
 _ABBREVIATIONS = {"cd": "code", "nm": "name", "dt": "date", "dtm": "time", "qty": "quantity", "amt": "amount"}
 # What these hold stands for the object that has them: user.login is the user.
 _LABELS = names("name displayname login username value")
-_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
 
 
 def readable_names(chosen: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -30,5 +28,4 @@ def _without_label(name: str) -> str:
 
 
 def _snake_case(name: str) -> str:
-    words = [word.lower() for word in _BOUNDARY.split(name) if word]
-    return "_".join(_ABBREVIATIONS.get(word, word) for word in words) or "value"
+    return "_".join(_ABBREVIATIONS.get(word, word) for word in words_to_write(name)) or "value"

@@ -1,9 +1,9 @@
 """Keeping a sample's credentials out of a draft, which will be committed."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
+from shaper.redaction.differences import masked_values
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.escape import escape
@@ -12,7 +12,7 @@ from shaper.values.plain import plain
 
 _EXAMPLE_CHARS = 48
 # Shorter than this, a credential that matches a key is a coincidence, as with the password "name".
-_LEAST_IN_KEY = 8
+_LEAST_IN_KEY, _LEAST_ELSEWHERE = 8, 4
 # Under a neutral name, nothing tells a key from a hash or an id, so only the start of any is shown.
 _OPAQUE = re.compile(r"(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{21,}", re.ASCII)
 
@@ -22,7 +22,8 @@ class Secrets:
 
     def __init__(self, responses: list[Any]) -> None:
         data = plain(responses)
-        self._values = set(_masked_values(data, NO_SECRETS.data(data)))
+        whole = (str(value) for value, masked in masked_values(data, NO_SECRETS.data(data)) if masked == MASK)
+        self._values = {value for value in whole if len(value) >= _LEAST_ELSEWHERE}
 
     def are_in(self, key_or_path: str) -> bool:
         known = (value for value in self._values if len(value) >= _LEAST_IN_KEY)
@@ -34,13 +35,3 @@ class Secrets:
         text = Redactor(tuple(secret for secret in self._values if secret in text)).message(text)
         text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
         return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")
-
-
-def _masked_values(value: Any, masked: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        yield from _masked_values(list(value.values()), list(masked.values()))
-    elif isinstance(value, list):
-        for item, masked_item in zip(value, masked, strict=True):
-            yield from _masked_values(item, masked_item)
-    elif masked == MASK and len(text := str(value)) > 3 and type(value) in (str, int):
-        yield text

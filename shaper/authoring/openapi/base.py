@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from shaper.authoring.openapi.document import Document, Node, table
+from shaper.authoring.openapi.document import Document, Node
 from shaper.authoring.openapi.operations import Operation
 from shaper.authoring.openapi.servers import server_url
 from shaper.authoring.openapi.sign_in import Security, SignIn, Way
 from shaper.authoring.openapi.text import comment, toml_lines
+from shaper.values.plain import as_object
 
 BASE = "_base"
 
@@ -89,5 +90,6 @@ def overrides(base: Node, wanted: Node) -> Node:
 def merged(first: Node, second: Node) -> Node:
     """Both sets of keys, with the tables that they share merged."""
     return first | {
-        key: merged(table(first.get(key)), value) if isinstance(value, dict) else value for key, value in second.items()
+        key: merged(as_object(first.get(key)), value) if isinstance(value, dict) else value
+        for key, value in second.items()
     }

@@ -8,6 +8,8 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
 
+from shaper.values.plain import as_object
+
 Node = dict[str, Any]
 
 
@@ -19,10 +21,6 @@ class Unusable(Exception):
     """A part of the document that a profile cannot express. The message says why."""
 
 
-def table(value: object) -> Node:
-    return value if isinstance(value, dict) else {}
-
-
 def listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
@@ -32,7 +30,7 @@ def text(value: object) -> str:
 
 
 def is_api_document(data: object) -> bool:
-    root = table(data)
+    root = as_object(data)
     states_version = text(root.get("openapi") or root.get("swagger"))[:1].isdigit()
     return states_version and any(isinstance(root.get(key), dict) for key in ("info", "paths"))
 
@@ -48,11 +46,11 @@ class Document:
 
     @property
     def title(self) -> str:
-        return text(table(self.root.get("info")).get("title"))
+        return text(as_object(self.root.get("info")).get("title"))
 
     def resolve(self, value: object) -> Node:
         """The object that `value` is or refers to. Keys beside a `$ref` are laid over those of its target."""
-        node, followed = table(value), set()
+        node, followed = as_object(value), set()
         while isinstance(reference := node.get("$ref"), str):
             if reference in followed:
                 raise Unusable(f"its $ref {reference} leads round in a circle")
@@ -65,8 +63,10 @@ class Document:
             raise Unusable(f"its $ref to {reference.partition('#')[0]} is outside the document")
         found: Any = self.root
         for step in unquote(reference).split("/")[1:]:
-            holder = {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else table(found)
+            holder = (
+                {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else as_object(found)
+            )
             found = holder.get(step.replace("~1", "/").replace("~0", "~"))
         if found is None or found is self.root:
             raise Unusable(f"its $ref {reference} leads nowhere")
-        return table(found)
+        return as_object(found)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from shaper.authoring.openapi.document import table
 from shaper.inference import vocabulary as known
 from shaper.inference.paging_signs import find_next, find_total, paging_holders
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_count
+from shaper.values.plain import as_object
 
 _DEPTH = 4
 _LONG_PAGE = 2**63
@@ -52,7 +52,7 @@ def _way_to_rows(value: Any, trail: tuple[str, ...], is_paged: bool) -> list[tup
     """Each object on the way to the one list that can be the rows, and then that list."""
     if isinstance(value, list):
         return [(trail, value)]
-    holder = table(value) if len(trail) < _DEPTH else {}
+    holder = as_object(value) if len(trail) < _DEPTH else {}
     lists = [key for key, item in holder.items() if isinstance(item, list)]
     tables = [key for key in lists if all(isinstance(row, dict) for row in holder[key][:1])]
     wrappers = [

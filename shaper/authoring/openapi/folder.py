@@ -4,8 +4,9 @@ import hashlib
 import json
 from pathlib import Path
 
-from shaper.authoring.openapi.document import ImportRefused, table
+from shaper.authoring.openapi.document import ImportRefused
 from shaper.profile.files import profile_files
+from shaper.values.plain import as_object
 
 RECORD = ".imported.json"
 
@@ -22,7 +23,7 @@ class ImportFolder:
                 f"{path} holds the import of {record['api']!r}; give another folder, "
                 f"or change the name in its {RECORD} if this is the same API"
             )
-        self._digests = table(record.get("files"))
+        self._digests = as_object(record.get("files"))
 
     def _is_edited(self, name: str) -> bool:
         """Whether a file is there that no import wrote, or that has changed since."""
@@ -54,7 +55,7 @@ class ImportFolder:
     def _read_record(self) -> dict[str, object]:
         file = self.path / RECORD
         try:
-            return table(json.loads(file.read_bytes())) if file.exists() else {}
+            return as_object(json.loads(file.read_bytes())) if file.exists() else {}
         except ValueError:
             raise ImportRefused(
                 f"{file} is damaged; delete it, and every file that differs is kept as edited"

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from shaper.authoring.openapi import media
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
+from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
 from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.schemas import Schema, Schemas
+from shaper.values.plain import as_object
 
 _PLACES = ("path", "query", "header", "cookie")
 _SWAGGER_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
@@ -51,11 +52,11 @@ def inputs_of(operation: Operation, document: Document, schemas: Schemas) -> Inp
                 raise Unusable(f"parameter {text(parameter.get('name'))}: {reason}") from None
             left_out[text(parameter.get("name"))] = str(reason)
     body = _swagger_body(operation, document, parameters) or document.resolve(operation.keys.get("requestBody"))
-    content = table(body.get("content"))
+    content = as_object(body.get("content"))
     if not content or (operation.method in READS and body.get("required") is not True):
         return Inputs(inputs, None, left_out)
     body_type = _body_type(list(content))
-    schema = schemas.simple(table(content[body_type]).get("schema")).preferring("object")
+    schema = schemas.simple(as_object(content[body_type]).get("schema")).preferring("object")
     fields, unsent = _body_inputs(body, body_type, schema, schemas)
     return Inputs(inputs + fields, body_type, left_out | unsent, schema)
 
@@ -81,7 +82,7 @@ def _parameter_inputs(parameter: Node, document: Document, schemas: Schemas) -> 
     encoding = _swagger_encoding(parameter) if document.is_swagger else parameter
     style, explode = _style(encoding, "form" if place in ("query", "cookie") else "simple")
     schema = schemas.simple(parameter.get("schema", _swagger_schema(parameter)))
-    if media.json_among(list(table(parameter.get("content")))):
+    if media.json_among(list(as_object(parameter.get("content")))):
         style = "json"
     description = text(parameter.get("description")) or schema.description
     found = Input(name, place, schema, _is_required(parameter), description, style, explode)
@@ -134,7 +135,7 @@ def _body_type(offered: list[str]) -> str:
 
 def _body_inputs(body: Node, body_type: str, schema: Schema, schemas: Schemas) -> tuple[list[Input], dict[str, str]]:
     """An input for each field of the body, or one for all of it; and the optional fields that cannot be sent."""
-    content = table(body["content"][body_type])
+    content = as_object(body["content"][body_type])
     place = "form" if media.essence(body_type) == media.FORM else "json"
     if _is_file(schema):
         raise Unusable("its body is a file")
@@ -144,7 +145,7 @@ def _body_inputs(body: Node, body_type: str, schema: Schema, schemas: Schemas) -
         return [] if is_empty else [Input("", place, schema, body.get("required") is True, description)], {}
     inputs, left_out = [], {}
     for name, member in schema.members.items():
-        style, explode = _style(table(table(content.get("encoding")).get(name)), "form")
+        style, explode = _style(as_object(as_object(content.get("encoding")).get(name)), "form")
         found = Input(name, place, Schema(), name in schema.required, style=style, explode=explode)
         try:
             if _is_file(inner := schemas.simple(member)):

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
-from shaper.values.plain import distinct
+from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
+from shaper.values.names import words_to_write
+from shaper.values.plain import as_object, distinct
 from shaper.wording.call import READER
 
 READS = ("get", "head")
@@ -14,7 +15,6 @@ WRITES = ("post", "put", "patch", "delete")
 _METHODS = (*READS, *WRITES, "options", "trace", "query")
 # Model providers take 64 characters, and a name that repeats another gains a number.
 _NAME_CHARS = 60
-_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # The reader's name, and those that Windows allows no file to have.
 _TAKEN = re.compile(rf"{READER}.*|con|prn|aux|nul|com\d|lpt\d|\d.*")
 
@@ -43,7 +43,7 @@ def list_operations(document: Document) -> tuple[list[Operation], dict[str, str]
     """Every operation, and the paths that cannot be read, with the reason."""
     found: list[Operation] = []
     unread = {}
-    for path, item in table(document.root.get("paths")).items():
+    for path, item in as_object(document.root.get("paths")).items():
         try:
             found += () if path.startswith("x-") else _operations_at(path, document.resolve(item))
         except Unusable as reason:
@@ -75,4 +75,4 @@ def _name(operation_id: str, method: str, path: str) -> str:
 
 
 def _snake_case(name: str) -> str:
-    return "_".join(re.findall(r"[a-z0-9]+", _WORD_BREAK.sub("_", name).lower()))
+    return "_".join(words_to_write(name.encode("ascii", "replace").decode()))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from shaper.authoring.openapi.document import Node, table, text
+from shaper.authoring.openapi.document import Node, text
 from shaper.authoring.openapi.envelope import Envelope
 from shaper.authoring.openapi.inputs import Input
 from shaper.authoring.openapi.params import bounds_of, choices_of
@@ -14,6 +14,7 @@ from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.model import Profile
 from shaper.values.names import squashed, words_of
+from shaper.values.plain import as_object
 
 _ROWS: int = Profile.model_fields["max_rows"].default
 _FROM_ZERO = re.compile(
@@ -141,7 +142,7 @@ def _continuations(envelope: Envelope) -> tuple[Trail | None, Trail | None]:
 def _after_last_row(cursor: Input, envelope: Envelope) -> str | None:
     """The cursor of an API that has only a flag, and goes on from the last row's id."""
     rows = envelope.rows.get(envelope.data)
-    if envelope.next and squashed(cursor.name) in known.AFTER_ROW_PARAMETERS and rows and "id" in table(rows[0]):
+    if envelope.next and squashed(cursor.name) in known.AFTER_ROW_PARAMETERS and rows and "id" in as_object(rows[0]):
         return f"{envelope.next.text} && {path_text((*envelope.trail, -1, 'id'))}"
     return None
 

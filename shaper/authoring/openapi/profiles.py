@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shaper.authoring.openapi.base import BASE, Base, merged, overrides
-from shaper.authoring.openapi.document import Document, Node, table
+from shaper.authoring.openapi.document import Document, Node
 from shaper.authoring.openapi.envelope import Envelope, find_envelope
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
 from shaper.authoring.openapi.operations import READS, Operation
@@ -19,6 +19,7 @@ from shaper.authoring.openapi.text import profile_text
 from shaper.authoring.openapi.whitelist import Whitelist, Whitelists
 from shaper.profile.paging import Paging
 from shaper.profile.placeholders import literal
+from shaper.values.plain import as_object
 from shaper.wording.words import Words
 
 _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. error.when names it, and is never true."
@@ -90,7 +91,7 @@ class Drafter:
 
 def _with_all_cookies(request: Node, signed: Node) -> Node:
     """The operation's own cookies share one header with that of the sign-in."""
-    cookies = [table(each.get("headers")).get("Cookie", "") for each in (signed, request)]
+    cookies = [as_object(each.get("headers")).get("Cookie", "") for each in (signed, request)]
     return merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if all(cookies) else request
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shaper.authoring.openapi import media
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
+from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
 from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.schemas import Schema, Schemas
 from shaper.failures.envelopes import find_error
@@ -16,7 +16,7 @@ from shaper.paths.trails import path_text
 from shaper.profile.sections import Errors
 from shaper.values.exact_json import parse_json
 from shaper.values.names import squashed
-from shaper.values.plain import plain
+from shaper.values.plain import as_object, plain
 
 
 @dataclass(frozen=True)
@@ -31,19 +31,19 @@ class Response:
 
 def response_of(operation: Operation, document: Document, schemas: Schemas) -> Response:
     """Raises Unusable for a read that gives only a file."""
-    responses = table(operation.keys.get("responses"))
+    responses = as_object(operation.keys.get("responses"))
     status = min((status for status in responses if status.startswith("2")), default="")
     try:
         node = document.resolve(responses.get(status))
     except Unusable as reason:
         return Response(status, unread=str(reason))
-    content = _swagger_content(operation, document, node) if document.is_swagger else table(node.get("content"))
+    content = _swagger_content(operation, document, node) if document.is_swagger else as_object(node.get("content"))
     if content and operation.method in READS and all(map(media.is_binary, content)):
         raise Unusable(f"it gives a file ({next(iter(content))}), which a model cannot read")
-    response = Response(status, has_link_header="link" in map(str.lower, table(node.get("headers"))))
+    response = Response(status, has_link_header="link" in map(str.lower, as_object(node.get("headers"))))
     if not (chosen := media.json_among(list(content))):
         return response
-    has_choice, body = len(content) > 1 or media.essence(chosen) != media.JSON, table(content[chosen])
+    has_choice, body = len(content) > 1 or media.essence(chosen) != media.JSON, as_object(content[chosen])
     accept = chosen if has_choice and "*" not in chosen else None
     response = replace(response, accept=accept, example=_example(_own_examples(body, document)))
     try:
@@ -70,7 +70,7 @@ def _states_a_failure(body: Node) -> bool:
 
 def _swagger_content(operation: Operation, document: Document, response: Node) -> Node:
     produced = [text(each) for each in listed(operation.keys.get("produces", document.root.get("produces")))]
-    examples = table(response.get("examples"))
+    examples = as_object(response.get("examples"))
     return {
         each: {"schema": response.get("schema"), "example": examples.get(each)} for each in produced or [media.JSON]
     }
@@ -78,7 +78,7 @@ def _swagger_content(operation: Operation, document: Document, response: Node) -
 
 def _own_examples(body: Node, document: Document) -> Iterator[Any]:
     yield body.get("example")
-    for named in table(body.get("examples")).values():
+    for named in as_object(body.get("examples")).values():
         with suppress(Unusable):
             yield document.resolve(named).get("value")
 

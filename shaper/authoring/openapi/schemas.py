@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from shaper.authoring.openapi.document import Document, Node, listed, table, text
+from shaper.authoring.openapi.document import Document, Node, listed, text
+from shaper.values.plain import as_object
 
 SCALAR_TYPES = ("string", "integer", "number", "boolean")
 _COMBINING = frozenset({"$ref", "allOf", "anyOf", "oneOf"})
@@ -31,7 +32,7 @@ class Schema:
 
     @property
     def properties(self) -> Node:
-        return table(self.keys.get("properties"))
+        return as_object(self.keys.get("properties"))
 
     @property
     def required(self) -> list[str]:
@@ -74,7 +75,7 @@ class Schemas:
 
     def simple(self, value: object) -> Schema:
         """Raises Unusable for a `$ref` that cannot be followed."""
-        node = table(value)
+        node = as_object(value)
         if id(node) not in self._done:
             self._done[id(node)] = node, Schema()  # what a schema that extends itself finds
             try:

@@ -3,7 +3,8 @@
 import re
 from urllib.parse import quote, urljoin, urlsplit
 
-from shaper.authoring.openapi.document import Document, Node, listed, table, text
+from shaper.authoring.openapi.document import Document, Node, listed, text
+from shaper.values.plain import as_object
 
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?")
@@ -15,7 +16,7 @@ def server_url(document: Document, operation_keys: Node, variable: str) -> str:
         stated = _swagger_url(document, operation_keys)
     else:
         servers = listed(operation_keys.get("servers")) or listed(document.root.get("servers"))
-        stated = _with_defaults(table(servers[0])) if servers else "/"
+        stated = _with_defaults(as_object(servers[0])) if servers else "/"
     return absolute_url(stated, document.url, variable)
 
 
@@ -36,9 +37,9 @@ def absolute_url(stated: str, beside: str | None, variable: str) -> str:
 
 
 def _with_defaults(server: Node) -> str:
-    variables = table(server.get("variables"))
+    variables = as_object(server.get("variables"))
     return _VARIABLE.sub(
-        lambda match: text(table(variables.get(match[1])).get("default", match[0])), text(server.get("url"))
+        lambda match: text(as_object(variables.get(match[1])).get("default", match[0])), text(server.get("url"))
     )
 
 

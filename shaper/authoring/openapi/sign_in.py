@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, table, text
+from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
 from shaper.authoring.openapi.inputs import parameters_of
 from shaper.authoring.openapi.operations import Operation
 from shaper.authoring.openapi.prose import as_sentences, brief
@@ -16,6 +16,7 @@ from shaper.authoring.openapi.request import HEADER_NAME
 from shaper.authoring.openapi.servers import absolute_url
 from shaper.profile.placeholders import literal
 from shaper.redaction.credentials import is_credential_name, is_credential_parameter
+from shaper.values.plain import as_object
 
 _NOTE_CHARS = 120
 
@@ -45,12 +46,14 @@ class SignIn:
 
     def sends(self, place: str, name: str) -> bool:
         """Whether this parameter is one that signing in fills."""
-        request = table(self.keys.get("request"))
+        request = as_object(self.keys.get("request"))
         if place == "header":
-            sent = [*table(request.get("headers")), *(["authorization"] if "auth" in self.keys else [])]
+            sent = [*as_object(request.get("headers")), *(["authorization"] if "auth" in self.keys else [])]
             return name.lower() in map(str.lower, sent)
-        cookies = text(table(request.get("headers")).get("Cookie"))
-        return name in table(request.get("query")) if place == "query" else place == "cookie" and f"{name}=" in cookies
+        cookies = text(as_object(request.get("headers")).get("Cookie"))
+        return (
+            name in as_object(request.get("query")) if place == "query" else place == "cookie" and f"{name}=" in cookies
+        )
 
 
 class Security:
@@ -58,11 +61,11 @@ class Security:
 
     def __init__(self, document: Document, operations: list[Operation], prefix: str) -> None:
         self._document, self._prefix = document, prefix
-        declared = table(document.root.get("components")).get(
+        declared = as_object(document.root.get("components")).get(
             "securitySchemes", document.root.get("securityDefinitions")
         )
         self._schemes: dict[str, Node] = {}
-        for name, scheme in table(declared).items():
+        for name, scheme in as_object(declared).items():
             with suppress(Unusable):
                 self._schemes[name] = document.resolve(scheme)
         offers = Counter(way for operation in operations for way in self._ways(operation) or () if way)
@@ -128,7 +131,7 @@ class Security:
 
     def _requirements(self, operation: Operation) -> list[Node] | None:
         stated = operation.keys.get("security", self._document.root.get("security") or None)
-        return [table(each) for each in stated] if isinstance(stated, list) else None
+        return [as_object(each) for each in stated] if isinstance(stated, list) else None
 
     def _ways(self, operation: Operation) -> list[Way] | None:
         """None where the document does not say. The empty way is not to sign in."""
@@ -160,7 +163,11 @@ def _kind(scheme: Node) -> str:
 
 
 def _client_token_url(scheme: Node) -> str:
-    flow = scheme if scheme.get("flow") == "application" else table(table(scheme.get("flows")).get("clientCredentials"))
+    flow = (
+        scheme
+        if scheme.get("flow") == "application"
+        else as_object(as_object(scheme.get("flows")).get("clientCredentials"))
+    )
     return text(flow.get("tokenUrl"))
 
 

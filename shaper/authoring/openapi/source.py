@@ -6,8 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shaper.authoring.openapi.document import Document, ImportRefused, is_api_document, table, text
+from shaper.authoring.openapi.document import Document, ImportRefused, is_api_document, text
 from shaper.values.exact_json import parse_json
+from shaper.values.plain import as_object
 
 _MAX_MEGABYTES = 128
 _MAX_BYTES = _MAX_MEGABYTES << 20
@@ -28,7 +29,7 @@ def read_document(source: str) -> Document:
     version = text(root.get("openapi") or root.get("swagger"))
     if not version.startswith("3" if "openapi" in root else "2"):
         raise ImportRefused(f"version {version[:20]!r} is not supported; convert it to OpenAPI 3 or Swagger 2.0")
-    return Document(table(root), url)
+    return Document(as_object(root), url)
 
 
 def holds_api_document(body: bytes) -> bool:

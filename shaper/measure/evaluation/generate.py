@@ -8,7 +8,7 @@ from itertools import chain, cycle, islice, zip_longest
 from typing import Any
 
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
-from shaper.measure.evaluation.scene import Cell, Scene, leaves
+from shaper.measure.evaluation.scene import Cell, Scene, texts_by_keys
 from shaper.profile.columns import Column
 from shaper.redaction.forms import MASK
 from shaper.values.dates import format_moment
@@ -98,7 +98,7 @@ def _look_alikes(column: Column, cell: Cell, row: Any) -> list[str]:
     sort, words = _sort_of(cell.raw), set(words_of(column.path_text.rpartition(".")[2]))
     return [
         value
-        for place, value in leaves(row)
+        for place, value in texts_by_keys(row)
         if value and value != cell.raw and _sort_of(value) == sort
         if sort == "date" or words & set(words_of(place[-1] if place else ""))
     ]

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError
 
 from shaper.errors import suggest
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any, shares_a_value
-from shaper.measure.evaluation.scene import RAW, Scene, leaves
+from shaper.measure.evaluation.scene import RAW, Scene, texts_by_keys
 from shaper.measure.json_lines import UnusableInput, numbered_lines
 from shaper.profile.base import OneOrMany, Section
 from shaper.values.inline import scalar_text
@@ -91,7 +91,7 @@ def _spellings(answer: tuple[str, ...], scene: Scene) -> tuple[str, ...]:
 def _in_the_same_field(answer: tuple[str, ...], scene: Scene) -> list[str]:
     """The values of each field that holds the answer, as either text spells them, in rows shown or not."""
     fields = defaultdict[object, list[str]](list)
-    for place, value in leaves(scene.data):
+    for place, value in texts_by_keys(scene.data):
         fields[place].append(value)
     for column, cells in scene.columns.items():
         fields[column] = [spelling for cell in cells for spelling in cell.spellings]

@@ -13,6 +13,7 @@ from shaper.measure.evaluation.shown import Shown, show
 from shaper.measure.evaluation.trim import first_rows
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.rewrite import write_body
+from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page
 from shaper.pipeline.shape import read, write
@@ -72,16 +73,9 @@ def _text(value: Any) -> str:
     return "" if is_blank(value := plain(value)) else inline(value)
 
 
-def leaves(value: Any, place: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Each value, with the keys that lead to it."""
-    if type(value) is dict:
-        for key, item in value.items():
-            yield from leaves(item, (*place, key))
-    elif type(value) is list:
-        for item in value:
-            yield from leaves(item, place)
-    elif value is not None:
-        yield place, scalar_text(value)
+def texts_by_keys(value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each value's text, with the keys that lead to it."""
+    return ((keys_in(trail), scalar_text(leaf)) for trail, leaf in leaves(value) if leaf is not None)
 
 
 def stage_whole(sample: Sample, profile: Profile, formats: Sequence[str] = (), *, holds: bool = False) -> Scene:
