@@ -5,7 +5,6 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from shaper.profile.columns import Column
 from shaper.profile.plan import Plan
 from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
@@ -66,8 +65,9 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     if table.standing_out:
         in_turn, columns = min(in_turn, table.length - table.standing_out), columns[1:]
     rows_cut = notices.position.skip + in_turn < notices.matched
-    if notices.reader:
-        notes += _ways_to_the_cut(draft, shortened, extent, rows_cut, plan, call)
+    # Where rows are cut, the "more" line has the handle.
+    if notices.reader and (shortened or dropped or (table.leaves_out and not rows_cut)):
+        notes += (plan.words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
     limit = NO_LIMIT
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
@@ -75,21 +75,12 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
     is_told = table.tells_its_position and body == table.verbatim
     if not is_told and (more := more_line(notices, in_turn, plan, call, limit)):
         notes += (*masking_notice(more, plan.words, notes), more) if call.redactor.masks else (more,)
+        # Last, and with no example: a small model copies whichever call it read last.
+        if rows_cut and table.is_automatic and len(notices.reader or ()) == 1:
+            notes += (plan.words("held_rows", count=notices.matched),)
     text = "\n".join((*draft.heading, *before, body, *notes))
     is_cut = rows_cut or table.leaves_out or bool(shortened or dropped)
     return Fitted(text, extent.rows, [*columns, *table.stated] if table.stated else columns, is_cut)
-
-
-def _ways_to_the_cut(
-    draft: Draft, shortened: list[tuple[Column, int]], extent: Extent, rows_cut: bool, plan: Plan, call: Call
-) -> tuple[str, ...]:
-    """The lines that offer read_result. Where rows are cut, the "more" line has the handle too."""
-    table, notices, lines = draft.table, draft.notices, []
-    if shortened or extent.columns < len(table.columns) or (table.leaves_out and not rows_cut):
-        lines.append(plan.words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)))
-    if rows_cut and table.is_automatic and len(notices.reader or ()) == 1:
-        lines.append(plan.words("held_rows", count=notices.matched, reader=call.reader))
-    return tuple(lines)
 
 
 def _clipped(lines: tuple[str, ...], limit: int, plan: Plan) -> tuple[str, ...]:

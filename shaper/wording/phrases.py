@@ -121,8 +121,8 @@ LINES = {
         "sql에서 t는 {name} 표이며, 다른 표는 이름을 큰따옴표로 감싸 씁니다.",
     ),
     "held_rows": (
-        'All {count} rows are held: {reader} also takes sql="select … from t".',
-        '받은 {count}건은 모두 보관했습니다. {reader}에 sql="select … from t"를 넣어 조회할 수 있습니다.',
+        "To find, count or rank rows, do not page: give that handle and sql alone. Table t has all {count} rows.",
+        "검색·집계·순위는 페이지를 넘기지 말고 이 핸들과 sql만 넣어 조회하세요. 테이블 t에 {count}건이 모두 있습니다.",
     ),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),
     "extra_fields": ("Also held: {names}. Read with {call}", "함께 보관된 필드: {names}. 읽는 방법: {call}"),

@@ -211,7 +211,7 @@ def test_positional_cells_are_masked_by_their_header(store):
 def test_an_automatic_result_goes_on_as_it_began(store):
     rows = [{"id": n, "created_at": 1767225600 + 60 * n, "ratio": float("inf") if n == 1 else 1} for n in range(5000)]
     first = shape(rows, Profile(overview=False), store=store).text
-    assert 'All 5000 rows are held: read_result also takes sql="select … from t".' in first
+    assert first.endswith("give that handle and sql alone. Table t has all 5000 rows.")
     read, count = result_reader(store), len(table(first))
     page = table(read(**suggested_call(first)[1]))
     assert len(page) == count > 20
