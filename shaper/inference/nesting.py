@@ -165,9 +165,9 @@ def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[A
         own: Step = parent.rows[group[0]][parent.key] if is_map else group[0]
         trail = (*parent.trail, own if apart else Wildcard.VALUES if is_map else Wildcard.ITEMS, *inside)
         rows = [item for index in group for item in lists[index]]
-        header = None
+        header, filled = None, [index for index in group if lists[index]]
         if set(map(type, rows)) == {list} and not is_map:
-            header = shared_header([parent.rows[index] for index in group], way, max(map(len, rows)))
+            header = shared_header([parent.rows[index] for index in filled], way, max(map(len, rows)))
         rows = rows_under(header[1], rows) if header else list(map(_as_object, rows))
         added: dict[str, Iterable[Any]] = {}
         taken = set(chain.from_iterable(rows))
@@ -183,7 +183,7 @@ def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[A
             rows = [
                 dict(zip(added, cells, strict=True)) | row for row, *cells in zip(rows, *added.values(), strict=True)
             ]
-        names_path = header and f"{parent.path} | {path_text([group[0]])}.{header[0]}"
+        names_path = header and f"{parent.path} | {path_text([filled[0]])}.{header[0]}"
         yield replace(
             table_at(trail, rows), column_names=names_path, labels=tuple(pinned), paging_from=len(parent.trail) + 1
         )

@@ -90,6 +90,13 @@ def test_the_rows_of_several_series_take_the_header_that_they_share():
     assert "| col0 | col1 |" in shape(series(["step", "state"], ["step", "mode"])).text
 
 
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_series_with_no_rows_needs_no_header(place):
+    data = series(["step", "state"], ["step", "state"])
+    data["series"].insert(place, {"host": "idle"})
+    assert table(held(data)[1](sql="select state from t where step = 7 and host = 'h1'")) == [{"state": "v7x"}]
+
+
 def test_a_credential_under_a_shared_header_is_masked():
     text, read = held(series(["step", "password"], ["step", "password"]))
     assert "v1x" not in text + read(sql="select * from t limit 3") + read(path="series[1].values[1]", raw=True)

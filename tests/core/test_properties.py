@@ -119,12 +119,13 @@ def test_pruned_and_full_decoding_give_the_same_text(body, rows, fields, keys, l
     assert (pruned.text, pruned.received, pruned.total) == (full.text, full.received, full.total)
 
 
-@given(
-    data=st.dictionaries(
-        st.sampled_from("abc"),
-        st.lists(st.dictionaries(st.sampled_from("abc"), st.lists(st.integers(), max_size=2), max_size=3), max_size=3),
-    )
+NESTED_LISTS = st.dictionaries(
+    st.sampled_from("abc"),
+    st.lists(st.dictionaries(st.sampled_from("abc"), st.lists(st.integers(), max_size=2), max_size=3), max_size=3),
 )
+
+
+@given(data=NESTED_LISTS)
 def test_paths_agree_with_jmespath(data):
     for path in [
         *PATHS,
@@ -137,6 +138,13 @@ def test_paths_agree_with_jmespath(data):
         if data.get("a") is not None or path not in ("length(a)", "sort_by(a[?b], &length(b))"):
             assert compile_path(path).get(data) == jmespath.search(path, data), path
             assert compile_path(path).column([data, data]) == [jmespath.search(path, data)] * 2, path
+
+
+@given(rows=st.lists(NESTED_LISTS | DATA.filter(lambda data: "nan" not in str(data)), max_size=5))
+def test_a_column_of_unlike_rows_is_what_each_gives_alone(rows):
+    for path in [*PATHS, "a[*].b", "a[].b[].c", "a[?b].c | [0]", "a[?b].c[0]", "a[*].b | [-1]", "a.b | c"]:
+        if path != "length(a)":
+            assert compile_path(path).column(rows) == list(map(compile_path(path).get, rows)), path
 
 
 @given(
