@@ -69,6 +69,7 @@ class PageMemory:
 
     def __init__(self) -> None:
         self._store = MemoryStore(max_bytes=_MEMORY_BYTES)
+        self.starts_at_one = False  # whether the source has shown that it has no page 0
 
     def keep(self, request: Outgoing, earlier: Earlier) -> None:
         self._store.put(fingerprint(request), msgspec.msgpack.encode(earlier))

@@ -62,6 +62,17 @@ class Neighbours:
         is_known = steps == 1 or len(before) in (series.size(place), len(marks)) or count + len(marks) == total
         return Earlier(count if before and is_known else None, before, (opening_of(before),))
 
+    def has_page_zero(self, marks: Marks) -> Steps[bool]:
+        """Whether other rows come before page 1, which has these `marks`.
+
+        A source that counts from 1 answers for page 0 with an error, no rows, page 1, all rows or its last page. Only
+        the last, if it is full, looks like a real page 0, which is why the tool cautions and does not start there.
+        """
+        place = Place(0, self._series.asked.per_page)
+        zero = (yield from self._look(place)).marks
+        is_full = len(zero) > len(marks) or len(zero) >= self._series.size(place)
+        return is_full and set(zero).isdisjoint(marks)
+
     def beyond(
         self, reading: Reading, position: Position, place: Place, following: Place, earlier: Earlier, marks: Marks
     ) -> Steps[Outlook]:

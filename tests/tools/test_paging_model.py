@@ -75,10 +75,11 @@ class Source:
         start = (int(query["at"]) - 1) * step if self.style == "page" else int(query.get("at", 0))
         if self.position == "ignored":
             start = 0
-        elif start >= end > 0:
+        elif start >= end > 0 or start < 0:
             if self.position == "not found":
                 return httpx2.Response(404, json={"detail": "Invalid page."})
-            start = {"last page": (end - 1) // size * size, "first page": 0}.get(self.position, start)
+            start = {"last page": (end - 1) // size * size, "first page": 0}.get(self.position, end)
+        start = max(start, 0)
         stop = min(start + size, end)
         items = [
             {"id": n, "kind": "a" if n > 45 or n == 2 else "b"} for n in range(start, stop) if n not in self.withheld
