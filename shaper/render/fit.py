@@ -77,7 +77,7 @@ def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: 
         notes += (*masking_notice(more, plan.words, notes), more) if call.redactor.masks else (more,)
         # Last, and with no example: a small model copies whichever call it read last.
         if rows_cut and table.is_automatic and len(notices.reader or ()) == 1:
-            notes += (plan.words("held_rows", count=notices.matched),)
+            notes += (plan.words("held_rows" if notices.position.is_whole else "held_part", count=notices.matched),)
     text = "\n".join((*draft.heading, *before, body, *notes))
     is_cut = rows_cut or table.leaves_out or bool(shortened or dropped)
     return Fitted(text, extent.rows, [*columns, *table.stated] if table.stated else columns, is_cut)

@@ -124,6 +124,10 @@ LINES = {
         "To find, count or rank rows, do not page: give that handle and sql alone. Table t has all {count} rows.",
         "검색·집계·순위는 페이지를 넘기지 말고 이 핸들과 sql만 넣어 조회하세요. 테이블 t에 {count}건이 모두 있습니다.",
     ),
+    "held_part": (
+        "To find a row among the {count} held, give that handle and sql alone. Table t has only those.",
+        "보관된 {count}건에서 찾으려면 이 핸들과 sql만 넣어 조회하세요. 테이블 t에는 이 행들만 있습니다.",
+    ),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),
     "extra_fields": ("Also held: {names}. Read with {call}", "함께 보관된 필드: {names}. 읽는 방법: {call}"),
     "covers_all": ("Covers all {count} rows of {table}.", "조회 범위: {table}의 {count}건 전체."),

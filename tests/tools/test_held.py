@@ -208,6 +208,11 @@ def test_positional_cells_are_masked_by_their_header(store):
     assert table(result_reader(store)(handle, sql="select count(distinct password) n from t")) == [{"n": "900"}]
 
 
+def test_a_model_is_not_told_to_count_over_a_part_of_the_source(store):
+    text = shape({"total": 9000, "items": [{"id": n, "name": f"Bolt {n}"} for n in range(900)]}, store=store).text
+    assert text.endswith("\nTo find a row among the 900 held, give that handle and sql alone. Table t has only those.")
+
+
 def test_an_automatic_result_goes_on_as_it_began(store):
     rows = [{"id": n, "created_at": 1767225600 + 60 * n, "ratio": float("inf") if n == 1 else 1} for n in range(5000)]
     first = shape(rows, Profile(overview=False), store=store).text
