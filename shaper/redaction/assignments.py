@@ -31,10 +31,12 @@ _BARE = pattern(
     r"\$?\{\{[^\n}]{0,200}\}\}|\$?\{[^\n}]{0,200}\}|\$\([^\n)]{0,200}\)|<[^\n>]{0,200}>"
     r"""|(?:[^\s,;&<"'`\\]|\\(?![nrt"'\\])|[,;&](?![\s"']|$|[\w .-]{1,40}[=:]))++"""
 )
-# One word by itself, which is no key, item or comment; and in a block, the lines that follow it.
+# YAML's value on the line below its key: one word, which is no key, item or comment. A block may have more such lines.
+_LINE_ENDS = r"(?=[ \t]*+(?:\r?\n|\Z)|[ \t]++#)"
+_FIRST_WORD = rf"(?P<value>[^\s#{{\[-]\S*+)(?<!:){_LINE_ENDS}"
+_FURTHER_WORD = rf"\r?\n(?P=indent)\S++(?<!:){_LINE_ENDS}"
 _VALUE_BELOW = pattern(
-    r"(?P<block>[|>][-+]?)?[ \t]{0,40}\r?\n(?P<indent>[ \t]{1,80}+)"
-    r"(?P<lines>(?P<value>[^\s#{\[-]\S*+)(?<!:)(?=[ \t]*+(?:\r?\n|\Z))(?:\r?\n(?P=indent)\S++)*+)"
+    rf"(?P<block>[|>][-+]?)?[ \t]{{0,40}}\r?\n(?P<indent> {{1,80}}+)(?P<lines>{_FIRST_WORD}(?:{_FURTHER_WORD})*+)"
 )
 _COOKIES = pattern(r"[\w.-]+=[^\s;\"']*(?:; ?[\w.-]+=[^\s;\"']*)*")
 _REST_OF_LINE = pattern(r"[^\r\n'\\]+")
@@ -98,7 +100,7 @@ def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, 
         return (start, start), False
     if below := _value_below(match, before):
         if below["block"]:
-            return below.span("lines"), is_a_value(below["value"], secrecy)
+            return (below.span("lines"), True) if is_secret(below["value"], secrecy) else ((start, start), False)
         start = below.start("value")
     if delimited := _delimited(match, start, before):
         group = delimited.lastindex or 0
@@ -151,10 +153,11 @@ def _is_a_setting(name: str) -> bool:
     return name.isupper() and "_" in name
 
 
-def is_a_value(text: str, secrecy: Secrecy) -> bool:
-    """Whether a text that stands by itself beside a credential's name is one, and not a type or a remark."""
+def is_a_value(text: str) -> bool:
+    """Whether a text that stands by itself beside a credential's name is no remark, type or variable's name."""
     is_a_remark = " " in text or text.lower() in _NO_VALUES or (_WORD.fullmatch(text) and not text.islower())
-    return not is_a_remark and is_secret(text, secrecy)
+    is_code = _CALL.fullmatch(text) or (_VARIABLE.fullmatch(text) and "_" in text)
+    return not (is_a_remark or is_code)
 
 
 def _is_prose(assigned: _Assignment) -> bool:

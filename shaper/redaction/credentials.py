@@ -37,9 +37,9 @@ _ENDINGS = {
     "|비밀_?번호|패스워드|암호",
     Secrecy.KEY: rf"secrets?|(?:{_KEYS})_?keys?|(?:{_GRANTS})_?tokens?|jwt|(?:^|_)dsn"
     "|conn(?:ection)?_?str(?:ing)?|j_?session_?id|phpsessid|인증_?키|비밀_?키",
-    Secrecy.TOKEN: r".token|.토큰",
+    Secrecy.TOKEN: r".token|.토큰|(?:github|gitlab|azure|devops)_pat",  # a bare `pat` is mostly a pattern
     Secrecy.DOUBTFUL: rf"token|토큰|bearer|비번|creds|credentials?|authorization|cookies?"
-    r"|(?:^|_)(?:auth|pass|pat)|secret_?id"
+    r"|(?:^|_)(?:auth|pass)|secret_?id"
     rf"|(?:{_DOUBTFUL_KEYS})_?keys?",
 }
 _NAMES = {secrecy: pattern(rf"(?:{ending})(?:_?(?:{_FORM}))?$") for secrecy, ending in _ENDINGS.items()}

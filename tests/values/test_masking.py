@@ -43,8 +43,8 @@ TEXTS_WITH_A_CREDENTIAL = [
     "db:\n  password:\n    ?\n  port: 5432",
     "db:\r\n  - api_key: >-\r\n      ?\r\n",
     'password:\n  "?"',
-    "| Setting | Value |\n|---|---|\n| **API key** | `?` |\n| Region | eu |",
-    "| password | ? |",
+    "password:\n  ?  # prod",
+    "user | password\n--- | ---\nkim | ?\n",
     "Users:\r\n| id | password | email |\r\n| :-- | --- | --: |\r\n| 1 | ? | a@example.com |\r\n",
     "user: kim\npassword: ?\nport: 5432",
     "Log in with password: ? and change it",
@@ -457,6 +457,13 @@ def test_a_mask_outside_the_rows_has_its_notice_too(body, given):
         "| Field | Type |\n| --- | --- |\n| password | string |\n| api_key | Your key, from the console |",
         "| name | token | price |\n| --- | --- | --- |\n| Tether | USDT | 1.00 |",
         "| Test | Result |\n| --- | --- |\n| The user resets a password | passed |",
+        "| Secret | Use |\n|---|---|\n| `NPM_TOKEN` | Publishes |\n| DOCKER_USERNAME | Signs in |",
+        "| Reset password | failed |\n| Forgot password | https://example.com/forgot |",
+        "| password | varchar(255) |\n| api_key | uuid |",
+        "| golang-jwt/jwt | v5.2.1 |\n| API key | 2026-03-01 |",
+        "echo $token | base64",
+        "jwt:\n\tscripts/make-jwt.sh",
+        'pat = "*.tar.gz"',
         "| 항목 | 설명 |\n| --- | --- |\n| password | 비밀번호 |",
     ],
 )
@@ -464,13 +471,34 @@ def test_yaml_and_tables_that_only_speak_of_a_credential_stay(text):
     assert NO_SECRETS.unvetted(text) == text
 
 
+@pytest.mark.parametrize(
+    "text", ["| Setting | Value |\n|---|---|\n| **API key** | `?` |\n| Region | eu |", "| password | ? |"]
+)
+@pytest.mark.parametrize("value", ["hunter2", "a8Fk2x9Q", "Tr0ub4dor&3"])
+def test_a_cell_beside_a_label_is_masked_if_it_looks_like_a_credential(text, value):
+    assert NO_SECRETS.unvetted(text.replace("?", value)) == text.replace("?", "***")
+
+
 def test_a_block_of_several_lines_is_masked_whole():
     text = "private_key: |\n  TUlJRXZRSUJBREFO\n  QmdrcWhraUc5dzBC\nhost: db"
     assert NO_SECRETS.unvetted(text) == "private_key: |\n  ***\nhost: db"
 
 
-def test_a_personal_access_token_is_masked_and_a_name_is_not():
-    assert NO_SECRETS.data([{"azure_pat": "q7w8e9r0t1y2u3i4"}, {"pat": "Smith"}]) == [
+@pytest.mark.parametrize(
+    "text",
+    [
+        "secrets: |\n  USER=admin\n  password: hunter2x",
+        "credentials: |\n  username=admin\n  password = hunter2x",
+        "secrets: |\n  USER=admin\n  password:\n    hunter2x",
+        "credentials: |\n  production\n  password=hunter2x\n  cert=" + "A" * 240,
+    ],
+)
+def test_a_block_hides_no_assignment_inside_it_from_the_search(text):
+    assert "hunter2x" not in NO_SECRETS.unvetted(text)
+
+
+def test_a_personal_access_token_is_masked_and_a_pattern_is_not():
+    assert NO_SECRETS.data([{"azure_pat": "q7w8e9r0t1y2u3i4"}, {"pat": "^a.*z$"}]) == [
         {"azure_pat": "***"},
-        {"pat": "Smith"},
+        {"pat": "^a.*z$"},
     ]
