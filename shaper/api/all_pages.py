@@ -33,9 +33,10 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     """Fetches from the place that the call gives up to the last page, the page limit or the deadline."""
     assert plan.profile.request
     deadline = time.monotonic() + plan.profile.request.deadline
-    turn = _checked((yield from pager.asked_turn(deadline)), plan, call)
+    turn = _checked((yield from pager.turn(pager.series.asked, None, deadline)), plan, call)
     if not turn.reading.verdict.has_data:
         return turn.reading
+    misses_page_zero = yield from pager.misses_page_zero(turn.reading)
     turns, why, room = [turn], "", MAX_BODY
     while turn.following:
         room -= len(turn.reading.reply.body)
@@ -50,7 +51,10 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
             why = plan.words("page_failed", why=in_brief(verdict.failure, plan.words))
             break
         turns.append(turn := fetched)
-    return _joined(turns, _position(turns, why, pager, plan), plan, call)
+    position = _position(turns, why, pager, plan)
+    if misses_page_zero:
+        position = position.with_caveat(plan.words("page_zero"))
+    return _joined(turns, position, plan, call)
 
 
 def _checked(turn: Turn, plan: Plan, call: Call) -> Turn:
@@ -84,8 +88,6 @@ def _position(turns: list[Turn], why: str, pager: Pager, plan: Plan) -> Position
     next_call = following and series.call_text(following, all_pages=True)
     last_words = turns[-1].reading.verdict.said if turns[1:] and turns[-1].reading.verdict.outcome != "success" else ""
     caveats = [words("pages_from")] if first.is_later_page else []
-    if turns[0].lacks_page_zero and turns[1:]:  # a single page has it in its own caveat
-        caveats.append(words("page_zero"))
     if why := why or last.caveat or last_words or (words("no_way_on") if last.has_more else ""):
         pages = sum(position.received > 0 for position in positions)
         caveats.append(words("pages_stopped", pages=pages, rows=received, why=why))

@@ -22,6 +22,7 @@ from shaper.profile.plan import Plan
 from shaper.wording.call import Call
 
 _PAST_THE_END = (404, 416)
+_CRASHED = 500  # as a database does on a negative offset, every time
 SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
 
@@ -62,16 +63,18 @@ class Neighbours:
         is_known = steps == 1 or len(before) in (series.size(place), len(marks)) or count + len(marks) == total
         return Earlier(count if before and is_known else None, before, (opening_of(before),))
 
-    def has_page_zero(self, marks: Marks) -> Steps[bool]:
-        """Whether other rows come before page 1, which has these `marks`.
+    def has_page_zero(self, marks: Marks) -> Steps[bool | None]:
+        """Whether other rows come before page 1, which has these `marks`. None where this search cannot tell.
 
         A source that counts from 1 answers for page 0 with an error, no rows, page 1, all rows or its last page. Only
         the last, if it is full, looks like a real page 0, which is why the tool cautions and does not start there.
         """
-        place = Place(0, self._series.asked.per_page)
-        zero = (yield from self._look(place)).marks
-        is_full = len(zero) > len(marks) or len(zero) >= self._series.size(place)
-        return is_full and set(zero).isdisjoint(marks)
+        zero = yield from self._look(Place(0, self._series.asked.per_page))
+        if zero.marks and len(zero.marks) >= len(marks) and set(zero.marks).isdisjoint(marks):
+            return True
+        failure = zero.reading.verdict.failure
+        may_pass = failure and failure.retry == "later" and failure.http_status != _CRASHED
+        return None if may_pass or not marks else False
 
     def beyond(
         self, reading: Reading, position: Position, place: Place, following: Place, earlier: Earlier, marks: Marks

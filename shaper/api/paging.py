@@ -25,7 +25,6 @@ class Turn(NamedTuple):
     earlier: Earlier | None = None  # as seen from the following page
     ahead: Reading | None = None  # the following page, where it had to be looked at
     overlap: int = 0  # rows that were left out, since the page before had them
-    lacks_page_zero: bool = False  # this is page 1, and the source seems to count from 0
 
 
 class Pager:
@@ -36,7 +35,7 @@ class Pager:
     def one_page(self) -> Steps[Reading]:
         """The page that the call asks for, with the calls that go on from it."""
         series, place = self.series, self.series.asked
-        turn = yield from self.asked_turn()
+        turn = yield from self.turn(place)
         if not turn.reading.verdict.has_data:
             return turn.reading
         page = turn.reading.page
@@ -49,31 +48,25 @@ class Pager:
             return series.call_text(place, skip=reached)
 
         position = replace(page.position, skip=series.skip, resume_call=resume)
+        if (yield from self.misses_page_zero(turn.reading)):
+            position = position.with_caveat(self._plan.words("page_zero"))
         if turn.following:
             whole = series.call_text(None, all_pages=True) if self._call.holds else None
             position = replace(position, next_call=series.call_text(turn.following), all_pages_call=whole)
         notes = (self._plan.words("overlap", count=turn.overlap),) if turn.overlap else ()
         return replace(turn.reading, page=replace(page, position=position, notes=page.notes + notes))
 
-    def asked_turn(self, deadline: float | None = None) -> Steps[Turn]:
-        """Fetches the page that the call asks for, and makes sure of a page 1 that has no total to be held against."""
+    def misses_page_zero(self, asked: Reading) -> Steps[bool]:
+        """Whether the page that was asked for is page 1 of a source that counts from 0. A total would show the loss."""
         series = self.series
-        turn = yield from self.turn(series.asked, None, deadline)
-        reading = turn.reading
         is_assumed = series.paging.style == "page" and series.paging.first is None and series.is_first(series.asked)
-        if not is_assumed or self._memory.starts_at_one or not reading.verdict.has_data:
-            return turn
-        position = reading.page.position
-        if position.total is not None or wait_from(reading.reply.headers, None):
-            return turn
-        marks = marks_of(reading, self._plan, self._call)
-        if not (yield from self._neighbours.has_page_zero(marks)):
-            self._memory.starts_at_one = bool(marks)
-            return turn
-        position = replace(position, caveat=f"{self._plan.words('page_zero')} {position.caveat}".strip())
-        return turn._replace(
-            reading=replace(reading, page=replace(reading.page, position=position)), lacks_page_zero=True
-        )
+        if not is_assumed or self._memory.starts_at_one or asked.page.position.total is not None:
+            return False
+        if wait_from(asked.reply.headers, None):
+            return False
+        has_page_zero = yield from self._neighbours.has_page_zero(marks_of(asked, self._plan, self._call))
+        self._memory.starts_at_one = has_page_zero is False
+        return bool(has_page_zero)
 
     def turn(self, place: Place, before: Turn | None = None, deadline: float | None = None) -> Steps[Turn]:
         """Fetches the page at `place`, which follows the turn `before` if there was one in this call."""

@@ -51,6 +51,9 @@ class Position(Struct, frozen=True):
         """Whether the source counts more rows than are known to lie in this page and before it."""
         return (self.total or 0) > (self.start or 0) + self.received
 
+    def with_caveat(self, caveat: str) -> "Position":
+        return replace(self, caveat=f"{caveat} {self.caveat}".strip())
+
 
 def stated_position(
     data: Any, received: int, total: int | None, next_path: Path | None, headers: Mapping[str, str], finished: bool

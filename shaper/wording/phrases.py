@@ -237,7 +237,7 @@ PARTS = {
     "page_failed": ("The next page failed: {why}", "다음 페이지를 받지 못했습니다: {why}"),
     "later_pages": ("Later pages: {call}.", "이후 페이지: {call}."),
     "page_zero": (
-        "Rows may be missing: the source also has a page 0, so this tool's profile may need paging.first = 0.",
+        "Rows may be missing: the source answers page 0 with other rows. The profile may need paging.first = 0.",
         "0페이지에도 데이터가 있어 빠진 행이 있을 수 있습니다. 프로필에 paging.first = 0이 필요한지 확인하세요.",
     ),
     "pages_from": (

@@ -239,7 +239,7 @@ def test_a_total_that_settles_the_page_costs_one_request(serve):
 def numbered_tool(serve, page_of, store=None, **paging):
     def answer(request):
         rows = page_of(int(request.query["page"]))
-        return (400, {"error": "no such page"}) if rows is None else (200, [{"id": n} for n in rows])
+        return (rows, {"error": "no such page"}) if type(rows) is int else (200, [{"id": n} for n in rows])
 
     server = serve(answer)
     paging = {"style": "page", "param": "page", "size": "n"} | paging
@@ -249,20 +249,29 @@ def numbered_tool(serve, page_of, store=None, **paging):
 
 @pytest.mark.parametrize("count", [3, 20, 25, 40, 70])
 @pytest.mark.parametrize("arguments", [{}, {"all_pages": True}])
-def test_a_source_that_counts_from_zero_does_not_lose_its_first_page_unseen(serve, count, arguments):
+@pytest.mark.parametrize("size", [10, 20])
+def test_a_source_that_counts_from_zero_does_not_lose_its_first_page_unseen(serve, count, arguments, size):
     def page_of(page):
-        return range(count)[page * 20 : page * 20 + 20]
+        return range(count)[page * size : page * size + size]
 
     text = numbered_tool(serve, page_of, MemoryStore())[0](**arguments)
-    assert text.count("the source also has a page 0") == 1
+    assert text.count("the source answers page 0 with other rows") == 1
     assert "No results" not in text
+    assert "Not all pages" not in text
     text = numbered_tool(serve, page_of, MemoryStore(), first=0)[0](**arguments)
     assert table(text)[0] == {"id": "0"}
     assert "page 0" not in text
 
 
-@pytest.mark.parametrize("zero", [None, [], range(20), range(45), range(40, 45)])
+@pytest.mark.parametrize("zero", [400, 500, [], range(20), range(45), range(40, 45)])
 def test_a_source_that_counts_from_one_is_asked_for_page_zero_once(serve, zero):
     search, server = numbered_tool(serve, lambda page: range(45)[page * 20 - 20 : page * 20] if page else zero)
     assert "page 0" not in search() + search()
     assert [request.query["page"] for request in server.seen].count("0") == 1
+
+
+def test_a_passing_failure_of_page_zero_is_no_proof_that_there_is_none(serve):
+    zeros = iter([503, range(20)])
+    search, _ = numbered_tool(serve, lambda page: range(45)[page * 20 : page * 20 + 20] if page else next(zeros))
+    search()
+    assert "answers page 0" in search()
