@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -35,6 +35,15 @@ def _cores_to_fork_on() -> int:
 def _take_on(work_on: Callable[[int], Any]) -> None:
     global _work_on
     _work_on = work_on
+    threading.Thread(target=_end_with_the_parent, daemon=True).start()
+
+
+def _end_with_the_parent() -> None:
+    """A pool's workers would wait for ever on a parent that was killed."""
+    parent = parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)
 
 
 def _outcome_of(index: int) -> Any:

@@ -275,3 +275,16 @@ def test_several_cores_write_and_report_what_one_does(write, tmp_path):
     assert "Profiles in shop: 119" in printed
     assert "OPTIONS /things30" in printed
     assert "SHOP_API_KEY: the k query parameter" in printed
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
+def test_workers_end_with_a_parent_that_is_killed():
+    script = """
+import os, time
+from shaper.authoring.openapi.cores import map_on_cores
+os.sched_getaffinity = lambda _: {0, 1}
+map_on_cores(lambda _: (print("working", flush=True), time.sleep(1)), range(100))"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline()
+        parent.kill()
+        parent.communicate(timeout=30)  # returns only when no worker holds the pipe
