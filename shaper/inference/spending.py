@@ -1,15 +1,17 @@
 """Spending one table's tokens: on its constants, its rows, its overview and its columns, in that order."""
 
-from itertools import islice
+from itertools import filterfalse, islice
 
 from shaper.inference import weights
-from shaper.inference.offers import Offer
+from shaper.inference.offers import Offer, is_empty
 from shaper.inference.overview import Range, Spread, adds_up
 from shaper.inference.repeats import are_equal, repeats_among
 from shaper.inference.rows import LEAST_COLUMNS, LEAST_ROWS, central_among, in_brief, leading_rows, notable_rows
 from shaper.inference.spreads import Spreads, spread_cost
 from shaper.inference.view import UNCLIPPED, Limits, View, constants_among, cost_of, cost_of_naming, without
-from shaper.inference.worth import is_link
+from shaper.inference.vocabulary import IDENTITIES, STATES, TROUBLE
+from shaper.inference.worth import is_link, kind_of
+from shaper.values.names import words_of
 from shaper.values.plain import FRACTIONS
 
 _ROWS_WORTH_ADDING = 8  # a reader adds up fewer by itself
@@ -41,7 +43,7 @@ class _Spending:
         self._repeats = repeats_among(varying)
         self._varying = without(varying, self._repeats)
         if limits.is_lean:
-            self._varying = list(filter(_is_essential, self._varying)) or self._varying
+            self._varying = _essential_among(self._varying)
             self._worth_stating = [each for each in self._worth_stating if _is_essential(each) or _is_free(each)]
         self._central = central_among(self._varying)
         self._spare = budget - naming
@@ -174,13 +176,29 @@ class _Spending:
                 room, self._room = room - spent, self._room - spent
 
 
+def _essential_among(offers: list[Offer]) -> list[Offer]:
+    """Rows that have nothing but figures beside their link are known by that link."""
+    essential = list(filter(_is_essential, offers))
+    if not any(offer.identifies or str in offer.field.kinds for offer in essential):
+        link = next(filter(_is_of_links, offers), None)
+        essential = [offer for offer in offers if offer in essential or offer is link]
+    return essential or offers
+
+
 def _is_essential(offer: Offer) -> bool:
-    """False for a minor field, for a link, and for all but the figures of a thing that its label names."""
+    """False for a minor field, for a link that is no id, and for the details of a thing that its label names."""
     field = offer.field
     is_a_figure = adds_up(field) or not field.kinds.isdisjoint(FRACTIONS)
-    is_a_detail = field.place.is_beside_a_label and not is_a_figure
-    is_a_link = any(map(is_link, field.values[:LEAST_ROWS]))
-    return offer.is_pinned or (offer.worth >= weights.CENTRAL and not (is_a_link or is_a_detail))
+    is_a_state = not (STATES | TROUBLE).isdisjoint(words_of(field.name)[-1:])
+    is_a_detail = field.place.is_beside_a_label and not (is_a_figure or is_a_state)
+    is_the_rows_id = not field.place.depth and kind_of(field.place) in IDENTITIES
+    is_a_mere_link = _is_of_links(offer) and not is_the_rows_id
+    return offer.is_pinned or (offer.worth >= weights.CENTRAL and not (is_a_mere_link or is_a_detail))
+
+
+def _is_of_links(offer: Offer) -> bool:
+    sample = list(islice(filterfalse(is_empty, offer.field.values), LEAST_ROWS))
+    return bool(sample) and all(map(is_link, sample))
 
 
 def _is_of_some_use(offer: Offer) -> bool:

@@ -55,6 +55,7 @@ ADDITIVE_ENDINGS = ("액", "수량", "합계", "건수", "매출", "비용")  # 
 NOT_ADDITIVE = names("avg average mean median min max rate ratio percent pct unit")
 UNITS = names("unit units currency currencycode ccy 통화 통화코드 단위")
 
+STATES = names("status state phase 상태")
 IDENTITIES = names("id uuid guid key number sha slug sku 품번")
 NAMES = names("name nm title")
 NAMING_KEYS = names("name key type label title")

@@ -191,3 +191,20 @@ def test_one_of_many_pages_shows_what_its_rows_are_known_by_and_a_query_has_the_
     # Where no other page follows, or nothing could read the rest, the page is as full as any response.
     for whole in (first_text(20, store), first_text(60, None)):
         assert "clerk.theme" in table(whole)[0]
+
+
+@pytest.mark.parametrize(
+    ("row", "kept"),
+    [
+        (lambda n: {"url": f"https://example.com/articles/{n}-of-the-week", "clicks": n, "views": 9 * n}, "url"),
+        (lambda n: {"id": f"https://example.org/works/W{n}0471123", "title": f"A study of bolt {n}"}, "id"),
+        (lambda n: {"id": n, "text": "https://example.com/a" if n == 1 else f"Message {n} on today " * 4}, "text"),
+        (
+            lambda n: {"id": n, "job": {"name": f"job {n}", "status": ["ok", "failed"][n % 2], "log": f"{n} a " * 20}},
+            "job.status",
+        ),
+    ],
+)
+def test_a_lean_page_keeps_what_names_a_row_and_its_state(serve, row, kept):
+    server = serve(lambda request: page_of(request, list(map(row, range(200)))))
+    assert kept in table(tool_for(server, MemoryStore(), paging={"page_size": 50}, fields=None)())[0]
