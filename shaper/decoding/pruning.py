@@ -61,10 +61,10 @@ class Pruner:
 
     def _has_many_rows(self, raw: bytes) -> bool:
         """Estimates the rows from a sample of the body. The data is the same whatever this says."""
-        middle, widest_row = len(raw) // 2, len(raw) // (_PAGES_TO_DEFER * self._shown) + 1
-        sample = min(_SAMPLE_ROWS * widest_row, _SAMPLE_BYTES)
+        most_bytes_a_row = len(raw) // (_PAGES_TO_DEFER * self._shown) + 1  # wider rows are too few to defer
+        middle, sample = len(raw) // 2, min(_SAMPLE_ROWS * most_bytes_a_row, _SAMPLE_BYTES)
         for mark in self._row_marks:
-            if raw.count(mark, middle, middle + sample) * widest_row < sample:
+            if raw.count(mark, middle, middle + sample) < sample / most_bytes_a_row:
                 return len(raw) > _ALWAYS_DEFER_FROM
         return True
 

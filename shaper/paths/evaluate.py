@@ -165,8 +165,11 @@ def _column_projection(node: Node, row_by_row: ColumnGetter) -> ColumnGetter:
     source, each, *conditions = node["children"]
     lists_in, values_in = compile_column(_unflattened(source)), compile_column(each)
     matches = compile_column(conditions[0]) if conditions else None
-    reads_a_key = str in map(type, (plain_steps(each) or ())[:1])
+    steps = plain_steps(each)
+    reads_a_key = steps and type(steps[0]) is str
 
+    # Below, `each and …` leaves a row's null or empty list as it is. An iterator over all the items deals them back
+    # to their rows in order.
     def column(rows: list[Any]) -> list[Any]:
         lists = lists_in(rows)
         if not _LIST_OR_NULL.issuperset(map(type, lists)):

@@ -51,7 +51,7 @@ class Cells(Struct, frozen=True):
             joined = " ".join(values) if type(values[0]) is str else None
         except TypeError:
             joined = None
-        if joined is None:
+        if joined is None:  # not every value is text
             kinds = {*map(type, values)}
             if kinds <= _WORDLESS and self.extent.spares_identifiers:
                 return scalar_texts(values, kinds)
@@ -184,6 +184,7 @@ def _flat_lists(lists: list[Any]) -> tuple[list[str], bool] | None:
     if not (kinds := set(map(type, items))) <= SCALARS:
         return None
     texts = item_texts(items, kinds)
+    # One iterator deals the texts back to their lists, so many to each.
     groups = [texts] if len(lists) == 1 else map(islice, repeat(iter(texts)), map(len, lists))
     return [*map(", ".join, groups)], str in kinds
 
