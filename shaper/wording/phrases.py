@@ -120,12 +120,13 @@ LINES = {
         "In sql, t is {name}; other tables go by their quoted names.",
         "sql에서 t는 {name} 표이며, 다른 표는 이름을 큰따옴표로 감싸 씁니다.",
     ),
+    # Where these said "table t", a small model wrote `from table t`.
     "held_rows": (
-        "To find, count or rank rows, do not page: give that handle and sql alone. Table t has all {count} rows.",
+        'To find, count or rank rows, do not page: give that handle and sql alone. "from t" reads all {count} rows.',
         "검색·집계·순위는 페이지를 넘기지 말고 이 핸들과 sql만 넣어 조회하세요. 테이블 t에 {count}건이 모두 있습니다.",
     ),
     "held_part": (
-        "To find a row among the {count} held, give that handle and sql alone. Table t has only those.",
+        'To find a row among the {count} held, give that handle and sql alone. "from t" reads only those.',
         "보관된 {count}건에서 찾으려면 이 핸들과 sql만 넣어 조회하세요. 테이블 t에는 이 행들만 있습니다.",
     ),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),

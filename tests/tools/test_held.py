@@ -210,13 +210,13 @@ def test_positional_cells_are_masked_by_their_header(store):
 
 def test_a_model_is_not_told_to_count_over_a_part_of_the_source(store):
     text = shape({"total": 9000, "items": [{"id": n, "name": f"Bolt {n}"} for n in range(900)]}, store=store).text
-    assert text.endswith("\nTo find a row among the 900 held, give that handle and sql alone. Table t has only those.")
+    assert text.endswith('among the 900 held, give that handle and sql alone. "from t" reads only those.')
 
 
 def test_an_automatic_result_goes_on_as_it_began(store):
     rows = [{"id": n, "created_at": 1767225600 + 60 * n, "ratio": float("inf") if n == 1 else 1} for n in range(5000)]
     first = shape(rows, Profile(overview=False), store=store).text
-    assert first.endswith("give that handle and sql alone. Table t has all 5000 rows.")
+    assert first.endswith('give that handle and sql alone. "from t" reads all 5000 rows.')
     read, count = result_reader(store), len(table(first))
     page = table(read(**suggested_call(first)[1]))
     assert len(page) == count > 20
