@@ -1,8 +1,9 @@
 """XML as data, laid out as xmltodict lays it out: `@name` for an attribute, and `#text` beside attributes."""
 
 import re
+from contextlib import suppress
 from typing import Any, NoReturn
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder, fromstring
 from xml.parsers import expat
 
 from shaper.decoding.wanted import Tree
@@ -38,7 +39,14 @@ def _read(text: str, wanted: Tree) -> dict[str, Any]:
 
 
 def _parse(text: str) -> Element:
-    """Builds the tree through expat, since ElementTree's own parser expands entities and rewrites prefixes."""
+    """ElementTree's own parser is the faster, but it expands entities and rewrites prefixes, if there are any."""
+    if "<!DOCTYPE" not in text and "xmlns" not in text and "xml:" not in text:
+        with suppress(ParseError):  # a prefix that nothing declares, or a fault that expat will name
+            return fromstring(text)
+    return _parse_as_written(text)
+
+
+def _parse_as_written(text: str) -> Element:
     builder, parser = TreeBuilder(), expat.ParserCreate(intern=None)  # looking each name up takes a sixth of the time
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end

@@ -315,6 +315,16 @@ def test_no_xml_entity_is_dropped(body):
     assert "Not valid XML" in shaped_text(body, rows="a", fields=["id", '"@n"'])
 
 
+@pytest.mark.parametrize("opening", ["", '<?xml version="1.0" encoding="EUC-KR"?>', "<!DOCTYPE a>"])
+@pytest.mark.parametrize(
+    ("attribute", "tag"), [("n", "id"), ("xml:lang", "id"), ("n", "d:id"), ("xmlns", "id"), ("xmlns:d", "d:id")]
+)
+def test_xml_names_stay_as_written(opening, attribute, tag):
+    body = f'{opening}<a {attribute}="ko"><{tag}>볼트<!-- old --> &amp;<?pi x?> 너트</{tag}></a>'
+    fields = {"attribute": f'"@{attribute}"', "text": f'"{tag}"'}
+    assert shaped_text(body, rows="a", fields=fields) == "attribute: ko\ntext: 볼트 & 너트"
+
+
 def test_xmls_own_entities_are_read_under_a_doctype():
     body = '<!DOCTYPE a SYSTEM "a.dtd"><a n="&lt;&#65;"><id>&amp;<![CDATA[&x;]]></id></a>'
     assert shaped_text(body, rows="a", fields=["id", {"path": '"@n"'}]) == "id: &&x;\nn: <A"
