@@ -40,7 +40,8 @@ def _read(text: str, wanted: Tree) -> dict[str, Any]:
 
 def _parse(text: str) -> Element:
     """ElementTree's own parser is the faster, but it expands entities and rewrites prefixes, if there are any."""
-    if "<!DOCTYPE" not in text and "xmlns" not in text and "xml:" not in text:
+    may_be_utf16 = "\0" in text[:2]  # expat would read it so, and find words that cannot be seen here
+    if not (may_be_utf16 or "<!DOCTYPE" in text or "xmlns" in text or "xml:" in text):
         with suppress(ParseError):  # a prefix that nothing declares, or a fault that expat will name
             return fromstring(text)
     return _parse_as_written(text)

@@ -325,6 +325,12 @@ def test_xml_names_stay_as_written(opening, attribute, tag):
     assert shaped_text(body, rows="a", fields=fields) == "attribute: ko\ntext: 볼트 & 너트"
 
 
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
+def test_an_entity_is_refused_in_utf16_that_passes_for_text(codec):
+    body = '<!DOCTYPE a [<!ENTITY x "boom">]><a><id>&x;</id></a>'.encode(codec).decode()
+    assert "entities are disabled" in shaped_text(body, rows="a", fields=["id"], input="xml")
+
+
 def test_xmls_own_entities_are_read_under_a_doctype():
     body = '<!DOCTYPE a SYSTEM "a.dtd"><a n="&lt;&#65;"><id>&amp;<![CDATA[&x;]]></id></a>'
     assert shaped_text(body, rows="a", fields=["id", {"path": '"@n"'}]) == "id: &&x;\nn: <A"
