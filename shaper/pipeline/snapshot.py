@@ -45,9 +45,7 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         separator=page.separator,
     )
     if plan.columns:
-        return _with_whitelisted_rows(
-            held, list(page.rows), [*table.columns, *plan.extra_columns], redactor.numbering()
-        )
+        return _with_whitelisted_rows(held, list(page.rows), [*columns, *plan.extra_columns], redactor.numbering())
     return _with_response(held, page, plan, redactor.numbering())
 
 

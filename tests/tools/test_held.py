@@ -332,3 +332,12 @@ def test_a_store_that_is_down_costs_only_the_handle(redis_server):
         "Showing 20 of 50 received. Narrow the search to see others."
     )
     assert "anew from stock, but only by a call that changes no data" in result_reader(store)(handle)
+
+
+def test_the_positions_of_rows_that_stand_out_are_not_held_as_a_field(store):
+    rows = [{"id": n, "state": "failed" if n == 70 else "ok"} for n in range(100)]
+    first = shape(rows, Profile(rows="@", fields=["id", "state"], overview=True), store=store).text
+    assert {"#": "71", "id": "70", "state": "failed"} in table(first)
+    read, handle = result_reader(store), handle_in(first)
+    assert table(read(handle, sql='select "#" from t where id = 70')) == [{"#": "71"}]
+    assert '{"id":70,"state":"failed"}' in read(handle, path="[70]", raw=True)
