@@ -75,6 +75,8 @@ def _value(element: Element, wanted: Tree, depth: int) -> Any:
     text, attributes, has_children = element.text or "", element.items(), len(element)
     if not (attributes or has_children):
         return text.strip()
+    if depth < 0:
+        raise RecursionError
     value = XmlElement()
     for name, item in attributes:
         value["@" + name] = item
@@ -88,8 +90,6 @@ def _value(element: Element, wanted: Tree, depth: int) -> Any:
 
 
 def _add_children(value: XmlElement, element: Element, wanted: Tree, depth: int) -> None:
-    if depth < -1:
-        raise RecursionError
     repeats: dict[str, list[Element]] = {}
     for child in element:
         tag = child.tag

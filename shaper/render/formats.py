@@ -13,7 +13,7 @@ _Layout = Callable[[Sequence[str], Sequence[list[str]]], str]
 
 
 def _markdown(names: Sequence[str], columns: Sequence[list[str]]) -> str:
-    rows = " |\n| ".join(map(" | ".join, zip(*columns)))  # noqa: B905
+    rows = " |\n| ".join(map(" | ".join, zip(*columns, strict=True)))
     return f"| {' | '.join(names)} |\n|{' --- |' * len(names)}\n| {rows} |"
 
 

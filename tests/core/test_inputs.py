@@ -18,6 +18,7 @@ import sqlalchemy
 
 from shaper import Profile, shape
 from shaper.decoding.body import decode_body
+from shaper.decoding.xml import read_xml
 from shaper.profile.plan import plan_for
 from shaper.values.richtext import to_text
 from tests.reading import shaped_text, table
@@ -382,3 +383,12 @@ def test_a_repeated_header_and_a_footer_are_not_rows():
     assert "> ※ 출처: 자재팀\n> Printed on 2 January" in shape(body, Profile(input="csv")).text
     # A last row with only its name filled in is data.
     assert shape("name,city,qty\nHex bolt,Ulsan,2\nWing nut,,\n", Profile(input="csv")).received == 2
+
+
+def test_an_xml_element_with_only_attributes_is_a_level_of_nesting():
+    def nested(levels):
+        return "<a>" * levels + '<b n="1"/>' + "</a>" * levels
+
+    assert read_xml(nested(199), None)
+    with pytest.raises(RecursionError):
+        read_xml(nested(200), None)
