@@ -70,9 +70,7 @@ class CallLog:
         try:
             if result is not None:
                 self._room.release()
-                # Not `savings`: Python 3.11 holds a lock while it fills that, and a fork then would keep it locked.
-                savings = result._count(result.text)
-                entry |= {key: getattr(savings, key) for key in ("before", "after", "exact", "tokenizer")}
+                entry |= {key: getattr(result.savings, key) for key in ("before", "after", "exact", "tokenizer")}
         finally:
             # One write to a file opened for appending: lines from several processes do not interleave.
             self._file.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))

@@ -21,7 +21,7 @@ def row_trails(plan: Plan) -> list[Trail]:
 def envelope_trails(plan: Plan) -> list[Trail]:
     """What is read outside the rows, or on the way to them."""
     profile, error = plan.profile, plan.error
-    if any(rule.on == "response" for rule in profile.require):
+    if any(rule.on == "response" for rule in plan.require):
         return [()]
     paths = [profile.total, profile.next, profile.timestamp, error.when, error.code]
     on_the_way = [trail for trail in plan.rows.reads if trail not in plan.rows.heads] if plan.rows else []

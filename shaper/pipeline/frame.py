@@ -31,5 +31,4 @@ def _with_the_sources_words(notices: Notices, verdict: Verdict) -> Notices:
     """They are a note; but where they leave a lack of rows unexplained, they keep it from being called "none"."""
     if verdict.is_write or verdict.outcome != "unconfirmed":
         return replace(notices, notes=(*notices.notes, verdict.said))
-    caveat = f"{verdict.said} {notices.position.caveat}".rstrip()
-    return replace(notices, position=replace(notices.position, caveat=caveat))
+    return replace(notices, position=notices.position.with_caveat(verdict.said))

@@ -1,7 +1,6 @@
 """What `shape` returns."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -37,10 +36,14 @@ class Result(Struct, frozen=True, dict=True, eq=False):
         """Each shown column's name, and its path."""
         return {column.name: column.path_text for column in self._columns}
 
-    @cached_property
+    @property
     def savings(self) -> Savings:
         """Tokens before and after. They are counted on first use, since counting costs far more than shaping."""
-        return self._count(self.text)
+        # Not a cached_property: Python 3.11 holds a lock while it fills one, and a fork then would keep it locked.
+        kept: dict[str, Savings] = vars(self)
+        if "savings" not in kept:
+            kept["savings"] = self._count(self.text)
+        return kept["savings"]
 
     def __str__(self) -> str:
         return self.text

@@ -16,7 +16,7 @@ from shaper.profile.auth import Auth, Tls
 from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Section, TemplateText
 from shaper.profile.columns import compile_columns
 from shaper.profile.fields import Fields
-from shaper.profile.paging import Paging
+from shaper.profile.paging import Paging, added_arguments
 from shaper.profile.params import Param
 from shaper.profile.placeholders import arguments_in
 from shaper.profile.query import Query
@@ -198,13 +198,13 @@ class Profile(Section):
     def _check_request(self, request: Request) -> None:
         if request.method not in ("get", "head") and self.tool.writes is None:
             raise ValueError(f"tool.writes: say true or false, since {request.method.upper()} can be either")
-        added = [*self.paging.arguments, "all_pages"] if self.paging else ["confirm"] if self.writes else []
+        added = added_arguments(self.paging, writes=self.writes)
         used = set(arguments_in(request.templates))
-        for name in sorted(used - {*self.params, *added, "max_rows"}):
+        for name in sorted(used - {*self.params, *added}):
             as_text = "a literal { is written {{}, and a GraphQL query needs variables beside it"
             raise ValueError(f"request: nothing fills {{{name}}}{suggest(name, self.params)} ({as_text})")
         for name in self.params:
-            if name in (*added, "max_rows") or keyword.iskeyword(name) or not name.isidentifier() or name[0] == "_":
+            if name in added or keyword.iskeyword(name) or not name.isidentifier() or name[0] == "_":
                 raise ValueError(f"params.{name}: this name is taken or is not a Python name; choose another")
             if self.params[name].may_be_absent and name in arguments_in(request.address):
                 raise ValueError(f"params.{name}: is part of the url, so it cannot be optional")

@@ -35,3 +35,10 @@ class Paging(Section):
     @property
     def arguments(self) -> tuple[str, ...]:
         return (self.argument, "skip", "per_page") if self.style == "page" else (self.argument, "skip")
+
+
+def added_arguments(paging: Paging | None, *, writes: bool) -> list[str]:
+    """The names that shaper fills itself, which no parameter may have."""
+    if paging:
+        return ["max_rows", *paging.arguments, "all_pages"]
+    return ["max_rows", "confirm"] if writes else ["max_rows"]

@@ -17,7 +17,7 @@ from shaper.authoring.openapi.schemas import Schemas
 from shaper.authoring.openapi.skeleton import Skeletons
 from shaper.authoring.openapi.text import profile_text
 from shaper.authoring.openapi.whitelist import Whitelist, Whitelists
-from shaper.profile.paging import Paging
+from shaper.profile.paging import Paging, added_arguments
 from shaper.profile.placeholders import literal
 from shaper.values.plain import as_object
 from shaper.wording.words import Words
@@ -78,8 +78,7 @@ class Drafter:
     def _request_keys(self, operation: Operation, inputs: Inputs, response: Response, paged: Paged) -> Node:
         connection = self._base.connection_for(operation)
         own = [each for each in inputs.inputs if each not in paged.filled and not connection.sign_in.sends(*each.key)]
-        taken = ["max_rows", *((*Paging(**paged.keys).arguments, "all_pages") if paged.keys else ())]
-        taken += [] if operation.method in READS else ["confirm"]
+        taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.method not in READS)
         found = request_keys(operation, own, inputs.body_type, taken, self._params, self._words)
         request = merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
         request = _with_all_cookies(request, connection.keys["request"])
