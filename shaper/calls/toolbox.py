@@ -109,7 +109,7 @@ class Toolbox:
         own = profile.tool.model_copy(update={"description": profile.tool.description or original, "preview": False})
         return describe_tool(profile.model_copy(update={"tool": own})) or original
 
-    def shape(self, asked: ToolCall, forms: Sequence[Any], sent: str | None = None) -> Waiting[Result]:
+    def shape(self, asked: ToolCall, forms: Iterable[Any], sent: str | None = None) -> Waiting[Result]:
         """Shapes a response, or an exception, whatever comes of it.
 
         Of the `forms` that it came in, the first that fits the profile is taken. `sent` is what a model would read.

@@ -1,5 +1,7 @@
 """Weighing a decoded reply that is not a plain success: first a known error, and then the source's own words."""
 
+from functools import cached_property
+
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document
@@ -134,11 +136,15 @@ class Weighing:
     def _is_declared_a_success(self) -> bool:
         return confirms_success(self._document.data, self._plan.error)
 
+    @cached_property
+    def _given(self) -> set[str]:
+        """The arguments' texts. They are masked once, since a batch's are as long as the rows that ask for them."""
+        return {inline(value).casefold() for value in self._call.echo().values()}
+
     def _echoes_an_argument(self, statement: Statement) -> bool:
         """Whether the status is the one that the call set, as when it marks an application as rejected."""
-        given = {inline(value).casefold() for value in self._call.echo().values()}
         failing = [each.text.casefold() for each in statement.said if each.is_failure and each.role != "flag"]
-        return bool(failing) and given.issuperset(failing)
+        return self._given.issuperset(failing) and bool(failing)
 
     def _failed(self, error: BodyError, *, denies_the_write: bool = False) -> Verdict:
         failure = self._worded(upstream_failure(error, self._reply, self._plan.error, self._call.now), "")

@@ -118,7 +118,7 @@ def _parts_of_list(items: list[Any], trail: Trail, data: Any) -> Iterator[FoundT
     if len(items) <= _MOST_PARTS and not is_tree and (len(items) == 1 or _are_unlike(items)):
         inside = [part for index, item in enumerate(items) for part in _parts(item, (*trail, index), data)]
         tables, _ = _with_series(inside, ())
-        if any(len(items) > 1 or _is_dominant(table, items) for table in tables):
+        if tables and (len(items) > 1 or _has_a_dominant(tables, items)):
             is_one_of_many = len(items) == 1  # so a total above it counts such items, and not the rows inside
             for part in inside:
                 if isinstance(part, FoundTable) and is_one_of_many:
@@ -209,8 +209,9 @@ def share_matched(row: Any, plan: Plan) -> float:
     return sum(path.exists(row) for path in plan.field_paths) / len(plan.columns)
 
 
-def _is_dominant(table: FoundTable, holder: Any) -> bool:
-    return len(table.rows) >= _DOMINANT_ROWS and bulk_of(table.rows) > _DOMINANT_SHARE * bulk_of(holder)
+def _has_a_dominant(tables: list[FoundTable], holder: Any) -> bool:
+    bulks = [bulk_of(table.rows) for table in tables if len(table.rows) >= _DOMINANT_ROWS]
+    return bool(bulks) and max(bulks) > _DOMINANT_SHARE * bulk_of(holder)
 
 
 def _only_sums_up(data: Any, empty: FoundTable, tables: list[FoundTable]) -> bool:
@@ -222,7 +223,7 @@ def _only_sums_up(data: Any, empty: FoundTable, tables: list[FoundTable]) -> boo
 def _is_record(data: Any, main: FoundTable, tables: list[FoundTable]) -> bool:
     """Whether the table is a part of a thing, such as an order's lines, rather than the list in an envelope."""
     holders = [holder for _, holder in along(data, main.trail) if isinstance(holder, dict)]
-    is_dominant = any(_is_dominant(table, data) for table in tables if table.trail[:1] == main.trail[:1])
+    is_dominant = _has_a_dominant([table for table in tables if table.trail[:1] == main.trail[:1]], data)
     if not holders or is_dominant or squashed(str(main.trail[-1])) in known.LONE_ROWS:
         return False
     if not known.PAGING.isdisjoint(map(squashed, holders[-1])):

@@ -33,7 +33,7 @@ def select(page: Page, plan: Plan, call: Call) -> Page:
     if page.separator == ";":
         page, compared = _with_numbers_read(page, plan)
     check_rules(plan.require, compared if page.separator else page.data, compared, plan.words)
-    return _queried(page, list(compared), plan.query, plan, call.redactor) if plan.query and page.rows else page
+    return _queried(page, compared, plan.query, plan, call.redactor) if plan.query and page.rows else page
 
 
 def _with_numbers_read(page: Page, plan: Plan) -> tuple[Page, Rows]:
@@ -47,15 +47,16 @@ def _with_numbers_read(page: Page, plan: Plan) -> tuple[Page, Rows]:
     return replace(page, rows=rows), compared
 
 
-def _queried(page: Page, compared: list[Any], query: Query, plan: Plan, redactor: Redactor) -> Page:
+def _queried(page: Page, compared: Rows, query: Query, plan: Plan, redactor: Redactor) -> Page:
     rows, notes, words = list(page.rows), list(page.notes), plan.words
+    values = rows if compared is page.rows else list(compared)  # a lazy list builds its rows anew on each pass
     kept = list(range(len(rows)))
 
     def answer(place: str, work: Callable[[list[Any]], T]) -> T:
         try:
-            return work([compared[index] for index in kept])
+            return work([values[index] for index in kept])
         except Incomparable as error:
-            raise _explained(error, place, work, {index: compared[index] for index in kept}, plan, redactor) from None
+            raise _explained(error, place, work, {index: values[index] for index in kept}, plan, redactor) from None
 
     if query.passes:
         kept = list(compress(kept, answer(f"where {plan.profile.where}", query.passes)))

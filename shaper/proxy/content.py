@@ -45,11 +45,11 @@ def _by_profile(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json]
     if reply.get("isError"):
         # Beside an error, structured content is often the record that it is about, and the text is the message.
         said = next((text for text in payload.texts_by_place(reply).values() if literal_in(text) is None), None)
-        return _replaced(reply, (yield from toolbox.shape_error(asked, said or forms[0])))
+        return _replaced(reply, (yield from toolbox.shape_error(asked, said or next(forms))))
     if reply.get("content") and not sent:  # only links or media, which are not an empty list
         return _protocol_part(reply) | {"content": reply["content"], "isError": False}
     if not toolbox.names_its_data(asked.name):  # any form would fit, and a count beside the rows is not the response
-        forms.sort(key=lambda form: -len(dump_json(form)))
+        forms = iter(sorted(forms, key=lambda form: -len(dump_json(form))))
     return _replaced(reply, (yield from toolbox.shape(asked, forms, sent)))
 
 
@@ -76,6 +76,8 @@ def _text_block(text: str, replaced: Json | None = None) -> Json:
 
 def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
     """Shapes the text, and the structured content where that says more. Nothing else is lost or moved."""
+    if toolbox.skips(asked.name):
+        return None
     blocks, is_error = reply.get("content") or [], bool(reply.get("isError"))
     places, body = _body(reply)
     in_text = yield from toolbox.shape_if_worthwhile(asked, body, is_error=is_error)

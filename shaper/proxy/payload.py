@@ -1,6 +1,7 @@
 """Where the data is in a tool's result, which MCP lets a server send in several places at once."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from shaper.decoding.strings import literal_in
@@ -38,18 +39,18 @@ def as_sent(reply: Json) -> str:
     return "\n".join(texts.values()) if texts or structured is None else dump_json(structured)
 
 
-def forms_of(reply: Json) -> list[Any]:
-    """Each thing in a result that may be its response, the likeliest first."""
+def forms_of(reply: Json) -> Iterator[Any]:
+    """Each thing in a result that may be its response, the likeliest first. Texts are parsed only when asked for."""
     texts = list(texts_by_place(reply, with_resources=True).values())
-    structured = structured_data(reply, texts)
-    forms = [] if structured is None else [structured]
+    if (structured := structured_data(reply, texts)) is not None:
+        yield structured
+    elif not texts:
+        yield []  # Python servers send a block for each item, and so none for an empty list
     found = {text: data for text in texts if (data := literal_in(text)) is not None}
-    items = [found[text] for text in texts if text in found]
-    if items:
-        forms.append(items[0] if len(items) == 1 else items)  # Python servers send a block for each item
+    if items := [found[text] for text in texts if text in found]:
+        yield items[0] if len(items) == 1 else items
     if len(items) < len(texts):
-        forms.append("\n".join(text for text in texts if text not in found))
-    return forms or [[]]  # and so no block for an empty list
+        yield "\n".join(text for text in texts if text not in found)
 
 
 def structured_data(reply: Json, texts: list[str]) -> Any:

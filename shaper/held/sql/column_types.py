@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from decimal import Decimal, localcontext
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse, islice, takewhile
 from types import NoneType
 from typing import Any
 
@@ -20,6 +20,7 @@ from shaper.values.quantities import SCALES, to_quantity
 
 TEXT, JSON, NULL, DOUBLE, ZONED = "VARCHAR", "JSON", "NULL", "DOUBLE", "TIMESTAMPTZ"
 TIMES = ("DATE", "TIMESTAMP", ZONED)
+NUMBER_TYPES = ("BIGINT", "HUGEINT", "DECIMAL", DOUBLE)
 
 _MOST_DIGITS = 38
 _MOST_EXACT_DECIMALS_IN_A_PRODUCT = 8
@@ -47,7 +48,7 @@ class Typed(Struct, frozen=True):
 
     @property
     def is_number(self) -> bool:
-        return type(self.structure) is str and self.structure.startswith(("BIGINT", "HUGEINT", "DECIMAL", DOUBLE))
+        return type(self.structure) is str and self.structure.startswith(NUMBER_TYPES)
 
 
 def typed(values: list[Any], *, computes: bool, computed_fields: Collection[str] | None = None) -> Typed:
@@ -179,8 +180,7 @@ def _numbers(values: list[Any], texts: list[str]) -> Typed | None:
     units: frozenset[str] = frozenset()
     if all(map(_PLAIN_NUMBER.fullmatch, texts)):
         numbers: list[Number] = list(map(Decimal, texts))
-    elif all(map(_quantity, texts)):
-        quantities = list(filter(None, map(_quantity, texts)))
+    elif quantities := _all_read(_quantity, texts):
         numbers, units = [number for number, _ in quantities], frozenset(unit for _, unit in quantities)
         if len(units) > 1 and not any(unit in DECIMALS or unit in SCALES or not unit.isalpha() for unit in units):
             return None  # "1 Elm" and "2 Oak" are only text
@@ -191,16 +191,20 @@ def _numbers(values: list[Any], texts: list[str]) -> Typed | None:
     return Typed(structure, list(map(meanings.get, values)), meanings, units if any(units) else frozenset())
 
 
+def _all_read(read: Callable[[str], Any], texts: list[str]) -> list[Any]:
+    """What `read` makes of each text; nothing if it refuses any."""
+    found = list(takewhile(bool, map(read, texts)))
+    return found if len(found) == len(texts) else []
+
+
 def _quantity(text: str) -> tuple[Number, str] | None:
     return None if _CODE.match(text) else to_quantity(text)
 
 
 def _times(values: list[Any], texts: list[str]) -> Typed | None:
-    spellings: list[Any] = texts
-    if not all(map(_ISO.fullmatch, texts)):
-        if not all(map(_time, texts)):
-            return None
-        spellings = list(map(_time, texts))
+    spellings = texts if all(map(_ISO.fullmatch, texts)) else _all_read(_time, texts)
+    if not spellings:
+        return None
     try:
         moments = list(map(datetime.fromisoformat, spellings))
     except ValueError:  # such as 0000-00-00

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from shaper.held.sql.binding import Binding, Loaded
-from shaper.held.sql.column_types import DOUBLE
+from shaper.held.sql.column_types import DOUBLE, NUMBER_TYPES
 from shaper.held.sql.statements import WRAPPED
 from shaper.held.sql.syntax import Mention, Syntax, Use
 from shaper.inference.spreads import names_a_unit
@@ -23,7 +23,6 @@ from shaper.wording.words import Words
 _DOUBLE = Context(prec=15)
 _MOST_PADDED_DECIMALS = 4
 _MOST_UNITS_NAMED = 5
-_NUMBER_TYPES = ("BIGINT", "HUGEINT", "DECIMAL", DOUBLE)
 
 
 def columns_of(reply: dict[str, Any], syntax: Syntax, binding: Binding) -> dict[str, list[Any]]:
@@ -89,7 +88,7 @@ def _named(name: str, syntax: Syntax) -> Mention | None:
 
 def _speller(kind: str, sent: dict[Any, Any]) -> Callable[[Any], Any]:
     is_time = kind == "DATE" or kind.startswith("TIMESTAMP")
-    if kind.endswith("]") or not (is_time or kind.startswith(_NUMBER_TYPES)):
+    if kind.endswith("]") or not (is_time or kind.startswith(NUMBER_TYPES)):
         return lambda value: value
 
     def spell(value: Any) -> Any:
