@@ -12,8 +12,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from shaper import MemoryStore
-from shaper.decoding.embedded import data_in
-from shaper.decoding.strings import literal_in
+from shaper.decoding.embedded import data_in, literal_in
 from shaper.proxy.relay import Ends, Relay
 from shaper.proxy.tools import ServerTools
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer

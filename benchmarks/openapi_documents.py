@@ -26,7 +26,7 @@ from shaper.authoring.openapi.document import ImportRefused
 from shaper.authoring.openapi.run import Selection, import_document
 from shaper.authoring.openapi.source import read_document
 from shaper.profile.folder import load_folder
-from shaper.profile.placeholders import variables_in
+from shaper.profile.request import variables_in
 
 HOST = "http://api.invalid"
 # Rules that a tool leaves to its API, and that a made-up value cannot be expected to meet.

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from shaper.api.paging import Pager, Turn
 from shaper.api.rows import with_rows
 from shaper.api.steps import Sleep, Steps
-from shaper.decoding.limits import MAX_BODY
-from shaper.decoding.reply import Reply
+from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
 from shaper.failures.judge import judge_exception

@@ -11,8 +11,8 @@ from shaper.api.request import Outgoing
 from shaper.api.steps import Send, Sleep, Steps
 from shaper.api.transport import Exchange
 from shaper.decoding.reply import Reply
+from shaper.failures.failure import Verdict
 from shaper.failures.judge import judge_redirect
-from shaper.failures.verdict import Verdict
 from shaper.failures.writes import after_retry
 from shaper.pipeline.page import Reading
 from shaper.pipeline.shape import read

@@ -26,15 +26,14 @@ from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words
 from shaper.held.stores import MemoryStore
 from shaper.pipeline.holding import Store
-from shaper.pipeline.result import Result
-from shaper.pipeline.shaped import announced, refused
+from shaper.pipeline.result import Result, announced, refused
 from shaper.pipeline.waiting import Waiting
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
 from shaper.redaction.variables import secrets_among
-from shaper.render.budget import NO_LIMIT, fit_lines
-from shaper.render.label import label
-from shaper.values.escape import escape
+from shaper.render.draft import NO_LIMIT, fit_lines
+from shaper.render.notices import label
+from shaper.values.inline import escape
 from shaper.wording.call import Call
 
 

@@ -7,10 +7,8 @@ from shaper.api.links import Links
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.errors import CallStopped, Phrase
 from shaper.pipeline.page import Reading
-from shaper.profile.paging import Paging
-from shaper.profile.params import Param
-from shaper.profile.placeholders import arguments_in
 from shaper.profile.plan import Plan
+from shaper.profile.request import Paging, Param, arguments_in
 from shaper.values.plain import plain
 from shaper.wording.call import Call, arguments_text
 

@@ -11,15 +11,13 @@ import anyio
 from shaper.api.flow import Flow
 from shaper.api.sign_in import SignIn
 from shaper.api.steps import Approve, Send, Steps
-from shaper.api.tls import Certificates
-from shaper.api.transport import Client, Transport
-from shaper.calls.runner import Options, Runner
-from shaper.calls.signature import publish
+from shaper.api.transport import Certificates, Client, Transport
+from shaper.calls.runner import Options, Runner, publish
 from shaper.errors import ProfileError
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Wait
-from shaper.profile.description import describe_tool, tool_name
+from shaper.profile.folder import describe_tool, tool_name
 from shaper.profile.plan import ProfileLike, plan_for
 
 Approval = Callable[[str], Any]

@@ -1,24 +1,143 @@
-"""The only code that touches the network: one exchange, sync or async, with bounded time and size."""
+"""The only code that touches the network: one exchange, sync or async, with its TLS, pool and deadline.
 
+Its time-outs are for each read, so a server that drips its headers would never meet one. The `trace` extension hands
+over each new connection, in the shared pool or in a caller's own client, and that is where both are added.
+"""
+
+import asyncio
 import copy
+import errno
 import logging
+import os
 import ssl
 import time
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, closing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, aclosing, closing, contextmanager
 from contextvars import ContextVar
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from ssl import SSLContext
 from typing import Any, NamedTuple, Protocol
 
 import anyio
 import httpx2
 
-from shaper.api import connections
-from shaper.api.pools import shared_async_client, shared_client
 from shaper.api.request import Outgoing
-from shaper.api.tls import Certificates
-from shaper.decoding.limits import MAX_BODY, too_large
+from shaper.api.templates import Filler, read_variables
+from shaper.decoding.reply import MAX_BODY, too_large
+from shaper.errors import CallStopped
+from shaper.failures.exceptions import NotCarriedOut
+from shaper.failures.judge import failure_in_words
+from shaper.profile.auth import Tls
+from shaper.profile.request import variables_in
 from shaper.redaction.credentials import is_credential_parameter, secrets_in_cookies
 from shaper.redaction.redactor import Redactor
+from shaper.wording.words import Words
+
+
+class Certificates:
+    def __init__(self, tls: Tls, words: Words) -> None:
+        self._templates, self._words = tls.model_dump(exclude_none=True), words
+        self._variables = variables_in(self._templates)
+
+    def context(self) -> ssl.SSLContext:
+        """The same one for the same files, until one is renewed. Raises NotCarriedOut if they cannot be used."""
+        try:
+            filled = Filler({}, read_variables(self._variables)).structure(self._templates) or {}
+            password = filled.pop("password", "")
+            files = {key: os.path.expanduser(path) for key, path in filled.items()}
+            return _context(tuple(_written_at(key, path) for key, path in files.items()), password, **files)
+        except CallStopped as stop:
+            raise NotCarriedOut(failure_in_words(stop, self._words)) from None
+
+
+def _written_at(key: str, path: str) -> int:
+    with _blaming(f"tls.{key}"):
+        return os.stat(path).st_mtime_ns
+
+
+@cache
+def _context(_written: object, password: str, ca: str = "", cert: str = "", key: str = "") -> ssl.SSLContext:
+    with _blaming("tls.ca"):
+        context = ssl.create_default_context(cafile=ca) if ca else httpx2.create_ssl_context()
+    if cert:
+        with _blaming("tls.cert, tls.key"):
+            # Given None for a password, OpenSSL would ask for one on the terminal.
+            context.load_cert_chain(cert, key or None, password)
+    return context
+
+
+@contextmanager
+def _blaming(key: str) -> Iterator[None]:
+    try:
+        yield
+    except ssl.SSLError as error:
+        raise CallStopped("credentials", "tls_not_pem", key=key, cause=error.reason or "PEM") from None
+    except OSError as error:
+        code = errno.errorcode.get(error.errno or 0, "")
+        raise CallStopped("credentials", "tls_unreadable", key=key, cause=error.strerror, code=code) from None
+
+
+# A forked worker that used its parent's pool would read from the same sockets as its siblings, so the process is in
+# each key. The inherited pools are kept, since closing an async one would unhook it from the parent's event loop.
+_AsyncKey = tuple[int, asyncio.AbstractEventLoop, SSLContext | None]
+_async_pools: dict[_AsyncKey, tuple[httpx2.AsyncClient, AsyncIterator[httpx2.AsyncClient]]] = {}
+
+
+def shared_client(context: SSLContext | None) -> httpx2.Client:
+    return _client_of(os.getpid(), context)
+
+
+async def shared_async_client(context: SSLContext | None) -> httpx2.AsyncClient:
+    key = os.getpid(), asyncio.get_running_loop(), context
+    if key not in _async_pools:
+        lifetime = _until_the_loop_ends(key, httpx2.AsyncClient(**_settings(context)))
+        _async_pools[key] = await anext(lifetime), lifetime
+    return _async_pools[key][0]
+
+
+@cache
+def _client_of(_process: int, context: SSLContext | None) -> httpx2.Client:
+    return httpx2.Client(**_settings(context))
+
+
+async def _until_the_loop_ends(key: _AsyncKey, client: httpx2.AsyncClient) -> AsyncIterator[httpx2.AsyncClient]:
+    """A loop that shuts down closes its async generators, which is the only hook that it offers."""
+    try:
+        yield client
+    finally:
+        del _async_pools[key]
+        await client.aclose()
+
+
+def _settings(context: SSLContext | None) -> dict[str, Any]:
+    """A pool is shared by every tool and conversation, so it must remember no one's cookies."""
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    return {"cookies": no_cookies, "verify": context or True}
+
+
+deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+_OPENINGS = (".connect_tcp.complete", ".connect_unix_socket.complete", ".start_tls.complete")
+
+
+def guard_new_connection(event: str, details: dict[str, Any]) -> None:
+    if not event.endswith(_OPENINGS):
+        return
+    stream, opener = details["return_value"], os.getpid()
+    read, get_extra_info = stream.read, stream.get_extra_info
+
+    def read_by_the_deadline(max_bytes: int, timeout: float | None = None) -> Any:
+        if (end := deadline.get()) is not None and (timeout := end - time.monotonic()) <= 0:
+            raise TimeoutError
+        return read(max_bytes, timeout)
+
+    def stale_after_a_fork(name: str) -> Any:
+        # A pool takes an idle connection that is readable for one that the server closed, and opens another.
+        return True if name == "is_readable" and os.getpid() != opener else get_extra_info(name)
+
+    stream.read, stream.get_extra_info = read_by_the_deadline, stale_after_a_fork
+
 
 _HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
 _GRACE = 0.05  # seconds for the client's own time-out to come first, since that tells whether it ever connected
@@ -62,11 +181,11 @@ class Transport:
     def __init__(self, client: Client | None, seconds: float, certificates: Certificates | None = None) -> None:
         self._client, self._seconds, self._certificates = client, seconds, certificates
         self._async_extensions = {"timeout": httpx2.Timeout(seconds).as_dict()}
-        self._extensions = self._async_extensions | {"trace": connections.guard_new_connection}
+        self._extensions = self._async_extensions | {"trace": guard_new_connection}
 
     def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
         body = _Body(self._seconds)
-        masking, timing = _redactor.set(redactor), connections.deadline.set(body.deadline)
+        masking, timing = _redactor.set(redactor), deadline.set(body.deadline)
         try:
             with self._open(Outgoing.of(request)) as response:
                 for chunk in response.iter_bytes():
@@ -76,7 +195,7 @@ class Transport:
             return Exchange(error)
         finally:
             _redactor.reset(masking)
-            connections.deadline.reset(timing)
+            deadline.reset(timing)
 
     async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
         body, masking = _Body(self._seconds), _redactor.set(redactor)

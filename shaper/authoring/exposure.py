@@ -5,7 +5,7 @@ from typing import Any
 
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.redaction.credentials import is_credential_name
 from shaper.redaction.forms import known_tokens
 from shaper.redaction.redactor import NO_SECRETS

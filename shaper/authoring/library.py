@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shaper.profile.base import LeanSchema
 from shaper.profile.files import search_folders
 from shaper.profile.folder import Loaded, read_folder
 from shaper.profile.model import Profile
-from shaper.profile.schema import LeanSchema
 
 
 class Entry(NamedTuple):

@@ -6,10 +6,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from shaper.decoding.limits import MAX_BODY
-from shaper.decoding.reply import Reply
+from shaper.decoding.reply import MAX_BODY, Reply
+from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
-from shaper.pipeline.shaped import Shaped
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call
 

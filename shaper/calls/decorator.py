@@ -6,10 +6,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Gener
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
 from shaper.calls.media import parts_of
-from shaper.calls.runner import Options, Runner
-from shaper.calls.signature import publish, resolved_signature
+from shaper.calls.runner import Options, Runner, publish, resolved_signature
 from shaper.decoding.reply import PLAIN_BODIES
-from shaper.pipeline.collector import Collector
+from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.profile.plan import ProfileLike
 from shaper.wording.call import Call

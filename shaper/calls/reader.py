@@ -6,8 +6,7 @@ from typing import Any, Literal, Unpack
 
 from msgspec.structs import replace
 
-from shaper.calls.runner import Options, Runner
-from shaper.calls.signature import publish
+from shaper.calls.runner import Options, Runner, publish
 from shaper.failures.exceptions import log_exception
 from shaper.held.stores import is_async_store
 from shaper.pipeline.held_result import Held, read_held

@@ -21,7 +21,7 @@ from shaper.measure.showcase import showcase
 from shaper.profile.files import BUNDLED, profile_files
 from shaper.profile.plan import ProfileLike, plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY, saving_text
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 _SYNTHETIC = "These samples are synthetic. Try a response of your own: `shaper bench FILE`."
 _HOW_TO_SEE_DETAILS = "For each response's steps and costliest fields, add --details or --html FILE."

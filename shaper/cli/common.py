@@ -11,9 +11,8 @@ from cyclopts import Parameter
 
 from shaper.authoring.samples import Sample
 from shaper.cli import UsageError
-from shaper.decoding.limits import MAX_BODY
-from shaper.pipeline.result import Result
-from shaper.pipeline.savings import NO_BASELINE
+from shaper.decoding.reply import MAX_BODY
+from shaper.pipeline.result import NO_BASELINE, Result
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
 
 ProfileOption = Annotated[str | None, Parameter(name=["--profile", "-p"], help="A profile's name or path.")]

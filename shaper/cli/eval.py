@@ -25,7 +25,7 @@ from shaper.measure.json_lines import UnusableInput
 from shaper.profile.files import find
 from shaper.profile.plan import plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY, Tokenizer, get_tokenizer
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 _GENERATED_CASES = 20
 _INTERRUPTED = 130

@@ -9,7 +9,7 @@ from shaper.authoring.openapi.text import one_line
 from shaper.cli import UsageError
 from shaper.cli.options import Flag, Repeated
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
-from shaper.values.garbage import kept_for_good
+from shaper.values.exact_json import kept_for_good
 
 _LONG_LIST_TOKENS = 20_000
 

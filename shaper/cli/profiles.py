@@ -5,7 +5,7 @@ from shaper.cli.common import print_json
 from shaper.cli.options import Flag
 from shaper.errors import ProfileError
 from shaper.profile.files import BUNDLED
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 
 def run(*, schema: Flag = False) -> int:

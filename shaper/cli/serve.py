@@ -6,7 +6,7 @@ from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
 from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
-from shaper.values.garbage import kept_for_good
+from shaper.values.exact_json import kept_for_good
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 

@@ -9,7 +9,7 @@ from shaper.measure.figures import BASELINES, token_count
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.stats import Stats, Totals, sum_up
 from shaper.tokens import saving_text, share_text
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 _SUGGESTED = 5
 

@@ -1,22 +1,110 @@
 """A whole body, as bytes or text, turned into data."""
 
+import html
+import io
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
-from shaper.decoding.charsets import declared_charset, text_of_body
-from shaper.decoding.embedded import Around, data_in
-from shaper.decoding.html import is_html, page_title
-from shaper.decoding.json_text import STARTS_JSON, read_json, read_lines
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import Around, data_in, json_in
 from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
-from shaper.errors import CallStopped
+from shaper.errors import CallStopped, Phrase
 from shaper.profile.plan import Plan
+from shaper.values.charset_labels import codec_for
+from shaper.values.exact_json import parse_json
 from shaper.values.patterns import pattern
 from shaper.values.plain import Rows
+
+_CHARSET = re.compile(r"""charset\s*+=\s*+["']?([\w.:-]+)""", re.IGNORECASE)
+
+
+_DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
+
+
+# Two syllables of EUC-KR, or an accented letter of UTF-8.
+_MISREAD_AS_LATIN = re.compile(r"(?:[°-È][¡-þ]){2}|[Â-Å][\xa0-\xbf]")
+
+
+def declared_charset(plan: Plan, headers: Mapping[str, str]) -> str | None:
+    match = _CHARSET.search(headers.get("content-type", "")) if headers else None
+    return plan.encoding or (match[1] if match else None)
+
+
+def text_of_body(body: bytes, charset: str | None) -> str:
+    codec: str = json.detect_encoding(body)
+    declaration = _DECLARATION.match(body)
+    charset = charset or (declaration[1].decode() if declaration else None)
+    with suppress(LookupError):  # as in a browser, a label that names no charset is passed over
+        codec = codec_for(charset) if charset and codec == "utf-8" else codec
+    try:
+        text = body.decode(codec, "surrogatepass")
+    except UnicodeError:
+        raise CallStopped("undecodable", "wrong_charset", charset=charset or "UTF-8") from None
+    if not codec.startswith("utf") and not body.isascii() and _is_misread(body, text):
+        raise CallStopped("undecodable", "wrong_charset", charset=charset)
+    return text
+
+
+def _is_misread(body: bytes, text: str) -> bool:
+    """A legacy charset accepts almost any bytes, so a wrong one shows only in what comes out."""
+    if _MISREAD_AS_LATIN.search(text):
+        return True
+    as_utf8 = body.decode(errors="replace")
+    return "\ufffd" not in as_utf8 and max(as_utf8) >= "\u0800"
+
+
+_HTML = pattern(
+    r"\s*+(?:<\?xml[^>]*+>\s*+)?(?><!--.{0,2000}?-->\s*+){0,5}"
+    r"<(?:!doctype\s+html|html|head|script|meta|h1|center|br|body>\s*<(?:h1|p|div|center))[\s>/]",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+def is_html(text: str) -> bool:
+    return _HTML.match(text) is not None
+
+
+def page_title(text: str) -> str:
+    match = re.search(r"<(?:title|h1)[^<>]*>([^<]{1,200})", text[:20_000], re.IGNORECASE)
+    return html.unescape(match[1]).strip() if match else ""
+
+
+# Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
+STARTS_JSON = re.compile(
+    r"""\s*+ (?:\[\s*+){0,4} (?:
+        \{\s*+ (?:["}]|$)
+      | \[\s*+ (?: " | $ | (?:\[\s*+){4} | (?:[-+.\deE]++|true|false|null)? \s*+ (?: , | \]\s*+(?:$|[,\]]) ) )
+    ) | \s*+"[\[{<]""",
+    re.VERBOSE,
+)
+
+
+def read_json(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data" and "\n" not in text[: error.pos].strip() and "\n" in text[: error.pos]:
+            return read_lines(text)
+        cause = Phrase("syntax_at", fault=error.msg.removesuffix(" at"), line=error.lineno, column=error.colno)
+    except ArithmeticError:
+        cause = Phrase("number_out_of_range")
+    raise CallStopped("undecodable", "broken", kind="JSON", cause=cause)
+
+
+def read_lines(text: str) -> list[Any]:
+    rows = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        try:
+            rows += [parse_json(line)] if line.strip() else []
+        except (ValueError, ArithmeticError):
+            raise CallStopped("undecodable", "broken", kind="NDJSON", cause=Phrase("on_line", line=number)) from None
+    return rows
+
 
 _KINDS = {"ndjson": "ndjson", "jsonl": "ndjson", "csv": "csv", "tab-separated": "csv", "json": "json", "xml": "xml"}
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
@@ -106,7 +194,7 @@ def _parse(text: str, kind: str, plan: Plan, wanted: Tree) -> Document:
 
 def _sheet(text: str, plan: Plan) -> Document:
     """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
-    from shaper.decoding.sheet import read_sheet
+    from shaper.decoding.csv import read_sheet
 
     trails = [trail for column in plan.columns + plan.extra_columns for trail in column.reads]
     wanted = [key for trail in trails for key in trail[:1] if type(key) is str]

@@ -9,9 +9,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from shaper.decoding.body import Document, decode_body
-from shaper.decoding.charsets import declared_charset, text_of_body
-from shaper.decoding.json_text import read_json
+from shaper.decoding.body import Document, declared_charset, decode_body, read_json, text_of_body
 from shaper.decoding.wanted import Tree, envelope_trails, row_trails, tree_of
 from shaper.paths.trails import Trail, Wildcard, keys_in
 from shaper.profile.plan import Plan

@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from shaper.decoding.wanted import Tree
 from shaper.errors import CallStopped, Phrase
-from shaper.values.garbage import uncollected
+from shaper.values.exact_json import uncollected
 from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
 

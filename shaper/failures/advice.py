@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from shaper.failures.failure import Failure
 from shaper.redaction.redactor import Redactor
-from shaper.values.escape import escape
-from shaper.wording.masking import masking_notice
-from shaper.wording.words import Words
+from shaper.values.inline import escape
+from shaper.wording.words import Words, masking_notice
 
 MESSAGE_CHARS = 400
 REPEATS = 3

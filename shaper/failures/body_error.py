@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from shaper.paths.evaluate import child
 from shaper.paths.path import compile_path
-from shaper.profile.sections import Errors
+from shaper.profile.model import Errors
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import to_count
 from shaper.values.plain import as_list, plain, shallow

@@ -24,7 +24,7 @@ from shaper.failures.unfinished import UNFINISHED_SIGNS, unfinished_in
 from shaper.paths.evaluate import child, is_true
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
-from shaper.profile.sections import Errors
+from shaper.profile.model import Errors
 from shaper.values.compare import Incomparable
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.plain import as_list, shallow

@@ -1,8 +1,10 @@
-"""What a failure is, and how its kind is told from what the source says."""
+"""What is known of how a call went: the verdict, and the failure if there is one."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from shaper.errors import Retry
 
@@ -97,3 +99,28 @@ def reason_for(status: int | None, said: str) -> str:
     if by_words and (is_a_limit or (status == 500 and re.search(r"^\w+:\w+", said))):
         return by_words
     return _BY_STATUS.get(status, "unavailable" if status >= 500 else "rejected")
+
+
+# "accepted" is HTTP's 202. "unconfirmed" is a reply that is shown as it is, with no claim that the call did its work.
+Outcome = Literal["success", "accepted", "unconfirmed", "partial", "failure", "unknown"]
+
+
+class Verdict(Struct, frozen=True):
+    """A `failure` beside a write's success is why its reply cannot be shown."""
+
+    outcome: Outcome
+    failure: Failure | None = None
+    is_write: bool = False
+    nothing_found: bool = False  # there are no rows to show, whatever else the source sent
+    said: str = ""  # a sentence that quotes the source's own status and message, where the text needs it
+
+    @property
+    def has_data(self) -> bool:
+        return self.failure is None or self.outcome == "partial"
+
+    @property
+    def is_error(self) -> bool:
+        return self.outcome in ("failure", "unknown")
+
+
+SUCCESS = Verdict("success")

@@ -8,17 +8,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.decoding.body import decode_body
-from shaper.decoding.charsets import declared_charset, text_of_body
-from shaper.decoding.limits import check_limits
-from shaper.decoding.reply import Reply
+from shaper.decoding.body import declared_charset, decode_body, text_of_body
+from shaper.decoding.reply import Reply, check_limits
 from shaper.errors import CallStopped
 from shaper.failures.body_error import BodyError, describe
 from shaper.failures.exceptions import said_by
 from shaper.failures.failure import Failure, failure_for, reason_for
 from shaper.failures.statement import is_identified, statement_in
+from shaper.profile.model import Advice, Errors
 from shaper.profile.plan import Plan
-from shaper.profile.sections import Advice, Errors
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.inline import inline
 from shaper.values.numbers import to_number

@@ -3,16 +3,14 @@
 from urllib.parse import parse_qsl
 
 from shaper.decoding.body import Document
-from shaper.decoding.limits import too_deep
-from shaper.decoding.reply import Reply
+from shaper.decoding.reply import Reply, too_deep
 from shaper.errors import CallStopped, Phrase, ProfileCodeError, ToolError
 from shaper.failures.advice import quoting, without_credentials
 from shaper.failures.exceptions import failure_from, is_control_flow, log_exception
-from shaper.failures.failure import Failure, failure_for
+from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
 from shaper.failures.http import line_in, refusal_in, upstream_failure
 from shaper.failures.reported import Found
 from shaper.failures.statement import statement_in
-from shaper.failures.verdict import SUCCESS, Verdict
 from shaper.failures.weighing import Weighing
 from shaper.failures.writes import ACCEPTED, verdict_on_failure
 from shaper.profile.plan import Plan

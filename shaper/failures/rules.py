@@ -5,7 +5,7 @@ from typing import Any
 
 from shaper.errors import CallStopped, call_profile_code
 from shaper.paths.path import compile_path
-from shaper.profile.sections import Rule
+from shaper.profile.model import Rule
 from shaper.values.compare import Incomparable, order, total
 from shaper.values.numbers import is_blank, number_text
 from shaper.values.plain import plain

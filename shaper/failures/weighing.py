@@ -9,11 +9,10 @@ from shaper.decoding.reply import Reply
 from shaper.failures.advice import quoted_words, quoting, without_credentials
 from shaper.failures.body_error import BodyError
 from shaper.failures.envelopes import confirms_success
-from shaper.failures.failure import Failure, failure_for
+from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
 from shaper.failures.http import upstream_failure
 from shaper.failures.reported import Found, has_only_noes, has_values, is_data_beside, reported_error, statement_beside
 from shaper.failures.statement import Statement, is_only_a_statement, statement_in
-from shaper.failures.verdict import SUCCESS, Verdict
 from shaper.failures.writes import (
     ACCEPTED,
     CREATED,

@@ -5,8 +5,7 @@ from dataclasses import replace
 from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
 from shaper.failures.exceptions import never_connected
-from shaper.failures.failure import Failure
-from shaper.failures.verdict import Outcome, Verdict
+from shaper.failures.failure import Failure, Outcome, Verdict
 from shaper.profile.plan import Plan
 
 CREATED, ACCEPTED = 201, 202

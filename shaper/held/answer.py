@@ -10,23 +10,20 @@ from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words, judge_exception
-from shaper.held.answering import Answering, coverage, lacking
-from shaper.held.asked import Asked, asked_in
-from shaper.held.matches import matching_lines, matching_rows
+from shaper.held.answering import Answering, Asked, asked_in, coverage, lacking
 from shaper.held.opened import Opened, plan_with
-from shaper.held.pages import page_of_rows, shaped_part
-from shaper.held.pieces import json_piece, text_piece
-from shaper.held.search import Search
+from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
+from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.sql.mistakes import typed_columns
 from shaper.held.sql.sources import Mistake, Read, tables_named
 from shaper.held.tables import HeldTable
 from shaper.pipeline.held_result import HANDLE, Held
 from shaper.pipeline.page import Reading
-from shaper.pipeline.shaped import Shaped, advised, refused
+from shaper.pipeline.result import Shaped, advised, refused
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.plan import Plan
-from shaper.render.budget import largest_fitting
+from shaper.render.draft import largest_fitting
 from shaper.values.inline import scalar_text
 from shaper.wording.call import Call
 

@@ -1,30 +1,65 @@
-"""What every answer of read_result has: the label, what it covers, and a fit to the budget."""
+"""One read_result call: its arguments, and what every answer has."""
 
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped, Phrase
-from shaper.failures.failure import failure_for
-from shaper.failures.verdict import Verdict
-from shaper.held.asked import Asked
+from shaper.failures.failure import Verdict, failure_for
 from shaper.held.opened import Opened
 from shaper.held.tables import HeldTable, column_of
 from shaper.inference.position import Position
 from shaper.pipeline.page import Page, Reading
-from shaper.pipeline.shaped import Shaped, shown
+from shaper.pipeline.result import Shaped, shown
 from shaper.profile.plan import Plan
 from shaper.redaction.forms import MASK
-from shaper.render.budget import fit_lines
-from shaper.render.draft import Draft, Fitted, Notices, Table
+from shaper.render.draft import Draft, Fitted, Notices, Table, fit_lines
 from shaper.render.fit import fit
-from shaper.render.hints import reader_call
-from shaper.render.label import heading, label
+from shaper.render.notices import heading, label, reader_call
+from shaper.values.numbers import to_count, to_flag
 from shaper.values.plain import dump_json
 from shaper.wording.call import Call
+
+
+class Asked(Struct, frozen=True):
+    handle: str
+    sql: str = ""
+    path: str = ""
+    search: str = ""
+    offset: int = 0
+    raw: bool = False
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The arguments for the same call again."""
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+def asked_in(arguments: dict[str, Any]) -> Asked:
+    """Takes what a model sent. In strict mode it sends null, or an empty value, for an argument that it omits."""
+    names, given = Asked.__struct_fields__, {}
+    for name, value in arguments.items():
+        if name not in names:
+            raise CallStopped("bad_arguments", "argument_unknown", name=name, known=", ".join(names))
+        if value:
+            given[name] = _converted(name, value)
+    if not given.get("handle"):
+        raise CallStopped("bad_arguments", "argument_missing", name="handle", takes=Phrase("type_string"))
+    return Asked(**given)
+
+
+def _converted(name: str, value: Any) -> Any:
+    if name not in ("offset", "raw"):
+        return (" ".join(map(str, value)) if isinstance(value, list) else str(value)).strip()
+    if (converted := to_count(value) if name == "offset" else to_flag(value)) is None:
+        takes = Phrase("integer_from", least=0) if name == "offset" else "true, false"
+        raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=takes)
+    return converted
+
 
 _LONGEST_NAME = 200
 _NUMBERED_MASK = re.compile(rf"{re.escape(MASK)}#\d")

@@ -6,13 +6,13 @@ from itertools import chain
 from operator import getitem
 from typing import Any
 
-from shaper.decoding.strings import json_in, open_strings
+from shaper.decoding.embedded import json_in, open_strings
 from shaper.errors import CallStopped
 from shaper.held.tables import MAIN, HeldTable, bare
 from shaper.inference.outline import Outline, outline
 from shaper.inference.position import Position
 from shaper.inference.size import bulk_of
-from shaper.paths.mistakes import NotAPath
+from shaper.paths.functions import NotAPath
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
 from shaper.pipeline.held_result import ABSENT, Held, items_at

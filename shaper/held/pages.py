@@ -1,6 +1,9 @@
-"""More rows of what the first text showed, and a part of the response shown as a response would be."""
+"""Reading on: more rows of what the first text showed, a part of the response, or one long value in pieces."""
 
 import copy
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 from msgspec.structs import replace
@@ -17,12 +20,15 @@ from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import Held
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import Reading
+from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import write
-from shaper.pipeline.shaped import Shaped
-from shaper.profile.columns import Column, Nested
+from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
+from shaper.render.table import mark_as_data
 from shaper.values.dates import format_moment
+from shaper.values.inline import escape_json, escape_prose
+from shaper.values.plain import dump_json
 
 _MOST_COLUMNS = 12
 _TOKENS_FOR_NAMES = 150
@@ -110,3 +116,62 @@ def _with_unsent(values: list[Any], unsent: dict[int, int] | None, skip: int) ->
     for row, items in enumerate(lists, skip):
         items.unsent = unsent.get(row, 0)
     return lists
+
+
+def json_piece(value: Any, answering: Answering, notes: Sequence[str] = ()) -> Shaped:
+    """Minified JSON from the offset on. Where it is whole and nothing must be said of it, the text is that alone."""
+    text = _json(value)
+    held = answering.result.held
+    is_alone = not (notes or answering.asked.offset or held.partial or any(held.around) or answering.masking(text))
+    if is_alone and answering.result.plan.fits(text):
+        return answering.text(lambda _: [text], 0)
+    return _characters(text, answering, notes, str)
+
+
+def text_piece(text: str, answering: Answering, notes: Sequence[str] = ()) -> Shaped:
+    """Whole lines from the offset on. In a text of one line, the offset counts characters."""
+    if "\n" not in text:
+        return _characters(text, answering, notes, escape_prose)
+    plan, skip, lines = answering.result.plan, answering.asked.offset, text.split("\n")
+    answering.check_offset(len(lines))
+    rest = "\n".join(lines[skip : skip + plan.max_bytes])[: plan.max_bytes + 1]
+    line_ends = list(accumulate(len(line) + 1 for line in lines[skip : skip + rest.count("\n") + 1]))
+
+    def write(limit: int) -> list[str]:
+        count = bisect_right(line_ends, limit + 1)
+        if not count:  # JSON is read by the character, so the rest of so long a line is there
+            start = len(_json("\n".join([*lines[:skip], rest[:limit]]))) - len('"')
+            more = plan.words("read_whole", call=answering.again(start, raw=True))
+            return _framed(escape_prose(plan.words.clip(lines[skip], limit)), answering, [*notes, more])
+        footer = _footer("lines_shown", skip, skip + count, len(lines), answering)
+        return _framed(escape_prose(rest[: line_ends[count - 1] - 1]), answering, [*notes, *footer])
+
+    return answering.text(write, len(rest))
+
+
+def _characters(text: str, answering: Answering, notes: Sequence[str], escape: Callable[[str], str]) -> Shaped:
+    skip = answering.asked.offset
+    answering.check_offset(len(text))
+
+    def write(limit: int) -> list[str]:
+        footer = _footer("characters_shown", skip, skip + limit, len(text), answering)
+        return _framed(escape(text[skip : skip + limit]), answering, [*notes, *footer])
+
+    return answering.text(write, len(text) - skip)
+
+
+def _json(value: Any) -> str:
+    return escape_json(dump_json(value))
+
+
+def _footer(phrase: str, start: int, end: int, size: int, answering: Answering) -> list[str]:
+    words = answering.result.plan.words
+    if end - start == size:
+        return []
+    onward = words("call", call=answering.again(end)) if end < size else words("last_page")
+    return [f"{words(phrase, first=start + 1, last=end, count=size)} {onward}"]
+
+
+def _framed(piece: str, answering: Answering, notes: list[str]) -> list[str]:
+    marked = mark_as_data(piece, answering.result.plan.own_lines)
+    return [*answering.heading, marked, *answering.masking(piece), *answering.result.held.around[1], *notes]

@@ -1,14 +1,22 @@
 """Places to hold results and confirmations."""
 
 import inspect
+import os
+import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from shaper.held.lock import LOCK
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import never_blocks
+
+LOCK = threading.Lock()
+
+# A child has only the thread that forked. Were another inside an update, the child would wait for it for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release)
+
 
 _ENTRY_OVERHEAD = 300
 

@@ -5,11 +5,11 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import json_in
 from shaper.inference.fields import every_column
 from shaper.paths.trails import path_text
-from shaper.profile.columns import Column
-from shaper.render.hints import POSITION
+from shaper.profile.fields import Column
+from shaper.render.notices import POSITION
 from shaper.values.decimal_commas import with_decimal_points
 from shaper.values.names import squashed
 

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference.steps import (
     MISSING,
@@ -37,7 +37,7 @@ from shaper.inference.wrappers import (
     value_key,
 )
 from shaper.paths.trails import path_text
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.values.names import squashed
 from shaper.values.plain import OBJECTS, distinct
 

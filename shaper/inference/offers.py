@@ -19,7 +19,7 @@ from shaper.inference.steering import Steering, own_link
 from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import is_epoch, names_a_moment
 from shaper.inference.worth import kind_of, twin_stem, worth_of
-from shaper.profile.columns import Column, is_identifier
+from shaper.profile.fields import Column, is_identifier
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
 from shaper.values.plain import NUMBERS

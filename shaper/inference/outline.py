@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.nesting import branch_key, only_wraps, subject_keys, with_inner_tables

@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import json_in
 from shaper.inference.wrappers import date_from_parts, pair_keys, typed_value
 from shaper.values.richtext import to_text
 

@@ -13,7 +13,7 @@ from shaper.calls.media import parts_of
 from shaper.calls.reader import description
 from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
-from shaper.decoding.strings import json_in
+from shaper.decoding.embedded import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
 from shaper.proxy import reader_tool

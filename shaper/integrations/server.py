@@ -20,8 +20,7 @@ from shaper.errors import Phrase, ProfileError, suggestion
 from shaper.integrations.mcp import session_of
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
-from shaper.profile.description import common_language
-from shaper.profile.folder import load_folder
+from shaper.profile.folder import common_language, load_folder
 from shaper.profile.model import Profile
 from shaper.proxy import reader_tool
 from shaper.proxy.content import text_reply

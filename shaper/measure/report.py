@@ -15,7 +15,7 @@ from shaper.measure.rewrite import write_body
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import saving_text
-from shaper.values.escape import escape_prose
+from shaper.values.inline import escape_prose
 from shaper.values.plain import plain
 
 _RAW_CHARS = 20_000

@@ -1,4 +1,7 @@
-"""JMESPath's functions. Those that compare or add go by values/compare.py, and the rest are jmespath's own."""
+"""JMESPath's functions.
+
+Those that compare or add go by values/compare.py, and the rest are jmespath's own.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,8 +12,7 @@ from typing import Any
 from jmespath import functions
 from jmespath.exceptions import JMESPathError
 
-from shaper.errors import suggestion
-from shaper.paths.mistakes import NotAPath
+from shaper.errors import Phrase, suggestion
 from shaper.values.compare import Incomparable, amount, equal, extreme, ranked, total
 from shaper.values.exact_json import parse_json
 from shaper.values.inline import scalar_text
@@ -18,6 +20,16 @@ from shaper.values.kinds import Kind, read
 from shaper.values.numbers import is_blank, number_text, to_number
 from shaper.values.plain import dump_json
 from shaper.values.quantities import quantity_text
+from shaper.wording.words import words_for
+
+
+class NotAPath(ValueError):
+    """Its message is for a profile's author. A model that wrote the path is told `why`, in its own language."""
+
+    def __init__(self, phrase: str, /, **values: object) -> None:
+        self.why = Phrase(phrase, **values)
+        super().__init__(words_for("en").say(self.why))
+
 
 Getter = Callable[[Any], Any]
 

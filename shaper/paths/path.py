@@ -11,17 +11,17 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from shaper.paths.evaluate import (
+    MOST_COPIES,
     Node,
     child,
     compile_column,
     compile_condition,
     compile_node,
+    copies,
     plain_steps,
     truths,
 )
-from shaper.paths.functions import Getter
-from shaper.paths.growth import MOST_COPIES, copies
-from shaper.paths.mistakes import NotAPath
+from shaper.paths.functions import Getter, NotAPath
 from shaper.paths.trails import Trail, Wildcard, follow, keys_in
 from shaper.values.compare import Incomparable
 from shaper.values.plain import Rows

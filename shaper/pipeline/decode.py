@@ -6,11 +6,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document, decode_body
-from shaper.decoding.embedded import data_in
-from shaper.decoding.limits import check_limits
+from shaper.decoding.embedded import data_in, json_in, open_items, open_strings
 from shaper.decoding.pruning import Pruner
-from shaper.decoding.reply import Reply
-from shaper.decoding.strings import json_in, open_items, open_strings
+from shaper.decoding.reply import Reply, check_limits
 from shaper.failures.envelopes import SIGN_TRAILS, find_error
 from shaper.failures.status_words import says_success
 from shaper.failures.unfinished import envelope_way, unfinished_along, unfinished_trails

@@ -1,21 +1,118 @@
-"""Keeping a result for read_result. The caller of the stages does this, after them."""
+"""Keeping a result for read_result: all of it that a model may read, and no credential.
 
-from collections.abc import Awaitable
-from typing import Protocol
+The caller of the stages does this, after them.
+"""
 
-from msgspec.structs import replace
+from collections.abc import Awaitable, Iterable
+from typing import Any, Protocol
+
+from msgspec import Raw
+from msgspec.structs import asdict, replace
 
 from shaper.failures.exceptions import log_exception
-from shaper.pipeline.held_result import encode, new_handle
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Wildcard, path_text
+from shaper.pipeline.held_result import VERSION, Held, Shown, encode, new_handle
 from shaper.pipeline.page import Page
-from shaper.pipeline.result import Result
-from shaper.pipeline.shaped import Shaped, shown
-from shaper.pipeline.snapshot import snapshot
+from shaper.pipeline.result import Result, Shaped, shown
 from shaper.pipeline.waiting import Waiting, wait_for
+from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
+from shaper.redaction.redactor import Redactor, masked_values
+from shaper.render.draft import Table
 from shaper.render.fit import fit
-from shaper.render.hints import reader_call, selecting
+from shaper.render.notices import label, reader_call, selecting
+from shaper.render.source_words import quoted_words
+from shaper.values.plain import FRACTIONS, SCALARS, plain
 from shaper.wording.call import Call
+
+_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
+_ALWAYS_PLAIN = SCALARS - FRACTIONS  # a fraction may be NaN
+
+
+def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
+    page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
+    settings = {key: getattr(plan.profile, key) for key in _SETTINGS if key in plan.profile.model_fields_set}
+    if plan.template:
+        settings.pop("format", None)
+    cursor = page.position.cursor and redactor.link(page.position.cursor)
+    columns = table.columns[bool(table.standing_out) :]  # without the one that numbers the rows
+    held = Held(
+        VERSION,
+        settings,
+        redactor.wording(label(plan, call, page.as_of)),
+        asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
+        {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
+        plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
+        page.is_record,
+        partial=failure.message if failure else None,
+        around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
+        separator=page.separator,
+    )
+    if plan.columns:
+        return _with_whitelisted_rows(held, list(page.rows), [*columns, *plan.extra_columns], redactor.numbering())
+    return _with_response(held, page, plan, redactor.numbering())
+
+
+def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:
+    names, cells = [column.name for column in columns], [column.compared(rows) for column in columns]
+    unsent = {
+        column.name: {row: value.unsent for row, value in enumerate(values) if type(value) is Nested and value.unsent}
+        for column, values in zip(columns, cells, strict=True)
+        if column.inner
+    }
+
+    def encoded(cells: Iterable[Iterable[Any]]) -> bytes:
+        return encode([dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)])
+
+    cells = [values if _ALWAYS_PLAIN.issuperset(map(type, values)) else plain(values) for values in cells]
+    if redactor.may_mask((json := encoded(cells)).decode()):
+        json = encoded(
+            [redactor.field(value, is_nested=bool(column.inner)) for value in values]
+            for column, values in zip(columns, cells, strict=True)
+        )
+    whitelist = {column.name: column.path_text for column in columns}
+    unsent = {name: counts for name, counts in unsent.items() if counts}
+    return replace(held, rows=Raw(json), whitelist=whitelist, unsent=unsent)
+
+
+def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> Held:
+    """The whole response; and the rows too where they cannot be found in it again."""
+    if page.is_text:
+        return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
+    data = _masked(page, redactor) if page.is_masked else page.data
+    held = replace(held, response=Raw(page.json or encode(data)))
+    if not page.outline or (page.outline.is_record and not plan.query):
+        return held
+    name = "" if page.outline.is_record else page.outline.tables[0].name
+    if not plan.query and (steps := _steps_to_the_rows(page, data)) is not None:
+        return replace(held, table=name, rows_at=steps)
+    if not (plan.query or plan.rows):
+        return replace(held, table=name)
+    return replace(held, table=name, rows=Raw(encode(redactor.data(list(page.rows)))))
+
+
+def _steps_to_the_rows(page: Page, masked: Any) -> tuple[str | int, ...] | None:
+    """None unless the rows are a list of the response, just as it is there."""
+    assert page.outline
+    trail = page.outline.tables[0].trail
+    steps = tuple(step for step in trail if not isinstance(step, Wildcard))
+    path = compile_path(path_text(steps))
+    is_there = path.get(page.data) is page.rows and type(path.get(masked)) is list  # a key may have been masked
+    return steps if steps == trail and is_there else None
+
+
+def _masked(page: Page, redactor: Redactor) -> Any:
+    """The data without credentials, those too that only the header of a table of positional rows gives away."""
+    masks = dict(masked_values(page.headed_rows, redactor.data(page.headed_rows)))
+    return redactor.data(_replaced(page.data, masks) if masks else page.data)
+
+
+def _replaced(value: Any, masks: dict[Any, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, masks) for key, item in value.items()}
+    return [_replaced(item, masks) for item in value] if type(value) is list else masks.get(value, value)
+
 
 _MOST_EXTRAS_NAMED = 20
 

@@ -11,10 +11,9 @@ from shaper.inference.outline import around, outline
 from shaper.inference.tables import FoundTable
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, follow, path_text
-from shaper.pipeline.collector import Collector
 from shaper.pipeline.held_result import encode
 from shaper.pipeline.page import Page
-from shaper.pipeline.rows import page_of
+from shaper.pipeline.rows import Collector, page_of
 from shaper.profile.plan import Plan
 from shaper.values.plain import LazyList, as_plain
 from shaper.wording.call import Call

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from shaper.decoding.embedded import Around
 from shaper.decoding.reply import Reply
-from shaper.failures.verdict import Verdict
+from shaper.failures.failure import Verdict
 from shaper.inference.places import Layout
 from shaper.inference.position import Position
 from shaper.values.plain import Rows

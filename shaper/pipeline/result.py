@@ -1,13 +1,24 @@
-"""What `shape` returns."""
+"""What `shape` returns, what it was made from, and what it saved."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
 
-from shaper.failures.failure import Failure
-from shaper.profile.columns import Column
-from shaper.tokens import Savings
+from shaper.decoding.body import Document, decode_body
+from shaper.decoding.reply import MAX_BODY, PLAIN_BODIES, Reply
+from shaper.errors import CallStopped
+from shaper.failures.advice import MESSAGE_CHARS, advice_lines, without_credentials
+from shaper.failures.failure import Failure, Verdict
+from shaper.pipeline.page import NO_ROWS, Page, Reading
+from shaper.profile.fields import Column
+from shaper.profile.plan import Plan
+from shaper.render.draft import Draft, Fitted, fit_lines
+from shaper.render.notices import label, outcome_line
+from shaper.tokens import Savings, get_tokenizer
+from shaper.values.plain import dump_json, plain
+from shaper.wording.call import Call
 
 Status = Literal["ok", "empty", "error"]
 
@@ -50,3 +61,79 @@ class Result(Struct, frozen=True, dict=True, eq=False):
 
     def __repr__(self) -> str:
         return f"<Result {self.status}: {self.shown} of {self.received} rows, {len(self.text)} characters>"
+
+
+NO_BASELINE = "nothing"
+
+
+def count_savings(reply: Reply, plan: Plan, text: str) -> Savings:
+    """The tokens of the reply and of `text`. With no response to compare with, no saving is claimed."""
+    before, form = _baseline(reply, plan) or (text, NO_BASELINE)
+    return get_tokenizer(plan.profile.tokenizer).savings(before, text, form)
+
+
+def _baseline(reply: Reply, plan: Plan) -> tuple[str, str] | None:
+    """What the model would have read with no shaping, and the name of that form."""
+    body = reply.body
+    if body is None or (isinstance(body, bytes | str) and len(body) > MAX_BODY):
+        return None
+    try:
+        document = decode_body(body, plan, reply.headers) if isinstance(body, bytes | str) else Document(body)
+        if document.text is None:
+            return dump_json(plain(document.data)), "minified JSON"
+        return document.text, f"the {document.kind.upper() if document.kind != 'text' else 'text'} as it came"
+    except (CallStopped, RecursionError):
+        body = body.decode(errors="replace") if isinstance(body, bytes) else body
+        return (body, "the body as it came") if isinstance(body, str) else None
+
+
+class Shaped(Struct, frozen=True):
+    result: Result
+    reading: Reading
+    page: Page = NO_ROWS  # after filtering and sorting
+    draft: Draft | None = None  # None where no rows are shown because of a failure
+
+
+def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan) -> Shaped:
+    reply, verdict, position = reading.reply, reading.verdict, page.position
+    if type(reply.body) not in PLAIN_BODIES and page.data is reading.page.rows and page.data is not reply.body:
+        reply = Reply(page.data)  # an iterator is used up, so its rows stand for it
+    result = Result(
+        fitted.text,
+        "ok" if fitted.shown or fitted.is_cut or verdict.is_write or verdict.outcome != "success" else "empty",
+        partial(count_savings, reply, plan),
+        verdict.failure,
+        fitted.shown,
+        position.received,
+        position.total,
+        fitted.is_cut,
+        verdict.failure is not None,
+        fitted.columns,
+    )
+    return Shaped(result, reading, page, draft)
+
+
+def advised(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
+    """Words a failure as advice. `repeats` is how many times in a row the tool has met it."""
+    failure, words, went_through = reading.verdict.failure, plan.words, not reading.verdict.is_error
+    assert failure
+    head = [label(plan, call)] if plan.label else []
+
+    def write(limit: int) -> str:
+        if not went_through:
+            return "\n".join([*head, *advice_lines(failure, words, repeats, limit)])
+        why = words.listing([failure.message], 1, limit)
+        return "\n".join([outcome_line(reading.verdict, plan, call), *head, words("unreadable_reply", why=why)])
+
+    text, count = fit_lines(write, MESSAGE_CHARS, plan), partial(count_savings, reading.reply, plan)
+    return Shaped(Result(text, "ok" if went_through else "error", count, failure), reading)
+
+
+def refused(failure: Failure, call: Call) -> Reading:
+    """The reading of a call that failed before anything was sent."""
+    return Reading(Reply(), Verdict("failure", without_credentials(failure, call.failure_redactor())))
+
+
+def announced(text: str, plan: Plan, failure: Failure | None = None) -> Result:
+    """A text that stands for no response, such as a preview."""
+    return Result(text, "error" if failure else "ok", partial(count_savings, Reply(), plan), failure)

@@ -9,11 +9,10 @@ from shaper.inference.view import View
 from shaper.paths.trails import path_text
 from shaper.pipeline.parts import Parts
 from shaper.render.draft import Table
-from shaper.render.formats import mark_as_data
+from shaper.render.table import mark_as_data
 from shaper.render.view import Writer
-from shaper.values.escape import escape
-from shaper.values.inline import scalar_text
-from shaper.wording.masking import masking_notice
+from shaper.values.inline import escape, scalar_text
+from shaper.wording.words import masking_notice
 
 _LONGEST_CURSOR = 500
 

@@ -1,5 +1,6 @@
 """Checking, filtering, ordering and summing up all the rows received."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import compress
@@ -9,15 +10,61 @@ from msgspec.structs import replace
 
 from shaper.failures.rules import check_rules
 from shaper.pipeline.page import NO_ROWS, Page
-from shaper.pipeline.summary import aggregate
+from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
-from shaper.profile.query import Query
+from shaper.profile.query import Aggregate, Query
 from shaper.redaction.redactor import Redactor
-from shaper.values.compare import Incomparable
+from shaper.values.compare import Incomparable, by_measure, extreme, totals
 from shaper.values.decimal_commas import with_decimal_points
-from shaper.values.escape import escape, escape_json
+from shaper.values.inline import escape, escape_json, inline
+from shaper.values.numbers import is_blank, number_text, to_number
 from shaper.values.plain import Rows, dump_json, plain
+from shaper.values.quantities import quantity_text
 from shaper.wording.call import Call
+
+_GROUPS = 10
+_VALUE_CHARS = 60
+
+
+def aggregate(wanted: Aggregate, shown: list[Any], plan: Plan, redactor: Redactor, compared: list[Any]) -> str:
+    """`shown` and `compared` are the same rows, but for the spelling of decimal commas."""
+    column = wanted.column
+    if column is None:
+        return str(len(shown))
+    if wanted.function == "count":
+        return _counts(plain(column.read(shown)), column, plan, redactor)
+    values = [
+        item for value in plain(column.compared(compared)) for item in (value if type(value) is list else [value])
+    ]
+    if wanted.function == "sum":
+        texts = [quantity_text(number_text(number), unit) for unit, number in totals(values).items()]
+        return redactor.wording(", ".join(texts)) or "-"
+    found = ((group, extreme(group, greatest=wanted.function == "max")) for group in by_measure(values))
+    extremes = [group[index] for group, index in found if index is not None]
+    return ", ".join(_text(_without_groups(each), column, plan, redactor) for each in extremes) or "-"
+
+
+def _counts(values: list[Any], column: Column, plan: Plan, redactor: Redactor) -> str:
+    """Values are counted before they are masked, so that two credentials are not taken for one."""
+    present = [value for value in values if not is_blank(value)]
+    texts = list(map(inline, present))
+    counts, value_of = Counter(texts), dict(zip(texts, present, strict=True))
+    listed = ", ".join(
+        f"{_text(value_of[text], column, plan, redactor)}: {count}" for text, count in counts.most_common(_GROUPS)
+    )
+    return f"{listed} {plan.words('and_more', count=len(counts) - _GROUPS)}" if len(counts) > _GROUPS else listed or "0"
+
+
+def _without_groups(value: Any) -> Any:
+    return to_number(value) if type(value) is str and "," in value and to_number(value) is not None else value
+
+
+def _text(value: Any, column: Column, plan: Plan, redactor: Redactor) -> str:
+    """With no whitelist, nobody has vetted the column, so its name may mark its values as credentials."""
+    name = column.path_text
+    text = inline(redactor.field(value) if plan.columns else redactor.data({name: value})[name])
+    return plan.words.clip(text, _VALUE_CHARS) if to_number(value) is None else text
+
 
 _SUMMARY_CHARS = 2000
 _CULPRIT_CHARS = 60

@@ -7,15 +7,13 @@ from typing import Any
 from shaper.decoding.reply import Reply, reply_from
 from shaper.failures.judge import judge, judge_exception, judge_refusal
 from shaper.failures.writes import after_the_reply
-from shaper.pipeline.choose import cap, choose
+from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
-from shaper.pipeline.frame import label_for, notices_for
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import NO_ROWS, Page, Reading
-from shaper.pipeline.result import Result
+from shaper.pipeline.result import Result, Shaped, advised, shown
 from shaper.pipeline.select import select
-from shaper.pipeline.shaped import Shaped, advised, shown
 from shaper.pipeline.waiting import complete
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.render.draft import Draft

@@ -11,11 +11,10 @@ from shaper.inference.steps import take, without_missing
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
-from shaper.render.formats import lay_out, mark_as_data
+from shaper.render.table import lay_out, mark_as_data
 from shaper.render.view import Writer
 from shaper.tokens import estimate
-from shaper.values.escape import escape, escape_json
-from shaper.values.inline import inline
+from shaper.values.inline import escape, escape_json, inline
 from shaper.values.plain import dump_json
 
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response

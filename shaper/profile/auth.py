@@ -6,8 +6,7 @@ from pydantic import Field as Key
 from pydantic import PositiveFloat, model_validator
 
 from shaper.profile.base import AnyCase, OneOrMany, PathText, Section
-from shaper.profile.placeholders import arguments_in
-from shaper.profile.request import CONTENT_TYPES, Body, BodyFormat, Method, Request, body_as_template
+from shaper.profile.request import CONTENT_TYPES, Body, BodyFormat, Method, Request, arguments_in, body_as_template
 
 _RENEWAL = ("expires_in", "expired_status", "expired_when", "send")
 _TOKEN_PLACES = ("token_path", "token_header", "token_cookie")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shaper.errors import ProfileError, suggest
-from shaper.profile.placeholders import literal
+from shaper.profile.request import literal
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the library inside the package; a checkout keeps it at the top level.

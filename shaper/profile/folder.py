@@ -1,11 +1,17 @@
-"""A folder of profiles: its tools, and the bases that they share."""
+"""A folder of profiles: its tools as a model is told of them, and the bases that they share."""
 
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from shaper.errors import ProfileError
 from shaper.profile.files import profile_files, read_file
 from shaper.profile.model import Profile
+from shaper.values.names import name_key
+from shaper.wording.words import words_for
 
 _API_TABLES = ("request", "auth", "tls", "paging")
 
@@ -62,3 +68,42 @@ def _is_a_tool(keys: dict[str, Any], profile: Profile | ProfileError) -> bool:
 
 def _has(table: object, key: str) -> bool:
     return isinstance(table, dict) and key in table
+
+
+_LONGEST_NAME = 64
+
+
+def tool_name(profile: Profile) -> str:
+    return portable_name(profile.name or "tool")
+
+
+def portable_name(name: str, longest: int = _LONGEST_NAME) -> str:
+    """A name that every host accepts: short, and of ASCII letters, digits and `_`. 재고-조회 is jaego_johoe."""
+    if not name.isascii():
+        from anyascii import anyascii  # here, so that `import shaper` does not load it
+
+        name = re.sub(r"[^\x00-\x7f]+", lambda run: anyascii(run[0]).lower(), unicodedata.normalize("NFC", name))
+    key, ending = name_key(name), f"_{digest_of(name)}"
+    return key if 0 < len(key) <= longest else key[: longest - len(ending)] + ending
+
+
+def digest_of(text: str) -> str:
+    """A few characters that tell names apart."""
+    return f"{zlib.crc32(text.encode(errors='replace')):08x}"[:6]
+
+
+def common_language(profiles: Iterable[Profile]) -> str:
+    """The language for what several tools share, such as their reader's description."""
+    languages = {profile.language for profile in profiles}
+    return languages.pop() if len(languages) == 1 else "en"
+
+
+def describe_tool(profile: Profile) -> str:
+    """The description that a model routes by."""
+    words, tool = words_for(profile.language), profile.tool
+    lines = [tool.description, tool.use_when and words("use_when", text=tool.use_when)]
+    spell = portable_name if profile.request else str  # a proxied tool keeps the name that its server gave it
+    lines += [words("not_for", case=case, tool=spell(other)) for other, case in tool.not_for.items()]
+    if profile.request and profile.writes and tool.preview:
+        lines.append(words("previews"))
+    return "\n".join(filter(None, lines))

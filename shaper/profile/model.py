@@ -3,28 +3,81 @@
 import keyword
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
 from pydantic import Field as Key
+from pydantic.json_schema import SkipJsonSchema
 
-from shaper.errors import ProfileError, suggest
+from shaper.errors import ProfileError, Retry, suggest
 from shaper.profile import files
 from shaper.profile.auth import Auth, Tls
-from shaper.profile.base import AnyCase, Charset, OneOrMany, PathText, Section, TemplateText
-from shaper.profile.columns import compile_columns
-from shaper.profile.fields import Fields
-from shaper.profile.paging import Paging, added_arguments
-from shaper.profile.params import Param
-from shaper.profile.placeholders import arguments_in
+from shaper.profile.base import AnyCase, Charset, Code, OneOrMany, PathText, Section, TemplateText
+from shaper.profile.fields import Fields, compile_columns
 from shaper.profile.query import Query
-from shaper.profile.request import Request
-from shaper.profile.sections import Errors, Rule, Tool
+from shaper.profile.request import Paging, Param, Request, added_arguments, arguments_in
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
-from shaper.wording.template import Template
-from shaper.wording.words import words_for
+from shaper.wording.words import Template, words_for
+
+
+class Advice(Section):
+    advice: str | None = Key(default=None, description="What the model should do next.")
+    retry: Annotated[Retry | None, AnyCase] = None
+
+
+class Errors(Section):
+    """How the source reports a failure inside a successful response."""
+
+    when: PathText | None = Key(default=None, description="True for a failure.")
+    code: PathText | None = None
+    message: PathText | None = None
+    success: Annotated[list[Code], OneOrMany] = Key(default=[], description="Any other code is a failure.")
+    empty: Annotated[list[Code], OneOrMany] = Key(default=[], description='Codes that mean "nothing found".')
+    codes: dict[Code, Advice] = Key(default={}, description="Advice by the source's code or HTTP status.")
+
+    @model_validator(mode="after")
+    def _codes_have_a_path(self) -> Self:
+        if (self.success or self.empty) and not self.code:
+            raise ValueError("success and empty need code, the path to the source's code")
+        return self
+
+
+class Rule(Section):
+    """A condition that a well-formed response must also meet."""
+
+    on: Annotated[Literal["row", "response"], AnyCase] = "row"
+    present: PathText | None = None
+    sum: PathText | None = None
+    equals: PathText | None = None
+    date: PathText | None = None
+    not_before: PathText | None = None
+    check: SkipJsonSchema[Callable[[Any], Any] | None] = None
+    message: str | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        given = {key for key, value in self if value is not None} - {"on", "message"}
+        if given not in ({"present"}, {"sum", "equals"}, {"date", "not_before"}, {"check"}):
+            raise ValueError("a rule is one of: present; sum with equals; date with not_before; check")
+        return self
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for path in (self.present, self.sum, self.equals, self.date, self.not_before) if path]
+
+
+class Tool(Section):
+    """What a model needs in order to choose this tool, and whether it changes data."""
+
+    description: str = ""
+    use_when: str = ""
+    not_for: dict[str, str] = Key(default={}, description="Another tool's name, and the case that is its job.")
+    writes: bool | None = None
+    preview: bool = Key(default=True, description="Whether a write needs a confirmed preview.")
+
 
 FORMATS = ("markdown", "tsv", "csv", "records", "json", "sentence")
 

@@ -10,12 +10,11 @@ from zoneinfo import ZoneInfo
 
 from shaper.errors import ProfileError
 from shaper.paths.path import Path, compile_path
-from shaper.profile.columns import compile_columns
+from shaper.profile.fields import compile_columns
 from shaper.profile.model import Profile
 from shaper.profile.query import Query
 from shaper.tokens import get_tokenizer
-from shaper.wording.template import Template, opening_pattern
-from shaper.wording.words import words_for
+from shaper.wording.words import Template, opening_pattern, words_for
 
 ProfileLike = Profile | str | os.PathLike[str] | None
 

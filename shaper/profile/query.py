@@ -8,7 +8,7 @@ from shaper.errors import suggest
 from shaper.paths.functions import Getter
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.values.compare import ranked
 
 _AGGREGATE = re.compile(r"\s*(count|sum|min|max)\s*(?:\(\s*(.*?)\s*\))?\s*", re.IGNORECASE)

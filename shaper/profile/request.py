@@ -1,13 +1,61 @@
-"""A profile's [request]."""
+"""A profile's [request], [params] and [paging], and the placeholders in their texts."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Key
-from pydantic import PositiveFloat, model_validator
+from pydantic import FiniteFloat, PositiveFloat, PositiveInt, model_validator
 
+from shaper.errors import suggest
 from shaper.profile.base import AnyCase, Charset, Section
-from shaper.profile.placeholders import PLACEHOLDER, arguments_in, with_selections_as_text
+
+# `${NAME}` is an environment variable, `{name}` an argument, and `{{}` and `{$}` are `{` and `$`.
+# Any other brace is text, so JSON and GraphQL need no doubling.
+PLACEHOLDER = re.compile(r"\$\{(?P<variable>[A-Za-z_]\w*)\}|\{(?P<argument>\w+)\}|\{(?P<literal>[{$])\}")
+_NEEDS_ESCAPE = re.compile(r"\{(?=(?:\w*|[{$])(?:\}|\Z))|[{$]\Z")
+_GRAPHQL_TOKEN = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*|[()]|(?<!\$)\{\w+\}')
+
+
+def literal(text: str) -> str:
+    """The template that stands for exactly this text, whatever placeholder is written after it."""
+    return _NEEDS_ESCAPE.sub(r"{\g<0>}", text)
+
+
+def arguments_in(template: Any) -> list[str]:
+    """The arguments that a text, or the texts of a table or list, name."""
+    return _named("argument", template)
+
+
+def variables_in(template: Any) -> list[str]:
+    """The same for environment variables."""
+    return _named("variable", template)
+
+
+def with_selections_as_text(document: str) -> str:
+    """A GraphQL document as a template. Values stand in parentheses, so `{name}` outside them selects a field."""
+    depth = 0
+
+    def rewrite(token: re.Match[str]) -> str:
+        nonlocal depth
+        depth += (token[0] == "(") - (token[0] == ")")
+        return token[0] if depth else literal(token[0])
+
+    return document if PLACEHOLDER.fullmatch(document) else _GRAPHQL_TOKEN.sub(rewrite, document)
+
+
+def _named(kind: str, template: Any) -> list[str]:
+    found = (match[kind] for text in _texts(template) for match in PLACEHOLDER.finditer(text))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
 
 Method = Annotated[Literal["get", "head", "post", "put", "patch", "delete"], AnyCase]
 Body = dict[str, Any] | list[Any] | str | None
@@ -71,3 +119,115 @@ def body_as_template(body: Body) -> Body:
     if isinstance(body, dict) and "variables" in body and isinstance(body.get("query"), str):
         return body | {"query": with_selections_as_text(body["query"])}
     return body
+
+
+ParamType = Literal["string", "integer", "number", "boolean", "date", "array", "object", "any"]
+
+_TYPES_WITH_KEY = {
+    "items": ("array",),
+    "join": ("array",),
+    "properties": ("object",),
+    "required": ("object",),
+    "minimum": ("integer", "number"),
+    "maximum": ("integer", "number"),
+}
+
+
+class Param(Section):
+    """One argument of the tool, or a part of one. It is required unless it has a default or is optional."""
+
+    type: Annotated[ParamType, AnyCase] = "string"
+    description: str = ""
+    default: Any = None
+    optional: bool = False
+    enum: list[str | int | float] | None = None
+    minimum: int | FiniteFloat | None = None
+    maximum: int | FiniteFloat | None = None
+    items: "Param | None" = Key(default=None, description="What each item of an array is; text by default.")
+    join: str | None = Key(
+        default=None, min_length=1, description="Sends an array as one text, with this between its items."
+    )
+    properties: "dict[str, Param] | None" = Key(default=None, description="An object's keys; any by default.")
+    required: list[str] | None = Key(default=None, description="Makes an object's other properties optional.")
+    secret: bool = Key(default=False, description="Never repeated in any text or log.")
+    example: Any = Key(default=None, description="The value that `shaper check` shapes samples with.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _required_is_no_flag(cls, keys: Any) -> Any:
+        if isinstance(keys, dict) and isinstance(keys.get("required"), bool):
+            raise ValueError("required lists an object's properties; a parameter is required unless optional = true")
+        return keys
+
+    @model_validator(mode="after")
+    def _keys_suit_the_type(self) -> Self:
+        for key, types in _TYPES_WITH_KEY.items():
+            if self.type not in types and getattr(self, key) is not None:
+                raise ValueError(f"{key} goes with type {' or '.join(types)}, not {self.type}")
+        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
+            raise ValueError("minimum is above maximum")
+        if self.items and self.enum:
+            raise ValueError("enum goes inside items")
+        for name in self.required or ():
+            if name not in (self.properties or {}):
+                raise ValueError(f"required: no property {name!r}{suggest(name, self.properties or {})}")
+        return self
+
+    @property
+    def is_required(self) -> bool:
+        return self.default is None and not self.optional
+
+    @property
+    def may_be_absent(self) -> bool:
+        return self.default is None and self.optional
+
+    @property
+    def item(self) -> "Param":
+        """What each item of an array is. An `enum` on the array is its items'."""
+        return self.items or Param(enum=self.enum)
+
+    @property
+    def members(self) -> "dict[str, Param]":
+        """An object's properties, of which those that `required` leaves out are optional."""
+        return {
+            name: member
+            if self.required is None or name in self.required
+            else member.model_copy(update={"optional": True})
+            for name, member in (self.properties or {}).items()
+        }
+
+
+class Paging(Section):
+    style: Annotated[Literal["cursor", "link", "page", "offset"], AnyCase]
+    param: str | None = Key(default=None, description="The query parameter that takes the position.")
+    size: str | None = Key(default=None, description="The query parameter that takes the page size.")
+    first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
+    page_size: PositiveInt | None = Key(default=None, description="The size asked of the source; max_rows by default.")
+    max_pages: PositiveInt = Key(default=100, description="The most pages that one call with all_pages fetches.")
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.style in ("page", "offset")
+
+    @property
+    def first_start(self) -> int | None:
+        """The position of the first page; a cursor has none."""
+        if not self.is_numbered:
+            return None
+        return (1 if self.style == "page" else 0) if self.first is None else self.first
+
+    @property
+    def argument(self) -> str:
+        """The tool's own argument for the position, which the request may also use as a placeholder."""
+        return "cursor" if self.style == "link" else self.style
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return (self.argument, "skip", "per_page") if self.style == "page" else (self.argument, "skip")
+
+
+def added_arguments(paging: Paging | None, *, writes: bool) -> list[str]:
+    """The names that shaper fills itself, which no parameter may have."""
+    if paging:
+        return ["max_rows", *paging.arguments, "all_pages"]
+    return ["max_rows", "confirm"] if writes else ["max_rows"]

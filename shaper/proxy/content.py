@@ -1,8 +1,7 @@
 """Rewriting a tool's result, as MCP has it in JSON. No SDK is needed for that."""
 
-from shaper.calls.toolbox import Toolbox, ToolCall
-from shaper.calls.unprofiled import LONG_TEXT, is_too_large_for_a_host
-from shaper.decoding.strings import literal_in
+from shaper.calls.toolbox import LONG_TEXT, Toolbox, ToolCall, is_too_large_for_a_host
+from shaper.decoding.embedded import literal_in
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.decoding.strings import literal_in
+from shaper.decoding.embedded import literal_in
 from shaper.values.plain import dump_json
 
 Json = dict[str, Any]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from shaper.profile.description import digest_of, portable_name
+from shaper.profile.folder import digest_of, portable_name
 from shaper.wording.call import READER
 
 # Hosts put a prefix of their own before a tool's name, and the whole may have 64 characters.

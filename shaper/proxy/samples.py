@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shaper.calls.unprofiled import is_file_content
+from shaper.calls.toolbox import is_file_content
 from shaper.failures.exceptions import log_exception
 from shaper.proxy.payload import Json, as_sent, forms_of
 from shaper.redaction.redactor import NO_SECRETS

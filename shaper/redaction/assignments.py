@@ -1,10 +1,11 @@
-"""Finding the credentials that a text gives a name to: `password=x`, `"token": "x"`, `<secret>x</secret>`.
+"""Finding the credentials that a text gives a name to: in an assignment, or in a Markdown table.
 
 Source code and sentences have the same look. `api_key=api_key` and "password: must be longer" hold no credential.
 """
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_of
@@ -195,3 +196,59 @@ def _is_code(assigned: _Assignment) -> bool:
         return is_in_code and is_named_as_a_variable
     is_an_argument = is_in_code or is_spaced or (sign == "=" and before.endswith("  "))
     return value == name or (is_an_argument and (is_named_as_a_variable or value.islower()))
+
+
+_TABLE = pattern(r"(?m)(?:^[^\n|]*+\|[^\n]*+\n?)++")
+_ROW = pattern(r"[^\n]++")
+_CELL = pattern(r"(?m)(?:^[ \t]*+\||\||^)(?![ \t]*+\r?$)((?:[^|\\\r\n]|\\.)*+)")  # a row's outer pipes are optional
+_RULE = pattern(r":?-+:?")
+_VERSION_OR_DATE = pattern(r"[v^~]?\d{1,4}(?:[-./]\d{1,4}){1,3}(?:[-+T]\S*)?")
+_MARKUP = " \t`"
+_MOST_WORDS_OF_A_NAME = 3
+
+
+class _Cell(NamedTuple):
+    text: str
+    span: Span
+    follows_a_pipe: bool
+
+    @property
+    def secrecy(self) -> Secrecy:
+        """That of the values which this cell names. A sentence that ends in "password" names none."""
+        is_a_name = len(self.text.split()) <= _MOST_WORDS_OF_A_NAME
+        return secrecy_of(self.text.strip("*")) if is_a_name else Secrecy.NONE
+
+
+def tabled_credentials(text: str) -> Iterator[Span]:
+    for table in _TABLE.finditer(text) if "|" in text else ():
+        rows = [_cells(text, row.span()) for row in _ROW.finditer(text, *table.span())]
+        by_column: list[Secrecy] = []
+        for row, following in pairwise([*rows, []]):
+            if following and all(_RULE.fullmatch(cell.text) for cell in following):
+                by_column = [cell.secrecy for cell in row]
+                continue
+            yield from (cell.span for cell, header in zip(row, by_column, strict=False) if _is_under(cell, header))
+            # With no pipe before it, a pair is more likely a shell's: `echo $token | base64`.
+            is_a_pair = len(row) == 2 and row[0].follows_a_pipe
+            if is_a_pair and row[0].secrecy and _looks_like_a_credential(row[1].text):
+                yield row[1].span
+
+
+def _is_under(cell: _Cell, header: Secrecy) -> bool:
+    """A column of passwords may hold any word. One headed "Secret" or "Token" often holds only their names."""
+    if header is Secrecy.PASSWORD:
+        return is_a_value(cell.text) and is_secret(cell.text, header)
+    return bool(header) and _looks_like_a_credential(cell.text)
+
+
+def _looks_like_a_credential(text: str) -> bool:
+    """Beside a label, a cell is as often a type, a result, a link or a version as it is the value."""
+    return is_a_value(text) and is_secret(text, Secrecy.DOUBTFUL) and not _VERSION_OR_DATE.fullmatch(text)
+
+
+def _cells(text: str, row: Span) -> list[_Cell]:
+    cells = []
+    for match in _CELL.finditer(text, *row):
+        start, inner = match.end() - len(match[1].lstrip(_MARKUP)), match[1].strip(_MARKUP)
+        cells.append(_Cell(inner, (start, start + len(inner)), match.start(1) > match.start()))
+    return cells

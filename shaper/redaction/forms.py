@@ -1,15 +1,20 @@
-"""Finding credentials by their form: well-known tokens, and the parts of a URL. A Redactor masks what is found.
+"""Finding credentials by their form: well-known tokens, the parts of a URL, and the quick look that rules all out.
 
 Every repetition here is bounded or anchored, so that hostile text costs linear time.
+
+A text with no sign has nothing that forms.py, assignments.py or markdown.py would find, and JSON with no sign has no
+key that names a credential.
 """
 
 import html
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from urllib.parse import quote, quote_plus, unquote
 
-from shaper.redaction.credentials import Secrecy, is_credential_parameter, is_secret, secrecy_of
+from pydantic_core import SchemaValidator, core_schema
+
+from shaper.redaction.credentials import NAME_SIGN, Secrecy, is_credential_parameter, is_secret, secrecy_of
 from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json
 
@@ -135,3 +140,24 @@ def _escaped(text: str) -> tuple[str, ...]:
     """As it stands in a body that is shown unparsed: in JSON, which may escape a slash too, and in XML."""
     in_json = dump_json(text)[1:-1]
     return in_json, in_json.replace("/", "\\/"), html.escape(text).replace("&#x27;", "&apos;")
+
+
+_NAME_ENDS = r"""(?:["'=:>|]|value|type=)"""
+SIGNS = (
+    rf"(?i:(?:{NAME_SIGN}){_NAME_ENDS}|--[^ ]*(?:{NAME_SIGN}) "
+    rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{FORM_SIGN}"
+)
+
+
+@cache
+def searcher(pattern: str) -> Callable[[str | bytes], bool]:
+    """Tells whether a text, which must have no lone surrogate, has a match of `pattern`.
+
+    pydantic's engine is Rust's regex crate. It reads a byte in about a nanosecond however many alternatives the
+    pattern has, where Python's `re` tries each of them at each character.
+    """
+    return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
+
+
+def has_signs(text: str | bytes) -> bool:
+    return searcher(SIGNS)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain, pairwise
@@ -14,11 +14,9 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from shaper.redaction import forms
-from shaper.redaction.assignments import named_credentials
+from shaper.redaction.assignments import named_credentials, tabled_credentials
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
-from shaper.redaction.forms import MASK, Span
-from shaper.redaction.markdown import tabled_credentials
-from shaper.redaction.signs import has_signs
+from shaper.redaction.forms import MASK, Span, has_signs
 from shaper.values.plain import distinct, dump_json
 
 # A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
@@ -205,3 +203,14 @@ def _outside(spans: Iterable[Span], kept: list[Span]) -> Iterable[Span]:
 
 
 NO_SECRETS = Redactor()
+
+
+def masked_values(value: Any, masked: Any) -> Iterator[tuple[Any, str]]:
+    """Each scalar that differs in the masked copy of some data, with what stands there for it."""
+    if isinstance(value, dict) and isinstance(masked, dict):
+        value, masked = list(value.values()), list(masked.values())
+    if type(value) is list and type(masked) is list:
+        for pair in zip(value, masked, strict=False):
+            yield from masked_values(*pair)
+    elif type(masked) is str and value != masked and not isinstance(value, dict | list):
+        yield value, masked

@@ -10,12 +10,22 @@ from typing import Any
 
 from msgspec import Struct
 
-from shaper.profile.columns import Column, Nested
+from shaper.profile.fields import Column, Nested
+from shaper.redaction.forms import SIGNS, searcher
 from shaper.redaction.redactor import Redactor
-from shaper.redaction.signs import SIGNS, searcher
 from shaper.render.draft import Extent
-from shaper.values.escape import ENCODABLE_HIDDEN, escape, escape_json, needs_escape
-from shaper.values.inline import are_plain_words, inline, item_texts, scalar_text, scalar_texts, separator_for
+from shaper.values.inline import (
+    ENCODABLE_HIDDEN,
+    are_plain_words,
+    escape,
+    escape_json,
+    inline,
+    item_texts,
+    needs_escape,
+    scalar_text,
+    scalar_texts,
+    separator_for,
+)
 from shaper.values.plain import SCALARS, distinct, dump_json, plain
 from shaper.wording.words import Words
 

@@ -6,14 +6,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from shaper.profile.plan import Plan
-from shaper.render.budget import NO_LIMIT, fit_lines, largest_fitting
 from shaper.render.cells import MaskedCells
-from shaper.render.draft import Draft, Extent, Fitted
-from shaper.render.hints import call_for_the_cut
-from shaper.render.notices import empty_line, more_line
+from shaper.render.draft import NO_LIMIT, Draft, Extent, Fitted, fit_lines, largest_fitting
+from shaper.render.notices import call_for_the_cut, empty_line, more_line
 from shaper.render.table import write_table
 from shaper.wording.call import Call
-from shaper.wording.masking import masking_notice
+from shaper.wording.words import masking_notice
 
 _LEAST_CHARS = 12
 _READABLE_CHARS = 60

@@ -5,15 +5,14 @@ from typing import NamedTuple
 from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
 from shaper.inference.size import AIM, WHOLE
 from shaper.profile.plan import Plan
-from shaper.render.budget import fit_lines
-from shaper.render.draft import Draft, Fitted
-from shaper.render.formats import mark_as_data
-from shaper.render.hints import reader_call
+from shaper.render.draft import Draft, Fitted, fit_lines
+from shaper.render.notices import reader_call
+from shaper.render.table import mark_as_data
 from shaper.tokens import estimate
-from shaper.values.escape import escape_prose
+from shaper.values.inline import escape_prose
 from shaper.values.patterns import pattern
 from shaper.wording.call import Call
-from shaper.wording.masking import masking_notice
+from shaper.wording.words import masking_notice
 
 _MOST_CHARS_A_TOKEN, _USUAL_CHARS_A_TOKEN = 10, 4
 _ROOM_FOR_KINDS = 40

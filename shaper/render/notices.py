@@ -1,14 +1,128 @@
-"""The lines that say "nothing found" and "there is more"."""
+"""The lines around a table: the label above it, and "nothing found" and "there is more" below."""
 
+import re
+import time
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from shaper.failures.advice import partial_line
+from shaper.failures.failure import Verdict
 from shaper.inference.position import Position
+from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
-from shaper.render.budget import NO_LIMIT
-from shaper.render.draft import Notices
-from shaper.render.hints import reader_call
-from shaper.render.own_wording import ARGUMENT_CHARS, own_wording
-from shaper.values.escape import escape
+from shaper.render.draft import NO_LIMIT, Draft, Extent, Notices
+from shaper.render.table import mark_as_data
+from shaper.values.dates import format_moment, iso
+from shaper.values.inline import escape, inline
 from shaper.values.numbers import is_blank
+from shaper.values.plain import plain
 from shaper.wording.call import Call, arguments_text
+from shaper.wording.words import Template
+
+ARGUMENT_CHARS = 200
+
+
+def own_wording(template: Template | None, plan: Plan, call: Call, limit: int = NO_LIMIT, /, **own: str) -> str | None:
+    """The profile's wording, filled in; or None where a placeholder has no value, so that the built-in is used."""
+    if template is None:
+        return None
+    if not own.keys() >= set(template.names):
+        limit = min(limit, ARGUMENT_CHARS)
+        own = {name: escape(plan.words.clip(inline(value), limit)) for name, value in call.echo().items()} | own
+    if template.names and not template.literals[0] and (first := template.names[0]) in own:
+        own[first] = mark_as_data(own[first], plan.own_lines)
+    return template.fill(own)
+
+
+POSITION = "#"
+_MOST_COLUMNS_NAMED = 8
+_NEEDS_NO_QUOTES = re.compile(r"(?!\d)\w+(?:\.(?!\d)\w+)*")
+
+
+def reader_call(call: Call, arguments: Mapping[str, Any], **changes: Any) -> str:
+    given = {name: value for name, value in {**arguments, **changes}.items() if value}
+    return f"{call.reader}({arguments_text(given)})"
+
+
+def quoted(name: str) -> str:
+    """A name as SQL quotes it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def sql_name(name: str) -> str:
+    """A name as a model should write it in a query."""
+    return name if _NEEDS_NO_QUOTES.fullmatch(name) else quoted(name)
+
+
+def selecting(names: Iterable[str], source: str = "t") -> str:
+    return f"select {', '.join(map(sql_name, list(dict.fromkeys(names))[:_MOST_COLUMNS_NAMED]))} from {source}"
+
+
+def call_for_the_cut(draft: Draft, shortened: list[tuple[Column, int]], extent: Extent, call: Call) -> str:
+    """The call that gives the cells that were shortened, or else the columns that were dropped or left out."""
+    table, reader, skip = draft.table, draft.notices.reader or {}, draft.notices.position.skip
+    source = f"({reader['sql']})" if "sql" in reader else "t"
+    names = [column.name for column, _ in shortened] or [column.name for column in table.columns[extent.columns :]]
+    if not names:
+        return reader_call(call, reader, sql="select … from t", offset=0)
+    rows = {row for _, row in shortened}
+    if len(rows) > 1:
+        return reader_call(call, reader, sql=selecting([table.columns[0].name, *names], source), offset=skip)
+    if table.is_record:
+        cells = {column.name: values[0] for column, values in zip(table.columns, table.values, strict=True)}
+        if len(names) == 1 and isinstance(cells[names[0]], list) and "path" not in reader:
+            return reader_call(call, reader, path=names[0], offset=0)
+        return reader_call(call, reader, sql=selecting(names, source), offset=0)
+    row = min(rows, default=0)
+    if table.columns[0].name == POSITION and "sql" not in reader:  # the rows are not consecutive
+        reader, before = {**reader, "search": ""}, table.values[0][row] - 1
+    else:
+        before = skip + row
+    return reader_call(call, reader, sql=f"{selecting(names, source)} limit 1 offset {before}", offset=0)
+
+
+def heading(verdict: Verdict, label_line: str, plan: Plan, call: Call) -> tuple[str, ...]:
+    lines: tuple[str, ...] = (label_line,) if label_line else ()
+    if verdict.is_write or verdict.outcome == "accepted":
+        lines = (outcome_line(verdict, plan, call), *lines)
+    if verdict.failure:
+        lines = (*lines, partial_line(verdict.failure, plan.words))
+    return tuple(map(call.redactor.wording, lines)) if call.redactor.secrets else lines
+
+
+def label(plan: Plan, call: Call, as_of: Any = None) -> str:
+    """The source and the time, which is `as_of` where the response has its own."""
+    if plan.label is None:
+        return ""
+    if as_of is not None and not is_blank(as_of):
+        stamp = format_moment(as_of := plain(as_of), plan.zone, date_only=False)
+        when = stamp or plan.words.listing([inline(as_of)], 1, 40)
+    elif call.now is not None:
+        when = iso(call.now.astimezone(plan.zone or UTC) if call.now.tzinfo else call.now, "minutes")
+    else:
+        when, line = _by_the_clock(plan, time.time() // 60)
+        if line:
+            return line
+    source = escape(plan.source)
+    return own_wording(plan.label, plan, call, source=source, time=when) or f"[{source} · {when}]"
+
+
+@lru_cache(maxsize=1024)
+def _by_the_clock(plan: Plan, minute: float) -> tuple[str, str | None]:
+    """The time, and the label of every call in that minute unless it names an argument."""
+    when = iso(datetime.fromtimestamp(minute * 60, plan.zone or UTC), "minutes")
+    return when, plan.label.fill({"source": escape(plan.source), "time": when}) if plan.label else None
+
+
+def outcome_line(verdict: Verdict, plan: Plan, call: Call) -> str:
+    """What is known of a write that did not fail, or of a read that the source has only accepted."""
+    if verdict.outcome == "success":
+        return own_wording(plan.done, plan, call) or plan.words("done")
+    if verdict.outcome == "accepted":
+        return plan.words("write_accepted" if verdict.is_write else "accepted")
+    return plan.words("partly_done" if verdict.outcome == "partial" else "sent")
 
 
 def empty_line(position: Position, plan: Plan, call: Call, limit: int) -> str:

@@ -9,11 +9,10 @@ from shaper.decoding.embedded import Around
 from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
 from shaper.render.draft import Draft
-from shaper.values.escape import escape_prose
-from shaper.values.inline import scalar_text
+from shaper.values.inline import escape_prose, scalar_text
 from shaper.values.patterns import pattern
 from shaper.wording.call import Call
-from shaper.wording.masking import masking_notice
+from shaper.wording.words import masking_notice
 
 _SHARE_OF_BUDGET = 0.3
 _SHORTEST_NUMBER, _SHORTEST_TEXT = 4, 3  # in bytes; shorter values are in any sentence by chance

@@ -14,16 +14,14 @@ from shaper.inference.spreads import LONGEST_COUNTED
 from shaper.inference.steps import MISSING, NOTHING, without_missing
 from shaper.inference.view import View
 from shaper.paths.trails import path_text
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
-from shaper.render.budget import NO_LIMIT
-from shaper.render.draft import Extent, Table
-from shaper.render.hints import POSITION
+from shaper.render.draft import NO_LIMIT, Extent, Table
+from shaper.render.notices import POSITION
 from shaper.render.table import write_table
 from shaper.values.dates import format_moment
-from shaper.values.escape import escape
-from shaper.values.inline import inline
+from shaper.values.inline import escape, inline
 from shaper.values.numbers import number_text
 from shaper.values.plain import dump_json
 

@@ -1,12 +1,38 @@
 """Parsing JSON so that every number keeps its digits."""
 
+import gc
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
-from shaper.values.garbage import uncollected
+T = TypeVar("T")
+
+
+def uncollected(parse: Callable[..., T], *arguments: object) -> T:
+    """Calls a parser with the collector paused."""
+    if not gc.isenabled():
+        return parse(*arguments)
+    gc.disable()
+    try:
+        return parse(*arguments)
+    finally:
+        gc.enable()
+
+
+@contextmanager
+def kept_for_good() -> Iterator[None]:
+    """For a command that keeps what it makes until it exits. Searching all that would take a fifth of its time."""
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+
 
 _JSON = msgspec.json.Decoder(float_hook=Decimal)
 

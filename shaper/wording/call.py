@@ -12,7 +12,7 @@ from msgspec import Struct
 from shaper.redaction.credentials import credentials_in
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import NO_SECRETS, Redactor
-from shaper.values.escape import escape_json
+from shaper.values.inline import escape_json
 from shaper.values.plain import dump_json, plain
 
 Arguments = Mapping[str, Any]

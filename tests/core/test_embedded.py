@@ -16,7 +16,7 @@ import numpy
 import pytest
 
 from shaper import Profile, shape
-from shaper.decoding.strings import literal_in
+from shaper.decoding.embedded import literal_in
 from shaper.values.plain import plain
 from tests.reading import shaped_text
 

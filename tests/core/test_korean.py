@@ -14,7 +14,7 @@ import shaper
 from shaper import MemoryStore, Profile, api_tool, result_reader, shape
 from shaper.calls.toolbox import ToolCall
 from shaper.pipeline.waiting import complete
-from shaper.profile.params import ParamType
+from shaper.profile.request import ParamType
 from shaper.proxy import reader_tool
 from shaper.proxy.tools import ServerTools
 from shaper.tokens import get_tokenizer

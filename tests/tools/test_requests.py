@@ -13,11 +13,11 @@ from hypothesis import strategies as some
 from jsonschema import Draft202012Validator
 
 from shaper import Profile, ProfileError, api_tool
-from shaper.api.filling import Filler
+from shaper.api.templates import Filler
 from shaper.api.tool import ApiTool
 from shaper.cli import main
 from shaper.profile.files import BUNDLED
-from shaper.profile.placeholders import literal
+from shaper.profile.request import literal
 from tests.reading import table
 from tests.server import Server
 from tests.tools.systems import recipe

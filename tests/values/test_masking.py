@@ -8,12 +8,10 @@ import string
 import pytest
 
 from shaper import Profile, api_tool, shape
-from shaper.redaction.assignments import named_credentials
+from shaper.redaction.assignments import named_credentials, tabled_credentials
 from shaper.redaction.credentials import is_credential, is_credential_name
-from shaper.redaction.forms import known_tokens, url_credentials
-from shaper.redaction.markdown import tabled_credentials
+from shaper.redaction.forms import has_signs, known_tokens, url_credentials
 from shaper.redaction.redactor import NO_SECRETS, Redactor
-from shaper.redaction.signs import has_signs
 from shaper.redaction.variables import names_sent_under, secrets_among
 from tests.reading import table
 

@@ -6,7 +6,7 @@ from shaper.api.parameters import ToolArguments
 from shaper.authoring.check.finding import Finding
 from shaper.errors import CallStopped
 from shaper.profile.model import Profile
-from shaper.profile.placeholders import arguments_in
+from shaper.profile.request import arguments_in
 
 
 def check_params(profile: Profile) -> Iterator[Finding]:

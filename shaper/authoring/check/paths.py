@@ -10,7 +10,7 @@ from shaper.authoring.check.whitelist import DeclaredField, declared_fields
 from shaper.authoring.contents import Contents
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, path_text
-from shaper.profile.columns import compile_columns
+from shaper.profile.fields import compile_columns
 from shaper.profile.plan import Plan
 from shaper.values.numbers import is_blank
 

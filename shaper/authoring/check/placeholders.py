@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from shaper.authoring.check.finding import Finding
 from shaper.errors import nearest
 from shaper.profile.model import Profile
-from shaper.wording.template import COUNTS, Template
+from shaper.wording.words import COUNTS, Template
 
 _BUILT_IN = {"label": {"source", "time"}, "empty": {"shown", "received", "total"}, "more": COUNTS, "done": set()}
 

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from shaper.authoring.check.finding import Finding
 from shaper.errors import suggest
-from shaper.profile.description import tool_name
+from shaper.profile.folder import tool_name
 from shaper.profile.model import Profile
 from shaper.values.names import names
 

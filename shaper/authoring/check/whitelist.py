@@ -8,8 +8,7 @@ from shaper.authoring.check.matching import trails_in
 from shaper.authoring.exposure import Exposure, names_credential
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
-from shaper.profile.columns import compile_columns
-from shaper.profile.fields import Field
+from shaper.profile.fields import Field, compile_columns
 from shaper.profile.model import Profile
 from shaper.values.plain import as_list
 from shaper.wording.words import words_for

@@ -18,7 +18,7 @@ from shaper.inference.rows import central_among
 from shaper.inference.steering import Steering
 from shaper.inference.steps import MISSING
 from shaper.paths.path import compile_path
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.tokens import Tokenizer
 from shaper.values.numbers import is_blank
 from shaper.values.plain import dump_json, plain

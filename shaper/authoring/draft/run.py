@@ -14,7 +14,7 @@ from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 
 class UnusableSample(Exception):

@@ -3,11 +3,9 @@
 import re
 from typing import Any
 
-from shaper.redaction.differences import masked_values
 from shaper.redaction.forms import MASK
-from shaper.redaction.redactor import NO_SECRETS, Redactor
-from shaper.values.escape import escape
-from shaper.values.inline import inline
+from shaper.redaction.redactor import NO_SECRETS, Redactor, masked_values
+from shaper.values.inline import escape, inline
 from shaper.values.plain import plain
 
 _EXAMPLE_CHARS = 48

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from shaper.authoring.draft.fields import DraftField, DraftFields
-from shaper.values.escape import HIDDEN, code_point
+from shaper.values.inline import HIDDEN, code_point
 
 _NEEDS_ESCAPE = re.compile(rf'["\\{HIDDEN}]')
 _COMMENT_COLUMN = 60

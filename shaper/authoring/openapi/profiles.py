@@ -17,8 +17,7 @@ from shaper.authoring.openapi.schemas import Schemas
 from shaper.authoring.openapi.skeleton import Skeletons
 from shaper.authoring.openapi.text import profile_text
 from shaper.authoring.openapi.whitelist import Whitelist, Whitelists
-from shaper.profile.paging import Paging, added_arguments
-from shaper.profile.placeholders import literal
+from shaper.profile.request import Paging, added_arguments, literal
 from shaper.values.plain import as_object
 from shaper.wording.words import Words
 

@@ -6,7 +6,7 @@ from textwrap import shorten
 
 from shaper.authoring.openapi.document import text
 from shaper.authoring.openapi.operations import Operation
-from shaper.values.escape import HIDDEN
+from shaper.values.inline import HIDDEN
 from shaper.values.names import names, words_of
 from shaper.values.richtext import to_text
 from shaper.wording.words import Words

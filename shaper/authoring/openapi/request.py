@@ -15,7 +15,7 @@ from shaper.authoring.openapi.operations import READS, Operation
 from shaper.authoring.openapi.params import Params, choices_of
 from shaper.authoring.openapi.prose import describe_parameter, describe_path_part
 from shaper.authoring.openapi.schemas import SCALAR_TYPES, Schema
-from shaper.profile.placeholders import literal
+from shaper.profile.request import literal
 from shaper.values.names import squashed
 from shaper.values.plain import distinct
 from shaper.wording.words import Words

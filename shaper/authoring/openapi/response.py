@@ -13,7 +13,7 @@ from shaper.failures.envelopes import find_error
 from shaper.failures.statement import statement_in
 from shaper.inference.vocabulary import IDENTITIES
 from shaper.paths.trails import path_text
-from shaper.profile.sections import Errors
+from shaper.profile.model import Errors
 from shaper.values.exact_json import parse_json
 from shaper.values.names import squashed
 from shaper.values.plain import as_object, plain

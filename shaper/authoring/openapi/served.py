@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from shaper.api.parameters import ToolArguments
 from shaper.errors import ProfileError
-from shaper.profile.description import describe_tool, tool_name
+from shaper.profile.folder import describe_tool, tool_name
 from shaper.profile.model import Profile
-from shaper.profile.placeholders import variables_in
+from shaper.profile.request import variables_in
 from shaper.proxy.reader_tool import mcp_entry
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json

@@ -14,7 +14,7 @@ from shaper.authoring.openapi.operations import Operation
 from shaper.authoring.openapi.prose import as_sentences, brief
 from shaper.authoring.openapi.request import HEADER_NAME
 from shaper.authoring.openapi.servers import absolute_url
-from shaper.profile.placeholders import literal
+from shaper.profile.request import literal
 from shaper.redaction.credentials import is_credential_name, is_credential_parameter
 from shaper.values.plain import as_object
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from shaper.authoring.draft.fields import DraftFields
 from shaper.authoring.draft.text import fields_lines, toml_key, toml_value
 from shaper.authoring.openapi.document import Node
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 
 _LINE_CHARS = 120
 _COMMENT_CHARS = 400

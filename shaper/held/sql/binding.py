@@ -9,8 +9,8 @@ from shaper.errors import CallStopped
 from shaper.held.sql.column_types import TEXT, TIMES, Typed, as_json, typed, unit_of
 from shaper.held.sql.syntax import Mention, Name, Syntax, Use
 from shaper.held.tables import HeldTable, column_of
-from shaper.profile.columns import Column
-from shaper.values.money import DECIMALS
+from shaper.profile.fields import Column
+from shaper.values.quantities import DECIMALS
 
 _UNIT_ENDINGS = ("_currency", "_unit")
 _LONGEST_CHAIN_OF_ALIASES = 8

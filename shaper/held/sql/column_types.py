@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from shaper.values.dates import format_moment
 from shaper.values.inline import scalar_text
-from shaper.values.money import DECIMALS
 from shaper.values.numbers import EXACT, Number
 from shaper.values.plain import dump_json
-from shaper.values.quantities import SCALES, to_quantity
+from shaper.values.quantities import DECIMALS, SCALES, to_quantity
 
 TEXT, JSON, NULL, DOUBLE, ZONED = "VARCHAR", "JSON", "NULL", "DOUBLE", "TIMESTAMPTZ"
 TIMES = ("DATE", "TIMESTAMP", ZONED)

@@ -10,7 +10,7 @@ from shaper.held.sql.sources import Mistake, Read
 from shaper.held.sql.spelling import with_members, with_quotes
 from shaper.held.sql.statements import NO_SUCH_TABLE, WRAPPED
 from shaper.held.tables import HeldTable
-from shaper.render.hints import POSITION, sql_name
+from shaper.render.notices import POSITION, sql_name
 from shaper.values.plain import dump_json
 
 _LONGEST_EXAMPLE = 30

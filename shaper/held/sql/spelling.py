@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from shaper.render.hints import quoted
+from shaper.render.notices import quoted
 
 _QUOTED = r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|--[^\n]*+|/\*.*?\*/"""
 _HANDLE = r"(?:[\w-]{0,64}+(?:\.ko)?:)?[0-9]{27}"

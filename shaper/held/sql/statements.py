@@ -9,7 +9,7 @@ from shaper.held.sql.column_types import JSON, NULL, TEXT, TIMES, ZONED, Typed
 from shaper.held.sql.syntax import MONTH, NUMBER, Mention, Name, Span, Syntax, Use
 from shaper.inference.times import is_epoch
 from shaper.pipeline.held_result import encode
-from shaper.render.hints import quoted
+from shaper.render.notices import quoted
 from shaper.values.dates import format_moment
 
 Statement = tuple[str, list[str]]

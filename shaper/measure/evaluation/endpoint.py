@@ -10,7 +10,7 @@ from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_at
 
 from shaper.failures.http import wait_from
 from shaper.redaction.redactor import Redactor
-from shaper.values.escape import escape
+from shaper.values.inline import escape
 from shaper.values.plain import dump_json
 
 Json = dict[str, Any]

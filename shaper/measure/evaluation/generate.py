@@ -9,7 +9,7 @@ from typing import Any
 
 from shaper.measure.evaluation.grading import NOTHING, Question, absent_from, names_any
 from shaper.measure.evaluation.scene import Cell, Scene, texts_by_keys
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.redaction.forms import MASK
 from shaper.values.dates import format_moment
 from shaper.values.names import words_of

@@ -16,9 +16,9 @@ from shaper.measure.rewrite import write_body
 from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page
+from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
-from shaper.pipeline.shaped import Shaped
-from shaper.profile.columns import Column
+from shaper.profile.fields import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS

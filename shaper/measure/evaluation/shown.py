@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from shaper.authoring.samples import Sample
 from shaper.pipeline.holding import hold
-from shaper.pipeline.shaped import Shaped
+from shaper.pipeline.result import Shaped
 from shaper.pipeline.waiting import complete
 from shaper.profile.plan import Plan
 

@@ -1,0 +1,106 @@
+"""What is said of a failure, and of the outcome of a write."""
+
+LINES = {
+    "no_rows": ("No rows came back.", "받은 행이 없습니다."),
+    "source_says": ("The source says: “{said}”.", "응답 메시지: “{said}”."),
+    "partial": ("Partial result: {why}", "일부만 받은 결과: {why}"),
+    "done": ("Done: the write succeeded. Do not repeat it.", "완료: 요청이 처리되었습니다. 다시 보내지 마세요."),
+    "sent": (
+        "Sent, but not confirmed. Judge by the reply whether it took effect, and check before repeating it.",
+        "요청은 보냈지만 처리 여부는 확인되지 않았습니다. 응답을 보고 판단하고, 다시 보내기 전에 꼭 확인하세요.",
+    ),
+    "write_accepted": (
+        "Accepted, but not finished. Do not repeat it; check its outcome later.",
+        "접수되었지만 아직 처리 중입니다. 다시 보내지 말고 나중에 결과를 확인하세요.",
+    ),
+    "accepted": (
+        "Accepted, but not finished: this is not yet the result.",
+        "접수되었지만 아직 처리 중입니다. 아래 내용은 최종 결과가 아닙니다.",
+    ),
+    "already_sent": (
+        "It was already sent with this code, and was not sent again. Do not repeat it; if in doubt, check its outcome.",
+        "이 코드로 이미 보낸 요청이어서 다시 보내지 않았습니다. 반복하지 말고, 필요하면 처리 결과를 확인하세요.",
+    ),
+    "partly_done": (
+        "Partly done: the source reported errors. Check what was written before repeating any of it.",
+        "일부만 처리됨: 응답에 오류가 있습니다. 다시 보내기 전에 어디까지 처리되었는지 확인하세요.",
+    ),
+    "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
+    "failed": ("Failed: {what}.", "실패: {what}."),
+    "in_doubt": ("Outcome unknown: {what}.", "처리 여부 불명: {what}."),
+    "why": ("Why: {why}", "원인: {why}"),
+    "details": ("Details: {details}", "상세: {details}"),
+    "matches": ("Near matches: {matches}", "비슷한 값: {matches}"),
+    "next": ("Next: {step}", "다음 조치: {step}"),
+    "retry": ("Retry: {answer}.", "재시도: {answer}."),
+    "repeated": (
+        "This has failed {count} times in a row for the same reason. Change approach or ask the user.",
+        "같은 이유로 {count}번 연속 실패했습니다. 방법을 바꾸거나 사용자에게 물어보세요.",
+    ),
+}
+
+PARTS = {
+    "check_its_words": (
+        "Check what that means before concluding that there are none.",
+        "결과가 없다고 단정하기 전에 이 메시지의 의미를 확인하세요.",
+    ),
+    "incomplete": ("the source says that it did not finish.", "처리가 끝나지 않았다는 응답을 받았습니다."),
+    "retry_later": ("yes, later", "잠시 후 가능"),
+    "retry_wait": ("yes, after {seconds} s", "{seconds}초 후 가능"),
+    "retry_fix": ("only with corrected arguments", "인자를 고친 뒤에만 가능"),
+    "retry_never": ("no", "하지 마세요"),
+    "retry_unknown": ("not before checking", "확인하기 전에는 하지 마세요"),
+    "step_later": ("Wait, then make the same call.", "잠시 기다렸다가 같은 인자로 다시 호출하세요."),
+    "step_fix": ("Correct the arguments and call again.", "인자를 고쳐 다시 호출하세요."),
+    "step_never": ("Tell the user, or use another tool.", "사용자에게 알리거나 다른 도구를 쓰세요."),
+    "step_unknown": (
+        "The write may have gone through. Check whether it did before repeating it.",
+        "요청이 이미 처리되었을 수 있습니다. 다시 보내기 전에 처리 여부를 확인하세요.",
+    ),
+    # What failed, by the failure's reason.
+    "rate_limit": ("rate limit reached", "호출 한도 초과"),
+    "quota": ("the quota is used up", "사용 한도 소진"),
+    "pending": ("the source accepted the call but has no result yet", "접수되었지만 아직 결과 없음"),
+    "unconfirmed": ("the reply does not confirm the write", "응답만으로는 확인 불가"),
+    "tls": ("no secure connection could be made", "보안 연결 실패"),
+    "unavailable": ("the service had an error", "서비스 오류"),
+    "timeout": ("the call timed out", "응답 시간 초과"),
+    "connection": ("the connection failed", "연결 실패"),
+    "bad_arguments": ("the arguments were not accepted", "잘못된 인자"),
+    "not_found": ("the source does not know what was named", "대상을 찾을 수 없음"),
+    "credentials": ("the credentials were not accepted", "인증 실패"),
+    "forbidden": ("permission denied", "권한 없음"),
+    "rejected": ("the source reported an error", "오류 응답"),
+    "undecodable": ("the response could not be read", "응답을 읽을 수 없음"),
+    "changed_shape": ("the response is not laid out as expected", "응답 구조가 예상과 다름"),
+    "invalid": ("the response broke a rule and was withheld", "응답이 검증 규칙에 맞지 않아 표시하지 않음"),
+    "incomparable": ("the profile compares values that cannot be compared", "프로필에 비교할 수 없는 값이 쓰임"),
+    "tool_error": ("the tool could not finish", "도구 실행 오류"),
+    "expired": ("the held result is gone", "보관된 결과 없음 또는 만료"),
+    "not_sent": ("nothing was sent", "요청을 보내지 않음"),
+    # Why, where shaper itself found the fault.
+    "as_sent": ("{text}", "{text}"),
+    "empty_body": ("The body is empty.", "본문이 비어 있습니다."),
+    "items_refused": ("{count} of the {received} items failed.", "{received}건 중 {count}건이 실패했습니다."),
+    "no_values": ("It has no value in any expected field.", "예상한 필드에 값이 하나도 없습니다."),
+    "no_path": ("Nothing at {path}. Keys there: {keys}.", "{path} 경로가 없습니다. 해당 위치의 키: {keys}."),
+    "no_fields": (
+        "No row has any of {names}. Keys there: {keys}.",
+        "어느 행에도 {names} 필드가 없습니다. 행에 있는 키: {keys}.",
+    ),
+    "not_rows": ("{path} holds no records.", "{path}에 레코드가 없습니다."),
+    "ragged": (
+        "{path} names {names} columns, but a row has {cells}.",
+        "{path}의 열은 {names}개인데 값이 {cells}개인 행이 있습니다.",
+    ),
+    "in_row": ("{place} (row {row})", "{place} ({row}번째 행)"),
+    "rule": ("Rule: {rule}.", "규칙: {rule}."),
+    "rule_row": ("Row {row}, rule: {rule}.", "{row}번째 행, 규칙: {rule}."),
+    "rule_present": ("{path} must have a value", "{path} 값이 있어야 합니다"),
+    "rule_sum": ("the sum of {path} must equal {other}", "{path} 합계는 {other} 값과 같아야 합니다"),
+    "rule_not_before": ("{path} must not be before {other}", "{path} 값은 {other} 값보다 앞설 수 없습니다"),
+    "redirected": (
+        "The source answered with a redirect to {path}, which is not safe to follow.",
+        "{path} 경로로 리디렉션되었지만 안전하지 않아 따라가지 않았습니다.",
+    ),
+}

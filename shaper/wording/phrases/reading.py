@@ -1,0 +1,115 @@
+"""What read_result says."""
+
+LINES = {
+    "searched": (
+        "The search matched {count} of the {received} rows received.",
+        "받은 {received}건 중 {count}건이 검색어와 일치합니다.",
+    ),
+    "searched_lines": (
+        "The search matched {count} of {lines} lines.",
+        "전체 {lines}줄 중 {count}줄이 검색어와 일치합니다.",
+    ),
+    "matched_elsewhere": ("Matches outside the rows: {places}", "행 이외의 일치 위치: {places}"),
+    "which_table": (
+        "In sql, t is {name}; other tables go by their quoted names.",
+        "sql에서 t는 {name} 표이며, 다른 표는 이름을 큰따옴표로 감싸 씁니다.",
+    ),
+    "covers_all": ("Covers all {count} rows of {table}.", "조회 범위: {table}의 {count}건 전체."),
+    "covers_held": (
+        "Covers only the {count} rows held in {table}, not the whole source.",
+        "조회 범위: 전체 데이터가 아니라 {table}에 보관된 {count}건만.",
+    ),
+    "items_unsent": (
+        "Lists that are incomplete: {name}, of which the source did not send {count} items.",
+        "일부만 받은 목록: {name}. 응답에 포함되지 않은 항목이 {count}개 있습니다.",
+    ),
+    "compared_as_text": (
+        "Column {name} is text, because of the value {value}: it is ordered as text, and try_cast gives null for all"
+        " but plain numbers or ISO dates.",
+        "문자열로 처리한 열: {name}. {value} 값이 있기 때문입니다. 문자열 순으로 정렬되며, try_cast는 단순한 숫자와"
+        " ISO 날짜만 변환하고 나머지는 null로 만듭니다.",
+    ),
+    "taken_for_null": ("Taken for null in {name}: {values}.", "빈 값으로 처리한 값({name}): {values}."),
+    "units_overlooked": (
+        "The table has several values of {name} ({unit}). If the sum is in these, filter or group by that column.",
+        "{name} 열에 여러 값이 있습니다({unit}). 이 단위로 된 값을 더했다면 이 열로 필터링하거나 그룹화하세요.",
+    ),
+    "in_units": (
+        "Units of {name}: {unit}. A sum or an order across them means nothing.",
+        "단위가 섞인 열({name}): {unit}. 단위가 다른 값끼리 더하거나 정렬하면 의미가 없습니다.",
+    ),
+    "approximate": (
+        "Computed approximately, since it needs over 38 digits: {name}.",
+        "38자리를 넘어 근삿값으로 계산한 열: {name}.",
+    ),
+    "in_unit": ("Unit of {name}: {unit}.", "단위({name}): {unit}."),
+    "lines_shown": (
+        "Showing lines {first} to {last} of {count}.",
+        "전체 {count}줄 중 {first}~{last}줄을 표시했습니다.",
+    ),
+    "characters_shown": (
+        "Showing characters {first} to {last} of {count}.",
+        "전체 {count}자 중 {first}~{last}번째 글자를 표시했습니다.",
+    ),
+    "columns_of": ("Columns of {table}:", "열 목록({table}):"),
+    "other_tables": ("Other tables:", "다른 테이블:"),
+}
+
+PARTS = {
+    "step_repeat": (
+        "Do not retry this handle. Fetch the rows anew from {tool}, but only by a call that changes no data.",
+        "이 핸들로는 재시도하지 마세요. {tool}에서 다시 조회하되, 데이터를 변경하는 호출은 하지 마세요.",
+    ),
+    "match": ("match", "일치 위치"),
+    "reader_description": (
+        "Read a held result. sql: one DuckDB SELECT on all its rows as table t, with columns named as shown; another"
+        ' result is a table too, as "its handle". path: JMESPath to any part (with sql, that part is t). search: words'
+        " to find. offset: rows or lines to skip. raw: exact JSON.",
+        "보관된 결과를 읽습니다. sql: 전체 행(테이블 t, 열 이름은 표시된 대로)에 실행할 DuckDB SELECT 하나. 다른"
+        ' 결과는 "핸들"이 테이블명. path: JMESPath(sql과 쓰면 그 부분이 t). search: 검색어. offset: 건너뛸 행·줄 수.'
+        " raw: JSON 그대로.",
+    ),
+    "earlier_tool": ("the tool that gave it", "핸들을 발급한 도구"),
+    "too_nested": ("The query or the data is nested too deeply.", "쿼리나 데이터가 너무 깊게 중첩되어 있습니다."),
+    "sql_nearest": ("{text} Did you mean {name}?", "{text} 비슷한 이름: {name}"),
+    "sql_one_select": ("sql takes one SELECT and nothing else.", "sql에는 SELECT 문 하나만 쓸 수 있습니다."),
+    "sql_forbidden": (
+        "{name}() is not available: a query reads held rows only.",
+        "{name}() 함수는 쓸 수 없습니다. 쿼리로는 보관된 행만 읽을 수 있습니다.",
+    ),
+    "sql_no_table": (
+        "No table {name}. The rows are in t, and those of another result in its handle, in double quotes.",
+        "{name} 테이블이 없습니다. 현재 결과는 t이고, 다른 결과는 핸들을 큰따옴표로 감싸 테이블명으로 쓰세요.",
+    ),
+    "sql_with_no_table": (
+        "A WITH reads a table that does not exist.",
+        "WITH 절에서 존재하지 않는 테이블을 읽고 있습니다.",
+    ),
+    "sql_mixed_units": (
+        "{name} has several units ({units}), so its numbers cannot be added or compared. Filter or group by {column}.",
+        "{name} 열에는 단위가 섞여 있어({units}) 그대로 더하거나 비교할 수 없습니다. {column} 열로 필터링하거나"
+        " 그룹화하세요.",
+    ),
+    "sql_index_zero": ("In SQL the first item of a list is [1].", "SQL에서 목록의 첫 항목은 [1]입니다."),
+    "sql_too_long": ("sql takes at most {chars} characters.", "sql은 {chars}자까지 쓸 수 있습니다."),
+    "sql_too_many_tables": (
+        "A query reads at most {count} tables.",
+        "쿼리 하나에는 테이블을 {count}개까지 쓸 수 있습니다.",
+    ),
+    "sql_too_slow": (
+        "The query was stopped after {seconds} s. Ask for less, or give each join a condition.",
+        "쿼리가 {seconds}초를 넘겨 중단되었습니다. 범위를 줄이거나 조인마다 조건을 넣으세요.",
+    ),
+    "sql_too_large": (
+        "The query needs too much memory, or its answer is too large. Ask for less.",
+        "쿼리가 메모리를 너무 많이 쓰거나 결과가 너무 큽니다. 범위를 줄이세요.",
+    ),
+    "sql_engine_ended": (
+        "The SQL engine stopped before it answered. path, search and offset work without it.",
+        "SQL 엔진이 응답하기 전에 종료되었습니다. path, search, offset은 엔진 없이도 쓸 수 있습니다.",
+    ),
+    "sql_no_engine": (
+        "The duckdb package is not installed. path, search and offset work without it.",
+        "duckdb 패키지가 설치되어 있지 않습니다. path, search, offset은 그대로 쓸 수 있습니다.",
+    ),
+}

@@ -1,0 +1,158 @@
+"""What an API tool says: of its arguments, its paging and its sign-in."""
+
+LINES = {
+    "preview": ("Not sent yet. This would send: {request}", "아직 보내지 않았습니다. 보낼 내용: {request}"),
+    "confirm": (
+        'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
+        '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
+    ),
+}
+
+PARTS = {
+    "ends_early": (
+        "The source gives no more after {reached} of its {total}, so rows may be missing.",
+        "전체 {total}건 중 {reached}건까지만 조회되어 빠진 행이 있을 수 있습니다.",
+    ),
+    "pages_repeat": (
+        "The source sends the same rows again for another page, so it is not certain that there are no others.",
+        "다른 페이지를 요청해도 같은 행이 와서, 행이 더 있는지는 확실하지 않습니다.",
+    ),
+    "next_unknown": (
+        "It is not certain whether there are more rows. The next page: {why}",
+        "행이 더 있는지는 확실하지 않습니다. 다음 페이지: {why}",
+    ),
+    "no_cursor": (
+        "The page is full and has no {path}, so it is not certain that there are no more rows.",
+        "페이지가 가득 찼는데 {path} 값이 없어, 행이 더 있는지는 확실하지 않습니다.",
+    ),
+    "overlap": (
+        "Rows that an earlier page had too are left out: {count}.",
+        "앞 페이지와 겹치는 {count}건은 제외했습니다.",
+    ),
+    "all_pages": ("To query all pages at once: {call}.", "모든 페이지를 한 번에 조회하려면: {call}."),
+    "all_pages_argument": (
+        "Fetch every page as one result, to query with SQL.",
+        "모든 페이지를 받아 하나의 결과로 보관합니다. SQL로 조회할 때 쓰세요.",
+    ),
+    "pages_stopped": (
+        "Not all pages: only {pages} fetched, with {rows} rows. {why}",
+        "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
+    ),
+    "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 도달했습니다."),
+    "no_way_on": ("The source gave no cursor for the next.", "응답에 다음 페이지의 커서가 없습니다."),
+    "time_limit": ("The time for one call ran out.", "호출 제한 시간을 넘었습니다."),
+    "rate_limit_wait": (
+        "The rate limit allows no more for {seconds} s.",
+        "호출 한도 때문에 {seconds}초 뒤에야 더 받을 수 있습니다.",
+    ),
+    "page_failed": ("The next page failed: {why}", "다음 페이지를 받지 못했습니다: {why}"),
+    "later_pages": ("Later pages: {call}.", "이후 페이지: {call}."),
+    "page_zero": (
+        "Rows may be missing: the source answers page 0 with other rows. The profile may need paging.first = 0.",
+        "0페이지에도 데이터가 있어 빠진 행이 있을 수 있습니다. 프로필에 paging.first = 0이 필요한지 확인하세요.",
+    ),
+    "pages_from": (
+        "The pages before the given position are not included.",
+        "지정한 위치 이전의 페이지는 포함되지 않았습니다.",
+    ),
+    "pages_shifted": (
+        "The source's total changed between pages, so rows may be missing.",
+        "페이지를 받는 동안 전체 건수가 바뀌어 빠진 행이 있을 수 있습니다.",
+    ),
+    "same_value": ("<as before>", "<앞과 같은 값>"),
+    "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
+    "confirm_argument": ("The preview's code.", "미리보기에 나온 코드."),
+    "step_preview": (
+        "Unless an earlier call sent it, call without confirm to get a new preview.",
+        "앞서 보낸 적이 없다면 confirm 없이 호출해 미리보기를 다시 받으세요.",
+    ),
+    "no_tool": ("no tool named {name!r}{hint}", "{name!r} 도구는 없습니다{hint}"),
+    "unknown_task": (
+        "shaper did not see this task start, so it cannot tell which profile applies to its result. Repeat the call"
+        " only if it is safe to run twice.",
+        "이 작업의 시작 기록이 없어 결과에 적용할 프로필을 알 수 없습니다. 두 번 실행해도 안전한 경우에만 다시"
+        " 호출하세요.",
+    ),
+    "other_page_size": (
+        "The source's pages are not of this size. Leave per_page out, and start from the first page.",
+        "실제 페이지 크기가 이 값과 다릅니다. per_page 없이 첫 페이지부터 호출하세요.",
+    ),
+    "argument_missing": ("{name} is required and takes {takes}", "{name} 인자는 필수입니다. 허용 값: {takes}"),
+    "argument_wrong": ("{name} takes {takes}", "{name} 인자의 허용 값: {takes}"),
+    "argument_unknown": ("{name} is not a parameter; use {known}", "{name} 인자는 없습니다. 쓸 수 있는 인자: {known}"),
+    "argument_goes_with": (
+        "{name} is required when {other} is given",
+        "{other} 인자를 넣을 때는 {name} 인자도 필요합니다",
+    ),
+    "type_string": ("string", "문자열"),
+    "type_integer": ("integer", "정수"),
+    "type_number": ("number", "숫자"),
+    "type_boolean": ("boolean", "true 또는 false"),
+    "type_date": ("date", "날짜"),
+    "type_array": ("array", "배열"),
+    "type_object": ("object", "객체"),
+    "type_any": ("any", "임의의 값"),
+    "at_least": (">= {bound}", "{bound} 이상"),
+    "at_most": ("<= {bound}", "{bound} 이하"),
+    "takes_within": ("{kind} {bounds}", "{kind}({bounds})"),
+    "integer_from": ("integer >= {least}", "{least} 이상의 정수"),
+    "integer_below": ("integer < {limit}", "{limit} 미만의 정수"),
+    "last_cursor": ("the value from the last result, unchanged", "직전 결과에 나온 값 그대로"),
+    "takes_array": ("array of {items}", "{items} 배열"),
+    "takes_without": ("{kind} without {text}", "{text} 문자가 없는 {kind}"),
+    "takes_charset": (
+        "{name} takes text in {charset}",
+        "{name} 인자에는 {charset} 인코딩으로 표현되는 문자만 쓸 수 있습니다",
+    ),
+    "takes_a_name": (
+        "{name} takes a name that is not empty and has no . or .. part",
+        "{name} 인자는 비워 둘 수 없고, . 또는 .. 경로를 포함할 수 없습니다",
+    ),
+    "takes_one_line": ("{name} takes one line of ASCII text", "{name} 인자에는 ASCII 문자로 된 한 줄만 쓸 수 있습니다"),
+    "takes_no_controls": ("{name} takes text without control characters", "{name} 인자에는 제어 문자를 쓸 수 없습니다"),
+    "takes_xml_names": ("{name} takes keys that are XML names", "{name} 인자의 키는 올바른 XML 이름이어야 합니다"),
+    "takes_no_backslash": (
+        "{name} takes text with no backslash at its end or before a quote",
+        "{name} 인자의 맨 끝이나 따옴표 앞에는 백슬래시를 쓸 수 없습니다",
+    ),
+    "sign_in_failed": (
+        "Could not sign in, so the request was not sent. {why}",
+        "로그인하지 못해 요청을 보내지 않았습니다. {why}",
+    ),
+    "no_token": (
+        "The reply gave no session ({place}). Its keys: {keys}.",
+        "응답에 세션 정보({place})가 없습니다. 응답에 있는 키: {keys}.",
+    ),
+    "lapsed": ("The sign-in had lapsed, so the source refused the write.", "로그인이 만료되어 요청이 거부되었습니다."),
+    "step_lapsed": (
+        "Call again, without any old confirm code. The tool will sign in anew.",
+        "이전 confirm 코드는 빼고 다시 호출하세요. 로그인은 도구가 다시 합니다.",
+    ),
+    "tls_unreadable": ("The file of {key} cannot be read: {cause}.", "{key} 파일을 읽을 수 없습니다({code})."),
+    "tls_not_pem": (
+        "{key} cannot be used ({cause}). It takes PEM files; a key must match its certificate, and have tls.password"
+        " if it is encrypted.",
+        "{key} 파일을 쓸 수 없습니다({cause}). PEM 형식이어야 하고, 키는 인증서와 짝이 맞아야 하며, 암호화된 키에는"
+        " tls.password 설정이 필요합니다.",
+    ),
+    "unset_variable": ("The environment variable {name} is not set.", "{name} 환경 변수가 설정되지 않았습니다."),
+    "bad_confirmation": (
+        "The confirmation is unknown, expired or for other arguments.",
+        "확인 코드가 잘못되었거나, 만료되었거나, 다른 인자로 발급된 코드입니다.",
+    ),
+    "store_down": ("The store of confirmations did not answer.", "확인 코드 저장소가 응답하지 않았습니다."),
+    "declined": ("The write was not approved.", "요청이 승인되지 않았습니다."),
+    # The description that a model routes by.
+    "deprecated": ("Deprecated.", "지원 중단 예정."),
+    "by_default": ("Default: {value}", "기본값: {value}"),
+    "such_as": ("Such as {values}", "예: {values}"),
+    "one_group": ("Give the keys of just one of: {groups}", "다음 중 한 그룹의 키만 넣으세요: {groups}"),
+    "as_json": ("JSON text.", "JSON 문자열."),
+    "as_pairs": ("Items as {form} Keys: {keys}", "항목 형식: {form} 키: {keys}"),
+    "use_when": ("Use when: {text}", "사용 시점: {text}"),
+    "not_for": ("Not for {case}: use {tool}.", "{case}에는 이 도구 대신 {tool} 도구를 쓰세요."),
+    "previews": (
+        "Changes data; without `confirm`, only previews.",
+        "데이터를 변경합니다. `confirm` 없이 호출하면 미리보기만 합니다.",
+    ),
+}
