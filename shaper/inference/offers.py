@@ -19,7 +19,8 @@ from shaper.inference.steering import Steering, own_link
 from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import is_epoch, names_a_moment
 from shaper.inference.worth import kind_of, twin_stem, worth_of
-from shaper.profile.fields import Column, is_identifier
+from shaper.profile.fields import Column
+from shaper.values.identifiers import is_reference_name
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
 from shaper.values.plain import NUMBERS
@@ -96,7 +97,7 @@ def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer
         measured = [text[:_LONGEST_MEASURED] for text in texts]
     density = tokens_in(" " + " ".join(measured)) / max(sum(map(len, measured)), 1)
     is_time = bool(sample) and is_epoch(name, values)
-    identifies = is_identifier(name)
+    identifies = is_reference_name(name)
     return Offer(
         field,
         worth_of(field, sample, filled, order),

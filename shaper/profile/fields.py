@@ -15,8 +15,8 @@ from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, Wildcard, column_names, path_text
 from shaper.profile.base import AnyCase, Code, PathText, Section
 from shaper.values.dates import format_moment
+from shaper.values.identifiers import is_reference_name
 from shaper.values.inline import scalar_text
-from shaper.values.names import words_of
 from shaper.values.numbers import is_blank, to_count, to_number
 from shaper.values.plain import as_list, plain, shallow
 from shaper.values.quantities import DECIMALS, format_money, with_currency
@@ -92,11 +92,6 @@ Fields = Annotated[
 # Takes a plain value and its row; None means that the value will not convert.
 Conversion = Callable[[Any, Any], Any]
 
-_IDENTIFIER_WORDS = frozenset(
-    {"id", "ids", "uid", "uuid", "guid", "key", "arn", "urn", "uri", "url", "href", "link", "path", "ref"}
-    | {"sha", "hash", "digest", "etag", "cursor", "token", "code", "cd", "no", "sku", "품번"}
-)
-
 
 class Nested(list[Any]):
     """The rows of a nested list, and how many more its source says there are."""
@@ -138,19 +133,12 @@ class Column:
         self.max_items: int | None = None
         self.optional = False
         self.inner: list[Column] = []
-        self.identifies = is_identifier(name, self.path_text)
+        self.identifies = is_reference_name(name) or is_reference_name(self.path_text)
 
     @property
     def is_plain(self) -> bool:
         """Whether it shows what its path finds, with no conversion."""
         return self.path is not None and self.read is self.path.column
-
-
-def is_identifier(name: str, path: str = "") -> bool:
-    """Whether a column's name or path says that its values are of no use in part."""
-    return not _IDENTIFIER_WORDS.isdisjoint(words_of(name)[-1:] + words_of(path)[-1:]) or name.endswith(
-        ("번호", "코드")
-    )
 
 
 def compile_columns(fields: Mapping[str, Field], zone: tzinfo | None) -> list[Column]:

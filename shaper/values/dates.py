@@ -1,12 +1,15 @@
-"""The many spellings of a date, as ISO 8601."""
+"""What a date is: its many spellings, epochs, the names that mean a time, and how each is written in ISO 8601."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from shaper.values.numbers import EXACT, number_text
+from shaper.values.names import names, words_of
+from shaper.values.numbers import EXACT, is_plain_number, number_text
 from shaper.values.patterns import pattern
 
 _SEPARATED = pattern(
@@ -39,6 +42,21 @@ _MAIL = pattern(r"[A-Z][a-z]{2},? .* \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})(?: \d{4})?
 _UNIX_START = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND = timedelta(seconds=1)
 _LONGEST = 64
+
+_ISO = pattern(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d:?\d\d)?)?", re.ASCII)
+_IN_ANY_ORDER = pattern(r"\d{4}[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}\.\d\d?\.\d")
+_RECENT_EPOCH = pattern(r"1[0-9]{9}(?:[0-9]{3}|\.[0-9]{1,6})?")  # seconds or milliseconds, from 2001 to 2033
+
+# Not "time", which may be a duration, nor "ts", which Slack uses as a message's id.
+_TIME_WORD = pattern(
+    r"datetime|timestamp|dtm|dttm|ymd|[acm]time|.*(?<!i)(?<!man)(?<!mo)(?<!up)date|.*(?:일자|일시|날짜|시각|납기|[록정성료작]일)"
+)
+_CHANGES = names("created updated modified edited")
+_EVENTS = _CHANGES | names(
+    """create creation update modify modification start starts started begin end ends ended finish finished publish
+    published completed completion closed deleted expire expires expiry expiration due sent seen paid login event"""
+)
+_EPOCH_UNITS = names("ms millis utc unix epoch")
 
 
 class _Moment(NamedTuple):
@@ -77,6 +95,64 @@ def to_instant(value: Any) -> Instant | None:
     in_utc = written - (offset or timedelta()) // _SECOND
     fraction = Decimal(f"0.{moment.fraction}")
     return Instant(EXACT.add(in_utc, fraction), EXACT.add(written, fraction), moment.has_time, offset is not None)
+
+
+def to_datetime(text: str) -> datetime | None:
+    """The time of a text that can be nothing else. Bare digits, as in "20260105", may be a number, and give None."""
+    try:
+        spelling = text if is_iso_date(text) else None if is_plain_number(text) else _as_iso(text)
+        return datetime.fromisoformat(spelling) if spelling else None
+    except (ValueError, OverflowError):  # such as 0000-00-00
+        return None
+
+
+def _as_iso(text: str) -> str | None:
+    if not (moment := _moment_in(text)):
+        return None
+    return moment.when.replace(microsecond=int(f"{moment.fraction[:6]:0<6}")).isoformat()
+
+
+def is_iso_date(text: str) -> bool:
+    """Whether the text has the form of an ISO 8601 day, with or without a time."""
+    return _ISO.fullmatch(text) is not None
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether it starts as a date in figures does, though which one may be in doubt: "01/02/2026", "2026-01"."""
+    return _IN_ANY_ORDER.match(text) is not None
+
+
+@lru_cache(maxsize=8192)
+def is_time_name(name: str) -> bool:
+    """Whether a key, or the last key of a dotted name, can mean nothing but a point in time.
+
+    `created_at`, `startTime` and `등록일` do. `time_ms`, `uptime`, `expires` and `rows_updated` may be amounts.
+    """
+    words = words_of(name.removesuffix(".#text").rpartition(".")[2])
+    while words and words[-1] in _EPOCH_UNITS:
+        words = words[:-1]
+    *_, before, last = ("", "", *words)
+    if last in ("at", "on"):
+        return before in _EVENTS or before.endswith("ed")
+    if last in ("time", "ts"):
+        return before in _EVENTS
+    if last in _CHANGES:
+        return before in ("", "last", "date", "time")
+    return bool(_TIME_WORD.fullmatch(last) or (before and last == "dt"))
+
+
+def are_epochs(name: str, values: Iterable[Any]) -> bool:
+    """Whether a column's name can only mean a time, and it has values, each of them an epoch or None."""
+    if not is_time_name(name):
+        return False
+    present = [value for value in values if value is not None]
+    return bool(present) and all(map(epoch_text, present))
+
+
+def epoch_text(value: Any, zone: tzinfo | None = None) -> str | None:
+    """An epoch in seconds or milliseconds as an ISO time, in UTC unless a zone is given. None for any other value."""
+    text = number_text(value) if type(value) in (int, float, Decimal) else value
+    return format_moment(text, zone, date_only=False) if type(text) is str and _RECENT_EPOCH.fullmatch(text) else None
 
 
 def _moment_in(value: Any) -> _Moment | None:

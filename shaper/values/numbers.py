@@ -6,6 +6,8 @@ from decimal import Context, Decimal
 from functools import reduce
 from typing import Any
 
+from shaper.values.patterns import pattern
+
 Number = int | Decimal
 
 # Wide enough that sums of real data are exact; the default of 28 digits rounds long ids and amounts.
@@ -14,6 +16,11 @@ EXACT = Context(prec=2000, traps=[])
 # Commas count only in groups of three: "1,5" is a decimal in some places and a list in others.
 NUMBER = r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d{1,3})?"
 _BARE_NUMBER = re.compile(rf"\s*({NUMBER})\s*", re.ASCII)
+# As JSON would write it, so that the number and its text stand for each other.
+PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,100})(?:\.[0-9]+)?"
+_PLAIN_NUMBER = pattern(PLAIN_NUMBER)
+_NUMERIC_CODE = pattern(r"\s*(?:[-+]?0[0-9]|[0-9]+[eE][0-9]+\s*$)")
+_IN_ANY_STYLE = pattern(r"[-+(]?[$€£¥₩]?-?(?:\d[\d.,' \xa0\u202f]{0,40}|\.\d{1,40})(?:[eE][-+]?\d+)?[%)]?")
 _FLAGS = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 
 
@@ -39,6 +46,21 @@ def to_number(value: Any) -> Number | None:
         number = Decimal(str(value))
         return number if number.is_finite() else None
     return None
+
+
+def is_plain_number(text: str) -> bool:
+    """Whether the text is digits with at most a minus and a point: "-12.50", but not "007" or "1,200"."""
+    return _PLAIN_NUMBER.fullmatch(text) is not None
+
+
+def is_numeric_code(text: str) -> bool:
+    """Whether reading it as a number would lose something: the zeros of "007", or "12e3", which is often a hash."""
+    return _NUMERIC_CODE.match(text) is not None
+
+
+def looks_like_number(text: str) -> bool:
+    """Whether a person would take it for a number, though which one may be in doubt: "9,50", "(1 200)", "5%"."""
+    return _IN_ANY_STYLE.fullmatch(text) is not None
 
 
 def to_count(value: Any) -> int | None:
