@@ -13,7 +13,7 @@ from pathlib import Path
 
 from shaper import MemoryStore
 from shaper.decoding.embedded import data_in, literal_in
-from shaper.proxy.relay import Ends, Relay
+from shaper.proxy.relay import Outputs, Relay
 from shaper.proxy.tools import ServerTools
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from tests.vocabulary import use_exact_counts
@@ -26,7 +26,7 @@ GROUPS = re.compile(r"\bgroup\s+by\b|\$group\b", re.IGNORECASE)
 def through_proxy(record):
     """The result that a client gets, by the same lines that the proxy's pipes would carry."""
     lines, dropped = [], []
-    relay = Relay(ServerTools(name=record["server"], store=MemoryStore()), Ends(lines.append, *[dropped.append] * 2))
+    relay = Relay(ServerTools(name=record["server"], store=MemoryStore()), Outputs(lines.append, *[dropped.append] * 2))
     params = {"name": record["tool"], "arguments": record["arguments"]}
     relay.from_client(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).encode())
     relay.from_server(json.dumps({"jsonrpc": "2.0", "id": 1, "result": record["result"]}).encode())

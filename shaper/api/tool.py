@@ -12,7 +12,8 @@ from shaper.api.flow import Flow
 from shaper.api.sign_in import SignIn
 from shaper.api.steps import Approve, Send, Steps
 from shaper.api.transport import Certificates, Client, Transport
-from shaper.calls.runner import Options, Runner, publish
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish
 from shaper.errors import ProfileError
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result

@@ -5,8 +5,9 @@ import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
-from shaper.calls.media import parts_of
-from shaper.calls.runner import Options, Runner, publish, resolved_signature
+from shaper.calls.passthrough import split_output
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish, resolved_signature
 from shaper.decoding.reply import PLAIN_BODIES
 from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
@@ -61,15 +62,13 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:
-        if parts := parts_of(value):
-            if not parts.data:
-                return value
-            text = runner.deliver((yield from runner.shape(parts.response, call)))
-            return parts.around(text) if isinstance(text, str) else text
-        text = runner.deliver((yield from runner.shape(value, call)))
+        output = split_output(value)
+        if not output.data:
+            return value
+        text = runner.deliver((yield from runner.shape(output.response, call)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()
-        return text
+        return output.with_text(text)
 
     async def respond_later(value: Any, call: Call) -> Any:
         try:

@@ -6,7 +6,8 @@ from typing import Any, Literal, Unpack
 
 from msgspec.structs import replace
 
-from shaper.calls.runner import Options, Runner, publish
+from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import publish
 from shaper.failures.exceptions import log_exception
 from shaper.held.stores import is_async_store
 from shaper.pipeline.held_result import Held, read_held
@@ -48,11 +49,24 @@ def _read_result(
 
 
 SIGNATURE = inspect.signature(_read_result)
+SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        name: {"type": {str: "string", int: "integer", bool: "boolean"}[parameter.annotation]}
+        for name, parameter in SIGNATURE.parameters.items()
+    },
+    "required": [name for name, parameter in SIGNATURE.parameters.items() if parameter.default is parameter.empty],
+}
 
 
 def description(language: str = "en") -> str:
     """What a model is told of read_result."""
     return words_for(language)("reader_description")
+
+
+def mcp_entry(name: str, language: str = "en") -> dict[str, Any]:
+    hints = {"readOnlyHint": True}
+    return {"name": name, "description": description(language), "inputSchema": SCHEMA, "annotations": hints}
 
 
 def result_reader(

@@ -1,7 +1,4 @@
-"""Shaping the results of tools that cannot be edited, by their names, and which results must arrive untouched.
-
-Every hook and the proxy share this.
-"""
+"""Shaping the results of tools that cannot be edited, by their names. Every hook and the proxy share this."""
 
 import os
 import re
@@ -13,8 +10,9 @@ from typing import Any, Literal, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
+from shaper.calls.passthrough import LONG_TEXT, SMALL, is_file_content, is_too_large_for_a_host, is_worthwhile
+from shaper.calls.reader import Reader
 from shaper.calls.runner import Options, Runner
-from shaper.decoding.embedded import json_in
 from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.body_error import BodyError
@@ -28,92 +26,10 @@ from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import common_language, describe_tool, load_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, ProfileLike, plan_for
-from shaper.tokens import Savings, estimate, get_tokenizer
-from shaper.values.names import name_key, names, words_of
+from shaper.tokens import Savings, get_tokenizer
+from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import READER, Arguments, Call
-
-SMALL = 600
-"""Characters. Below this, a label would eat most of the saving."""
-LONG_TEXT = 16_000
-"""Characters. Text up to this long is cheaper to read whole than to ask for again."""
-HOST_TOKENS = 25_000
-"""About the largest result that hosts accept."""
-
-_WORTHWHILE = 0.8
-_READING = names("read cat open view get show load fetch download")
-_VERBATIM = names("read cat open view content contents source line lines edit write replace")
-_FILE = names("file filename filepath blob")
-_JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
-_PRINTS_A_FILE = re.compile(r"(?:^|[;&]\s?)(?:cat|bat|nl|head|sed|type|Get-Content) ")
-_SUFFIX = re.compile(r"\.\w{1,12}$")
-_TABLE_FILE = re.compile(r"\.(?:xls\w?|ods|[ct]sv|parquet|arrow|feather|\w*db|sqlite3?)$", re.IGNORECASE)
-# Files that are not JSON themselves, so that JSON in reply cannot be their bytes.
-_SOURCE_FILE = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|java|kt|scala|go|rs|[ch](?:pp)?|cc|cs|rb|php|swift|dart|sh|sql|vue)$"
-)
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
-_MOST_QUOTED = 1 / 3
-_OPENS_DATA = re.compile(r"\s*[\[{]")
-_DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@", re.MULTILINE)
-
-
-def is_too_large_for_a_host(text: str) -> bool:
-    return len(text) > HOST_TOKENS // 2 and estimate(text) > HOST_TOKENS
-
-
-def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
-    """Whether a model may mean to edit or quote this text. A JSON file looks like any data: only the call can tell."""
-    words, is_data = set(words_of(tool)), bool(_OPENS_DATA.match(text))
-    given = [(name, value) for name, values in arguments.items() for name, value in _texts_under(name, values)]
-    if is_data and any(_TABLE_FILE.search(value) for _, value in given):
-        return False  # rows that were read from a workbook or a database, not its bytes
-    if words & _READING and words & _FILE:
-        return True
-    if files := [value for name, value in given if _names_a_file(name, value)]:
-        return not (is_data and words.isdisjoint(_VERBATIM) and _is_about_source_files(files, text))
-    # A bare path may be an API's, as in /orders/7, so it counts only where no data came.
-    reads_a_path = bool(words & _READING) and any(name == "path" for name, _ in given)
-    return not is_data and (reads_a_path or bool(_DIFF.search(text)))
-
-
-def _is_about_source_files(files: list[str], data: str) -> bool:
-    """Whether data only describes the files, as their symbols or a linter's findings do, and quotes little of them."""
-    quoted = sum(len(text) for text in _JSON_STRING.findall(data) if "\\n" in text)
-    return all(map(_SOURCE_FILE.search, files)) and quoted < _MOST_QUOTED * len(data) and json_in(data) is not None
-
-
-def _texts_under(name: str, value: Any) -> list[tuple[str, str]]:
-    """An argument's texts, each with the last word of its name."""
-    last_word = "".join(words_of(name)[-1:])
-    last_word, values = (last_word.removesuffix("s"), value) if isinstance(value, list) else (last_word, [value])
-    return [(last_word, each) for each in values if isinstance(each, str) and each]
-
-
-def _names_a_file(name: str, value: str) -> bool:
-    if name in _FILE or value.startswith("file://") or (name == "path" and _SUFFIX.search(value)):
-        return True
-    return bool(_JSON_FILE.search(value) or (name in ("command", "cmd") and _PRINTS_A_FILE.search(value)))
-
-
-def is_worthwhile(shaped: Shaped, sent: str, long_text: int) -> bool:
-    """Whether the shaped text should take the place of what was sent."""
-    result = shaped.result
-    if result.status != "ok" or len(result.text) > len(sent) * _WORTHWHILE:
-        return False
-    is_prose = shaped.page.is_text or _longest_text(shaped.page.data, depth=4) > len(sent) / 2
-    return len(sent) > long_text or not is_prose
-
-
-def _longest_text(value: Any, depth: int) -> int:
-    """The length of the one text that an envelope may hold, as in {"title": ..., "content": ...}."""
-    if isinstance(value, str):
-        return len(value)
-    if not depth or not isinstance(value, dict | list) or (isinstance(value, list) and len(value) > 1):
-        return 0
-    items = value.values() if isinstance(value, dict) else value
-    return max((_longest_text(item, depth - 1) for item in items), default=0)
-
 
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
@@ -155,7 +71,7 @@ class Toolbox:
             raise TypeError(f"unexpected option {min(unknown)!r}")
         skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
         language = given.pop("language", None)
-        self.options = cast(Options, given)
+        self._options = cast(Options, given)
         self._skip = (skip,) if isinstance(skip, str) else tuple(skip)
         limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
         self._has_limits, self._long_text = bool(limits), max_bytes or LONG_TEXT
@@ -163,12 +79,15 @@ class Toolbox:
         for tool, profile in _named(profiles):
             if name_key(tool) in self._profiled:
                 raise ProfileError(f"two profiles are for the tool {tool!r}")
-            self._profiled[name_key(tool)] = Runner(profile, tool, **self.options)
+            self._profiled[name_key(tool)] = Runner(profile, tool, **self._options)
         self.has_profiles = bool(self._profiled)
         self.language = language or common_language(runner.plan.profile for runner in self._profiled.values())
         automatic = Profile().replace(language=self.language, **limits)
-        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self.options))
+        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self._options))
         self._as_text = plan_for(automatic.replace(input="text"))
+        of_reader = self._options.copy()
+        self.store = of_reader.pop("store", None)
+        self.reader = None if self.store is None else Reader(self.store, self.language, **of_reader)
 
     def skips(self, tool: str) -> bool:
         """Whether a tool is left alone. Only its full name lifts a profile: a pattern would do so by accident."""
@@ -251,7 +170,7 @@ class Toolbox:
 
     def note_passed(self, tool: str, sent: str, *, is_error: bool = False) -> None:
         """Logs a result that went on unshaped, since a saving counted without such results is too high."""
-        if self.options.get("log"):
+        if self._options.get("log"):
             runner = self._runner(tool)
             runner.log_passed(Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan)))
 

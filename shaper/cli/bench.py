@@ -11,9 +11,8 @@ from rich.text import Text
 
 from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
-from shaper.cli.common import JsonOption, ProfileOption, print_json, read_sample
+from shaper.cli.common import JsonOption, ProfileOption, figures_table, plain_console, print_json, read_sample
 from shaper.cli.options import Flag
-from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.bench import Measurement, measure
 from shaper.measure.figures import BASELINES, STEP_NOTES, token_count
 from shaper.measure.report import html_report, masked_body

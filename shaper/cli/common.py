@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import orjson
 from cyclopts import Parameter
@@ -14,6 +14,10 @@ from shaper.cli import UsageError
 from shaper.decoding.reply import MAX_BODY
 from shaper.pipeline.result import NO_BASELINE, Result
 from shaper.tokens import HOW_TO_COUNT_EXACTLY
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
 
 ProfileOption = Annotated[str | None, Parameter(name=["--profile", "-p"], help="A profile's name or path.")]
 JsonOption = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON.")]
@@ -52,3 +56,21 @@ def print_result(result: Result, *, as_json: bool) -> int:
         if result.status != "error" and result.savings.baseline != NO_BASELINE:
             print(result.savings, *([] if result.savings.exact else [HOW_TO_COUNT_EXACTLY]), sep="\n", file=sys.stderr)
     return int(result.status == "error")
+
+
+def plain_console(*, stderr: bool = False) -> "Console":
+    """Names and messages come from data, so nothing in them is read as markup."""
+    from rich.console import Console  # here, so that the other commands do not load it
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def figures_table(first: str, *figures: str) -> "Table":
+    """Where the terminal is narrow, the first column folds and the figures stay whole."""
+    from rich.table import Table
+
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for title in figures:
+        table.add_column(title, justify="right", no_wrap=True)
+    return table

@@ -11,9 +11,8 @@ from rich.table import Table
 
 from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
-from shaper.cli.common import JsonOption, ProfileOption, key_values, print_json
+from shaper.cli.common import JsonOption, ProfileOption, figures_table, key_values, plain_console, print_json
 from shaper.cli.options import Count, Flag, Repeated
-from shaper.cli.terminal import figures_table, plain_console
 from shaper.measure.evaluation.endpoint import Endpoint, EndpointError
 from shaper.measure.evaluation.generate import generate
 from shaper.measure.evaluation.question_file import read_questions

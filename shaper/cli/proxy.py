@@ -3,10 +3,9 @@ from pathlib import Path
 from typing import Literal
 
 from shaper.cli import UsageError
-from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
-from shaper.cli.options import Count, Repeated
-from shaper.proxy.pipes import run_proxy
-from shaper.proxy.samples import SampleFolder
+from shaper.cli.options import Count, LogOption, NameOption, RedisOption, Repeated, open_store
+from shaper.proxy.results import SampleFolder
+from shaper.proxy.stdio import run_proxy
 from shaper.proxy.tools import ServerTools
 from shaper.redaction.redactor import NO_SECRETS
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.hosting import LogOption, NameOption, RedisOption, open_store
+from shaper.cli.options import LogOption, NameOption, RedisOption, open_store
 from shaper.values.exact_json import kept_for_good
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]

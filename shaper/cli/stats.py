@@ -3,8 +3,7 @@ from pathlib import Path
 from rich.table import Table
 
 from shaper.cli import UsageError
-from shaper.cli.common import JsonOption, print_json
-from shaper.cli.terminal import figures_table, plain_console
+from shaper.cli.common import JsonOption, figures_table, plain_console, print_json
 from shaper.measure.figures import BASELINES, token_count
 from shaper.measure.json_lines import UnusableInput
 from shaper.measure.stats import Stats, Totals, sum_up

@@ -16,9 +16,8 @@ from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
 from shaper.integrations.mcp import TASK_STATE, as_json, flag_error, session_of, shaped_task
 from shaper.pipeline.waiting import complete_async
-from shaper.proxy.outcomes import Outcomes
-from shaper.proxy.payload import Json
-from shaper.proxy.tools import ServerTools
+from shaper.proxy.results import Json
+from shaper.proxy.tools import CallResults, ServerTools
 
 __all__ = ["ShapeTools", "flag_error"]
 
@@ -38,7 +37,7 @@ class ShapeTools(Middleware):
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self._tools = ServerTools(profiles, name=name, **options)
-        self._outcomes = Outcomes(self._tools)
+        self._outcomes = CallResults(self._tools)
         self._frameworks_own: set[str] = set()
         # One for each hook: to a mounted server's hook, a call from its parent is the client's.
         self._caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)

@@ -10,15 +10,13 @@ from langchain_core.tools import StructuredTool, ToolException
 from langchain_core.tools.base import TOOL_MESSAGE_BLOCK_TYPES
 from langgraph.types import Command
 
-from shaper.calls.media import is_block
-from shaper.calls.reader import Reader, description
+from shaper.calls.passthrough import is_block
+from shaper.calls.reader import SCHEMA, Reader, description
 from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting, complete, complete_async
-from shaper.proxy import reader_tool
-from shaper.proxy.content import shaped_reply
-from shaper.proxy.payload import Json
+from shaper.proxy.results import Json, shaped_reply
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import READER
 
@@ -40,7 +38,7 @@ class ShapeTools(AgentMiddleware):
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
-        reader = reader_tool.reader_for(self._toolbox)
+        reader = self._toolbox.reader
         self.tools = [_tool_for(reader, self._toolbox.language)] if reader else []
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:
@@ -135,7 +133,7 @@ def _tool_for(reader: Reader, language: str) -> StructuredTool:
     return StructuredTool(
         name=READER,
         description=description(language),
-        args_schema=reader_tool.SCHEMA,
+        args_schema=SCHEMA,
         func=read,
         coroutine=read_async,
         handle_tool_error=True,

@@ -15,10 +15,8 @@ from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
-from shaper.proxy.content import text_reply
-from shaper.proxy.outcomes import Outcomes
-from shaper.proxy.payload import Json
-from shaper.proxy.tools import ServerTools
+from shaper.proxy.results import Json, text_reply
+from shaper.proxy.tools import CallResults, ServerTools
 
 __all__ = ["ShapeTools", "flag_error"]
 
@@ -36,7 +34,7 @@ def as_json(model: HandlerResult) -> Json:
     return model or {}
 
 
-async def shaped_task(state: HandlerResult, tools: ServerTools, outcomes: Outcomes) -> HandlerResult:
+async def shaped_task(state: HandlerResult, tools: ServerTools, outcomes: CallResults) -> HandlerResult:
     """A background task's state, with its result shaped as its tool's would have been."""
     with tools.naming_the_reader():
         shaped: Json = await complete_async(outcomes.of_state(as_json(state)))
@@ -57,7 +55,7 @@ class ShapeTools(MethodMiddleware):
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self._tools = ServerTools(profiles, name=name, **options)
-        self._outcomes, self._has_listed = Outcomes(self._tools), False
+        self._outcomes, self._has_listed = CallResults(self._tools), False
 
     async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
         if ctx.method == "tools/call" and not self._has_listed:

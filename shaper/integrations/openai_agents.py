@@ -9,14 +9,13 @@ from typing import Any, Unpack
 from agents import FunctionTool, Tool, default_tool_error_function
 from agents.tool import _FailureHandlingFunctionToolInvoker, resolve_function_tool_failure_error_function
 
-from shaper.calls.media import parts_of
-from shaper.calls.reader import description
+from shaper.calls.passthrough import split_output
+from shaper.calls.reader import SCHEMA, description
 from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.decoding.embedded import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
-from shaper.proxy import reader_tool
 from shaper.values.plain import as_object
 from shaper.wording.call import READER
 
@@ -33,13 +32,13 @@ def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unp
     """
     toolbox = Toolbox(profiles, **options)
     shaped: list[Tool] = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
-    if held := reader_tool.reader_for(toolbox):
+    if held := toolbox.reader:
 
         async def read(_context: object, arguments: str) -> str:
             return (await complete_async(held.read(_arguments(arguments)))).text
 
         about = description(toolbox.language)
-        shaped.append(FunctionTool(READER, about, reader_tool.SCHEMA, read, strict_json_schema=False))
+        shaped.append(FunctionTool(READER, about, SCHEMA, read, strict_json_schema=False))
     return shaped
 
 
@@ -70,15 +69,15 @@ def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
     async def invoke_and_shape(context: Any, arguments: str) -> Any:
         with watch_results() as watched:
             value = await invoke(context, arguments)
-        parts = parts_of(value)
-        if (parts and not parts.data) or (_is_for_code(context, tool) and not toolbox.has_profile(tool.name)):
+        output = split_output(value)
+        if not output.data or (_is_for_code(context, tool) and not toolbox.has_profile(tool.name)):
             return value
         with conversation_unless_marked(_run_of(context)):
             asked = ToolCall(tool.name, _arguments(arguments), watched)
-            result = await complete_async(toolbox.shape_value(asked, parts.response if parts else value))
+            result = await complete_async(toolbox.shape_value(asked, output.response))
         if result is None:
             return value
-        shaped = parts.around(result.text) if parts else result.text
+        shaped = output.with_text(result.text)
         setattr(context, _UNSHAPED, (shaped, value))
         return shaped
 

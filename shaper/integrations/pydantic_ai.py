@@ -7,13 +7,12 @@ from typing import Any, NoReturn, Unpack
 from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, ValidatedToolArgs, WrapToolExecuteHandler
 
-from shaper.calls.media import parts_of
-from shaper.calls.reader import description
+from shaper.calls.passthrough import split_output
+from shaper.calls.reader import SCHEMA, description
 from shaper.calls.runner import conversation_unless_marked, watch_results
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
-from shaper.proxy import reader_tool
 from shaper.wording.call import READER
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -34,7 +33,7 @@ class ShapeTools(AbstractCapability[Any]):
 
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
-        self._reader = reader_tool.reader_for(self._toolbox)
+        self._reader = self._toolbox.reader
 
     def get_ordering(self) -> CapabilityOrdering:
         """Outermost, so that other capabilities meet a tool's own result or exception, wherever this is listed."""
@@ -47,9 +46,7 @@ class ShapeTools(AbstractCapability[Any]):
         async def read(**arguments: Any) -> str:
             return (await complete_async(held.read(arguments))).text
 
-        return FunctionToolset(
-            [Tool.from_schema(read, READER, description(self._toolbox.language), reader_tool.SCHEMA)]
-        )
+        return FunctionToolset([Tool.from_schema(read, READER, description(self._toolbox.language), SCHEMA)])
 
     async def wrap_tool_execute(
         self,
@@ -68,17 +65,17 @@ class ShapeTools(AbstractCapability[Any]):
                 reply = await handler(args)
         finally:
             _run_of_caller.reset(token)
-        value = reply.return_value if isinstance(reply, ToolReturn) else reply
-        if (parts := parts_of(value)) and not parts.data:
+        output = split_output(reply.return_value if isinstance(reply, ToolReturn) else reply)
+        if not output.data:
             return reply
         with conversation_unless_marked(ctx.run_id):
             asked = ToolCall(call.tool_name, args, watched)
-            result = await complete_async(self._toolbox.shape_value(asked, parts.response if parts else value))
+            result = await complete_async(self._toolbox.shape_value(asked, output.response))
         if result is None:
             return reply
         if result.status == "error":
             flag_error(result)
-        shaped = parts.around(result.text) if parts else result.text
+        shaped = output.with_text(result.text)
         return replace(reply, return_value=shaped) if isinstance(reply, ToolReturn) else shaped
 
     async def on_tool_execute_error(

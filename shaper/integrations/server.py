@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, Tool, ToolAnnotations
 
 from shaper.api.tool import ApiTool
-from shaper.calls.reader import Reader
+from shaper.calls.reader import Reader, mcp_entry
 from shaper.calls.runner import conversation, reader_named
 from shaper.errors import Phrase, ProfileError, suggestion
 from shaper.integrations.mcp import session_of
@@ -22,9 +22,8 @@ from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
 from shaper.profile.folder import common_language, load_folder
 from shaper.profile.model import Profile
-from shaper.proxy import reader_tool
-from shaper.proxy.content import text_reply
-from shaper.proxy.reader_name import reader_name
+from shaper.proxy.results import text_reply
+from shaper.proxy.tools import reader_name
 from shaper.wording.words import words_for
 
 # The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
@@ -46,7 +45,7 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None, n
     held, reader = Reader(store, language, log=log), reader_name(name, tools)
     listing = [
         *map(_listed, tools.values()),
-        Tool.model_validate(reader_tool.mcp_entry(reader, language)),
+        Tool.model_validate(mcp_entry(reader, language)),
     ]
 
     async def list_tools(_context: object, _params: object) -> ListToolsResult:

@@ -1,21 +1,70 @@
-"""JSON-RPC lines in both directions. A line in which nothing needs changing goes on as the same bytes."""
+"""JSON-RPC lines in both directions.
+
+A line in which nothing needs changing goes on as the same bytes.
+"""
 
 import operator
+import threading
+import time
 from collections import deque
 from collections.abc import Callable
+from contextvars import copy_context
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
-from shaper.pipeline.waiting import Waiting, complete
-from shaper.proxy.background import Background, step_aside
-from shaper.proxy.content import unreadable_reply
-from shaper.proxy.outcomes import Outcomes, with_value
-from shaper.proxy.payload import Json
-from shaper.proxy.samples import SampleFolder
-from shaper.proxy.tools import ServerTools
+from shaper.failures.exceptions import log_exception
+from shaper.pipeline.waiting import Wait, Waiting, complete
+from shaper.proxy.results import Json, SampleFolder, unreadable_reply
+from shaper.proxy.tools import CallResults, ServerTools, with_value
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object, dump_json
+
+
+class _Scheduler:
+    """Runs work at once, and moves it to a thread only when it has to wait. So small messages keep their order."""
+
+    def __init__(self) -> None:
+        self._threads: set[threading.Thread] = set()
+        self._lock = threading.Lock()
+
+    def run(self, work: Waiting[None]) -> None:
+        wait = next(work, None)
+        try:
+            while wait and not wait.may_block:
+                wait = work.send(wait.outcome())
+        except StopIteration:
+            return
+        if wait:
+            self._start(lambda: complete(work, wait))
+
+    def join(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        with self._lock:
+            threads = self._threads.copy()
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+
+    def _start(self, rest: Callable[[], None]) -> None:
+        def finish() -> None:
+            try:
+                rest()
+            except Exception as error:
+                log_exception(error, "the proxy")
+            finally:
+                self._threads.discard(thread)
+
+        # A daemon, since the proxy must be able to exit while a store hangs.
+        thread = threading.Thread(target=copy_context().run, args=(finish,), daemon=True)
+        with self._lock:
+            self._threads.add(thread)
+            thread.start()
+
+
+def _in_background() -> Waiting[None]:
+    """Moves the rest of the work to the background."""
+    yield Wait(lambda: None, ())
+
 
 _REMEMBERED = 10_000
 _COMPLETE = {"resultType": "complete"}
@@ -24,7 +73,7 @@ _FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
 Send = Callable[[bytes], object]
 
 
-class Ends(NamedTuple):
+class Outputs(NamedTuple):
     client: Send
     server: Send
     stderr: Send
@@ -33,24 +82,24 @@ class Ends(NamedTuple):
 class Relay:
     """One thread may call `from_client` while another calls `from_server`."""
 
-    def __init__(self, tools: ServerTools, ends: Ends, samples: SampleFolder | None = None) -> None:
-        self._tools, self._ends, self._outcomes = tools, ends, Outcomes(tools, samples)
-        self._background = Background()
+    def __init__(self, tools: ServerTools, outputs: Outputs, samples: SampleFolder | None = None) -> None:
+        self._tools, self._outputs, self._outcomes = tools, outputs, CallResults(tools, samples)
+        self._scheduler = _Scheduler()
         self._pending: dict[object, tuple[str, Json]] = {}
         self._cancelled: deque[object] = deque()
         self._batch_answers: dict[object, list[Json]] = {}
 
     def from_client(self, line: bytes) -> None:
         with self._tools.naming_the_reader():
-            self._background.run(self._to_server(line))
+            self._scheduler.run(self._to_server(line))
 
     def from_server(self, line: bytes) -> None:
         with self._tools.naming_the_reader():
-            self._background.run(self._to_client(line))
+            self._scheduler.run(self._to_client(line))
 
     def finish(self, seconds: float) -> None:
         """Waits for the messages that are still being worked on."""
-        self._background.join(seconds)
+        self._scheduler.join(seconds)
 
     def _to_server(self, line: bytes) -> Waiting[None]:
         try:
@@ -59,7 +108,7 @@ class Relay:
             # Sent on, it might be a call that the server can read, and whose result would then go unshaped.
             error = {"code": -32700, "message": "Parse error"}
             if line.strip():
-                self._ends.client(_line({"jsonrpc": "2.0", "id": None, "error": error}))
+                self._outputs.client(_line({"jsonrpc": "2.0", "id": None, "error": error}))
             return
         is_batch = isinstance(parsed, list)
         messages, answers = parsed if is_batch else [parsed], list[Json]()
@@ -74,11 +123,11 @@ class Relay:
         if answers and awaited:  # a batch gets one reply, so these wait for the server's part of it
             self._batch_answers[awaited[0]] = answers
         elif answers:
-            self._ends.client(_line(answers if is_batch else answers[0]))
+            self._outputs.client(_line(answers if is_batch else answers[0]))
         if _same(messages, onward):
-            self._ends.server(line)
+            self._outputs.server(line)
         elif onward:
-            self._ends.server(_line(onward if is_batch else onward[0]))
+            self._outputs.server(_line(onward if is_batch else onward[0]))
 
     def _to_client(self, line: bytes) -> Waiting[None]:
         try:
@@ -89,11 +138,11 @@ class Relay:
             self._unreadable(line)
             return
         if not isinstance(parsed, dict | list):  # a banner or a stray print, which would stop a strict client
-            self._ends.stderr(line)
+            self._outputs.stderr(line)
             return
         messages = parsed if isinstance(parsed, list) else [parsed]
         if len(line) > SLOW_TO_SHAPE and not any(map(_has_method, messages)):  # replies may come in any order
-            yield from step_aside()
+            yield from _in_background()
         onward = []
         for message in messages:
             onward.append((yield from self._incoming(message)))
@@ -101,9 +150,9 @@ class Relay:
             if _id(message) is not None and not _has_method(message):
                 onward += self._batch_answers.pop(_id(message), [])
         if _same(messages, onward):
-            self._ends.client(line)
+            self._outputs.client(line)
         else:
-            self._ends.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
+            self._outputs.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
 
     def _own_answer(self, message: Any) -> Waiting[Json | None]:
         """The response to a request that is not the server's to answer."""
@@ -111,7 +160,7 @@ class Relay:
             return None
         if not self._tools.is_for_the_reader(call := _tool_call(as_object(message.get("params")))):
             return None
-        yield from step_aside()
+        yield from _in_background()
         result = yield from self._tools.answer(call)
         return result and _response(key, result)
 
@@ -176,9 +225,9 @@ class Relay:
                 guarded[key] = call
         for key, call in guarded.items():
             self._forget_later(key)
-            self._ends.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
+            self._outputs.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
         if not guarded:
-            self._ends.client(line)
+            self._outputs.client(line)
 
 
 def _parse(line: bytes) -> Any:

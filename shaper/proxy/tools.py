@@ -1,21 +1,39 @@
 """An MCP server's tools as its client sees them: shaped, and with a reader among them.
 
+Two servers in one agent may not list the same name.
+
 The proxy and the hooks of the two Python servers share this.
 """
 
+import re
+from collections import OrderedDict
+from collections.abc import Collection
 from contextlib import AbstractContextManager, suppress
-from typing import Unpack
+from typing import Any, Unpack
 
-from shaper.calls.reader import description
+from shaper.calls.reader import description, mcp_entry
 from shaper.calls.runner import reader_named
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
 from shaper.pipeline.waiting import Waiting, wait_for
-from shaper.proxy import reader_tool
-from shaper.proxy.content import shaped_reply, text_reply
-from shaper.proxy.payload import Json
-from shaper.proxy.reader_name import reader_name
+from shaper.profile.folder import digest_of, portable_name
+from shaper.proxy.results import Json, SampleFolder, shaped_reply, text_reply
+from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.plain import as_object
 from shaper.wording.call import READER
+from shaper.wording.words import words_for
+
+# Hosts put a prefix of their own before a tool's name, and the whole may have 64 characters.
+_LONGEST_SERVER = 24
+# What the SDKs and `shaper serve` call a server that was given no name. FastMCP adds digits at random.
+_UNNAMED = re.compile(r"(?:mcp-server|FastMCP(?:Proxy)?(?:-[0-9a-f]{4})?|shaper)?")
+
+
+def reader_name(server: str | None, tools: Collection[str] = ()) -> str:
+    """read_result_SERVER. A server with no name of its own is told from others by its tools."""
+    is_named = not _UNNAMED.fullmatch(server or "")
+    name = f"{READER}_{portable_name(server or '', _LONGEST_SERVER)}"
+    return name if is_named and name not in tools else f"{READER}_{digest_of(' '.join(sorted(tools)))}"
+
 
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
 # Before MCP Apps had `ui`, these keys named a tool's widget.
@@ -27,7 +45,7 @@ class ServerTools:
 
     def __init__(self, profiles: Profiles = None, *, name: str | None = None, **options: Unpack[HookOptions]) -> None:
         self.toolbox, self._store = Toolbox(profiles, **options), options.get("store")
-        self._reader = reader_tool.reader_for(self.toolbox)
+        self._reader = self.toolbox.reader
         self._server = name
         self._settled_name: str | None = None
         self._listed: dict[str, Json] = {}
@@ -61,7 +79,7 @@ class ServerTools:
             own = next((tool["name"] for tool in tools if _is_a_reader(tool)), None)
             self._settled_name = own or reader_name(self._server, self._listed.keys())
         entries = [self._entry(tool) for tool in tools if tool["name"] != self.reader_name]
-        return [*entries, reader_tool.mcp_entry(self.reader_name, self.toolbox.language)] if is_first_page else entries
+        return [*entries, mcp_entry(self.reader_name, self.toolbox.language)] if is_first_page else entries
 
     def leaves_alone(self, tool: str) -> bool:
         """Whether the tool is skipped, or is one that only a widget can call."""
@@ -122,3 +140,75 @@ class ServerTools:
 
 def _is_a_reader(tool: Json) -> bool:
     return tool.get("description") in (description("en"), description("ko"))
+
+
+_TASKS_REMEMBERED = 10_000
+_INTERNAL_ERROR = -32603
+# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
+_PROTOCOL_ERRORS = range(-32099, -32019)
+
+
+class CallResults:
+    """Each method gives back the very object that it was given where nothing needs changing."""
+
+    def __init__(self, tools: ServerTools, samples: SampleFolder | None = None) -> None:
+        self._tools, self._samples, self._store = tools, samples, tools.toolbox.store
+        self.tasks: OrderedDict[str, ToolCall] = OrderedDict()
+
+    def of_call(self, holder: Json, call: ToolCall) -> Waiting[Json]:
+        """A response, or a task's state, with the call's result or error rewritten."""
+        if holder.get("result") is None:
+            return with_value(holder, "error", self._error(call, holder.get("error")))
+        result = as_object(holder["result"])
+        if result.get("resultType") == "input_required":
+            return holder
+        if (yield from self.note_task(result, call)):
+            return with_value(holder, "result", (yield from self.of_state(result)))
+        if self._samples and not self._tools.leaves_alone(call.name):
+            self._samples.save(call.name, result, call.arguments)
+        return with_value(holder, "result", (yield from self._tools.result(call, holder["result"])))
+
+    def note_task(self, result: Json, call: ToolCall) -> Waiting[bool]:
+        """Remembers the task that a call started. Returns whether it started one."""
+        task = result if result.get("resultType") == "task" else as_object(result.get("task"))
+        if "taskId" not in task:
+            return False
+        self.tasks[str(task["taskId"])] = call
+        if len(self.tasks) > _TASKS_REMEMBERED:
+            self.tasks.popitem(last=False)
+        if self._store:
+            with suppress(Exception):  # it is for the other workers, and this one goes on without it
+                yield from wait_for(self._store.put, f"task-{task['taskId']}", call.name.encode())
+        return True
+
+    def of_state(self, state: Any) -> Waiting[Any]:
+        """Since 2026-07-28 a finished task's state holds its result."""
+        return (yield from self.of_task(state, state["taskId"])) if "taskId" in as_object(state) else state
+
+    def of_task(self, holder: Json, task_id: object) -> Waiting[Json]:
+        if call := self.tasks.get(str(task_id)) or (yield from self._started_elsewhere(task_id)):
+            return (yield from self.of_call(holder, call))
+        if holder.get("result") is None or not self._tools.toolbox.has_profiles:
+            return holder
+        error = {"code": _INTERNAL_ERROR, "message": words_for(self._tools.toolbox.language)("unknown_task")}
+        failed = {"error": error} | ({"status": "failed"} if "status" in holder else {})
+        return {key: value for key, value in holder.items() if key != "result"} | failed
+
+    def _started_elsewhere(self, task_id: object) -> Waiting[ToolCall | None]:
+        with suppress(Exception):  # a store that is down holds nothing
+            if self._store and (name := (yield from wait_for(self._store.get, f"task-{task_id}"))):
+                return ToolCall(name.decode(), {})
+        return None
+
+    def _error(self, call: ToolCall, error: Any) -> Json | None:
+        """A protocol error of a profiled tool, without the data that some servers attach to it."""
+        if not self._tools.toolbox.has_profile(call.name) or not isinstance(error, dict):
+            return None
+        if error.get("code") in _PROTOCOL_ERRORS:
+            return None
+        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
+
+
+def with_value(message: Json, key: str, value: Any) -> Json:
+    """`message` itself where there is nothing new, which is how a line is known to be unchanged."""
+    return message if value is None or value is message.get(key) else message | {key: value}

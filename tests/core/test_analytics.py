@@ -5,7 +5,7 @@ import re
 import pytest
 
 from shaper import MemoryStore, Profile, result_reader, shape
-from shaper.calls.toolbox import is_file_content
+from shaper.calls.passthrough import is_file_content
 from shaper.inference.fields import every_column
 from shaper.paths.path import compile_path
 from shaper.values.plain import dump_json

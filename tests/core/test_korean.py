@@ -12,10 +12,10 @@ import pytest
 
 import shaper
 from shaper import MemoryStore, Profile, api_tool, result_reader, shape
+from shaper.calls.reader import mcp_entry
 from shaper.calls.toolbox import ToolCall
 from shaper.pipeline.waiting import complete
 from shaper.profile.request import ParamType
-from shaper.proxy import reader_tool
 from shaper.proxy.tools import ServerTools
 from shaper.tokens import get_tokenizer
 from shaper.wording.phrases import LINES, PARTS
@@ -252,7 +252,7 @@ def test_a_request_that_cannot_be_made(serve, keys):
 
 
 def test_the_readers_description_is_korean_and_short():
-    entry = reader_tool.mcp_entry("read_result", "ko")
+    entry = mcp_entry("read_result", "ko")
     assert_korean(entry["description"])
     assert result_reader(MemoryStore(), language="ko").__doc__ == entry["description"]
     assert get_tokenizer("o200k_base").count(json.dumps(entry, ensure_ascii=False, separators=(",", ":"))) < 250
@@ -264,7 +264,7 @@ def test_a_servers_tools_with_no_profile_and_its_reader(profiles, options):
     reply = {"content": [{"type": "text", "text": json.dumps(ROWS, ensure_ascii=False)}]}
     [entry] = tools.listing([], is_first_page=True)
     shaped = complete(tools.result(ToolCall("품목", {}), reply))["content"][0]["text"]
-    refusal = complete(reader_tool.reader_for(tools.toolbox).read({})).text
+    refusal = complete(tools.toolbox.reader.read({})).text
     assert "받은 60건 중" in shaped
     for text in (entry["description"], shaped, refusal):
         assert_korean(text, "kg", entry["name"])

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from shaper import MemoryStore, Profile
-from shaper.proxy import reader_tool
-from shaper.proxy.relay import Ends, Relay
-from shaper.proxy.samples import SampleFolder
+from shaper.calls.reader import mcp_entry
+from shaper.proxy.relay import Outputs, Relay
+from shaper.proxy.results import SampleFolder
 from shaper.proxy.tools import ServerTools
 from tests.integrations.data import SECRET, handle_in, reader_in, rows
 
@@ -18,7 +18,7 @@ JSON = json.dumps(DATA, indent=1)
 IMAGE = {"type": "image", "data": "AA==", "mimeType": "image/png"}
 PHOTO = IMAGE | {"data": "iVBORw0K/Ggo+" * 20_000}
 SOURCE = "".join(f"def step_{n}(value):\n    return value + {n}\n" for n in range(900))
-READER = reader_tool.mcp_entry("read_result_erp")
+READER = mcp_entry("read_result_erp")
 
 
 def log(count):
@@ -41,7 +41,7 @@ class Wire:
     def __init__(self, samples=None, **options):
         self.to_client, self.to_server, self.stderr = [], [], []
         tools = ServerTools({"stock": STOCK}, **{"name": "erp", "store": MemoryStore()} | options)
-        self.relay = Relay(tools, Ends(self.to_client.append, self.to_server.append, self.stderr.append), samples)
+        self.relay = Relay(tools, Outputs(self.to_client.append, self.to_server.append, self.stderr.append), samples)
 
     def exchange(self, request, reply):
         """The line that the client gets."""

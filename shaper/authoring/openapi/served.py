@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from shaper.api.parameters import ToolArguments
+from shaper.calls.reader import mcp_entry
 from shaper.errors import ProfileError
 from shaper.profile.folder import describe_tool, tool_name
 from shaper.profile.model import Profile
 from shaper.profile.request import variables_in
-from shaper.proxy.reader_tool import mcp_entry
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json
 from shaper.wording.call import READER

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import httpx2
 
-from shaper.calls.reader import Reader, description
+from shaper.calls.reader import SCHEMA, Reader, description
 from shaper.held.stores import MemoryStore
 from shaper.measure.evaluation.endpoint import Endpoint, Json, ToolCall
 from shaper.measure.evaluation.shown import Shown
 from shaper.pipeline.waiting import complete
-from shaper.proxy.reader_tool import SCHEMA
 from shaper.wording.call import READER
 
 # A small model needs the way out, or it has to invent a value; put last, the way out becomes its usual answer.
