@@ -1,5 +1,6 @@
-"""What a column would let through that nobody has vetted: a credential, or a whole object."""
+"""What a sample would give away through a column or a draft: a credential, or a whole object."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,12 +8,19 @@ from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.fields import Column
 from shaper.redaction.credentials import is_credential_name
-from shaper.redaction.forms import known_tokens
-from shaper.redaction.redactor import NO_SECRETS
+from shaper.redaction.forms import MASK, known_tokens
+from shaper.redaction.redactor import NO_SECRETS, Redactor, masked_values
+from shaper.values.inline import escape, inline
 from shaper.values.plain import dump_json, plain
 
+_EXAMPLE_CHARS = 48
+# Shorter than this, a credential that matches a key is a coincidence, as with the password "name".
+_LEAST_IN_KEY, _LEAST_ELSEWHERE = 8, 4
+# Under a neutral name, nothing tells a key from a hash or an id, so only the start of any is shown.
+_OPAQUE = re.compile(r"(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[A-Za-z])[\w+=-]{21,}", re.ASCII)
 
-class Exposure:
+
+class ColumnAudit:
     """Judges columns by what they read from a set of rows."""
 
     def __init__(self, rows: list[Any]) -> None:
@@ -52,3 +60,23 @@ def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
     # An element with nothing but xsi:nil or m:null is how XML spells null.
     elif isinstance(value, dict) and value and not any(key.endswith((":nil", ":null")) for key in value):
         yield value
+
+
+class SampleSecrets:
+    """The credentials in some responses, wherever else they turn up."""
+
+    def __init__(self, responses: list[Any]) -> None:
+        data = plain(responses)
+        whole = (str(value) for value, masked in masked_values(data, NO_SECRETS.data(data)) if masked == MASK)
+        self._values = {value for value in whole if len(value) >= _LEAST_ELSEWHERE}
+
+    def are_in(self, key_or_path: str) -> bool:
+        known = (value for value in self._values if len(value) >= _LEAST_IN_KEY)
+        return NO_SECRETS.unvetted(key_or_path) != key_or_path or any(value in key_or_path for value in known)
+
+    def example(self, value: Any) -> str:
+        """One short line. It is masked before it is cut, since half a credential has no form to be known by."""
+        text = inline(NO_SECRETS.data(value))
+        text = Redactor(tuple(secret for secret in self._values if secret in text)).message(text)
+        text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
+        return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")

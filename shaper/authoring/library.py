@@ -9,19 +9,19 @@ from shaper.profile.folder import Loaded, read_folder
 from shaper.profile.model import Profile
 
 
-class Entry(NamedTuple):
+class LibraryEntry(NamedTuple):
     loaded: Loaded
     shadowed_by: Path | None
 
 
-def entries() -> list[Entry]:
+def library_entries() -> list[LibraryEntry]:
     """In the order that a name is searched for."""
     folders: dict[Path, Path] = {}
     for folder in search_folders():
         folders.setdefault(folder.resolve(), folder)
     first: dict[str, Path] = {}
     return [
-        Entry(each, None if (winner := first.setdefault(each.file.stem, each.file)) == each.file else winner)
+        LibraryEntry(each, None if (winner := first.setdefault(each.file.stem, each.file)) == each.file else winner)
         for folder in folders.values()
         for each in read_folder(folder)
     ]

@@ -1,15 +1,21 @@
-"""Responses saved as files."""
+"""Responses saved as files, and the rows that they hold."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from shaper.decoding.reply import MAX_BODY, Reply
+from shaper.errors import CallStopped
+from shaper.inference.layout import infer_layout
+from shaper.inference.places import Layout
+from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.locate import locate
 from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
 from shaper.profile.plan import Plan
+from shaper.values.plain import LazyList
 from shaper.wording.call import Call
 
 _CONTENT_TYPES = {
@@ -69,3 +75,29 @@ def samples_of(profile_file: Path) -> list[Path]:
     folder = profile_file.parent / "samples"
     files = response_files([folder]) if folder.is_dir() else []
     return [file for file in files if profile_file.stem in (file.stem, file.stem.rpartition(".")[0])]
+
+
+class SampleData(NamedTuple):
+    data: Any
+    kind: str
+    layout: Layout | None = None  # None for text, and where the rows are not where the profile says
+    rows: list[Any] = []
+    is_record: bool = False
+
+
+def read_sample_data(sample: Sample, plan: Plan) -> SampleData | None:
+    """None for a body that cannot be decoded."""
+    try:
+        document = decode_whole(sample.reply, plan)
+        if not isinstance(data := document.data, dict | list | LazyList):
+            return SampleData(data, document.kind)
+        layout = infer_layout(data, plan)
+    except (CallStopped, RecursionError):
+        return None
+    # With no whitelist and no filter, a misspelt field does not hide the rows that would show the mistake.
+    unfiltered: dict[str, Any] = {"fields": None, "extra_fields": None, "where": None, "sort": [], "summary": []}
+    where = {"rows": layout.rows and layout.rows.text, "key": layout.key}
+    page = locate(document, sample.reply, Plan(plan.profile.model_copy(update=unfiltered | where)), Call())
+    if isinstance(page, CallStopped):
+        return SampleData(data, document.kind)
+    return SampleData(data, document.kind, layout, list(page.rows), page.is_record)

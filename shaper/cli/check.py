@@ -2,7 +2,7 @@ from collections import Counter
 from pathlib import Path
 from textwrap import indent
 
-from shaper.authoring.check.run import check_folder, check_profile
+from shaper.authoring.check.profiles import check_folder, check_profile
 from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
 from shaper.cli.options import Flag

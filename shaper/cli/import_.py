@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shaper.authoring.openapi.document import ImportRefused
-from shaper.authoring.openapi.run import Report, Selection, import_document
+from shaper.authoring.openapi.run import ImportReport, Selection, import_document
 from shaper.authoring.openapi.source import read_document
-from shaper.authoring.openapi.text import one_line
+from shaper.authoring.toml_text import one_line
 from shaper.cli import UsageError
 from shaper.cli.options import Flag, Repeated
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
@@ -48,7 +48,7 @@ def run(
     return 0 if report.tools else 1
 
 
-def _summary(report: Report, out: Path) -> Iterator[str]:
+def _summary(report: ImportReport, out: Path) -> Iterator[str]:
     tools = report.tools.values()
     if tools:
         writing, drafted = sum(each.writes for each in tools), sum(each.has_whitelist for each in tools)

@@ -1,6 +1,6 @@
 from tabulate import tabulate
 
-from shaper.authoring.library import Entry, entries, profile_schema
+from shaper.authoring.library import LibraryEntry, library_entries, profile_schema
 from shaper.cli.common import print_json
 from shaper.cli.options import Flag
 from shaper.errors import ProfileError
@@ -19,7 +19,7 @@ def run(*, schema: Flag = False) -> int:
     if schema:
         print_json(profile_schema())
         return 0
-    found = entries()
+    found = library_entries()
     for folder in dict.fromkeys(entry.loaded.file.parent for entry in found):
         rows = [
             (entry.loaded.file.stem, escape(_summary(entry))) for entry in found if entry.loaded.file.parent == folder
@@ -29,7 +29,7 @@ def run(*, schema: Flag = False) -> int:
     return 0
 
 
-def _summary(entry: Entry) -> str:
+def _summary(entry: LibraryEntry) -> str:
     if entry.shadowed_by:
         return f"(shadowed by {entry.shadowed_by})"
     if entry.loaded.is_base:

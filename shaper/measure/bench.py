@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.authoring.field_costs import field_costs
 from shaper.authoring.samples import Sample
 from shaper.decoding.reply import Reply
+from shaper.measure.field_costs import field_costs
 from shaper.paths.trails import Trail, path_text
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.select import select

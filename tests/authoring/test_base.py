@@ -21,7 +21,8 @@ def test_a_base_is_no_tool(shaper, write, name, base):
     write("profiles/orders.toml", f'extends = "{name}"\n{DESCRIBED}request.url = "${{ERP_URL}}/orders"')
     write("profiles/samples/orders.json", [{"id": 1}])
     assert [profile.name for profile in load_folder(folder)] == ["orders"]
-    assert (Toolbox(folder).has_profile("orders"), Toolbox(folder).has_profile(name)) == (True, False)
+    assert Toolbox(folder).has_profile("orders")
+    assert not Toolbox(folder).has_profile(name)
     assert shaper("check").out.endswith("1 passed, 0 failed\n")
     assert "(a base)" in shaper("profiles").out
 

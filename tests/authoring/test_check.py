@@ -125,7 +125,8 @@ def test_a_mistake_fails_and_is_explained(check, profile, message):
 )
 def test_a_sound_profile_passes(check, profile):
     status, out, _ = check(profile)
-    assert (status, out.splitlines()[-1]) == (0, "1 passed, 0 failed"), out
+    assert status == 0, out
+    assert out.splitlines()[-1] == "1 passed, 0 failed", out
 
 
 def test_what_the_samples_cannot_show_is_noted(check):
@@ -142,9 +143,11 @@ def test_a_path_needs_only_one_sample(check, write):
 def test_a_profile_needs_a_sample_with_rows(shaper, write, check):
     write("profiles/orders.toml", BASE)
     status, out, _ = shaper("check")
-    assert (status, "no sample; save a response as" in out) == (1, True)
+    assert status == 1
+    assert "no sample; save a response as" in out
     status, out, _ = check(BASE, sample={"data": {"items": []}})
-    assert (status, "no sample has a row" in out) == (1, True)
+    assert status == 1
+    assert "no sample has a row" in out
 
 
 @pytest.mark.parametrize("body", ['{"data": ', "", "<html><title>Sign in</title></html>", '{"error": "no access"}'])
@@ -168,7 +171,9 @@ def test_expected_text_is_saved_compared_and_rewritten(check):
 
     changed = field('"amount"')
     status, out, _ = check(changed)
-    assert (status, "-| O-1 |" in out, "+| O-1 | 300 |" in out) == (1, True, True)
+    assert status == 1
+    assert "-| O-1 |" in out
+    assert "+| O-1 | 300 |" in out
     assert check(changed, "--update").status == 0
     assert check(changed).status == 0
 
@@ -205,7 +210,9 @@ def test_another_profile_s_sample_is_not_held_to_that_profile_s_text(check, shap
 def test_a_profile_that_does_not_load_does_not_hide_the_others(check, write):
     write("profiles/broken.toml", "max_row = 3")
     status, out, _ = check(field('"amout"'))
-    assert (status, "did you mean 'max_rows'?" in out, "did you mean 'amount'?" in out) == (2, True, True)
+    assert status == 2
+    assert "did you mean 'max_rows'?" in out
+    assert "did you mean 'amount'?" in out
 
 
 @pytest.mark.parametrize(
@@ -220,4 +227,5 @@ def test_a_profile_that_does_not_load_does_not_hide_the_others(check, write):
 )
 def test_wrong_usage(shaper, arguments, message):
     status, _, err = shaper("check", *arguments)
-    assert (status, message in err) == (2, True)
+    assert status == 2
+    assert message in err

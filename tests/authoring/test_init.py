@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shaper import Profile, shape
-from shaper.authoring.check.run import check_profile
-from shaper.authoring.draft.conversions import conversion_for
-from shaper.authoring.draft.names import readable_names
-from shaper.authoring.draft.run import UnusableSample, draft_profile
+from shaper.authoring.check.profiles import check_profile
+from shaper.authoring.init import UnusableSample, draft_profile
 from shaper.authoring.samples import Sample, response_files
+from shaper.authoring.whitelist import conversion_for, readable_names
 from shaper.profile.files import BUNDLED
 from shaper.profile.plan import Plan
 from shaper.values.plain import dump_json
@@ -43,7 +42,9 @@ def test_the_draft_of_the_erp_sample(shaper, write):
     sample = BUNDLED / "samples" / "erp-stock.json"
     status, text, _ = shaper("init", sample)
     keys = tomllib.loads(text)
-    assert (status, keys["rows"], keys["total"]) == (0, "data.items", "data.totalCount")
+    assert status == 0
+    assert keys["rows"] == "data.items"
+    assert keys["total"] == "data.totalCount"
     assert keys["fields"]["item_name"] == "ITEM_NM"
     assert keys["fields"]["due_date"] == {"path": "DUE_DT", "as": "date"}
     assert re.search(r'^# detail_url = "DETAIL_URL" +# +\d+  https://erp\.example\.com/', text, re.MULTILINE)
@@ -70,7 +71,9 @@ def test_samples_are_merged(draft):
     last = {"items": [{"id": n, "name": f"n{n}"} for n in range(30)]}
     first = {"items": [{"id": 31, "name": "a", "status": "open"}, {"id": 32, "name": "b", "status": "shut"}]}
     keys = tomllib.loads(draft({"items": []}, last, first | {"total": 32, "next_cursor": "abc"}))
-    assert (keys["rows"], keys["total"], keys["next"]) == ("items", "total", "next_cursor")
+    assert keys["rows"] == "items"
+    assert keys["total"] == "total"
+    assert keys["next"] == "next_cursor"
     assert keys["fields"] == {"id": "id", "name": "name", "status": {"path": "status", "optional": True}}
 
 
@@ -86,7 +89,8 @@ def test_samples_are_merged(draft):
 )
 def test_other_inputs(draft, suffix, body, kind):
     keys = tomllib.loads(draft(body, suffix=suffix))
-    assert (keys.get("input"), keys["fields"]) == (kind, {"sku": "sku", "품명": "품명"})
+    assert keys.get("input") == kind
+    assert keys["fields"] == {"sku": "sku", "품명": "품명"}
     assert "| A2 | 너트 |" in shape(body, Profile(**keys)).text
 
 
@@ -94,7 +98,8 @@ def test_a_legacy_charset_is_given_and_kept(shaper, write):
     sample = write("stock.csv", "품번,품명\nA1,볼트\nA2,너트\n".encode("cp949"))
     assert shaper("init", sample).status == 1
     keys = tomllib.loads(shaper("init", sample, "--encoding", "euc-kr").out)
-    assert (keys["encoding"], list(keys["fields"])) == ("euc-kr", ["품번", "품명"])
+    assert keys["encoding"] == "euc-kr"
+    assert list(keys["fields"]) == ["품번", "품명"]
 
 
 def test_no_secret_reaches_the_draft(draft):
@@ -182,8 +187,11 @@ def test_names():
 @pytest.mark.parametrize("second", ['{"items": [', {"error": "no access"}, {"users": [{"id": 1}]}])
 def test_a_sample_that_cannot_be_used_is_named(shaper, write, second):
     status, out, err = shaper("init", write("a.json", {"items": [{"id": 1}, {"id": 2}]}), write("b.json", second))
-    assert (status, out, "b.json" in err) == (1, "", True)
+    assert status == 1
+    assert out == ""
+    assert "b.json" in err
 
 
 def test_wrong_usage(shaper):
-    assert (shaper("init").status, shaper("init", "absent.json").status) == (2, 2)
+    assert shaper("init").status == 2
+    assert shaper("init", "absent.json").status == 2

@@ -113,7 +113,8 @@ def test_a_request_is_sent_as_its_api_takes_it(monkeypatch, name, arguments, tar
     with Server(lambda _: body) as server:
         url = server.url + urlsplit(profile.request.url).path
         text = api_tool(profile.replace(request=profile.request.model_copy(update={"url": url})))(**arguments)
-    assert (server.seen[0].target, server.seen[0].headers["authorization"]) == (target, "Bearer not-a-real-key")
+    assert server.seen[0].target == target
+    assert server.seen[0].headers["authorization"] == "Bearer not-a-real-key"
     assert text.splitlines()[1:4] == shape(body, profile).text.splitlines()[1:4]
 
 

@@ -258,7 +258,9 @@ def test_values_are_those_of_the_body(corpus, name, file, rows, total, columns):
     body = ElementTree.fromstring(raw) if file.endswith(".xml") else json.loads(raw, parse_float=Decimal)
     profile = Profile.load(name).replace(format="json", label=False, fold=False, overview=False)
     result, rows = shape(raw, profile), read(rows, body)
-    assert (result.status, result.received, result.total) == ("ok", len(rows), read(total, body))
+    assert result.status == "ok"
+    assert result.received == len(rows)
+    assert result.total == read(total, body)
     assert result.shown == min(len(rows), profile.max_rows) if profile.fields else result.shown
 
     shown, _ = json.JSONDecoder(parse_float=Decimal).raw_decode(result.text)
@@ -294,5 +296,6 @@ def test_the_cursor_is_the_source_s(corpus, name, file, cursor):
 def test_one_search_of_the_real_multi_search(corpus):
     body = json.loads((corpus / "opensearch-msearch-flights.json").read_bytes())["responses"][0]
     result = shape(body, "elasticsearch-search")
-    assert (result.shown, result.total) == (len(body["hits"]["hits"]), body["hits"]["total"]["value"])
+    assert result.shown == len(body["hits"]["hits"])
+    assert result.total == body["hits"]["total"]["value"]
     assert all(hit["_id"] in result.text for hit in body["hits"]["hits"])

@@ -104,4 +104,5 @@ def test_two_profiles_cannot_be_one_tool():
 def test_routing_is_checked_for_a_folder_only(shaper, write):
     write("profiles/a.toml", '[tool]\ndescription = "Gets data."')
     write("profiles/samples/a.json", [{"id": 1}])
-    assert (shaper("check").status, shaper("check", "a").status) == (1, 0)
+    assert shaper("check").status == 1
+    assert shaper("check", "a").status == 0

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from shaper import MemoryStore, Profile, result_reader, shape
-from shaper.authoring.draft.run import draft_profile
+from shaper.authoring.init import draft_profile
 from shaper.authoring.samples import Sample
 from tests.reading import suggested_call, table
 

@@ -16,10 +16,10 @@ _KEYS_NAMED = 12
 _ITEMS_SEARCHED = 50
 _DEPTH_SEARCHED = 10
 # High enough that prev_cursor and @odata.context are not taken for next_cursor and @odata.nextLink.
-_SLIP = 0.8
+_TYPO = 0.8
 
 
-class Gap(NamedTuple):
+class BrokenPath(NamedTuple):
     """Where a trail breaks off. With no `holders`, all on the way was null or empty, so the rest is untested."""
 
     trail: Trail
@@ -34,7 +34,7 @@ class Gap(NamedTuple):
         return (*self.trail[: self.depth], key, *self.trail[self.depth + 1 :])
 
 
-def find_gap(trail: Trail, subjects: list[Any]) -> Gap | None:
+def find_break(trail: Trail, subjects: list[Any]) -> BrokenPath | None:
     """Follows all subjects at once, so that one row's null cannot excuse a key that the others disprove."""
     values = subjects
     for depth, step in enumerate(trail):
@@ -42,7 +42,7 @@ def find_gap(trail: Trail, subjects: list[Any]) -> Gap | None:
         projected = any(isinstance(earlier, Wildcard) for earlier in trail[:depth])
         values = [inner for holder in holders for inner in _step(holder, step, projected)]
         if not values:
-            return Gap(trail, depth, holders)
+            return BrokenPath(trail, depth, holders)
     return None
 
 
@@ -59,33 +59,33 @@ def _step(value: Any, step: Step, projected: bool) -> list[Any]:
     return [value] if projected or type(value) is XmlElement else []
 
 
-def slip_of(gap: Gap) -> str | None:
+def typo_of(broken: BrokenPath) -> str | None:
     """The real path, where the missing key is all but a key that is there."""
-    step = gap.trail[gap.depth]
-    keys = {squashed(key): key for key in gap.keys}
-    close = get_close_matches(squashed(step), keys, n=1, cutoff=_SLIP) if isinstance(step, str) else []
-    return NO_SECRETS.unvetted(path_text(gap.with_key(keys[close[0]]))) if close else None
+    step = broken.trail[broken.depth]
+    keys = {squashed(key): key for key in broken.keys}
+    close = get_close_matches(squashed(step), keys, n=1, cutoff=_TYPO) if isinstance(step, str) else []
+    return NO_SECRETS.unvetted(path_text(broken.with_key(keys[close[0]]))) if close else None
 
 
-def advice(gap: Gap, subjects: list[Any]) -> str:
-    """The tail of a message about `gap`: the nearest real path, or else the keys that are there."""
-    if found := slip_of(gap) or _nearest_path(gap, subjects):
+def advice(broken: BrokenPath, subjects: list[Any]) -> str:
+    """The tail of a message about `broken`: the nearest real path, or else the keys that are there."""
+    if found := typo_of(broken) or _nearest_path(broken, subjects):
         return f"; did you mean {NO_SECRETS.unvetted(found)!r}?"
-    if not gap.keys:
+    if not broken.keys:
         return ""
-    return f"; {path_text(gap.trail[: gap.depth])} has {words_for('en').listing(gap.keys, _KEYS_NAMED)}"
+    return f"; {path_text(broken.trail[: broken.depth])} has {words_for('en').listing(broken.keys, _KEYS_NAMED)}"
 
 
-def _nearest_path(gap: Gap, subjects: list[Any]) -> str | None:
+def _nearest_path(broken: BrokenPath, subjects: list[Any]) -> str | None:
     real = {path_text(trail): trail for trail in dict.fromkeys(trails_in(subjects))}
-    wanted = path_text(gap.trail)
-    moved = [text for text, trail in real.items() if trail[-1] == gap.trail[-1]]
+    wanted = path_text(broken.trail)
+    moved = [text for text, trail in real.items() if trail[-1] == broken.trail[-1]]
     if found := nearest(wanted, moved) or min(moved, key=len, default=None):
         return found
     # A long common prefix would make any sibling look near, so the missing key is compared alone first.
-    if key := nearest(str(gap.trail[gap.depth]), gap.keys):
-        return path_text(gap.with_key(key))
-    return nearest(wanted, real) if gap.depth == 0 or not gap.keys else None
+    if key := nearest(str(broken.trail[broken.depth]), broken.keys):
+        return path_text(broken.with_key(key))
+    return nearest(wanted, real) if broken.depth == 0 or not broken.keys else None
 
 
 def trails_in(values: list[Any], trail: Trail = ()) -> Iterator[Trail]:

@@ -1,26 +1,37 @@
-"""Every path of a profile, against its samples."""
+"""Every path of a profile, against its samples: whether it leads anywhere, and what it lets through."""
 
 import re
-from collections.abc import Iterator
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
-from shaper.authoring.check.finding import Finding
-from shaper.authoring.check.matching import Gap, advice, find_gap, slip_of
-from shaper.authoring.check.whitelist import DeclaredField, declared_fields
-from shaper.authoring.contents import Contents
+from shaper.authoring.check import Finding
+from shaper.authoring.check.matching import BrokenPath, advice, find_break, trails_in, typo_of
+from shaper.authoring.exposure import ColumnAudit, names_credential
+from shaper.authoring.samples import SampleData
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, path_text
-from shaper.profile.fields import compile_columns
+from shaper.profile.fields import Field, compile_columns
+from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.values.numbers import is_blank
+from shaper.values.plain import as_list
+from shaper.wording.words import words_for
 
+_LEAVES_NAMED = 6
 # A "conditional" path is absent from many a good response, as a cursor is from the last page.
 Need = Literal["required", "conditional", "optional"]
 
 _ALTERNATIVES = re.compile(r"\|\||\bnot_null\(")
 
 
-def check_paths(plan: Plan, successes: list[Contents], failures: list[Contents]) -> Iterator[Finding]:
+class _DeclaredField(NamedTuple):
+    place: str
+    field: Field
+    path: Path
+    rows: list[Any]  # what the path is read from: for a nested list's field, that list's items
+
+
+def check_paths(plan: Plan, successes: list[SampleData], failures: list[SampleData]) -> Iterator[Finding]:
     responses = [each.data for each in successes]
     rows = [row for each in successes for row in each.rows]
     if responses:
@@ -43,7 +54,7 @@ def _response_paths(plan: Plan, responses: list[Any], failures: list[Any]) -> It
 
 
 def _row_paths(plan: Plan, rows: list[Any]) -> Iterator[Finding]:
-    for declared in declared_fields(plan.profile, rows):
+    for declared in _declared_fields(plan.profile, rows):
         yield from _field_paths(declared)
     if query := plan.query:
         # Shaping needs every key that a filter reads, even one on either side of an ||.
@@ -55,7 +66,7 @@ def _row_paths(plan: Plan, rows: list[Any]) -> Iterator[Finding]:
     yield from _rule_paths(plan, "row", rows)
 
 
-def _field_paths(declared: DeclaredField) -> Iterator[Finding]:
+def _field_paths(declared: _DeclaredField) -> Iterator[Finding]:
     place, field, path, rows = declared
     need: Need = "optional" if field.optional else "required"
     yield from _path(place, path, rows, need)
@@ -86,21 +97,60 @@ def _path(place: str, path: Path, subjects: list[Any], need: Need) -> Iterator[F
 
 
 def _trails(place: str, alternatives: list[Trail], subjects: list[Any], need: Need) -> Iterator[Finding]:
-    gaps = [gap for trail in alternatives if (gap := find_gap(trail, subjects))]
-    if not gaps or len(gaps) < len(alternatives):
+    breaks = [broken for trail in alternatives if (broken := find_break(trail, subjects))]
+    if not breaks or len(breaks) < len(alternatives):
         return
-    gap = min(gaps, key=lambda each: bool(each.holders))
-    text = path_text(gap.trail)
-    if not gap.holders:
-        empty = path_text(gap.trail[: gap.depth])
+    broken = min(breaks, key=lambda each: bool(each.holders))
+    text = path_text(broken.trail)
+    if not broken.holders:
+        empty = path_text(broken.trail[: broken.depth])
         yield Finding(place, f"{text!r} is untested, since {empty!r} is empty in every sample", "note")
-    elif need == "required" or (need == "conditional" and (slip_of(gap) or _is_in_last_row(gap))):
-        yield Finding(place, f"{text!r} matches nothing in the samples{advice(gap, subjects)}")
+    elif need == "required" or (need == "conditional" and (typo_of(broken) or _is_in_last_row(broken))):
+        yield Finding(place, f"{text!r} matches nothing in the samples{advice(broken, subjects)}")
     else:
-        hint = f"; did you mean {real!r}?" if (real := slip_of(gap)) else ""
+        hint = f"; did you mean {real!r}?" if (real := typo_of(broken)) else ""
         yield Finding(place, f"{text!r} is untested, since no sample has it{hint}", "note")
 
 
-def _is_in_last_row(gap: Gap) -> bool:
+def _is_in_last_row(broken: BrokenPath) -> bool:
     """A cursor such as data[-1].id is a key of the rows, which the last page has too."""
-    return -1 in gap.trail[: gap.depth]
+    return -1 in broken.trail[: broken.depth]
+
+
+def _declared_fields(profile: Profile, rows: list[Any]) -> Iterator[_DeclaredField]:
+    yield from _declared("fields", profile.whitelist, rows)
+    yield from _declared("extra_fields", profile.extra_fields or {}, rows)
+
+
+def _declared(table: str, fields: Mapping[str, Field], rows: list[Any]) -> Iterator[_DeclaredField]:
+    for name, field in fields.items():
+        assert isinstance(field.path, str)  # a file cannot hold a callable
+        place, path = f"{table}.{name}", compile_path(field.path)
+        yield _DeclaredField(place, field, path, rows)
+        if field.fields:
+            items = [item for value in path.column(rows) if value for item in as_list(value) or [value]]
+            yield from _declared(f"{place}.fields", field.fields, items) if items else ()
+
+
+def check_whitelist(profile: Profile, rows: list[Any]) -> Iterator[Finding]:
+    """No message holds a value, since it may be the credential."""
+    for key in ("total", "next", "timestamp"):
+        if (text := getattr(profile, key)) and any(map(names_credential, compile_path(text).reads)):
+            yield Finding(key, f"{text!r} would show a credential to the model; remove it")
+    exposure = ColumnAudit(rows)
+    for place, field, path, own_rows in _declared_fields(profile, rows):
+        if field.fields or field.as_ == "count":
+            continue
+        column = compile_columns({place: field}, None)[0]
+        judge = exposure if own_rows is rows else ColumnAudit(own_rows)
+        if objects := judge.objects(column):
+            yield Finding(place, _name_the_leaves(path, objects))
+        elif judge.shows_credential(column):
+            yield Finding(place, f"{path.text!r} would show a credential to the model; remove it")
+
+
+def _name_the_leaves(path: Path, objects: list[dict[str, Any]]) -> str:
+    trails = dict.fromkeys(trails_in(objects))
+    parents = {trail[:depth] for trail in trails for depth in range(len(trail))}
+    leaves = words_for("en").listing([path_text(trail) for trail in trails if trail not in parents], _LEAVES_NAMED)
+    return f"{path.text!r} is an object, which admits whatever the source puts in it; name its leaves: {leaves}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
 
-from shaper.authoring.check.finding import Finding
+from shaper.authoring.check import Finding
 from shaper.errors import suggest
 from shaper.profile.folder import tool_name
 from shaper.profile.model import Profile

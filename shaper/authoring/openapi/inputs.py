@@ -3,10 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from shaper.authoring.openapi import media
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
-from shaper.authoring.openapi.operations import READS, Operation
-from shaper.authoring.openapi.schemas import Schema, Schemas
+from shaper.authoring.openapi.document import (
+    FORM,
+    JSON,
+    READS,
+    ApiDocument,
+    Node,
+    Operation,
+    Unsupported,
+    json_among,
+    listed,
+    media_essence,
+    text,
+)
+from shaper.authoring.openapi.schemas import Schema, SchemaResolver
 from shaper.values.plain import as_object
 
 _PLACES = ("path", "query", "header", "cookie")
@@ -39,17 +49,17 @@ class Inputs:
     body: Schema = field(default_factory=Schema)
 
 
-def inputs_of(operation: Operation, document: Document, schemas: Schemas) -> Inputs:
-    """Raises Unusable where a request that is needed cannot be made."""
+def inputs_of(operation: Operation, document: ApiDocument, schemas: SchemaResolver) -> Inputs:
+    """Raises Unsupported where a request that is needed cannot be made."""
     parameters = parameters_of(operation, document)
     inputs: list[Input] = []
     left_out = {}
     for parameter in parameters:
         try:
             inputs += _parameter_inputs(parameter, document, schemas)
-        except Unusable as reason:
+        except Unsupported as reason:
             if _is_required(parameter):
-                raise Unusable(f"parameter {text(parameter.get('name'))}: {reason}") from None
+                raise Unsupported(f"parameter {text(parameter.get('name'))}: {reason}") from None
             left_out[text(parameter.get("name"))] = str(reason)
     body = _swagger_body(operation, document, parameters) or document.resolve(operation.keys.get("requestBody"))
     content = as_object(body.get("content"))
@@ -61,7 +71,7 @@ def inputs_of(operation: Operation, document: Document, schemas: Schemas) -> Inp
     return Inputs(inputs + fields, body_type, left_out | unsent, schema)
 
 
-def parameters_of(operation: Operation, document: Document) -> list[Node]:
+def parameters_of(operation: Operation, document: ApiDocument) -> list[Node]:
     """An operation's own parameter replaces that of its path."""
     parameters = map(document.resolve, operation.keys["parameters"])
     return list({(text(each.get("in")), text(each.get("name"))): each for each in parameters}.values())
@@ -71,18 +81,18 @@ def _is_required(parameter: Node) -> bool:
     return parameter.get("required") is True or parameter.get("in") == "path"
 
 
-def _parameter_inputs(parameter: Node, document: Document, schemas: Schemas) -> Iterator[Input]:
+def _parameter_inputs(parameter: Node, document: ApiDocument, schemas: SchemaResolver) -> Iterator[Input]:
     name, place = text(parameter.get("name")), text(parameter.get("in"))
     if place in ("body", "formData") or (place == "header" and name.lower() in _OWN_HEADERS):
         return
     if not name or place not in _PLACES:
-        raise Unusable(f"it needs a name, and an `in` that is one of {', '.join(_PLACES)}")
+        raise Unsupported(f"it needs a name, and an `in` that is one of {', '.join(_PLACES)}")
     if place == "cookie" and not _is_required(parameter):
-        raise Unusable("cookies share one header, so none of them can be optional")
+        raise Unsupported("cookies share one header, so none of them can be optional")
     encoding = _swagger_encoding(parameter) if document.is_swagger else parameter
     style, explode = _style(encoding, "form" if place in ("query", "cookie") else "simple")
     schema = schemas.simple(parameter.get("schema", _swagger_schema(parameter)))
-    if media.json_among(list(as_object(parameter.get("content")))):
+    if json_among(list(as_object(parameter.get("content")))):
         style = "json"
     description = text(parameter.get("description")) or schema.description
     found = Input(name, place, schema, _is_required(parameter), description, style, explode)
@@ -93,7 +103,7 @@ def _parameter_inputs(parameter: Node, document: Document, schemas: Schemas) -> 
             inner, is_required = schemas.simple(member), found.is_required and key in schema.required
             yield Input(key, place, inner, is_required, inner.description)
     else:
-        raise Unusable("it stands for query parameters that the document does not name")
+        raise Unsupported("it stands for query parameters that the document does not name")
 
 
 def _style(encoding: Node, default: str) -> tuple[str, bool]:
@@ -111,34 +121,36 @@ def _swagger_schema(parameter: Node) -> Node:
     return {key: value for key, value in parameter.items() if key != "required"}
 
 
-def _swagger_body(operation: Operation, document: Document, parameters: list[Node]) -> Node | None:
+def _swagger_body(operation: Operation, document: ApiDocument, parameters: list[Node]) -> Node | None:
     """The parameters that are in the body, as OpenAPI 3 would write them."""
     consumed = [text(each) for each in listed(operation.keys.get("consumes", document.root.get("consumes")))]
     if body := next((each for each in parameters if each.get("in") == "body"), None):
-        return body | {"content": dict.fromkeys(consumed or [media.JSON], body)}
+        return body | {"content": dict.fromkeys(consumed or [JSON], body)}
     fields = {text(each.get("name")): each for each in parameters if each.get("in") == "formData"}
     if not fields:
         return None
     required = [name for name, each in fields.items() if _is_required(each)]
     schema = {"properties": {name: _swagger_schema(each) for name, each in fields.items()}, "required": required}
     form = {"schema": schema, "encoding": {name: _swagger_encoding(each) for name, each in fields.items()}}
-    offered = [each for each in consumed if "form" in each] or [media.FORM]
+    offered = [each for each in consumed if "form" in each] or [FORM]
     return {"required": bool(required), "content": dict.fromkeys(offered, form)}
 
 
 def _body_type(offered: list[str]) -> str:
-    form = next((each for each in offered if media.essence(each) == media.FORM), None)
-    if chosen := media.json_among(offered) or form:
+    form = next((each for each in offered if media_essence(each) == FORM), None)
+    if chosen := json_among(offered) or form:
         return chosen
-    raise Unusable(f"its body is {offered[0]}, and only JSON and forms are imported")
+    raise Unsupported(f"its body is {offered[0]}, and only JSON and forms are imported")
 
 
-def _body_inputs(body: Node, body_type: str, schema: Schema, schemas: Schemas) -> tuple[list[Input], dict[str, str]]:
+def _body_inputs(
+    body: Node, body_type: str, schema: Schema, schemas: SchemaResolver
+) -> tuple[list[Input], dict[str, str]]:
     """An input for each field of the body, or one for all of it; and the optional fields that cannot be sent."""
     content = as_object(body["content"][body_type])
-    place = "form" if media.essence(body_type) == media.FORM else "json"
+    place = "form" if media_essence(body_type) == FORM else "json"
     if _is_file(schema):
-        raise Unusable("its body is a file")
+        raise Unsupported("its body is a file")
     if not schema.properties:
         is_empty = schema.type == "object" and schema.keys.get("additionalProperties") is False
         description = text(body.get("description")) or schema.description
@@ -149,10 +161,10 @@ def _body_inputs(body: Node, body_type: str, schema: Schema, schemas: Schemas) -
         found = Input(name, place, Schema(), name in schema.required, style=style, explode=explode)
         try:
             if _is_file(inner := schemas.simple(member)):
-                raise Unusable("it is a file")
-        except Unusable as reason:
+                raise Unsupported("it is a file")
+        except Unsupported as reason:
             if found.is_required:
-                raise Unusable(f"field {name}: {reason}") from None
+                raise Unsupported(f"field {name}: {reason}") from None
             left_out[name] = str(reason)
         else:
             inputs += (

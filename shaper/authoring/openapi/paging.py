@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from shaper.authoring.openapi.document import Node, text
-from shaper.authoring.openapi.envelope import Envelope
 from shaper.authoring.openapi.inputs import Input
-from shaper.authoring.openapi.params import bounds_of, choices_of
+from shaper.authoring.openapi.request import bounds_of, choices_of
+from shaper.authoring.openapi.responses import Envelope
 from shaper.authoring.openapi.schemas import Schema
 from shaper.inference import vocabulary as known
 from shaper.paths.path import compile_path
@@ -43,7 +43,7 @@ class PagingInputs:
 
 
 @dataclass(frozen=True)
-class Paged:
+class PagingKeys:
     keys: Node = field(default_factory=dict)  # of [paging]
     next: str | None = None
     filled: tuple[Input | None, ...] = ()  # the inputs that paging sends, which are no arguments
@@ -80,7 +80,7 @@ def _is_time(each: Input) -> bool:
     return "date" in text(each.schema.keys.get("format"))
 
 
-def find_paging(offered: PagingInputs, envelope: Envelope | None, *, has_link_header: bool) -> Paged:
+def find_paging(offered: PagingInputs, envelope: Envelope | None, *, has_link_header: bool) -> PagingKeys:
     """`envelope` is None where the document does not say what comes back."""
     sign = envelope.next.text if envelope and envelope.next else None
     token, link = _continuations(envelope) if envelope else (None, None)
@@ -101,14 +101,14 @@ def find_paging(offered: PagingInputs, envelope: Envelope | None, *, has_link_he
         return _paged(keys, sign, offered.size, numbered, offered.offset)
     if link or has_link_header:
         return _paged({"style": "link"}, sign if link else None, offered.size, cursor)
-    return Paged(next=sign)
+    return PagingKeys(next=sign)
 
 
-def _paged(keys: Node, sign: str | None, size: Input | None, *positions: Input | None) -> Paged:
+def _paged(keys: Node, sign: str | None, size: Input | None, *positions: Input | None) -> PagingKeys:
     if size:
         asked = _page_size(size.schema)
         keys = keys | {"size": size.name} | ({} if asked == _ROWS else {"page_size": asked})
-    return Paged(keys, sign, (size, *positions))
+    return PagingKeys(keys, sign, (size, *positions))
 
 
 def _page_size(schema: Schema) -> int:

@@ -1,48 +1,118 @@
-"""One operation as the text of a profile, and its sample."""
+"""The profiles of a document: the base that they share, and one for each operation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from shaper.authoring.openapi.base import BASE, Base, merged, overrides
-from shaper.authoring.openapi.document import Document, Node
-from shaper.authoring.openapi.envelope import Envelope, find_envelope
+from shaper.authoring.openapi.document import READS, ApiDocument, Node, Operation
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
-from shaper.authoring.openapi.operations import READS, Operation
-from shaper.authoring.openapi.paging import Paged, find_paging, paging_inputs
-from shaper.authoring.openapi.params import Params
+from shaper.authoring.openapi.paging import PagingKeys, find_paging, paging_inputs
 from shaper.authoring.openapi.prose import as_sentences, describe_operation
-from shaper.authoring.openapi.request import request_keys
-from shaper.authoring.openapi.response import Response, proof_of_write, response_of
-from shaper.authoring.openapi.schemas import Schemas
-from shaper.authoring.openapi.skeleton import Skeletons
-from shaper.authoring.openapi.text import profile_text
-from shaper.authoring.openapi.whitelist import Whitelist, Whitelists
+from shaper.authoring.openapi.request import ParamWriter, request_keys
+from shaper.authoring.openapi.responses import (
+    Envelope,
+    SkeletonBuilder,
+    SuccessResponse,
+    Whitelist,
+    WhitelistDrafter,
+    find_envelope,
+    proof_of_write,
+    response_of,
+)
+from shaper.authoring.openapi.schemas import SchemaResolver
+from shaper.authoring.openapi.security import AuthKeys, Requirement, Security, server_url
+from shaper.authoring.toml_text import comment, toml_lines
+from shaper.authoring.whitelist import DraftFields, fields_lines
 from shaper.profile.request import Paging, added_arguments, literal
 from shaper.values.plain import as_object
 from shaper.wording.words import Words
 
+BASE = "_base"
 _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. error.when names it, and is never true."
 
 
 @dataclass(frozen=True)
-class Draft:
+class Connection:
+    """Where an operation's requests go, and how they are signed."""
+
+    url: str
+    sign_in: AuthKeys
+
+    @property
+    def keys(self) -> Node:
+        return _merged({"request": {"base_url": self.url}}, self.sign_in.keys)
+
+
+class BaseProfile:
+    """Made from all of a document's operations, so that it is the same whichever are imported.
+
+    OAuth2's scopes are the exception: only those that the `chosen` operations need are asked for.
+    """
+
+    def __init__(
+        self, document: ApiDocument, operations: list[Operation], chosen: list[Operation], prefix: str
+    ) -> None:
+        self._document, self._chosen, self._prefix = document, chosen, prefix
+        self._security = Security(document, operations, prefix)
+        self._connections: dict[tuple[str, Requirement], Connection] = {}
+        self.shared = self._connection({}, self._security.shared)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What each variable that has been named so far holds."""
+        found = {f"{self._prefix}_TOKEN_URL": "the URL that gives OAuth2 tokens"}
+        for each in self._connections.values():
+            found |= each.sign_in.variables
+        example = self.shared.url.replace(f"${{{self._prefix}_URL}}", "https://HOST")
+        return found | {f"{self._prefix}_URL": f"where the API is, as https://HOST in {example}"}
+
+    def connection_for(self, operation: Operation) -> Connection:
+        return self._connection(operation.keys, self._security.way_for(operation))
+
+    def text(self, language: str) -> str:
+        keys = ({} if language == "en" else {"language": language}) | self.shared.keys
+        notes = [f"What the tools of {self._document.title or 'this API'} share: where it is, and how to sign in."]
+        notes += [f"{name}: {meaning}" for name, meaning in self.shared.sign_in.variables.items()]
+        return "\n".join([*map(comment, notes), *toml_lines(keys), *self._other_way(), ""])
+
+    def _other_way(self) -> list[str]:
+        """The second way to sign in, or a likely one where the document names none, as comments."""
+        ways = self._security.ways
+        if len(ways) == 1:
+            return []
+        likely = {"auth": {"type": "bearer", "token": f"${{{self._prefix}_TOKEN}}"}}
+        keys = self._sign_in(ways[1], self.shared.url).keys if ways else likely
+        heading = "Another way to sign in:" if ways else "The document names no sign-in. If the API takes a token:"
+        return ["", comment(heading), *(f"# {line}" for line in toml_lines(keys) if line)]
+
+    def _connection(self, operation_keys: Node, way: Requirement) -> Connection:
+        url = server_url(self._document, operation_keys, f"{self._prefix}_URL")
+        if (url, way) not in self._connections:
+            self._connections[url, way] = Connection(url, self._sign_in(way, url))
+        return self._connections[url, way]
+
+    def _sign_in(self, way: Requirement, url: str) -> AuthKeys:
+        return self._security.sign_in(way, url, self._chosen)
+
+
+@dataclass(frozen=True)
+class DraftProfile:
     text: str
     sample: str  # as JSON; empty where the fields are automatic
     gaps: list[str]  # what the profile lacks of the operation, and why
     variables: dict[str, str]  # what each that it may read holds
 
 
-class Drafter:
+class ProfileDrafter:
     """Drafts the profiles of one document."""
 
-    def __init__(self, document: Document, base: Base, words: Words) -> None:
+    def __init__(self, document: ApiDocument, base: BaseProfile, words: Words) -> None:
         self._document, self._base, self._words = document, base, words
-        self._schemas = Schemas(document)
-        self._params = Params(self._schemas, words)
-        self._skeletons, self._whitelists = Skeletons(self._schemas), Whitelists(self._schemas)
+        self._schemas = SchemaResolver(document)
+        self._params = ParamWriter(self._schemas, words)
+        self._skeletons, self._whitelists = SkeletonBuilder(self._schemas), WhitelistDrafter(self._schemas)
 
-    def draft(self, operation: Operation) -> Draft:
-        """Raises Unusable."""
+    def draft(self, operation: Operation) -> DraftProfile:
+        """Raises Unsupported."""
         inputs = inputs_of(operation, self._document, self._schemas)
         response = response_of(operation, self._document, self._schemas)
         envelope, paged = self._pages(operation, inputs, response)
@@ -62,27 +132,29 @@ class Drafter:
         gaps += [f"the response's schema is not read: {response.unread}"] if response.unread else []
         comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *_unshown(envelope, whitelist)]
         comments += [_PROOF_NOTE.format(proof)] if proof else []
-        text = profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
-        return Draft(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
+        text = _profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
+        return DraftProfile(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
 
-    def _pages(self, operation: Operation, inputs: Inputs, response: Response) -> tuple[Envelope | None, Paged]:
+    def _pages(
+        self, operation: Operation, inputs: Inputs, response: SuccessResponse
+    ) -> tuple[Envelope | None, PagingKeys]:
         offered = paging_inputs(inputs.inputs)
         data = self._skeletons.of(response.schema) or response.example
         envelope = find_envelope(data, response.example, is_paged=offered.has_position)
         is_record = bool(data) and envelope is None
         if operation.method != "get" or is_record:
-            return envelope, Paged()
+            return envelope, PagingKeys()
         return envelope, find_paging(offered, envelope, has_link_header=response.has_link_header)
 
-    def _request_keys(self, operation: Operation, inputs: Inputs, response: Response, paged: Paged) -> Node:
+    def _request_keys(self, operation: Operation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys) -> Node:
         connection = self._base.connection_for(operation)
         own = [each for each in inputs.inputs if each not in paged.filled and not connection.sign_in.sends(*each.key)]
         taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.method not in READS)
         found = request_keys(operation, own, inputs.body_type, taken, self._params, self._words)
-        request = merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
+        request = _merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
         request = _with_all_cookies(request, connection.keys["request"])
-        changes = overrides(self._base.shared.keys, connection.keys)
-        request = merged(changes.get("request", {}), request)
+        changes = _overrides(self._base.shared.keys, connection.keys)
+        request = _merged(changes.get("request", {}), request)
         request = {key: value for key, value in request.items() if value != {} or key == "body"}
         return {"params": found.params} | changes | {"request": request}
 
@@ -90,10 +162,10 @@ class Drafter:
 def _with_all_cookies(request: Node, signed: Node) -> Node:
     """The operation's own cookies share one header with that of the sign-in."""
     cookies = [as_object(each.get("headers")).get("Cookie", "") for each in (signed, request)]
-    return merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if all(cookies) else request
+    return _merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if all(cookies) else request
 
 
-def _rows_keys(envelope: Envelope | None, paged: Paged, whitelist: Whitelist | None) -> Node:
+def _rows_keys(envelope: Envelope | None, paged: PagingKeys, whitelist: Whitelist | None) -> Node:
     """A response that is itself the rows, or a record, needs no path unless there is a whitelist."""
     rows = envelope.rows.text if envelope and envelope.trail else "@" if whitelist else None
     return {"rows": rows, "total": envelope and envelope.total and envelope.total.text, "next": paged.next}
@@ -109,3 +181,31 @@ def _unshown(envelope: Envelope | None, whitelist: Whitelist | None) -> Iterator
 
 def _filled(keys: Node) -> Node:
     return {key: value for key, value in keys.items() if value or value is False}
+
+
+def _overrides(base: Node, wanted: Node) -> Node:
+    """The keys that turn `base` into `wanted` when a profile extends it."""
+    changes: Node = {}
+    for key in base | wanted:
+        if key not in wanted:
+            is_shared_table = key in ("query", "headers")  # a profile adds its own entries to these
+            changes[key] = dict.fromkeys(base[key], False) if is_shared_table else False
+        elif base.get(key) != wanted[key]:
+            is_merged = isinstance(base.get(key), dict) and key != "auth"  # a sign-in is replaced whole
+            changes[key] = _overrides(base[key], wanted[key]) if is_merged else wanted[key]
+    return changes
+
+
+def _merged(first: Node, second: Node) -> Node:
+    """Both sets of keys, with the tables that they share merged."""
+    return first | {
+        key: _merged(as_object(first.get(key)), value) if isinstance(value, dict) else value
+        for key, value in second.items()
+    }
+
+
+def _profile_text(comments: Iterable[str], keys: Node, fields: DraftFields | None) -> str:
+    whitelist = (
+        fields_lines(fields) if fields else ["# The fields are chosen from each response. A [fields] table fixes them."]
+    )
+    return "\n".join([*map(comment, comments), *toml_lines(keys), "", *whitelist, ""])

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from textwrap import shorten
 
-from shaper.authoring.openapi.document import text
-from shaper.authoring.openapi.operations import Operation
+from shaper.authoring.openapi.document import Operation, text
 from shaper.values.inline import HIDDEN
 from shaper.values.names import names, words_of
 from shaper.values.richtext import to_text
@@ -30,7 +29,7 @@ _HANGUL = re.compile(r"[가-힣\u1100-\u11ff]")
 _FILLER = names("a an the of for to in on by with from using s this that id name unique identifier given specified")
 
 
-def brief(description: str, limit: int) -> str:
+def first_sentences(description: str, limit: int) -> str:
     """The opening sentences that fit in `limit` characters, and at least the first, as one line of plain text."""
     paragraphs = _PARAGRAPH_END.split(description[:_READ_CHARS])
     sentences = next(filter(None, map(_sentences, paragraphs)), [""])
@@ -44,13 +43,13 @@ def brief(description: str, limit: int) -> str:
 
 def describe_parameter(description: str, name: str, *, is_inner: bool = False) -> str:
     """Nothing where it only repeats the name. `is_inner` is for the key of an object."""
-    said = brief(description, _INNER_CHARS if is_inner else _PARAMETER_CHARS)
+    said = first_sentences(description, _INNER_CHARS if is_inner else _PARAMETER_CHARS)
     return said if _new_words(said, name) else ""
 
 
 def describe_path_part(description: str, name: str, path: str) -> str:
     """It names a thing, and recurs in many tools. So it must say more than the path's words and one other."""
-    said = brief(description, _INNER_CHARS)
+    said = first_sentences(description, _INNER_CHARS)
     new = _new_words(said, f"{name} {path}")
     spells_the_name = _new_words(said, name) < _stems(said)
     return said if len(new) > (1 if spells_the_name else 0) else ""
@@ -63,13 +62,13 @@ def as_sentences(parts: Iterable[str]) -> str:
 
 
 def describe_operation(operation: Operation, words: Words) -> str:
-    summary = brief(text(operation.keys.get("summary")), _TOOL_CHARS)
-    detail = brief(text(operation.keys.get("description")), _TOOL_CHARS)
+    summary = first_sentences(text(operation.keys.get("summary")), _TOOL_CHARS)
+    detail = first_sentences(text(operation.keys.get("description")), _TOOL_CHARS)
     # Each is mostly the other in other words, so the longer is worth its room only for several new ones.
     adds_detail = not summary or (len(detail) <= _TOOL_CHARS and len(_new_words(detail, summary)) > _REWORDING)
     said = [summary if len(_new_words(summary, detail)) > 1 else "", detail] if adds_detail else [summary]
     deprecated = words("deprecated") if operation.keys.get("deprecated") is True else ""
-    return as_sentences([deprecated, *(said if any(said) else [brief(operation.title, _TOOL_CHARS)])])
+    return as_sentences([deprecated, *(said if any(said) else [first_sentences(operation.title, _TOOL_CHARS)])])
 
 
 def language_of(operations: list[Operation]) -> str:

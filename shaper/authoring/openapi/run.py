@@ -6,21 +6,63 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from shaper.authoring.openapi.base import BASE, Base
+from shaper.api.parameters import ToolArguments
 from shaper.authoring.openapi.cores import map_on_cores
-from shaper.authoring.openapi.document import Document, ImportRefused, Node, Unusable
+from shaper.authoring.openapi.document import (
+    READS,
+    WRITES,
+    ApiDocument,
+    ImportRefused,
+    Node,
+    Operation,
+    Unsupported,
+    list_operations,
+)
 from shaper.authoring.openapi.folder import ImportFolder
-from shaper.authoring.openapi.operations import READS, WRITES, Operation, list_operations
-from shaper.authoring.openapi.profiles import Draft, Drafter
+from shaper.authoring.openapi.profiles import BASE, BaseProfile, DraftProfile, ProfileDrafter
 from shaper.authoring.openapi.prose import language_of
-from shaper.authoring.openapi.served import Served, as_served, tokens_of_list
+from shaper.calls.reader import mcp_entry
 from shaper.errors import ProfileError, suggest
 from shaper.profile.files import laid_over, read_file
+from shaper.profile.folder import describe_tool, tool_name
 from shaper.profile.model import Profile
+from shaper.profile.request import variables_in
+from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
+from shaper.values.plain import dump_json
+from shaper.wording.call import READER
 from shaper.wording.words import words_for
 
 _BASE_FILE = f"{BASE}.toml"
+
+
+class ToolSummary(NamedTuple):
+    entry: dict[str, Any]  # what a model reads of it in the tool list
+    writes: bool
+    has_whitelist: bool
+    variables: list[str]
+    addresses: list[str]  # where its requests, and so its credentials, go
+
+
+def summarize_tool(profile: Profile) -> ToolSummary:
+    request, auth, tls = profile.request, profile.auth, profile.tls
+    if request is None:
+        raise ProfileError(f"{profile.name}: request: an API tool needs a [request]")
+    schema = ToolArguments(profile, holds=True).schema
+    return ToolSummary(
+        {"name": tool_name(profile), "description": describe_tool(profile), "inputSchema": schema},
+        profile.writes,
+        bool(profile.fields),
+        variables_in([request.templates, auth and auth.templates, tls and tls.model_dump()]),
+        list(filter(None, [request.base_url, auth.url if auth else None])),
+    )
+
+
+def tokens_of_list(tools: list[ToolSummary], language: str) -> int:
+    """Of the tools, and of the reader that is served beside them."""
+    entries = [*(tool.entry for tool in tools), mcp_entry(READER, language)]
+    return get_tokenizer(DEFAULT_TOKENIZER).count(dump_json(entries))
 
 
 @dataclass(frozen=True)
@@ -31,10 +73,10 @@ class Selection:
 
 
 @dataclass
-class Report:
+class ImportReport:
     """What an import did. Operations are named by their method and path."""
 
-    tools: dict[str, Served] = field(default_factory=dict)
+    tools: dict[str, ToolSummary] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)  # each with the reason
     gaps: dict[str, list[str]] = field(default_factory=dict)  # what a profile lacks, by its name
     writes_left: int = 0
@@ -44,25 +86,29 @@ class Report:
     tokens: int = 0  # of the tool list
 
 
-def import_document(document: Document, out: Path, selection: Selection) -> Report:
+def import_document(document: ApiDocument, out: Path, selection: Selection) -> ImportReport:
     """Writes a base and a profile for each selected operation. Raises ImportRefused, ProfileError or OSError."""
     operations, unread = list_operations(document)
     selected = _selected(operations, selection)
     chosen = [each for each in selected if selection.writes or each.method not in WRITES]
-    report = Report(skipped=unread, writes_left=len(selected) - len(chosen))
+    report = ImportReport(skipped=unread, writes_left=len(selected) - len(chosen))
     if not chosen:
         return report
     folder, language = ImportFolder(out, document.title), language_of(operations)
     earlier = folder.profiles_written() - {BASE}
     served = earlier | {each.name for each in chosen}
-    base = Base(document, operations, [each for each in operations if each.name in served], _variable_prefix(out))
+    base = BaseProfile(
+        document, operations, [each for each in operations if each.name in served], _variable_prefix(out)
+    )
     stale = earlier - {each.name for each in operations}
     # Frameworks give every API the same title, so another API also shows by a new base and none of the old operations.
     if earlier and stale == earlier and not folder.was_written_as(_BASE_FILE, base.text(language)):
         raise ImportRefused(f"{out} holds the import of an API with other operations; give another folder")
     try:
         folder.write(_BASE_FILE, base.text(language))
-        prepare = partial(_prepared, Drafter(document, base, words_for(language)), read_file(out / _BASE_FILE).keys)
+        prepare = partial(
+            _prepared, ProfileDrafter(document, base, words_for(language)), read_file(out / _BASE_FILE).keys
+        )
         for operation, outcome in zip(chosen, map_on_cores(prepare, chosen), strict=True):
             if isinstance(outcome, str):
                 report.skipped[operation.title] = outcome
@@ -99,20 +145,22 @@ def _variable_prefix(out: Path) -> str:
     return prefix if prefix[:1].isalpha() else "API"
 
 
-def _prepared(drafter: Drafter, base: Node, operation: Operation) -> tuple[Draft, Served] | str:
+def _prepared(drafter: ProfileDrafter, base: Node, operation: Operation) -> tuple[DraftProfile, ToolSummary] | str:
     """A profile whose very text has loaded as a tool, or else the reason why there is none."""
     if operation.method not in (*READS, *WRITES):
         return f"a profile cannot send {operation.method.upper()}"
     try:
         draft = drafter.draft(operation)
-        return draft, as_served(Profile(**laid_over(base, tomllib.loads(draft.text) | {"name": operation.name})))
-    except (Unusable, ProfileError) as reason:
+        return draft, summarize_tool(Profile(**laid_over(base, tomllib.loads(draft.text) | {"name": operation.name})))
+    except (Unsupported, ProfileError) as reason:
         return str(reason)
     except RecursionError:
         return "its schemas are nested too deeply"
 
 
-def _save(operation: Operation, draft: Draft, tool: Served, folder: ImportFolder, report: Report) -> None:
+def _save(
+    operation: Operation, draft: DraftProfile, tool: ToolSummary, folder: ImportFolder, report: ImportReport
+) -> None:
     """Writes a profile and its sample. Where the file was edited, it is the edited one that is reported."""
     file = f"{operation.name}.toml"
     if folder.write(file, draft.text):
@@ -121,7 +169,7 @@ def _save(operation: Operation, draft: Draft, tool: Served, folder: ImportFolder
             folder.write(f"samples/{operation.name}.json", draft.sample)
     else:
         try:
-            tool = as_served(Profile.load(folder.path / file))
+            tool = summarize_tool(Profile.load(folder.path / file))
         except ProfileError as reason:
             report.skipped[operation.title] = str(reason)
             return

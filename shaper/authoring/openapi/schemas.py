@@ -1,11 +1,11 @@
-"""JSON Schemas made simple, one level at a time, so that a schema may hold itself."""
+"""JSON SchemaResolver made simple, one level at a time, so that a schema may hold itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from shaper.authoring.openapi.document import Document, Node, listed, text
+from shaper.authoring.openapi.document import ApiDocument, Node, listed, text
 from shaper.values.plain import as_object
 
 SCALAR_TYPES = ("string", "integer", "number", "boolean")
@@ -66,15 +66,15 @@ class Schema:
         return next((Schema(each.keys | self.keys) for each in self.alternatives if each.type in types), self)
 
 
-class Schemas:
+class SchemaResolver:
     """Simplifies the schemas of one document, each of them once."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: ApiDocument) -> None:
         self._document = document
         self._done: dict[int, tuple[Node, Schema]] = {}  # by id; holding the node keeps its id from being reused
 
     def simple(self, value: object) -> Schema:
-        """Raises Unusable for a `$ref` that cannot be followed."""
+        """Raises Unsupported for a `$ref` that cannot be followed."""
         node = as_object(value)
         if id(node) not in self._done:
             self._done[id(node)] = node, Schema()  # what a schema that extends itself finds

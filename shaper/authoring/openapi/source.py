@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shaper.authoring.openapi.document import Document, ImportRefused, is_api_document, text
+from shaper.authoring.openapi.document import ApiDocument, ImportRefused, is_api_document, text
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object
 
@@ -16,7 +16,7 @@ _FETCH_SECONDS = 60
 _VERSION_KEY = re.compile(rb"""(?:openapi|swagger)["']?\s*:""")
 
 
-def read_document(source: str) -> Document:
+def read_document(source: str) -> ApiDocument:
     """`source` is a path, or an http or https URL. Raises ImportRefused or OSError."""
     if re.match(r"https?://", source, re.IGNORECASE):
         body, url = _fetch(source)
@@ -29,7 +29,7 @@ def read_document(source: str) -> Document:
     version = text(root.get("openapi") or root.get("swagger"))
     if not version.startswith("3" if "openapi" in root else "2"):
         raise ImportRefused(f"version {version[:20]!r} is not supported; convert it to OpenAPI 3 or Swagger 2.0")
-    return Document(as_object(root), url)
+    return ApiDocument(as_object(root), url)
 
 
 def holds_api_document(body: bytes) -> bool:

@@ -119,7 +119,8 @@ def test_no_reference_outside_the_document_is_followed(imported, serve, write):
         "  get_c: q is left out: its $ref to other.json is outside the document",
         "  get_c: the response's schema is not read: its $ref to other.json is outside the document",
     ]
-    assert (tools(), server.seen) == (["get_c"], [])
+    assert tools() == ["get_c"]
+    assert server.seen == []
 
 
 def test_importing_again_replaces_only_what_was_not_edited(imported, write):
@@ -188,7 +189,8 @@ def test_yaml_keeps_its_text_and_a_korean_document_gives_korean_tools(imported, 
     imported(YAML.encode(encoding), name="api.yaml")
     profile = Profile.load("shop/op.toml")
     assert profile.params["on"].enum == ["NO", "010", "12:30", "2027-01-02", "=", "1.10"]
-    assert (profile.language, profile.params["on"].description) == ("ko", "기본값: NO")
+    assert profile.language == "ko"
+    assert profile.params["on"].description == "기본값: NO"
     assert re.sub(r"\s", "", Path("shop/samples/op.json").read_text()) == '[{"day":"2027-01-02","price":1.10}]'
 
 
@@ -217,7 +219,8 @@ def test_a_file_that_cannot_be_imported_is_refused_with_the_cause(imported, cont
 @pytest.mark.parametrize("content", [SHOP, yaml.safe_dump(SHOP)], ids=["json", "yaml"])
 def test_init_points_here(shaper, write, content):
     outcome = shaper("init", write("api.txt", content))
-    assert (outcome.status, outcome.out) == (2, "")
+    assert outcome.status == 2
+    assert outcome.out == ""
     assert "shaper import api.txt --out DIR" in outcome.err
     assert shaper("init", write("apis.json", [{"openapi": "3.0.0", "name": "Shop"}])).status == 0
 

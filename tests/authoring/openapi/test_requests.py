@@ -76,7 +76,8 @@ def test_names_that_python_or_shaper_has_taken_keep_their_spelling_on_the_wire(s
         document, from_="a", item_id="b", filter="c", max_rows_="d", arg_2fa="e", id="7", id_2="f", X_Tenant="t"
     )
     assert request.query == dict(zip(names, "abcdef", strict=True))
-    assert (request.target.partition("?")[0], request.headers["x-tenant"]) == ("/things/7", "t")
+    assert request.target.partition("?")[0] == "/things/7"
+    assert request.headers["x-tenant"] == "t"
 
 
 def test_a_key_between_quotes_cannot_end_them(sent):
@@ -107,7 +108,8 @@ def test_the_schema_is_typed_and_short(profile_of):
     assert tool.schema["required"] == ["repo"]
     assert tool.schema["properties"]["repo"] == STRING
     assert tool.schema["properties"]["qty"] == INTEGER | {"minimum": 1, "description": "How many, in boxes."}
-    assert (profile.params["state"].enum, profile.params["state"].description) == (["open"], "Default: open")
+    assert profile.params["state"].enum == ["open"]
+    assert profile.params["state"].description == "Default: open"
     assert profile.params["due"].type == "date"
 
 
@@ -144,7 +146,8 @@ def test_an_order_with_lines(sent, profile_of):
 def test_bodies(sent, content, arguments, body):
     offered = {name: {"schema": schema} for name, schema in content.items()}
     request = sent(one(method="put", requestBody={"content": offered}), **arguments)
-    assert (unquote(request.body.decode()), request.headers["content-type"].partition(";")[0]) == (body, [*content][-1])
+    assert unquote(request.body.decode()) == body
+    assert request.headers["content-type"].partition(";")[0] == [*content][-1]
 
 
 def test_the_forms_of_a_body_are_told_apart(profile_of):
@@ -182,10 +185,8 @@ def test_swagger(server, imported):
     place = {"host": server.url.removeprefix("http://"), "basePath": "/v2", "schemes": ["http"]}
     imported({"swagger": "2.0", "paths": paths, "definitions": {"Pet": record(age=INTEGER)}} | place, "--writes")
     ApiTool("shop/find_pets.toml").call({"tags": COLOURS})
-    assert (unquote(server.seen[0].target), server.seen[0].headers["accept"]) == (
-        "/v2/pets?tags=blue,black",
-        "application/json",
-    )
+    assert unquote(server.seen[0].target) == "/v2/pets?tags=blue,black"
+    assert server.seen[0].headers["accept"] == "application/json"
     assert "/v2/pets tags=blue&tags=black" in ApiTool("shop/add_pet.toml").call({"tags_2": COLOURS}).text
     assert Profile.load("shop/put_pets.toml").params["age"].type == "integer"
 
@@ -278,7 +279,9 @@ def test_an_operation_that_differs_from_the_base_says_so(imported):
     schemes = {"client": client, "key": KEY | {"in": "query"}, "digest": {"type": "http", "scheme": "digest"}}
     printed = imported(api(paths, components={"securitySchemes": schemes}))
     first, second = Profile.load("shop/get_a.toml"), Profile.load("shop/get_b.toml")
-    assert (first.auth.url, first.auth.scope) == ("https://shop.example.com/oauth/token", ["read"])
-    assert (second.auth, second.request.address) == (None, "https://eu.example.com/b")
+    assert first.auth.url == "https://shop.example.com/oauth/token"
+    assert first.auth.scope == ["read"]
+    assert second.auth is None
+    assert second.request.address == "https://eu.example.com/b"
     assert "GET /c: it signs in by digest" in printed
     assert all(f"  SHOP_{name}: " in printed for name in ("CLIENT_ID", "CLIENT_SECRET", "API_KEY"))

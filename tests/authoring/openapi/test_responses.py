@@ -136,7 +136,11 @@ def test_following_the_hints_gives_every_row_once(serve, profile_of, parameters,
 )
 def test_rows_and_total_are_declared_only_for_a_list(profile_of, schema, expected):
     profile = profile_of(one(responses=gives(schema)))
-    assert (profile.rows, profile.total, profile.fields, profile.paging) == (*expected, None, None)
+    rows, total = expected
+    assert profile.rows == rows
+    assert profile.total == total
+    assert profile.fields is None
+    assert profile.paging is None
 
 
 @pytest.mark.parametrize(
@@ -152,12 +156,14 @@ def test_rows_and_total_are_declared_only_for_a_list(profile_of, schema, expecte
 )
 def test_what_only_sounds_like_paging_stays_an_argument(profile_of, parameters):
     profile = profile_of(one(*parameters, responses=gives(ROWS)))
-    assert (profile.paging, len(profile.params)) == (None, len(parameters))
+    assert profile.paging is None
+    assert len(profile.params) == len(parameters)
 
 
 def test_a_record_is_not_paged(profile_of):
     profile = profile_of(one(*numbers("page"), responses=gives(record(title=STRING, text=STRING))))
-    assert (profile.paging, list(profile.params)) == (None, ["page"])
+    assert profile.paging is None
+    assert list(profile.params) == ["page"]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +199,9 @@ PAGE = record(total=INTEGER, site=STRING, items=array(record(id=INTEGER, name=ST
 )
 def test_an_example_gives_a_whitelist_and_a_sample(shaper, profile_of, responses):
     profile = profile_of(one(*numbers("page"), responses=responses, summary="Lists parts kept in stock at one site"))
-    assert (profile.rows, profile.total, list(profile.fields)) == ("items", "total", ["id", "name"])
+    assert profile.rows == "items"
+    assert profile.total == "total"
+    assert list(profile.fields) == ["id", "name"]
     sample, text = Path("shop/samples/op.json").read_text(), Path("shop/op.toml").read_text()
     assert table(shape(sample, profile).text) == [{"id": "7", "name": "Bolt"}]
     assert "hunter2" not in sample + text

@@ -1,21 +1,14 @@
-"""An imported profile and its base, as commented TOML."""
+"""Profiles as commented TOML. A TOML library would write no comments, which are much of a draft."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
+from typing import Any
 
-from shaper.authoring.draft.fields import DraftFields
-from shaper.authoring.draft.text import fields_lines, toml_key, toml_value
-from shaper.authoring.openapi.document import Node
-from shaper.values.inline import escape
+from shaper.values.inline import HIDDEN, code_point, escape
 
+_NEEDS_ESCAPE = re.compile(rf'["\\{HIDDEN}]')
 _LINE_CHARS = 120
 _COMMENT_CHARS = 400
-
-
-def profile_text(comments: Iterable[str], keys: Node, fields: DraftFields | None) -> str:
-    whitelist = (
-        fields_lines(fields) if fields else ["# The fields are chosen from each response. A [fields] table fixes them."]
-    )
-    return "\n".join([*map(comment, comments), *toml_lines(keys), "", *whitelist, ""])
 
 
 def comment(line: str) -> str:
@@ -27,7 +20,7 @@ def one_line(line: str) -> str:
     return escape(line if len(line) <= _COMMENT_CHARS else f"{line[:_COMMENT_CHARS]}…")
 
 
-def toml_lines(keys: Node, header: tuple[str, ...] = ()) -> Iterator[str]:
+def toml_lines(keys: dict[str, Any], header: tuple[str, ...] = ()) -> Iterator[str]:
     """A table's keys. Each top-level table has its own header, and an inner one where it is too long for a line."""
     settings = {key: f"{toml_key(key)} = {toml_value(value)}" for key, value in keys.items()}
     tables = [
@@ -43,10 +36,27 @@ def toml_lines(keys: Node, header: tuple[str, ...] = ()) -> Iterator[str]:
         yield from toml_lines(keys[key], (*header, key))
 
 
-def _is_flat_param(header: tuple[str, ...], keys: Node) -> bool:
+def _is_flat_param(header: tuple[str, ...], keys: dict[str, Any]) -> bool:
     """A parameter that only its description makes long keeps to one line, so that a list of them reads as a list."""
     return (
         header[0] == "params"
         and "properties" not in {*keys, *keys.get("items", ())}
         and header[-1] in ("params", "properties")
     )
+
+
+def toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else toml_value(key)
+
+
+def toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{toml_key(key)} = {toml_value(item)}" for key, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml_value, value))}]"
+    if not isinstance(value, str):
+        return str(value).lower()
+    if '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
+    return '"' + _NEEDS_ESCAPE.sub(lambda m: f"\\{m[0]}" if m[0] in '"\\' else code_point(m[0]), value) + '"'

@@ -1,27 +1,29 @@
-"""How to sign in to an API: which of the document's ways to take, and the variables that hold its credentials.
+"""Where an API is, and how to sign in to it.
 
 No part of a variable's name comes from the document, which could otherwise ask for any secret of the environment.
 """
 
+import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from urllib.parse import quote, urljoin, urlsplit
 
-from shaper.authoring.openapi.document import Document, Node, Unusable, listed, text
+from shaper.authoring.openapi.document import ApiDocument, Node, Operation, Unsupported, listed, text
 from shaper.authoring.openapi.inputs import parameters_of
-from shaper.authoring.openapi.operations import Operation
-from shaper.authoring.openapi.prose import as_sentences, brief
+from shaper.authoring.openapi.prose import as_sentences, first_sentences
 from shaper.authoring.openapi.request import HEADER_NAME
-from shaper.authoring.openapi.servers import absolute_url
 from shaper.profile.request import literal
 from shaper.redaction.credentials import is_credential_name, is_credential_parameter
 from shaper.values.plain import as_object
 
+_VARIABLE = re.compile(r"\{([^{}]*)\}")
+_HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?")
 _NOTE_CHARS = 120
 
 # The names of the schemes that are all needed at once.
-Way = tuple[str, ...]
+Requirement = tuple[str, ...]
 
 
 class _Rank(IntEnum):
@@ -38,7 +40,7 @@ class _Rank(IntEnum):
 
 
 @dataclass(frozen=True)
-class SignIn:
+class AuthKeys:
     """A profile's keys for a way to sign in, and what each of their variables holds."""
 
     keys: Node = field(default_factory=dict)
@@ -59,14 +61,14 @@ class SignIn:
 class Security:
     """The ways to sign in to one API. `prefix` begins each variable's name."""
 
-    def __init__(self, document: Document, operations: list[Operation], prefix: str) -> None:
+    def __init__(self, document: ApiDocument, operations: list[Operation], prefix: str) -> None:
         self._document, self._prefix = document, prefix
         declared = as_object(document.root.get("components")).get(
             "securitySchemes", document.root.get("securityDefinitions")
         )
         self._schemes: dict[str, Node] = {}
         for name, scheme in as_object(declared).items():
-            with suppress(Unusable):
+            with suppress(Unsupported):
                 self._schemes[name] = document.resolve(scheme)
         offers = Counter(way for operation in operations for way in self._ways(operation) or () if way)
         if not offers and (unstated := _unstated_keys(document, operations)):
@@ -77,12 +79,12 @@ class Security:
         self._keys = list(dict.fromkeys(name for way in self.ways for name in way if _is_key(self._schemes[name])))
 
     @property
-    def shared(self) -> Way:
+    def shared(self) -> Requirement:
         """The way that serves the most operations."""
         return self.ways[0] if self.ways else ()
 
-    def way_for(self, operation: Operation) -> Way:
-        """Raises Unusable where the operation needs a way that a profile cannot take."""
+    def way_for(self, operation: Operation) -> Requirement:
+        """Raises Unsupported where the operation needs a way that a profile cannot take."""
         ways = self._ways(operation)
         if ways is None or self.shared in ways:
             return self.shared
@@ -90,10 +92,10 @@ class Security:
             return () if () in ways else usable[0]
         if all(name in self._schemes for way in ways for name in way) and () not in ways and ways:
             kinds = sorted({_kind(self._schemes[name]) for way in ways for name in way})
-            raise Unusable(f"it signs in by {' and '.join(kinds)}, which a profile cannot")
+            raise Unsupported(f"it signs in by {' and '.join(kinds)}, which a profile cannot")
         return self.shared if any(ways) else ()
 
-    def sign_in(self, way: Way, base_url: str, operations: list[Operation]) -> SignIn:
+    def sign_in(self, way: Requirement, base_url: str, operations: list[Operation]) -> AuthKeys:
         """`operations` are those whose OAuth2 scopes are asked for."""
         keys: Node = {}
         variables: dict[str, str] = {}
@@ -127,24 +129,24 @@ class Security:
                 _add_key(
                     keys, scheme, variable("API_KEY" if number == 1 else f"API_KEY_{number}", _key_meaning(scheme))
                 )
-        return SignIn(keys, variables)
+        return AuthKeys(keys, variables)
 
     def _requirements(self, operation: Operation) -> list[Node] | None:
         stated = operation.keys.get("security", self._document.root.get("security") or None)
         return [as_object(each) for each in stated] if isinstance(stated, list) else None
 
-    def _ways(self, operation: Operation) -> list[Way] | None:
+    def _ways(self, operation: Operation) -> list[Requirement] | None:
         """None where the document does not say. The empty way is not to sign in."""
         requirements = self._requirements(operation)
         return None if requirements is None else [tuple(each) for each in requirements]
 
-    def _can_take(self, way: Way) -> bool:
+    def _can_take(self, way: Requirement) -> bool:
         """One Authorization header cannot hold a password and a token, but one token serves several schemes."""
         ranks = {_rank(self._schemes.get(name, {})) for name in way}
         has_token = not ranks.isdisjoint((_Rank.CLIENT, _Rank.BEARER, _Rank.USER_TOKEN))
         return None not in ranks and not (has_token and _Rank.BASIC in ranks)
 
-    def _rank(self, way: Way) -> tuple[int, int]:
+    def _rank(self, way: Requirement) -> tuple[int, int]:
         return len(way), max(_rank(self._schemes[name]) or 0 for name in way)
 
     def _scopes_of(self, name: str, operations: list[Operation]) -> list[str]:
@@ -207,14 +209,14 @@ def _key_meaning(scheme: Node) -> str:
     place, name = scheme["in"], text(scheme["name"])
     what = f"the {name} {'query parameter' if place == 'query' else place}"
     whole = f"all of {what}, with any word such as Bearer before the key" if name.lower() == "authorization" else what
-    return as_sentences([whole, brief(text(scheme.get("description")), _NOTE_CHARS)])
+    return as_sentences([whole, first_sentences(text(scheme.get("description")), _NOTE_CHARS)])
 
 
-def _unstated_keys(document: Document, operations: list[Operation]) -> dict[str, Node]:
+def _unstated_keys(document: ApiDocument, operations: list[Operation]) -> dict[str, Node]:
     """The credentials that a document with no security lists as parameters of most operations, as key schemes."""
     counts: Counter[tuple[str, str]] = Counter()
     for operation in operations:
-        with suppress(Unusable):
+        with suppress(Unsupported):
             for parameter in parameters_of(operation, document):
                 place, name = text(parameter.get("in")), text(parameter.get("name"))
                 # A bare `key` may be a thing's own, unless several operations share it.
@@ -222,3 +224,44 @@ def _unstated_keys(document: Document, operations: list[Operation]) -> dict[str,
                 counts[place, name] += is_named and place in ("header", "query", "cookie")
     usual = [key for key, count in counts.items() if 2 * count > len(operations)]
     return {f"{name} in {place}": {"type": "apiKey", "in": place, "name": name} for place, name in usual}
+
+
+def server_url(document: ApiDocument, operation_keys: Node, variable: str) -> str:
+    """The template of the URL that paths follow. Where the document gives no host, `variable` stands for it."""
+    if document.is_swagger:
+        stated = _swagger_url(document, operation_keys)
+    else:
+        servers = listed(operation_keys.get("servers")) or listed(document.root.get("servers"))
+        stated = _with_defaults(as_object(servers[0])) if servers else "/"
+    return absolute_url(stated, document.url, variable)
+
+
+def absolute_url(stated: str, beside: str | None, variable: str) -> str:
+    """`stated`, which may be relative to `beside`, as a template with no placeholder but `variable`."""
+    try:
+        url = urlsplit(urljoin(beside or "https:", stated.strip()))
+    except ValueError:
+        return f"${{{variable}}}"
+    path = quote(url.path, safe="/%:@,;=+", errors="replace").strip("/")
+    host = url.netloc.rpartition("@")[2]
+    if "{" in url.path or (not host and "." in path.partition("/")[0]):  # a part is unknown, or the host has no scheme
+        return f"${{{variable}}}"
+    origin = (
+        f"{url.scheme}://{host}" if url.scheme in ("http", "https") and _HOST.fullmatch(host) else f"${{{variable}}}"
+    )
+    return f"{origin}/{path}" if path else origin
+
+
+def _with_defaults(server: Node) -> str:
+    variables = as_object(server.get("variables"))
+    return _VARIABLE.sub(
+        lambda match: text(as_object(variables.get(match[1])).get("default", match[0])), text(server.get("url"))
+    )
+
+
+def _swagger_url(document: ApiDocument, operation_keys: Node) -> str:
+    host, path = text(document.root.get("host")), f"/{text(document.root.get('basePath')).lstrip('/')}"
+    if not host:
+        return path
+    schemes = listed(operation_keys.get("schemes")) or listed(document.root.get("schemes"))
+    return f"{'https:' if 'https' in schemes else 'http:' if 'http' in schemes else ''}//{host}{path}"

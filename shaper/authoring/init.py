@@ -1,20 +1,25 @@
-"""The steps of drafting, in their order."""
+"""`shaper init`: a first profile, from samples."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shaper.authoring.contents import Contents, read_contents
-from shaper.authoring.draft.fields import draft_fields
-from shaper.authoring.draft.secrets import Secrets
-from shaper.authoring.draft.text import profile_text
-from shaper.authoring.samples import Sample
+from shaper.authoring.exposure import SampleSecrets
+from shaper.authoring.samples import Sample, SampleData, read_sample_data
+from shaper.authoring.toml_text import toml_value
+from shaper.authoring.whitelist import DraftFields, draft_fields, fields_lines
 from shaper.pipeline.result import Result
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.inline import escape
+
+_TOOL = """\
+# What a model reads when it chooses among tools.
+# [tool]
+# description = ""
+# use_when = \"\""""
 
 
 class UnusableSample(Exception):
@@ -30,11 +35,11 @@ def draft_profile(samples: Sequence[Sample], encoding: str | None = None) -> str
     contents = _read_all(samples, keys)
     keys |= _paging(contents)
 
-    secrets = Secrets([each.data for each in contents])
+    secrets = SampleSecrets([each.data for each in contents])
     keys = {key: value for key, value in keys.items() if key in ("source", "encoding") or not secrets.are_in(value)}
     with_rows = [each for each in contents if each.rows]
     fields = draft_fields(with_rows, secrets, get_tokenizer(DEFAULT_TOKENIZER)) if with_rows else None
-    text = profile_text(keys | ({"fold": True} if fields and fields.has_constants else {}), fields)
+    text = _profile_text(keys | ({"fold": True} if fields and fields.has_constants else {}), fields)
 
     # Loaded from the text itself, so that the saving is that of what is printed.
     plan = Plan(Profile(**tomllib.loads(text)))
@@ -42,11 +47,11 @@ def draft_profile(samples: Sequence[Sample], encoding: str | None = None) -> str
     return "\n".join(["# Drafted by `shaper init`. Read it through before you rely on it.", *savings, text])
 
 
-def _read_all(samples: Sequence[Sample], keys: dict[str, Any]) -> list[Contents]:
+def _read_all(samples: Sequence[Sample], keys: dict[str, Any]) -> list[SampleData]:
     plan = Plan(Profile(**keys))
     for sample in samples:
         _shaped(sample, plan)
-    return [contents for sample in samples if (contents := read_contents(sample, plan))]
+    return [contents for sample in samples if (contents := read_sample_data(sample, plan))]
 
 
 def _shaped(sample: Sample, plan: Plan) -> Result:
@@ -56,7 +61,7 @@ def _shaped(sample: Sample, plan: Plan) -> Result:
     return result
 
 
-def _where_rows_are(contents: Contents) -> dict[str, str]:
+def _where_rows_are(contents: SampleData) -> dict[str, str]:
     keys = {} if contents.kind == "json" else {"input": contents.kind}
     if (layout := contents.layout) and layout.rows:
         keys["rows"] = layout.rows.text
@@ -65,7 +70,7 @@ def _where_rows_are(contents: Contents) -> dict[str, str]:
     return keys
 
 
-def _paging(contents: list[Contents]) -> dict[str, str]:
+def _paging(contents: list[SampleData]) -> dict[str, str]:
     """From whichever sample says most: a last page may have the flag without the cursor, or neither."""
     paths = {key: [getattr(each.layout, key) for each in contents if each.layout] for key in ("total", "next")}
     return {key: max((path.text for path in found if path), key=len) for key, found in paths.items() if any(found)}
@@ -73,3 +78,8 @@ def _paging(contents: list[Contents]) -> dict[str, str]:
 
 def _printable(file_name: str) -> str:
     return escape(NO_SECRETS.unvetted(file_name))
+
+
+def _profile_text(keys: Mapping[str, Any], fields: DraftFields | None) -> str:
+    lines = [f"{key} = {toml_value(value)}" for key, value in keys.items()]
+    return "\n".join([*lines, "", *fields_lines(fields), "", _TOOL, ""])

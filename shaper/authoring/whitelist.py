@@ -1,31 +1,47 @@
-"""The fields of a draft: those that automatic shaping would choose, and all the others."""
+"""A whitelist drafted from samples: the fields that automatic shaping would choose, and all the others.
+
+In doubt, none: a value as it came is never wrong.
+"""
 
 import math
-from collections.abc import Callable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from shaper.authoring.contents import Contents
-from shaper.authoring.draft.conversions import conversion_for
-from shaper.authoring.draft.names import readable_names
-from shaper.authoring.draft.secrets import Secrets
-from shaper.authoring.exposure import Exposure
+from shaper.authoring.exposure import ColumnAudit, SampleSecrets
+from shaper.authoring.samples import SampleData
+from shaper.authoring.toml_text import toml_key, toml_value
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.offers import in_order, offers_for
 from shaper.inference.repeats import repeats_among
 from shaper.inference.rows import central_among
 from shaper.inference.steering import Steering
 from shaper.inference.steps import MISSING
+from shaper.inference.times import names_a_moment
+from shaper.inference.wrappers import is_rich_text
 from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail
 from shaper.profile.fields import Column
 from shaper.tokens import Tokenizer
+from shaper.values.dates import format_moment
+from shaper.values.names import names, squashed, words_to_write
 from shaper.values.numbers import is_blank
-from shaper.values.plain import dump_json, plain
+from shaper.values.plain import distinct, dump_json, plain
 
+_COMMENT_COLUMN = 60
 _ROWS_STUDIED = 100
 _MOST_LISTED = 400
 _MOST_CHOSEN = 15
+_ABBREVIATIONS = {"cd": "code", "nm": "name", "dt": "date", "dtm": "time", "qty": "quantity", "amt": "amount"}
+# What these hold stands for the object that has them: user.login is the user.
+_LABELS = names("name displayname login username value")
+_SPELT_OUT = re.compile(r"\\?/Date\(.*|[A-Z][a-z]{2},? .*")
+_DAY = re.compile(r"(?:19|20|99)\d{6}")
+_INSTANT = re.compile(r"(?:19|20|99)\d{12}|[12]\d{9}(?:\d{3})?(?:\.\d+)?")
+_HTML = re.compile(r"\s*<(p|div|ul|ol|h[1-6]|span|a|b|table|blockquote|pre)[\s>].*</\w+>\s*", re.DOTALL)
 
 
 @dataclass
@@ -46,11 +62,11 @@ class DraftFields:
 
 
 def draft_fields(
-    samples: list[Contents], secrets: Secrets, tokenizer: Tokenizer, most_others: int = _MOST_LISTED
+    samples: list[SampleData], secrets: SampleSecrets, tokenizer: Tokenizer, most_others: int = _MOST_LISTED
 ) -> DraftFields:
     """Every sample has rows."""
     rows = _interleaved(samples)
-    exposure = Exposure([row for sample in samples for row in sample.rows])
+    exposure = ColumnAudit([row for sample in samples for row in sample.rows])
 
     unsafe: set[str] = set()
 
@@ -121,8 +137,71 @@ def _is_constant(field: Field, rows: list[Any]) -> bool:
     return len(values) > 1 and values.count(values[0]) == len(values)
 
 
-def _interleaved(samples: list[Contents]) -> list[Any]:
+def _interleaved(samples: list[SampleData]) -> list[Any]:
     """In turn from each sample, since the choice looks at the first rows only."""
     turns = chain.from_iterable(zip_longest(*(sample.rows for sample in samples)))
     rows: list[Any] = plain(list(islice((row for row in turns if row is not None), _ROWS_STUDIED)))
     return rows
+
+
+def readable_names(chosen: Sequence[str], others: Sequence[str]) -> list[str]:
+    """A distinct name for each field. Those of the chosen are not lengthened for the sake of the others."""
+    return distinct([*_names(chosen), *_names([*chosen, *others])[len(chosen) :]])
+
+
+def _names(full: Sequence[str]) -> list[str]:
+    short = [_snake_case(_without_label(name)) for name in full]
+    uses = Counter(short)
+    return [brief if uses[brief] == 1 else _snake_case(name) for brief, name in zip(short, full, strict=True)]
+
+
+def _without_label(name: str) -> str:
+    parent, _, last = name.rpartition(".")
+    return parent if parent and squashed(last) in _LABELS else name
+
+
+def _snake_case(name: str) -> str:
+    return "_".join(_ABBREVIATIONS.get(word, word) for word in words_to_write(name)) or "value"
+
+
+def conversion_for(trail: Trail, values: list[Any]) -> str | None:
+    present = [value for value in values if not is_blank(value)]
+    if not present:
+        return None
+    if all(map(_is_rich_text, present)):
+        return "text"
+    if not all(format_moment(value, None, date_only=False) for value in present):
+        return None
+    texts = [str(value).strip() for value in present]
+    if all(map(_SPELT_OUT.fullmatch, texts)):
+        return "datetime"
+    if not names_a_moment(trail):
+        return None
+    return "date" if all(map(_DAY.fullmatch, texts)) else "datetime" if all(map(_INSTANT.fullmatch, texts)) else None
+
+
+def _is_rich_text(value: Any) -> bool:
+    return _HTML.fullmatch(value) is not None if isinstance(value, str) else is_rich_text(value)
+
+
+def fields_lines(fields: DraftFields | None) -> Iterator[str]:
+    if not fields:
+        yield "# The samples have no rows, so there is no whitelist."
+        return
+    yield "# Beside each field: its tokens a row in the response, and an example."
+    yield "[fields]" if fields.chosen else "# [fields]"
+    yield from (_field_line(field, "") for field in fields.chosen)
+    if fields.others:
+        yield "\n# Left out. Remove the # to show one."
+        yield from (_field_line(field, "# ") for field in fields.others)
+    if fields.unlisted:
+        yield f"# Further fields, not listed: {fields.unlisted}"
+    if fields.credentials:
+        yield f"# Fields that hold credentials, not listed: {fields.credentials}"
+
+
+def _field_line(field: DraftField, prefix: str) -> str:
+    setting = (
+        f"{prefix}{toml_key(field.name)} = {toml_value(field.keys if len(field.keys) > 1 else field.keys['path'])}"
+    )
+    return f"{setting:<{_COMMENT_COLUMN}}  # {field.tokens:>3}  {field.example or '(no value)'}"

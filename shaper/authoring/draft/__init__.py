@@ -1,1 +1,0 @@
-"""`shaper init`: a first profile, from samples."""
