@@ -31,16 +31,18 @@ def shape(
     status: int | None = None,
     headers: Mapping[str, str] | None = None,
     store: Store | None = None,
+    want: str | None = None,
 ) -> Result:
     """Turns a response into compact text for a model.
 
     `data` is a body (bytes or text), Python data, an HTTP response or an exception. `profile` is a Profile,
     a name or a path; with none, the rows and fields are chosen from the data. `args` fill the wording.
-    With a `store`, what is cut is kept there for `read_result`.
+    With a `store`, what is cut is kept there for `read_result`. `want` is what the model needs of the result:
+    words, whose matches come first; a SELECT over the rows, as table `t`; or "all".
 
     A problem with `data` never raises: it gives status "error" and text that says what to do.
     """
-    plan, call = plan_for(profile), Call(args, now, holds=store is not None)
+    plan, call = plan_for(profile), Call(args, now, holds=store is not None, want=want or "")
     shaped = write(read(reply_from(data, status, headers), plan, call), plan, call)
     return shaped.result if store is None else complete(hold(shaped, store, plan, call))
 

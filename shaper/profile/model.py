@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, PositiveInt, ValidationError, model_validator
+from pydantic import AfterValidator, NonNegativeInt, PositiveInt, ValidationError, model_validator
 from pydantic import Field as Key
 from pydantic.json_schema import SkipJsonSchema
 
@@ -130,6 +130,7 @@ class Profile(Section):
 
     max_rows: PositiveInt = 20
     max_chars: PositiveInt = Key(default=200, description="Cap on a table cell.")
+    whole_up_to: NonNegativeInt = Key(default=4000, description="With no whitelist, the tokens that are shown whole.")
     max_bytes: PositiveInt = Key(default=16000, description="Cap on the whole text.")
     max_tokens: PositiveInt | None = None
     tokenizer: Annotated[str, AnyCase, AfterValidator(_tokenizer)] = DEFAULT_TOKENIZER

@@ -32,6 +32,11 @@ class Call(Struct, frozen=True):
     reraises: bool = False  # whether the tool's exceptions are raised, not worded
     redactor: Redactor = NO_SECRETS
     reader: str = READER  # the name under which the model knows the tool that reads what is held
+    want: str = ""  # what the model said that it needs of the result: words, a SELECT, or "all"
+
+    @property
+    def wants_all(self) -> bool:
+        return self.want.strip(" .\"'").lower() in ("all", "*")
 
     def arguments(self) -> Arguments:
         return (self.args() if callable(self.args) else self.args) or {}
