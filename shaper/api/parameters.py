@@ -192,6 +192,7 @@ _SCALARS: dict[str, Any] = {
     "number": Annotated[int | Decimal, BeforeValidator(_number), WithJsonSchema({"type": "number"})],
     "boolean": bool,
     "date": Annotated[str, BeforeValidator(_day)],
+    "file": dict[str, str],
     "any": Annotated[Any, AfterValidator(_data)],
 }
 _UNTYPED_ITEM = Annotated[str | int | Decimal, WithJsonSchema({"type": "string"})]

@@ -37,10 +37,6 @@ class _ForToml(LeanSchema):
 def profile_schema() -> dict[str, Any]:
     """The JSON Schema of a profile file, for editors."""
     schema = Profile.model_json_schema(schema_generator=_ForToml)
-    # Any case loads, and a method is the one value that is usually written in capitals.
-    for name in ("Request", "Auth"):
-        methods = schema["$defs"][name]["properties"]["method"]["enum"]
-        methods += [method.upper() for method in methods]
     for table in (schema, *schema["$defs"].values()):
         table["properties"] = {key: _removable(value) for key, value in table["properties"].items()}
     return {"$schema": _ForToml.schema_dialect, **schema, "description": "How shaper shapes one tool's responses."}

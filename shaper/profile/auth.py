@@ -105,7 +105,10 @@ class Auth(Section):
             own["body"] = {"grant_type": "client_credentials", **scope, **(own["body"] or {})}
             own["body_format"] = "form"
             own["headers"] = {"Accept": "application/json", "Content-Type": CONTENT_TYPES["form"], **self.headers}
-        return Request(**own, base_url=tool.base_url, encoding=tool.encoding)
+        # Unlike a tool's URL, this one keeps its query, as RFC 6749 has a token's endpoint do.
+        url = own.pop("url")
+        request = Request(**own, url=url.partition("?")[0], base_url=tool.base_url, encoding=tool.encoding)
+        return request.model_copy(update={"url": url})
 
 
 class Tls(Section):

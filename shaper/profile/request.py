@@ -57,9 +57,9 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-Method = Annotated[Literal["get", "head", "post", "put", "patch", "delete"], AnyCase]
+Method = Annotated[str, AnyCase, Key(pattern=r"^[A-Za-z][A-Za-z_-]*$", examples=["GET", "POST", "PATCH", "DELETE"])]
 Body = dict[str, Any] | list[Any] | str | None
-BodyFormat = Annotated[Literal["json", "form", "xml"] | None, AnyCase]
+BodyFormat = Annotated[Literal["json", "form", "multipart", "xml", "raw"] | None, AnyCase]
 
 CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
 
@@ -72,6 +72,7 @@ class Request(Section):
     url: str
     query: dict[str, Any] = {}
     headers: dict[str, str] = {}
+    cookies: dict[str, str] = {}
     body: Body = None
     body_format: BodyFormat = Key(default=None, description="By default json for a table and xml for text.")
     quote_escape: Annotated[Literal["double", "backslash", "none"] | None, AnyCase] = Key(
@@ -90,12 +91,18 @@ class Request(Section):
             raise ValueError("an argument cannot be part of the url's host")
         if "?" in self.address or "#" in self.address:
             raise ValueError("put the url's query in the query table")
+        return self
+
+    @model_validator(mode="after")
+    def _body_suits_its_format(self) -> Self:
         is_text = isinstance(self.body, str)
         if is_text and self.format != "xml" and PLACEHOLDER.fullmatch(str(self.body)):
             return self
+        if self.format == "raw":
+            raise ValueError("a raw body is one {argument}")
         if self.body is not None and is_text != (self.format == "xml"):
             raise ValueError("body is text for xml, and a table or one {argument} for json or form")
-        if self.format == "form" and not isinstance(self.body, dict):
+        if self.format in ("form", "multipart") and not isinstance(self.body, dict):
             raise ValueError("a form's body is a table")
         return self
 
@@ -111,7 +118,7 @@ class Request(Section):
     @property
     def templates(self) -> list[Any]:
         """All that may hold a placeholder."""
-        return [self.address, self.query, self.headers, body_as_template(self.body)]
+        return [self.address, self.query, self.headers, self.cookies, body_as_template(self.body)]
 
 
 def body_as_template(body: Body) -> Body:
@@ -121,13 +128,15 @@ def body_as_template(body: Body) -> Body:
     return body
 
 
-ParamType = Literal["string", "integer", "number", "boolean", "date", "array", "object", "any"]
+ParamType = Literal["string", "integer", "number", "boolean", "date", "array", "object", "file", "any"]
+Style = Literal["simple", "label", "matrix", "form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"]
 
 _TYPES_WITH_KEY = {
     "items": ("array",),
     "join": ("array",),
     "properties": ("object",),
     "required": ("object",),
+    "additional_properties": ("object",),
     "minimum": ("integer", "number"),
     "maximum": ("integer", "number"),
 }
@@ -140,6 +149,7 @@ class Param(Section):
     description: str = ""
     default: Any = None
     optional: bool = False
+    nullable: bool = Key(default=False, description="Null can be sent: as itself if required, or else with `clear`.")
     enum: list[str | int | float] | None = None
     minimum: int | FiniteFloat | None = None
     maximum: int | FiniteFloat | None = None
@@ -149,6 +159,19 @@ class Param(Section):
     )
     properties: "dict[str, Param] | None" = Key(default=None, description="An object's keys; any by default.")
     required: list[str] | None = Key(default=None, description="Makes an object's other properties optional.")
+    additional_properties: "Param | bool | None" = Key(
+        default=None, description="Whether an object takes keys besides its properties, or what their values are."
+    )
+    name: str | None = Key(default=None, description="The API's own name for a member, an XML item or a matrix part.")
+    style: Style | None = Key(
+        default=None, description="How it is written in a URL, a header or a form, as in OpenAPI."
+    )
+    explode: bool | None = Key(default=None, description="Whether its items or members stand by themselves.")
+    allow_reserved: bool = Key(default=False, description="Leaves characters such as / and : unencoded in a query.")
+    content_type: str | None = Key(
+        default=None, pattern=r"^[ -~]+$", description="A part's or a file's media type; with JSON, it is sent as JSON."
+    )
+    xml: Literal["attribute", "text"] | None = Key(default=None, description="For a member that is no child element.")
     secret: bool = Key(default=False, description="Never repeated in any text or log.")
     example: Any = Key(default=None, description="The value that `shaper check` shapes samples with.")
 
@@ -203,6 +226,7 @@ class Paging(Section):
     size: str | None = Key(default=None, description="The query parameter that takes the page size.")
     first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
     page_size: PositiveInt | None = Key(default=None, description="The size asked of the source; max_rows by default.")
+    max_page_size: PositiveInt | None = Key(default=None, description="The size that all_pages asks for.")
     max_pages: PositiveInt = Key(default=100, description="The most pages that one call with all_pages fetches.")
 
     @property

@@ -91,6 +91,7 @@ PARTS = {
     "type_date": ("date", "날짜"),
     "type_array": ("array", "배열"),
     "type_object": ("object", "객체"),
+    "type_file": ("file: filename, and text or base64", "파일(filename과 함께 text 또는 base64)"),
     "type_any": ("any", "임의의 값"),
     "at_least": (">= {bound}", "{bound} 이상"),
     "at_most": ("<= {bound}", "{bound} 이하"),
