@@ -29,7 +29,8 @@ print(*sys.modules, file=sys.stderr)
         [sys.executable, "-c", script], input='{"data":{"items":[]}}', capture_output=True, encoding="utf-8"
     )
     result = json.loads(ran.stdout)
-    assert (result["status"], "볼트" in result["text"]) == ("empty", True)
+    assert result["status"] == "empty"
+    assert "볼트" in result["text"]
     assert not {"httpx", "httpx2", "requests", "mcp", "fastmcp", "langchain", "tenacity", "rich", "tabulate"} & set(
         ran.stderr.split()
     )
@@ -64,7 +65,9 @@ def test_bench_steps_add_up_on_the_bundled_samples(capsys):
         assert sum(each["steps"].values()) == each["before"] - each["after"]
     assert main(["bench", "-p", "erp-stock", "--json"]) == 0
     [erp] = json.loads(capsys.readouterr().out)["responses"]
-    assert (erp["attributes_present"], erp["attributes_used"], erp["steps"]["row cap"]) == (34, 5, 0)
+    assert erp["attributes_present"] == 34
+    assert erp["attributes_used"] == 5
+    assert erp["steps"]["row cap"] == 0
     assert erp["formats"]["tsv"] < erp["formats"]["markdown"] < erp["formats"]["json"]
 
 
@@ -101,4 +104,5 @@ def test_a_preview_has_no_saving_to_report(tmp_path, serve, monkeypatch, capsys)
     )
     assert main(["call", str(file)]) == 0
     printed = capsys.readouterr()
-    assert ("Not sent yet" in printed.out, printed.err) == (True, "")
+    assert "Not sent yet" in printed.out
+    assert printed.err == ""

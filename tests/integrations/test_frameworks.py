@@ -73,7 +73,9 @@ def test_a_shaped_tool_keeps_its_schema_and_its_text_arrives_once(run):
     seen = run([shaped(STOCK)(stock)], "stock", {"query": "a"})
     assert seen.tools == run([stock], "stock", {"query": "a"}).tools
     assert seen.text == shape(stock("a"), STOCK).text
-    assert (seen.count("A0002"), seen.count(SECRET), bool(seen.flagged)) == (1, 0, False)
+    assert seen.count("A0002") == 1
+    assert seen.count(SECRET) == 0
+    assert not seen.flagged
 
 
 @every_framework
@@ -101,7 +103,9 @@ def test_a_hook_shapes_by_name_and_adds_read_result(run):
     seen = run([stock], "stock", {"query": "a"}, hook)
     assert seen.tools["stock"] == run([stock], "stock", {"query": "a"}).tools["stock"]
     assert seen.text.startswith("| code | qty |\n")
-    assert (seen.count("A0002"), seen.count(SECRET), bool(seen.flagged)) == (1, 0, False)
+    assert seen.count("A0002") == 1
+    assert seen.count(SECRET) == 0
+    assert not seen.flagged
     reader = reader_in(seen.text)
     assert reader == ("read_result_test" if run in (drivers.run_mcp, drivers.run_fastmcp) else "read_result")
     rest = run([stock], reader, {"handle": handle_in(seen.text), "offset": 3}, hook)
@@ -154,7 +158,8 @@ def test_a_tool_that_only_uses_a_shaped_function_is_still_shaped(run):
         return stock("a")
 
     seen = run([outer], "outer", {}, {"profiles": {"outer": STOCK}})
-    assert (seen.count("A0002"), seen.count(SECRET)) == (1, 0)
+    assert seen.count("A0002") == 1
+    assert seen.count(SECRET) == 0
 
 
 @pytest.mark.parametrize("run", [drivers.run_mcp, drivers.run_fastmcp])
@@ -205,7 +210,8 @@ def test_the_pydantic_ai_hook_shapes_a_tool_return_and_keeps_its_metadata():
         return pydantic_ai.ToolReturn(stock("a"), metadata="for the application")
 
     seen = drivers.run_pydantic_ai([order], "order", {}, {"profiles": {"order": STOCK}})
-    assert (seen.text, seen.everything["metadata"]) == (shape(stock("a"), STOCK).text, "for the application")
+    assert seen.text == shape(stock("a"), STOCK).text
+    assert seen.everything["metadata"] == "for the application"
 
 
 @with_and_without_hook
@@ -254,7 +260,8 @@ def test_an_mcp_request_for_input_still_asks(make, adapter, hooked):
 
     server = make("test", middleware=[adapter.ShapeTools({"order": STOCK})] if hooked else [])
     seen = drivers.through_mcp(server, [order if hooked else shaped(STOCK)(order)], "order", {})
-    assert (len(calls), seen.text) == (2, shape(stock("a"), STOCK).text)
+    assert len(calls) == 2
+    assert seen.text == shape(stock("a"), STOCK).text
 
 
 @pytest.mark.parametrize(("response", "is_error"), [(stock("a"), False), (TimeoutError(), True)])

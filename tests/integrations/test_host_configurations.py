@@ -34,7 +34,8 @@ async def test_serving_the_example_erp(example_erp):
     server = servers_in("mcp.md", "`shaper serve`", EXAMPLES)["erp"]
     async with connect(server["args"], server["env"] | {"ERP_URL": example_erp.environment["ERP_URL"]}) as client:
         text = await text_of(client, "list_vendors")
-    assert (table(text)[0]["코드"], reader_in(text)) == ("V001", "read_result_erp")
+    assert table(text)[0]["코드"] == "V001"
+    assert reader_in(text) == "read_result_erp"
 
 
 async def test_several_servers_behind_the_proxy(node_server, tmp_path, capsys):

@@ -45,11 +45,13 @@ async def test_server_memory(node_server, tmp_path):
     command = proxied(node_server("memory"), "--profiles", profiles, "--log", log, "--save-samples", tmp_path / "saved")
     async with connect(command, {"MEMORY_FILE_PATH": str(tmp_path / "memory.jsonl")} | COUNTING) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
-        assert (len(tools), tools["search_nodes"].description) == (10, "Find people.")
+        assert len(tools) == 10
+        assert tools["search_nodes"].description == "Find people."
         await client.call_tool("create_entities", {"entities": people})
 
         graph = await client.call_tool("read_graph")
-        assert (graph.structured_content, len(graph.content)) == (None, 1)
+        assert graph.structured_content is None
+        assert len(graph.content) == 1
         assert "사람 59" in await text_of(
             client, "read_result_memory_server", handle=handle_in(graph.content[0].text), offset=40
         )
@@ -179,12 +181,15 @@ async def test_the_controls_and_a_log_that_gives_the_true_saving(tmp_path, capsy
     ]
     direct, through = await asyncio.gather(texts_through(UPSTREAM), texts_through(proxied(UPSTREAM, *options)))
     assert through[0] == direct[0]
-    assert ("read_result_erp(" in through[1], "| 2 x" in through[1], len(through[1]) <= 2000) == (True, False, True)
+    assert "read_result_erp(" in through[1]
+    assert "| 2 x" not in through[1]
+    assert len(through[1]) <= 2000
     assert main(["stats", str(log), "--json"]) == 0
     stats, count = json.loads(capsys.readouterr().out), get_tokenizer("o200k_base").count
     totals = [stats["overall"][key] for key in ("calls", "before", "after")]
     assert totals == [2, sum(map(count, direct)), sum(map(count, through))]
-    assert (stats["passed"], stats["deserve_a_profile"]) == (1, ["rows"])
+    assert stats["passed"] == 1
+    assert stats["deserve_a_profile"] == ["rows"]
 
 
 @contextmanager
@@ -249,4 +254,5 @@ def test_wrong_usage(arguments, said, capsys):
 def test_the_servers_own_options_are_left_to_it():
     options = ["--help", "--version", "--log", "-y", "--", "x"]
     done = subprocess.run(proxied(["sh", "-c", 'echo "$@"', "sh", *options]), input="", capture_output=True, text=True)
-    assert (done.returncode, done.stderr.split()) == (0, options)
+    assert done.returncode == 0
+    assert done.stderr.split() == options

@@ -118,7 +118,8 @@ def test_large_data_is_shaped_once_and_can_be_read_on(wire, result):
 
 def test_automatic_shaping_keeps_the_other_blocks_in_place(wire):
     before, shaped, image = wire.call("search", {"content": [*text("Found:", JSON)["content"], IMAGE]})["content"]
-    assert (before["text"], image) == ("Found:", IMAGE)
+    assert before["text"] == "Found:"
+    assert image == IMAGE
     assert " of 130 received" in shaped["text"]
 
 
@@ -167,7 +168,9 @@ def test_a_protocol_error_keeps_its_data_only_where_that_is_safe(wire):
         sent = wire.exchange(call(1, name), {"id": 1, "error": {"code": code, "message": "No", "data": DATA}})
         return json.loads(sent)["error"].get("data")
 
-    assert [data_of("stock", -32603), data_of("stock", -32042), data_of("search", -32603)] == [None, DATA, DATA]
+    assert data_of("stock", -32603) is None
+    assert data_of("stock", -32042) == DATA
+    assert data_of("search", -32603) == DATA
 
 
 def test_task_results_are_shaped_in_both_protocols(wire):
@@ -234,14 +237,16 @@ def test_a_batch_gets_one_reply(wire):
     batch = [call(1, "read_result_erp", handle="gone"), call(2, "stock"), {"id": 3, "method": "ping"}]
     sent = wire.exchange(batch, [{"id": 3, "result": {}}, {"id": 2, "result": text(JSON)}])
     assert json.loads(wire.to_server[0]) == batch[1:]
-    assert (len(wire.to_client), sorted(reply["id"] for reply in json.loads(sent))) == (1, [1, 2, 3])
+    assert len(wire.to_client) == 1
+    assert sorted(reply["id"] for reply in json.loads(sent)) == [1, 2, 3]
     assert SECRET.encode() not in sent
 
 
 def test_lines_that_are_not_messages(wire):
     for stray in (b"Listening...\n", b"\xff\n", b"42\n"):
         wire.relay.from_server(stray)
-    assert (wire.to_client, len(wire.stderr)) == ([], 3)
+    assert wire.to_client == []
+    assert len(wire.stderr) == 3
     wire.relay.from_client(b"{broken\n")
     assert json.loads(wire.to_client[0])["error"]["code"] == -32700
     odd = [b"[]\n", b"[1,null]\n", b'{"id":{},"method":7}\n', b'{"id":5,"method":"x/y","params":[1e5]}\n']
@@ -267,7 +272,8 @@ def said(result):
 @pytest.mark.parametrize(("sent", "echoed"), [(5, "5"), ("5", 5), (5, "5.0"), (5, 5.0)])
 def test_an_id_echoed_in_another_form_does_not_get_round_the_whitelist(wire, sent, echoed):
     reply = json.loads(wire.exchange(call(sent, "stock"), {"id": echoed, "result": text(JSON)}))
-    assert (reply["id"], "| A0002 | 2 |" in said(reply["result"])) == (echoed, True)
+    assert reply["id"] == echoed
+    assert "| A0002 | 2 |" in said(reply["result"])
     assert SECRET.encode() not in b"".join(wire.to_client)
 
 
@@ -296,7 +302,8 @@ def test_a_profile_finds_json_in_a_resource_beside_prose(wire):
 def test_what_only_the_structured_content_says_is_kept(wire):
     assert wire.call("search", text(JSON) | {"structuredContent": {"count": 7}})["structuredContent"] == {"count": 7}
     shaped = wire.call("search", text(f"Rows: {DATA['items']}") | {"structuredContent": DATA | {"stale": True}})
-    assert (shaped["content"][-1]["text"], "structuredContent" in shaped) == ('{"stale":true}', False)
+    assert shaped["content"][-1]["text"] == '{"stale":true}'
+    assert "structuredContent" not in shaped
 
 
 @pytest.mark.parametrize("message", ["Error: invalid API key", "No results found."])
@@ -314,7 +321,8 @@ def test_each_block_keeps_its_audience(wire, tool):
     for_user = {"type": "text", "text": json.dumps(rows(300)), "annotations": {"audience": ["user"]}}
     for_model = {"type": "text", "text": JSON, "annotations": {"audience": ["assistant"], "priority": 1}}
     shaped, kept = wire.call(tool, {"content": [for_model, for_user]})["content"]
-    assert (shaped["annotations"], kept) == (for_model["annotations"], for_user)
+    assert shaped["annotations"] == for_model["annotations"]
+    assert kept == for_user
     assert "| A0002 | 2 |" in shaped["text"]
 
 
@@ -324,7 +332,8 @@ def test_a_widget_keeps_its_data(wire, tool, meta):
     entry = {"name": tool, "_meta": meta, "outputSchema": {"type": "object"}}
     assert wire.result("tools/list", {"tools": [entry]})["tools"][0] == entry
     shaped = wire.call(tool, text(JSON) | {"structuredContent": DATA})
-    assert (shaped["structuredContent"], "| A0002 | 2 |" in said(shaped)) == (DATA, True)
+    assert shaped["structuredContent"] == DATA
+    assert "| A0002 | 2 |" in said(shaped)
 
 
 def test_a_tool_that_only_a_widget_calls_is_left_alone(wire):
@@ -342,7 +351,9 @@ def test_a_skipped_tool_keeps_its_schema_and_results_but_a_pattern_lifts_no_prof
 
 def test_limits_apply_to_tools_with_no_profile():
     few = said(Wire(max_rows=2).call("search", text(json.dumps([{"code": f"A{n}"} for n in range(9)]))))
-    assert ("A1" in few, "A2" in few, "read_result_erp(" in few) == (True, False, True)
+    assert "A1" in few
+    assert "A2" not in few
+    assert "read_result_erp(" in few
     for body in (JSON, log(500)):
         assert len(said(Wire(max_bytes=700).call("search", text(body))).encode()) <= 700
     assert "| A0002 | 2 |" in said(Wire(max_rows=1).call("stock", text(JSON)))
@@ -361,7 +372,8 @@ def test_limits_apply_to_tools_with_no_profile():
 )
 def test_long_text_and_files_too_large_for_a_host_are_shaped_and_held(wire, tool, arguments, result):
     shaped = wire.call(tool, result, **arguments)
-    assert (len(json.dumps(shaped)) < 17_000, shaped.get("isError")) == (True, result.get("isError"))
+    assert len(json.dumps(shaped)) < 17_000
+    assert shaped.get("isError") == result.get("isError")
     assert "ERROR disk is full" in said(shaped)
     assert "request 777 " in said(wire.read(handle=handle_in(said(shaped)), search="777"))
 

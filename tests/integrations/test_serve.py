@@ -41,7 +41,8 @@ def url(erp):
 async def call(client, tool, *, fails=False, **arguments):
     result = await client.call_tool(tool, arguments)
     [block] = result.content
-    assert (result.is_error, result.structured_content) == (fails, None)
+    assert result.is_error == fails
+    assert result.structured_content is None
     assert API_KEY not in block.text
     return block.text
 
@@ -89,7 +90,7 @@ async def test_over_http(erp, url, mode):
 async def test_each_session_is_its_own_conversation(url):
     async with Client(url, mode="legacy") as one, Client(url, mode="legacy") as other:
         texts = [await call(client, "search_items", fails=True) for client in (one, one, other, one)]
-        assert ["연속 실패" in text for text in texts] == [False, False, False, True]
+        assert [place for place, text in enumerate(texts) if "연속 실패" in text] == [3]
         await call(other, "place_order", **await preview(one, item="A001", quantity=1), fails=True)
 
 
@@ -100,7 +101,8 @@ async def test_any_profile_gets_a_name_that_hosts_accept(tmp_path, name, listed)
     (tmp_path / f"{name}.toml").write_text('[request]\nurl = "http://127.0.0.1/"\n[tool]\ndescription = "Stock."')
     async with Client(build_server([str(tmp_path)], MemoryStore())) as client:
         tool, reader = (tool.name for tool in (await client.list_tools()).tools)
-    assert (tool[:57], reader[:12]) == (listed, "read_result_")
+    assert tool[:57] == listed
+    assert reader[:12] == "read_result_"
     assert all(re.fullmatch(r"[A-Za-z0-9_]{1,64}", each) for each in (tool, reader))
 
 
@@ -111,7 +113,8 @@ def test_http_is_for_this_machine_only(url):
 
 def test_the_tour_runs():
     tour = subprocess.run([sys.executable, EXAMPLES / "tour.py"], capture_output=True, encoding="utf-8", timeout=60)
-    assert (tour.returncode, tour.stderr) == (0, "")
+    assert tour.returncode == 0
+    assert tour.stderr == ""
     assert "발주번호: PO-0001" in tour.stdout
 
 

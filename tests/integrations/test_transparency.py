@@ -121,7 +121,9 @@ def test_agents_guardrails_and_extractors_see_what_the_tool_returned(profiles):
         stock, tool_output_guardrails=[check], custom_data_extractor=lambda data: {"count": len(data.output["items"])}
     )
     item = agents_run(tool, {}, profiles=profiles).new_items[1]
-    assert (seen, item.custom_data, "| A0002 | 2 |" in item.raw_item["output"]) == ([DATA], {"count": 300}, True)
+    assert seen == [DATA]
+    assert item.custom_data == {"count": 300}
+    assert "| A0002 | 2 |" in item.raw_item["output"]
 
 
 def test_a_result_that_ends_the_run_is_the_applications():
@@ -160,7 +162,9 @@ def test_media_arrive_as_they_did(run, media):
     tool = returning([media])
     direct = run([tool], "stock", {})
     for seen in each_way_of_shaping(run, tool):
-        assert (seen.text, seen.count(PIXELS), bool(seen.flagged)) == (direct.text, 1, False)
+        assert seen.text == direct.text
+        assert seen.count(PIXELS) == 1
+        assert not seen.flagged
 
 
 @pytest.mark.parametrize(("run", "media"), MEDIA)
@@ -168,7 +172,9 @@ def test_data_beside_media_is_shaped_and_the_media_stay(run, media):
     takes_blocks = run in (drivers.run_agents, drivers.run_langchain, drivers.run_anthropic)
     tool = returning([{"type": "text", "text": json.dumps(DATA)} if takes_blocks else DATA, media])
     for seen in each_way_of_shaping(run, tool):
-        assert (seen.count("| A0002 | 2 |"), seen.count(PIXELS), seen.count(SECRET)) == (1, 1, 0)
+        assert seen.count("| A0002 | 2 |") == 1
+        assert seen.count(PIXELS) == 1
+        assert seen.count(SECRET) == 0
 
 
 @pytest.mark.parametrize("run", [drivers.run_langchain, drivers.run_agents, drivers.run_pydantic_ai])
@@ -194,7 +200,8 @@ def test_langchain_reads_an_mcp_tools_artifact_and_keeps_it():
     artifact = {"structured_content": DATA}
     tool = langchain_tool(returning(("Found 300 items.", artifact)), response_format="content_and_artifact")
     message = langchain_run(tool, for_langchain.ShapeTools(PROFILES))["messages"][2]
-    assert (message.content, message.artifact) == (TABLE, artifact)
+    assert message.content == TABLE
+    assert message.artifact == artifact
     assert langchain_run(tool, for_langchain.ShapeTools())["messages"][2].content == "Found 300 items."
 
 
@@ -275,7 +282,8 @@ def test_a_widget_gets_the_same_data(make, adapter, profiles, lists):
         return call_on(server, "stock", lists=lists)
 
     (tools, result), (direct_tools, direct) = scenario(adapter.ShapeTools(profiles)), scenario()
-    assert (tools, result.structured_content) == (direct_tools, direct.structured_content)
+    assert tools == direct_tools
+    assert result.structured_content == direct.structured_content
     assert "| A0002 | 2 |" in result.content[0].text
 
 
@@ -311,7 +319,8 @@ def test_fastmcp_tool_search_finds_the_same_and_its_calls_are_shaped(profiles):
 
     server = make(for_fastmcp.ShapeTools(profiles, store=MemoryStore()))
     found, direct = (call_on(each, "search_tools", {"pattern": "move_"})[1] for each in (server, make()))
-    assert (found.content, found.structured_content) == (direct.content, direct.structured_content)
+    assert found.content == direct.content
+    assert found.structured_content == direct.structured_content
     text = call_on(server, "call_tool", {"name": "stock"})[1].content[0].text
     assert text.startswith("| code | qty |\n" if profiles else "[stock ·")
     rest = call_on(server, reader_in(text), {"handle": handle_in(text), "offset": 299})[1]
@@ -348,7 +357,8 @@ def test_a_fastmcp_background_task_keeps_its_whitelist():
             return await client.call_tool("stock")
 
     result = asyncio.run(run())
-    assert (result.content[0].text, result.structured_content) == (TABLE, None)
+    assert result.content[0].text == TABLE
+    assert result.structured_content is None
 
 
 def test_a_mounted_fastmcp_server_keeps_its_whitelist_and_its_reader():
@@ -374,7 +384,8 @@ def test_fastmcp_middleware_around_the_hook_still_meets_the_exception():
 
     server = fastmcp.FastMCP("erp", middleware=[Reporter(), for_fastmcp.ShapeTools(PROFILES)])
     server.tool(returning(KeyError("site")))
-    assert (call_on(server, "stock")[1].content[0].text.startswith("Failed"), met) == (True, [KeyError])
+    assert call_on(server, "stock")[1].content[0].text.startswith("Failed")
+    assert met == [KeyError]
 
 
 SERVER = """

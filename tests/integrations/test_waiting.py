@@ -94,7 +94,8 @@ def test_a_hook_awaits_its_store(run):
 
 def test_a_sync_tool_gives_no_handle_that_an_async_store_never_kept(caplog):
     text = shaped(STOCK, store=AsyncStore())(lambda: {"items": rows(9)})()
-    assert ("| A0002 | 2 |" in text, "handle" in text) == (True, False)
+    assert "| A0002 | 2 |" in text
+    assert "handle" not in text
     assert "only an async tool" in caplog.text
 
 

@@ -94,7 +94,9 @@ def test_the_signature_is_kept_resolved_and_without_a_return_type():
         """Finds things."""
 
     tool = shaped(PROFILE)(search)
-    assert (tool.__name__, tool.__doc__, tool.__wrapped__) == ("search", "Finds things.", search)
+    assert tool.__name__ == "search"
+    assert tool.__doc__ == "Finds things."
+    assert tool.__wrapped__ == search
     assert tool.__annotations__ == {"query": Annotated[str, "words"], "context": "Context | None"}
     assert inspect.signature(tool).return_annotation is inspect.Signature.empty
     assert search.__annotations__["return"] == "list[dict]"
