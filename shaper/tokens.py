@@ -1,11 +1,14 @@
 """Token counts: exact where tiktoken has its vocabulary, and a marked estimate where it has not."""
 
+import math
+import operator
 import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -136,3 +139,54 @@ def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
     newer = tokenizer.startswith("o200k")
     total = sum(pattern.subn("", sample)[1] * (new if newer else old) for pattern, new, old in _FEATURES)
     return max(round(total * len(text) / max(len(sample), 1)), bool(text))
+
+
+_SAMPLE_ROWS = 3
+_SHORT = frozenset({int, Decimal, bool, type(None)})
+
+
+def _class_of(byte: int) -> str:
+    if byte >= 128:
+        return "^" if byte >= 192 else "_"  # the first byte of a character beyond ASCII, and the others
+    character = chr(byte)
+    if character.isalpha():
+        return "a" if character.islower() else "A"
+    if character.isdigit():
+        return "0"
+    return " " if character == " " else "."
+
+
+_CLASSES = "".join(map(_class_of, range(256))).encode()
+# The tokens that each class of byte, or pair of classes, adds: a least-squares fit to o200k_base on tables and JSON.
+_CLASS_TOKENS = {
+    b"a": 0.18,
+    b"A": 0.28,
+    b"0": 0.32,
+    b".": 0.5,
+    b" ": 0.36,
+    b"^": 0.89,
+    b"0a": 1.39,
+    b"A0": 2.12,
+    b" 0": 1.28,
+    b".0": 0.74,
+}
+
+
+def rough_count(text: str) -> float:
+    """About how many tokens `text` has. It is ten times as quick as `estimate`, and less exact."""
+    classes = text.encode(errors="replace").translate(_CLASSES)
+    return math.fsum(map(operator.mul, map(classes.count, _CLASS_TOKENS), _CLASS_TOKENS.values()))
+
+
+def rough_size(value: Any) -> int:
+    """About how many characters plain data has. Of a list, a few items stand for all."""
+    if type(value) is list:
+        sample = value[:: len(value) // _SAMPLE_ROWS + 1]
+        return 2 + sum(map(rough_size, sample)) * len(value) // max(len(sample), 1)
+    if isinstance(value, dict):
+        sizes = [
+            len(item) + 6 if type(item) is str else 8 if type(item) in _SHORT else rough_size(item)
+            for item in value.values()
+        ]
+        return 2 + len("".join(value)) + sum(sizes)
+    return len(value) + 2 if type(value) is str else 8

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from shaper.api.paging import Pager, Turn
 from shaper.api.rows import with_rows
 from shaper.api.steps import Sleep, Steps
+from shaper.decoding.position import Position, reconciled
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
 from shaper.failures.judge import judge_exception
 from shaper.failures.rules import check_rules
-from shaper.inference.position import Position, reconciled
 from shaper.pipeline.page import Reading
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call

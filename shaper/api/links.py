@@ -6,8 +6,8 @@ from dataclasses import replace
 from urllib.parse import unquote, urljoin, urlsplit
 
 from shaper.api.request import Outgoing
+from shaper.decoding.position import next_link
 from shaper.errors import CallStopped, Phrase
-from shaper.inference.paging_headers import next_link
 from shaper.pipeline.page import Reading
 from shaper.redaction.credentials import is_credential_name
 from shaper.wording.call import Call

@@ -10,12 +10,12 @@ from shaper.api.fetch import fetch_once
 from shaper.api.rows import with_rows_only_at
 from shaper.api.series import Place, Series
 from shaper.api.steps import Steps
+from shaper.decoding.position import Position
 from shaper.errors import CallStopped
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
 from shaper.failures.reported import statement_beside
 from shaper.failures.statement import Statement
-from shaper.inference.position import Position
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Reading
 from shaper.profile.plan import Plan

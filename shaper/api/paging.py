@@ -10,8 +10,8 @@ from shaper.api.neighbours import SMALLEST_CAP, Neighbours, Outlook, unsure
 from shaper.api.rows import with_rows, with_rows_only_at
 from shaper.api.series import Place, Series
 from shaper.api.steps import Steps
+from shaper.decoding.position import Position, reconciled
 from shaper.failures.http import wait_from
-from shaper.inference.position import Position, reconciled
 from shaper.pipeline.page import Page, Reading
 from shaper.profile.plan import Plan
 from shaper.wording.call import Call

@@ -8,8 +8,8 @@ from shaper.decoding.body import Document
 from shaper.decoding.reply import DECODED
 from shaper.errors import CallStopped
 from shaper.paths.path import compile_path
+from shaper.paths.trails import with_value_at
 from shaper.pipeline.locate import locate
-from shaper.pipeline.outlined import with_value_at
 from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
 from shaper.values.numbers import is_blank

@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shaper.decoding.position import Layout
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.errors import CallStopped
 from shaper.inference.layout import infer_layout
-from shaper.inference.places import Layout
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.locate import locate
 from shaper.pipeline.result import Shaped

@@ -19,9 +19,8 @@ from shaper.inference.offers import in_order, offers_for
 from shaper.inference.repeats import repeats_among
 from shaper.inference.rows import central_among
 from shaper.inference.steering import Steering
-from shaper.inference.steps import MISSING
 from shaper.inference.times import names_a_moment
-from shaper.inference.wrappers import is_rich_text
+from shaper.inference.wrappers import MISSING, is_rich_text
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail
 from shaper.profile.fields import Column

@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped, Phrase
 from shaper.failures.failure import Verdict, failure_for
 from shaper.held.opened import Opened
 from shaper.held.tables import HeldTable, column_of
-from shaper.inference.position import Position
 from shaper.pipeline.page import Page, Reading
 from shaper.pipeline.result import Shaped, shown
 from shaper.profile.plan import Plan

@@ -7,11 +7,10 @@ from operator import getitem
 from typing import Any
 
 from shaper.decoding.embedded import json_in, open_strings
+from shaper.decoding.position import Position
 from shaper.errors import CallStopped
 from shaper.held.tables import MAIN, HeldTable, bare
 from shaper.inference.outline import Outline, outline
-from shaper.inference.position import Position
-from shaper.inference.size import bulk_of
 from shaper.paths.functions import NotAPath
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
@@ -19,6 +18,7 @@ from shaper.pipeline.held_result import ABSENT, Held, items_at
 from shaper.pipeline.rows import keys_of
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
+from shaper.tokens import rough_size
 from shaper.values.compare import Incomparable
 from shaper.values.exact_json import parse_json
 
@@ -38,7 +38,7 @@ class Opened:
     def plan_for(self, part: Any) -> Plan:
         """A plan that cuts what was asked for by the budget alone, and shows every field of a part that may fit."""
         settings = {key: value for key, value in self.held.settings.items() if key != "max_rows"}
-        may_fit = bulk_of(part) <= _KEYS_AND_QUOTES * self.plan.max_bytes
+        may_fit = rough_size(part) <= _KEYS_AND_QUOTES * self.plan.max_bytes
         every_field = {"fields": "*"} if may_fit else {}
         return plan_with(self.held.label, **settings | every_field | {"max_chars": self.plan.max_bytes})
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from shaper.decoding.position import Position
 from shaper.held.answering import Answering, coverage
 from shaper.held.pages import as_first_shown, in_first_columns
 from shaper.held.tables import HeldTable, column_of
-from shaper.inference.position import Position
 from shaper.paths.trails import Trail, leaves, path_text
 from shaper.pipeline.result import Shaped
 from shaper.render.notices import POSITION

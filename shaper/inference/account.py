@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from shaper.inference.fields import Field
-from shaper.inference.size import tokens_in
+from shaper.tokens import rough_count
 
 Keys = tuple[str, ...]
 MOST_NAMES = 300  # in one line; the others are counted
@@ -26,12 +26,12 @@ def unshown(hidden: list[Field], shown: list[Field], room: float) -> dict[str, l
             by_top["*",][f"*.{keys[depth - 1]}"].append(field)
         else:
             by_top[keys[:1]][".".join(keys[:depth]) if depth < len(keys) else field.name].append(field)
-    costs = {top: tokens_in(", ".join(names)) + 1 for top, names in by_top.items()}
+    costs = {top: rough_count(", ".join(names)) + 1 for top, names in by_top.items()}
     spent = sum(costs.values())
     for top in sorted(costs, key=lambda top: -costs[top]):
         if spent > room and len(by_top[top]) > 1 and top != ("*",):
             by_top[top] = {f"{'.'.join(top)}.*": [field for fields in by_top[top].values() for field in fields]}
-            spent -= costs[top] - tokens_in(", ".join(by_top[top])) - 1
+            spent -= costs[top] - rough_count(", ".join(by_top[top])) - 1
     return {
         fields[0].name if len(fields) == 1 and "*" not in name else name: fields
         for names in by_top.values()

@@ -13,28 +13,26 @@ from msgspec.structs import replace
 
 from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
-from shaper.inference.steps import (
+from shaper.inference.wrappers import (
     MISSING,
     NOTHING,
     EachItem,
     Step,
     Steps,
     Unwrap,
-    columns_of_like,
-    items_of,
-    regroup,
-    take,
-    take_all,
-    without_missing,
-)
-from shaper.inference.wrappers import (
     are_pairs,
+    columns_of_like,
     date_from_parts,
     is_rich_text,
     is_typed_cell,
+    items_of,
     label_key,
     pair_keys,
+    regroup,
+    take,
+    take_all,
     value_key,
+    without_missing,
 )
 from shaper.paths.trails import path_text
 from shaper.profile.fields import Column

@@ -5,11 +5,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from shaper.decoding.position import Layout
 from shaper.inference import vocabulary as known
 from shaper.inference.nesting import subject_keys
 from shaper.inference.outline import Outline, along, outline, share_matched
-from shaper.inference.paging_signs import find_next, find_total, paging_holders
-from shaper.inference.places import Layout
+from shaper.inference.paging import find_next, find_total, paging_holders
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.plan import Plan

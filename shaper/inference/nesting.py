@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
 from shaper.inference.fields import Field, fields_of
-from shaper.inference.size import bulk_of
-from shaper.inference.steps import Missing, take, take_all
 from shaper.inference.tables import FoundTable, rows_under, shared_header, table_at
 from shaper.inference.worth import name_worth
-from shaper.inference.wrappers import are_pairs, is_rich_text, label_key
+from shaper.inference.wrappers import Missing, are_pairs, is_rich_text, label_key, take, take_all
 from shaper.paths.trails import Step, Trail, Wildcard, path_text
+from shaper.tokens import rough_size
 from shaper.values.inline import scalar_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
@@ -46,7 +45,7 @@ def subject_keys(value: dict[str, Any]) -> list[str]:
 def only_wraps(table: FoundTable) -> bool:
     """Whether a table's rows have nothing of their own but a label or an id or two."""
     first = without_moved(replace(table, rows=table.rows[:1]))[0]
-    if table.moved and bulk_of(first) > _LARGEST_WRAPPER:
+    if table.moved and rough_size(first) > _LARGEST_WRAPPER:
         return False
     subject = [key for key in subject_keys(first) if key not in table.labels] if isinstance(first, dict) else []
     are_ids = len(subject) <= 2 and all(words_of(key)[-1:] == ("id",) for key in subject)
@@ -65,7 +64,7 @@ def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTa
     is_few = len(parent.rows) <= _FEW_PARENTS
     if not is_few and (len(rows[0]) > _WIDEST_WRAPPER or not only_wraps(parent)):
         return [parent]
-    whole = sum(map(bulk_of, rows))
+    whole = sum(map(rough_size, rows))
     moved = [way for way, lists in _inner_lists(rows, ()) if _is_a_table(lists, whole, parent)]
     if not moved:
         return [parent]
@@ -98,7 +97,7 @@ def _is_a_table(lists: list[list[Any]], whole: int, parent: FoundTable) -> bool:
     first = lists[0]
     if not isinstance(first[0], dict | list) or are_pairs(first) or is_rich_text(first):
         return False
-    share, items = sum(map(bulk_of, lists)) / whole, sum(map(len, lists))
+    share, items = sum(map(rough_size, lists)) / whole, sum(map(len, lists))
     if len(parent.rows) <= _FEW_PARENTS:
         return share > _NOTABLE_SHARE and items >= max(_LEAST_ITEMS, 2 * len(lists))
     # A map of groups may list the empty ones too, and then the share says nothing.

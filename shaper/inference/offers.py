@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.fields import Field
-from shaper.inference.size import tokens_in
 from shaper.inference.steering import Steering, own_link
-from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import is_epoch, names_a_moment
 from shaper.inference.worth import kind_of, twin_stem, worth_of
+from shaper.inference.wrappers import MISSING, NOTHING
 from shaper.profile.fields import Column
+from shaper.tokens import rough_count
 from shaper.values.identifiers import is_reference_name
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
@@ -95,7 +95,7 @@ def _offer(field: Field, order: float, is_label: bool, is_pinned: bool) -> Offer
     longest, measured = max(lengths, default=0), texts
     if longest > _LONGEST_MEASURED:
         measured = [text[:_LONGEST_MEASURED] for text in texts]
-    density = tokens_in(" " + " ".join(measured)) / max(sum(map(len, measured)), 1)
+    density = rough_count(" " + " ".join(measured)) / max(sum(map(len, measured)), 1)
     is_time = bool(sample) and is_epoch(name, values)
     identifies = is_reference_name(name)
     return Offer(
@@ -134,7 +134,7 @@ def _sample_of(field: Field) -> tuple[list[Any], float]:
 
 @lru_cache(maxsize=8192)
 def _name_cost(name: str) -> float:
-    return tokens_in(name) + 1
+    return rough_count(name) + 1
 
 
 def is_empty(value: Any) -> bool:

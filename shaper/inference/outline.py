@@ -11,8 +11,7 @@ from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.nesting import branch_key, only_wraps, subject_keys, with_inner_tables
-from shaper.inference.paging_signs import counts_matches, paging_holders
-from shaper.inference.size import bulk_of
+from shaper.inference.paging import counts_matches, paging_holders
 from shaper.inference.tables import (
     FoundTable,
     as_a_grid,
@@ -28,6 +27,7 @@ from shaper.inference.wrappers import are_pairs, is_rich_text
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, Wildcard, keys_in, path_text
 from shaper.profile.plan import Plan
+from shaper.tokens import rough_size
 from shaper.values.names import squashed, words_of
 
 _DEEPEST = 8
@@ -167,7 +167,7 @@ def _with_series(
             long = {
                 trail: items
                 for trail, items in arrays.items()
-                if bulk_of(items) > _SHORT_LIST or _is_named_as_rows(trail)
+                if rough_size(items) > _SHORT_LIST or _is_named_as_rows(trail)
             }
             series += [table_at(trail, items) for trail, items in long.items()]
             used.update(long)
@@ -195,7 +195,7 @@ def merit(table: FoundTable, plan: Plan) -> float:
     rows, is_named = table.rows, _is_named_as_rows(table.trail)
     if not rows:
         return weights.EMPTY_AND_NAMED_AS_ROWS if is_named else weights.EMPTY
-    score = float(bulk_of(rows)) * (weights.NAMED_AS_ROWS if is_named else 1)
+    score = float(rough_size(rows)) * (weights.NAMED_AS_ROWS if is_named else 1)
     if table.moved:
         score *= weights.ONLY_WRAPS if only_wraps(table) else weights.HAS_INNER_TABLES
     if not isinstance(rows[0], dict | list):
@@ -210,8 +210,8 @@ def share_matched(row: Any, plan: Plan) -> float:
 
 
 def _has_a_dominant(tables: list[FoundTable], holder: Any) -> bool:
-    bulks = [bulk_of(table.rows) for table in tables if len(table.rows) >= _DOMINANT_ROWS]
-    return bool(bulks) and max(bulks) > _DOMINANT_SHARE * bulk_of(holder)
+    bulks = [rough_size(table.rows) for table in tables if len(table.rows) >= _DOMINANT_ROWS]
+    return bool(bulks) and max(bulks) > _DOMINANT_SHARE * rough_size(holder)
 
 
 def _only_sums_up(data: Any, empty: FoundTable, tables: list[FoundTable]) -> bool:
@@ -228,15 +228,19 @@ def _is_record(data: Any, main: FoundTable, tables: list[FoundTable]) -> bool:
         return False
     if not known.PAGING.isdisjoint(map(squashed, holders[-1])):
         return False
-    is_small = bulk_of(data) < _SMALL_RECORD
+    is_small = rough_size(data) < _SMALL_RECORD
     for holder in holders:
         subject = subject_keys(holder)
         is_identified = any(words_of(key)[-1:] in _IDENTITY_WORDS for key in subject)
         if (is_identified and (len(subject) > 1 or is_small)) or len(subject) >= _RECORD_KEYS:
             return True
     # No one list stands out, as in a configuration.
-    asides = sum(bulk_of(table.rows) for table in tables if is_aside(table.trail))
-    return bool(main.rows) and not _is_named_as_rows(main.trail) and bulk_of(main.rows) < (bulk_of(data) - asides) / 4
+    asides = sum(rough_size(table.rows) for table in tables if is_aside(table.trail))
+    return (
+        bool(main.rows)
+        and not _is_named_as_rows(main.trail)
+        and rough_size(main.rows) < (rough_size(data) - asides) / 4
+    )
 
 
 _IDENTITY_WORDS = {(word,) for word in ("name", "title", *known.IDENTITIES)}

@@ -14,9 +14,9 @@ from msgspec import Struct
 from shaper.inference import vocabulary as known
 from shaper.inference.fields import Field
 from shaper.inference.offers import Offer, is_empty
-from shaper.inference.steps import MISSING, NOTHING
 from shaper.inference.times import names_a_moment
 from shaper.inference.worth import speaks_of_trouble
+from shaper.inference.wrappers import MISSING, NOTHING
 from shaper.values.names import words_of
 from shaper.values.numbers import EXACT
 from shaper.values.plain import NUMBERS

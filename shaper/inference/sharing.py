@@ -12,12 +12,13 @@ from shaper.inference.nesting import only_wraps, without_moved
 from shaper.inference.offers import Offer, offers_for
 from shaper.inference.outline import is_aside
 from shaper.inference.rows import cost_of_the_cap
-from shaper.inference.size import AIM, bulk_of
 from shaper.inference.spending import view_within
 from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
 from shaper.inference.tables import FoundTable
 from shaper.inference.view import Limits, View, cost_of, cost_of_naming, whole_view
+from shaper.render.draft import AIM
+from shaper.tokens import rough_size
 
 _MOST_TABLES = 40
 _LEAST_FOR_A_TABLE, _LEAST_FOR_AN_ASIDE = 90, 450  # tokens; with fewer, it is only named
@@ -63,7 +64,7 @@ def part_for(table: FoundTable | None, fields: list[Field], limits: Limits, clai
 def claims_of(tables: Sequence[FoundTable]) -> list[float]:
     """The claim of each table that may be shown. The first is the main one."""
     bulks = [
-        bulk_of(without_moved(replace(table, rows=table.rows[:3])))
+        rough_size(without_moved(replace(table, rows=table.rows[:3])))
         * max(len(table.rows) / 3, 1)
         * (not is_aside(table.trail) and not (table.moved and only_wraps(table)))
         for table in tables[:_MOST_TABLES]

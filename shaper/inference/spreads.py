@@ -4,7 +4,7 @@ from shaper.inference import vocabulary as known
 from shaper.inference import weights
 from shaper.inference.offers import Offer
 from shaper.inference.overview import Counts, Spread, spread_of
-from shaper.inference.size import tokens_in
+from shaper.tokens import rough_count
 from shaper.values.names import words_of
 
 _FIELDS_DESCRIBED = 24
@@ -39,7 +39,7 @@ def names_a_unit(name: str) -> bool:
 def spread_cost(spread: Spread) -> float:
     offer = spread.offer
     if isinstance(spread, Counts):
-        values = sum(tokens_in(str(value)[:LONGEST_COUNTED]) + 4 for value, _ in spread.counts)
+        values = sum(rough_count(str(value)[:LONGEST_COUNTED]) + 4 for value, _ in spread.counts)
         return offer.name_cost + values + 4 * bool(spread.others) + 4 * bool(spread.blank)
     cell = (offer.cell_cost(offer.clipped_chars) - 1) / max(offer.filled, 0.001) + 1
     return offer.name_cost + cell * (2 if spread.total is None else 3) + 4 * bool(spread.blank) + 2

@@ -9,8 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
-from shaper.inference.steps import take
-from shaper.inference.wrappers import is_typed_cell, typed_value, value_key
+from shaper.inference.wrappers import is_typed_cell, take, typed_value, value_key
 from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_number

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
-from shaper.inference.steps import MISSING
+from shaper.inference.wrappers import MISSING
 from shaper.paths.trails import Trail
 from shaper.values.names import names, words_of
 from shaper.values.plain import NUMBERS

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from shaper.inference.offers import Offer
 from shaper.inference.overview import Spread
-from shaper.inference.size import tokens_in
+from shaper.tokens import rough_count
 
 UNCLIPPED = sys.maxsize
 
@@ -70,4 +70,4 @@ def constants_among(offers: list[Offer], limits: Limits) -> list[Offer]:
 def cost_of_naming(offers: list[Offer], shown: list[Offer]) -> float:
     """About what it takes to name the rest, where a thing of many fields is named once."""
     names = dict.fromkeys(offer.field.place.keys[:1] for offer in without(offers, shown))
-    return tokens_in(", ".join(keys[0] for keys in names if keys))
+    return rough_count(", ".join(keys[0] for keys in names if keys))

@@ -20,6 +20,11 @@ Step = str | int | Wildcard
 Trail = tuple[Step, ...]
 
 
+def with_value_at(data: Any, trail: Trail, value: Any) -> Any:
+    """A copy of `data` with `value` at the end of a trail of keys."""
+    return {**data, trail[0]: with_value_at(data[trail[0]], trail[1:], value)} if trail else value
+
+
 def follow(trail: Trail, value: Any, ends: Callable[[Any], bool] = is_blank) -> tuple[Any, Step] | None:
     """None if `trail` leads through `value` or meets something that `ends` it; else where it broke off."""
     if not trail:

@@ -1,15 +1,15 @@
 """Steps 1 and 2 where there is no whitelist: the rows and fields that make the most of a first text."""
 
 from shaper.inference.sharing import share_out, view_of
-from shaper.inference.size import AIM, WHOLE, WHOLE_PAGE, tokens_in
 from shaper.inference.view import cost_of
 from shaper.pipeline.page import Page
 from shaper.pipeline.parts import Parts, parts_of
 from shaper.pipeline.sections import Written, write_parts
 from shaper.pipeline.verbatim import as_it_came
 from shaper.profile.plan import Plan
-from shaper.render.draft import Table
+from shaper.render.draft import AIM, WHOLE, WHOLE_PAGE, Table
 from shaper.render.view import Writer
+from shaper.tokens import rough_count
 from shaper.wording.call import Call
 
 _FRAME_TOKENS = 70  # the label, the count and the hint
@@ -46,7 +46,7 @@ def _whole(parts: Parts, writer: Writer, budget: float) -> Table | None:
         views = {part: part.whole(trimmings=trimmings) for part in parts.all}
         if own or sum(map(cost_of, views.values())) < _SURELY_TOO_MUCH * budget:
             written = write_parts(parts, views, writer, budget)
-            size = tokens_in(written.text)
+            size = rough_count(written.text)
             if size <= budget and _leaves_room(written, writer.plan) and not (own and own.is_as_cheap_as(size)):
                 return written.table
     return own.in_place_of(written.table) if own and written else None
@@ -60,7 +60,7 @@ def _the_best_of(parts: Parts, writer: Writer, most: float) -> Table:
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
     for attempt in range(_TRIES):
         written = write_parts(parts, {part: view_of(part, share, scale) for part, share in shares.items()}, writer, aim)
-        size = tokens_in(written.text)
+        size = rough_count(written.text)
         if size > aim * _TOLERANCE or not _leaves_room(written, writer.plan):
             scale *= min(aim / size, 0.93) if size > aim else 0.75
         elif attempt or parts.is_lean or not 0 < size <= aim * _WELL_SPENT:

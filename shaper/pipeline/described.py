@@ -4,16 +4,15 @@ import math
 
 from msgspec.structs import replace
 
+from shaper.decoding.position import Position
 from shaper.inference import weights
 from shaper.inference.fields import Field, Place
 from shaper.inference.offers import offers_for
-from shaper.inference.position import Position
 from shaper.inference.rows import notable_rows
-from shaper.inference.size import AIM
 from shaper.inference.spreads import Spreads
 from shaper.inference.steering import Steering
 from shaper.profile.plan import Plan
-from shaper.render.draft import Table
+from shaper.render.draft import AIM, Table
 from shaper.render.view import POSITIONS, Writer
 from shaper.values.plain import as_plain
 from shaper.wording.call import Call

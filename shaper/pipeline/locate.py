@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from shaper.decoding.body import Document
+from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.inference.position import Position
 from shaper.pipeline.page import Page
 from shaper.pipeline.rows import page_of
 from shaper.profile.plan import Plan

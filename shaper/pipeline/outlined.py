@@ -1,7 +1,5 @@
 """The page of a response with no whitelist, all of which is outlined, with its credentials masked."""
 
-from typing import Any
-
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document
@@ -10,7 +8,7 @@ from shaper.inference.layout import declared_layout, layout_of, stream_in
 from shaper.inference.outline import around, outline
 from shaper.inference.tables import FoundTable
 from shaper.paths.path import Path, compile_path
-from shaper.paths.trails import Trail, Wildcard, follow, path_text
+from shaper.paths.trails import Wildcard, follow, path_text, with_value_at
 from shaper.pipeline.held_result import encode
 from shaper.pipeline.page import Page
 from shaper.pipeline.rows import Collector, page_of
@@ -72,8 +70,3 @@ def _outlined(document: Document, path: Path | None, reply: Reply, plan: Plan, c
     trail = trail[:-1] if trail[-1:] == (Wildcard.ITEMS,) else trail
     main = FoundTable(layout.rows.text, list(page.rows), trail, layout.rows.text, plan.key, plan.profile.columns)
     return replace(page, outline=found if page.is_record and found.is_record else around(found, main))
-
-
-def with_value_at(data: Any, trail: Trail, value: Any) -> Any:
-    """A copy of `data` with `value` at the end of a trail of keys."""
-    return {**data, trail[0]: with_value_at(data[trail[0]], trail[1:], value)} if trail else value

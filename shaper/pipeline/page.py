@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from shaper.decoding.embedded import Around
+from shaper.decoding.position import Layout, Position
 from shaper.decoding.reply import Reply
 from shaper.failures.failure import Verdict
-from shaper.inference.places import Layout
-from shaper.inference.position import Position
 from shaper.values.plain import Rows
 
 if TYPE_CHECKING:

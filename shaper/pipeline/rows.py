@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from shaper.decoding.body import Document
+from shaper.decoding.position import Layout, stated_position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.inference.places import Layout
-from shaper.inference.position import stated_position
 from shaper.paths.evaluate import child
 from shaper.paths.path import Path
 from shaper.paths.trails import follow

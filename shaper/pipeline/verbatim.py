@@ -5,15 +5,14 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shaper.inference.position import Position
-from shaper.inference.size import bulk_of, tokens_in
-from shaper.inference.steps import take, without_missing
+from shaper.decoding.position import Position
+from shaper.inference.wrappers import take, without_missing
 from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.render.table import lay_out, mark_as_data
 from shaper.render.view import Writer
-from shaper.tokens import estimate
+from shaper.tokens import estimate, rough_count, rough_size
 from shaper.values.inline import escape, escape_json, inline
 from shaper.values.plain import dump_json
 
@@ -33,7 +32,7 @@ class Verbatim(Struct, frozen=True):
     notes: tuple[str, ...]
 
     def is_as_cheap_as(self, table_tokens: float) -> bool:
-        count = _COUNT_TOKENS + tokens_in(self.position.cursor or "") if self._has_the_link else 0
+        count = _COUNT_TOKENS + rough_count(self.position.cursor or "") if self._has_the_link else 0
         table_tokens, own = table_tokens + count, self.tokens
         # The quick measure takes runs of JSON's punctuation for more than they are.
         return table_tokens > _SURELY_CHEAPER * own and table_tokens > _CLEARLY_CHEAPER * min(own, estimate(self.text))
@@ -63,13 +62,13 @@ def as_it_came(page: Page, writer: Writer, budget: float) -> Verbatim | None:
     masks_cells = page.is_masked and page.headed_rows
     if is_asked_for or masks_cells or page.position.resume_call or not page.rows:
         return None
-    if bulk_of(page.data) > _MOST_CHARS_A_TOKEN * budget:
+    if rough_size(page.data) > _MOST_CHARS_A_TOKEN * budget:
         return None
     data = list(page.rows) if page.separator else page.data
     data = redactor.data(data) if page.is_masked else data
     text = _as_csv(data, plan) if page.separator else escape_json(dump_json(data))
     notes = (plan.words("masked"),) if page.is_masked else ()
-    tokens = tokens_in(text)
+    tokens = rough_count(text)
     return Verbatim(text, tokens, page.position, notes) if tokens <= budget and plan.fits(text) else None
 
 

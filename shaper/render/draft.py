@@ -6,11 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from shaper.inference.position import Position
+from shaper.decoding.position import Position
 from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 
 NO_LIMIT = sys.maxsize
+# What a first text aims at, and the most that it may take in order to be whole.
+AIM = 1500
+WHOLE = 2000
+WHOLE_PAGE = 750  # the same for one page of many
 
 
 def largest_fitting(low: int, high: int, write: Callable[[int], str], plan: Plan) -> int | None:

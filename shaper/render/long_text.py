@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from shaper.inference.error_lines import Kind, Severity, error_kinds, sign_in
-from shaper.inference.size import AIM, WHOLE
 from shaper.profile.plan import Plan
-from shaper.render.draft import Draft, Fitted, fit_lines
+from shaper.render.draft import AIM, WHOLE, Draft, Fitted, fit_lines
+from shaper.render.error_lines import Kind, Severity, error_kinds, sign_in
 from shaper.render.notices import reader_call
 from shaper.render.table import mark_as_data
 from shaper.tokens import estimate

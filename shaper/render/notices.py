@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+from shaper.decoding.position import Position
 from shaper.failures.advice import partial_line
 from shaper.failures.failure import Verdict
-from shaper.inference.position import Position
 from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 from shaper.render.draft import NO_LIMIT, Draft, Extent, Notices

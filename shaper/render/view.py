@@ -11,8 +11,8 @@ from shaper.inference.fields import Field
 from shaper.inference.offers import Offer, in_order, is_empty
 from shaper.inference.overview import Counts, Spread
 from shaper.inference.spreads import LONGEST_COUNTED
-from shaper.inference.steps import MISSING, NOTHING, without_missing
 from shaper.inference.view import View
+from shaper.inference.wrappers import MISSING, NOTHING, without_missing
 from shaper.paths.trails import path_text
 from shaper.profile.fields import Column
 from shaper.profile.plan import Plan

@@ -32,7 +32,7 @@ from shaper.authoring.whitelist import DraftFields, draft_fields
 from shaper.failures.envelopes import find_error
 from shaper.failures.statement import statement_in
 from shaper.inference import vocabulary as known
-from shaper.inference.paging_signs import find_next, find_total, paging_holders
+from shaper.inference.paging import find_next, find_total, paging_holders
 from shaper.inference.vocabulary import IDENTITIES
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text

@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from shaper.inference.places import Layout
+from shaper.decoding.position import Layout
 from shaper.paths.path import Path
 from shaper.profile.plan import Plan
 
