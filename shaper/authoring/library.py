@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from shaper.profile.base import LeanSchema
 from shaper.profile.files import search_folders
-from shaper.profile.folder import Loaded, read_folder
+from shaper.profile.folder import ProfileFile, read_folder
 from shaper.profile.model import Profile
 
 
 class LibraryEntry(NamedTuple):
-    loaded: Loaded
+    loaded: ProfileFile
     shadowed_by: Path | None
 
 

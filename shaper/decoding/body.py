@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from shaper.decoding.embedded import Around, data_in, json_in
+from shaper.decoding.embedded import SurroundingText, data_in, json_in
 from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped, Phrase
@@ -117,7 +117,7 @@ class Document(Struct, frozen=True):
     text: str | None = None  # the body as it came, where it is not JSON
     notes: tuple[str, ...] = ()  # on the lines of a CSV that were not taken as rows
     rows: Rows | dict[str, Any] | None = None  # what the profile's path finds, where pruning had to look
-    around: Around | None = None  # the source's words, where the data stood among them
+    around: SurroundingText | None = None  # the source's words, where the data stood among them
     separator: str = ""  # between the cells of a CSV
 
 
@@ -186,7 +186,7 @@ def _parse(text: str, kind: str, plan: Plan, wanted: Tree) -> Document:
         case "text":
             return Document(text, kind, text)
         case "xml":
-            return Document(read_xml(text, wanted), kind, text)
+            return Document(read_xml(text, wanted, plan.key_names), kind, text)
         case "csv":
             return _sheet(text, plan)
     return Document(read_lines(text) if kind == "ndjson" else read_json(text))
@@ -206,5 +206,5 @@ def _sheet(text: str, plan: Plan) -> Document:
     notes += [words("total_row")] if sheet.has_total_row else []
     notes += [words("footer_lines", count=len(sheet.footers))] if sheet.footers and plan.columns else []
     has_words = bool(sheet.titles or sheet.footers) and not plan.columns
-    around = Around("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
+    around = SurroundingText("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
     return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)

@@ -74,7 +74,7 @@ _COUNTS_NONE = pattern(r"(?<![\d.,:-])0(?: [^\W\d]|건|개)|\bno (?:\w+ )?(?:res
 _LINE_OF_CODE = pattern(r"^(?:import |from \S+ import |#include|(?:def|class|func|fn|const|let|var) \w+ ?[(:={])", re.M)
 
 
-class Around(NamedTuple):
+class SurroundingText(NamedTuple):
     """The source's own words before and after its data."""
 
     before: str
@@ -88,7 +88,7 @@ class Around(NamedTuple):
 
 class Embedded(NamedTuple):
     data: Container
-    around: Around | None = None
+    around: SurroundingText | None = None
 
 
 class _Block(NamedTuple):
@@ -119,7 +119,7 @@ def data_in(text: str, *, is_expected: bool = False) -> Embedded | None:
         return None
     if not is_expected and not _is_the_point(block.end - block.start, before, after):
         return None
-    around = Around(_FENCE_AT_END.sub("", before.strip()).strip(), _FENCE_AT_START.sub("", after).strip())
+    around = SurroundingText(_FENCE_AT_END.sub("", before.strip()).strip(), _FENCE_AT_START.sub("", after).strip())
     return Embedded(block.data, around if any(around) else None)
 
 

@@ -1,7 +1,11 @@
 """XML as data, laid out as xmltodict lays it out: `@name` for an attribute, and `#text` beside attributes."""
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Set
 from contextlib import suppress
+from itertools import chain
+from operator import attrgetter
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, fromstring
 from xml.parsers import expat
@@ -10,20 +14,27 @@ from shaper.decoding.wanted import Tree
 from shaper.errors import CallStopped, Phrase
 from shaper.values.exact_json import uncollected
 from shaper.values.patterns import pattern
-from shaper.values.plain import MAX_DEPTH, LazyList, Rows, XmlElement
+from shaper.values.plain import MAX_DEPTH, LazyList, Rows
 
 # Of more like elements than this, most are rows past the cap, so they are built on demand.
 _MANY = 20
 _UNKNOWN_ENTITY = pattern(r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S)
 
 
-def read_xml(text: str, wanted: Tree) -> dict[str, Any]:
-    """The document's data. With a tree of `wanted` keys, the other elements are not built."""
+_NIL = pattern(r"(?:[^:]+:)?nil|[^:]+:null")  # XML Schema's and Rails' mark, and OData's
+_ABOUT_THE_SCHEMA = pattern(r"xmlns(?::.*)?|(?:[^:]+:)?(?:type|nil|null)")
+
+
+def read_xml(text: str, wanted: Tree, names: Set[str] = frozenset()) -> dict[str, Any]:
+    """The document's data. With a tree of `wanted` keys, the other elements are not built.
+
+    `names` are the keys that a profile's paths use. They find their elements whatever prefixes the server chose.
+    """
     # The tree is freed before the collector resumes, which would otherwise search all of it at once.
-    return uncollected(_read, text, wanted)
+    return uncollected(_read, text, wanted, names)
 
 
-def _read(text: str, wanted: Tree) -> dict[str, Any]:
+def _read(text: str, wanted: Tree, names: Set[str]) -> dict[str, Any]:
     try:
         root = _parse(text.lstrip())
     except expat.ExpatError as error:
@@ -35,7 +46,9 @@ def _read(text: str, wanted: Tree) -> dict[str, Any]:
         wanted = None
     document = Element("")
     document.append(root)
-    return dict(_value(document, wanted, MAX_DEPTH) or {})
+    if names and ("xmlns" in text or ":" in root.tag or any(":" in name for name in names)):
+        _respell(document, names)
+    return _value(document, wanted, MAX_DEPTH)  # type: ignore[no-any-return]
 
 
 def _parse(text: str) -> Element:
@@ -70,14 +83,55 @@ def _broken(cause: Phrase) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="XML", cause=cause)
 
 
+def _respell(document: Element, names: Set[str]) -> None:
+    """Gives an element or attribute the name by which a path asks for it, where only their prefixes differ."""
+    elements = list(document.iter())
+    attributes = {f"@{name}" for name in set(chain.from_iterable(map(Element.keys, elements)))}
+    if not (spellings := _spellings(set(map(attrgetter("tag"), elements)) | attributes, names)):
+        return
+    keys_under: dict[str, set[str]] = defaultdict(set)
+    parents = [(each.tag, each) for each in elements if len(each) or each.keys()]
+    for tag, parent in parents:
+        keys_under[tag].update([child.tag for child in parent], [f"@{name}" for name in parent.attrib])
+    renamed = {tag: _without_rivals(keys, spellings) for tag, keys in keys_under.items()}
+    for tag, parent in parents:
+        if new := renamed[tag]:
+            for child in parent:
+                child.tag = new.get(child.tag, child.tag)
+            if parent.keys():
+                parent.attrib = {new.get(f"@{name}", f"@{name}")[1:]: item for name, item in parent.items()}
+
+
+def _spellings(keys: Set[str], names: Set[str]) -> dict[str, str]:
+    """The name that means each key. A prefix that the document does use is taken at its word."""
+    prefixes = {_split(key)[0] for key in keys} - {""}
+    by_local = {local: name for name in sorted(names) for prefix, local in [_split(name)] if prefix not in prefixes}
+    unnamed = (key for key in keys - names if not key.startswith("@xmlns"))
+    return {key: name for key in unnamed if (name := by_local.get(_split(key)[1]))}
+
+
+def _without_rivals(keys: set[str], spellings: dict[str, str]) -> dict[str, str]:
+    """Of one kind of element's keys, those that alone have their name: `atom:link` is not the `link` beside it."""
+    claims = Counter(spellings.get(key, key) for key in keys)
+    return {key: spellings[key] for key in keys & spellings.keys() if claims[spellings[key]] == 1}
+
+
+def _split(key: str) -> tuple[str, str]:
+    """A key's prefix, and the key without it."""
+    prefix, _, local = key.removeprefix("@").rpartition(":")
+    return prefix, f"@{local}" if key.startswith("@") else local
+
+
 def _value(element: Element, wanted: Tree, depth: int) -> Any:
     """An element's text, or an object if it has attributes or children. <items/> is "": there, and empty."""
     text, attributes, has_children = element.text or "", element.items(), len(element)
     if not (attributes or has_children):
         return text.strip()
+    if not (has_children or text.strip()) and _is_nil(attributes):
+        return None
     if depth < 0:
         raise RecursionError
-    value = XmlElement()
+    value: dict[str, Any] = {}
     for name, item in attributes:
         value["@" + name] = item
     if has_children:
@@ -89,7 +143,13 @@ def _value(element: Element, wanted: Tree, depth: int) -> Any:
     return value
 
 
-def _add_children(value: XmlElement, element: Element, wanted: Tree, depth: int) -> None:
+def _is_nil(attributes: Iterable[tuple[str, str]]) -> bool:
+    """Whether they say that the element is null, and say nothing else that would be lost."""
+    is_marked = any(value in ("true", "1") and _NIL.fullmatch(name) for name, value in attributes)
+    return is_marked and all(_ABOUT_THE_SCHEMA.fullmatch(name) for name, _ in attributes)
+
+
+def _add_children(value: dict[str, Any], element: Element, wanted: Tree, depth: int) -> None:
     repeats: dict[str, list[Element]] = {}
     for child in element:
         tag = child.tag

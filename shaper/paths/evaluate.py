@@ -3,15 +3,15 @@
 jmespath's own interpreter reads only dicts and lists, is many times slower than direct access, and compares "120" with
 10 as nothing. Its parser is used as it is.
 
-Each `|[@, @]` doubles it, so thirty of them would never finish.
+XML, and JSON that was made from it, sends a list of one as the bare item. So brackets after a key take any value for a
+list. Brackets at the start of a path do not: `[0]` of a row that has become an object would show all of it.
 """
 
 import operator
 from collections import Counter
 from collections.abc import Callable
 from decimal import Decimal
-from functools import reduce
-from itertools import compress, islice, repeat
+from itertools import compress
 from math import prod
 from types import NoneType
 from typing import Any
@@ -19,18 +19,17 @@ from typing import Any
 from shaper.paths.functions import Getter, NotAPath, function_named
 from shaper.values.compare import check_one_unit, equal, is_only_text, order
 from shaper.values.numbers import is_blank, to_flag
-from shaper.values.plain import OBJECTS, XmlElement, as_list, plain, shallow
+from shaper.values.plain import as_list, plain, shallow
 
 Node = dict[str, Any]
 ColumnGetter = Callable[[list[Any]], list[Any]]
 
 _NEVER_LISTS = frozenset({dict, str, int})
-_LIST_OR_NULL = frozenset({list, NoneType})
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
 
 def child(value: Any, key: str) -> Any:
-    if type(value) not in OBJECTS and (value is None or type(value := shallow(value)) is not dict):
+    if type(value) is not dict and (value is None or type(value := shallow(value)) is not dict):
         return None
     return value.get(key)
 
@@ -67,7 +66,10 @@ def compile_node(node: Node) -> Getter:
         return _slice(slice(*node["children"]))
     if kind.endswith("projection"):
         source, each, *condition = node["children"]
-        return _projection(kind, compile_node(source), compile_column(each), *map(compile_condition, condition))
+        items = _members(compile_node(source)) if kind == "value_projection" else _items(source)
+        return _projection(items, compile_column(each), *map(compile_condition, condition))
+    if kind == "flatten":
+        return _flatten(_items(node["children"][0]))
     parts = [compile_node(part) for part in node["children"]]
     match kind:
         case "alias":
@@ -76,10 +78,12 @@ def compile_node(node: Node) -> Getter:
         case "literal":
             literal = Decimal(repr(value)) if isinstance(value, float) else value
             return lambda _: literal
+        case "index_expression" if not _is_the_start(node["children"][0]):
+            return _chain([parts[0], _listed, *parts[1:]])
+        case "pipe" if _opens_with_brackets(node["children"][1]):
+            return _chain([parts[0], _listed, parts[1]])
         case "subexpression" | "index_expression" | "pipe" | "key_val_pair":
             return _chain(parts)
-        case "flatten":
-            return _flatten(parts[0], lone_item=node["children"][0]["type"] not in ("identity", "current"))
         case "comparator":
             compare = _comparison(node["value"])
             return lambda data: compare(parts[0](data), parts[1](data))
@@ -111,95 +115,14 @@ def _chain(parts: list[Getter]) -> Getter:
 
 
 def compile_column(node: Node) -> ColumnGetter:
-    """Gives the node's value in each row. Where plain steps meet dicts and lists, each is taken for all at once."""
+    """Gives the node's value in each row. A comparison sees them all, since their units must agree."""
     if node["type"] == "comparator":
         return _column_comparison(node)
-    if node["type"] == "pipe":
-        return _chain(list(map(compile_column, node["children"])))
-    if (steps := plain_steps(node)) is not None:
-        return _column_walk(steps)
-    row_by_row = _for_each(compile_node(node))
-    return _column_projection(node, row_by_row) if _is_a_plain_projection(node) else row_by_row
-
-
-def _column_walk(steps: tuple[str | int, ...]) -> ColumnGetter:
-    """Steps by dict's and list's own methods, which refuse any other value. Only then is each row read by itself."""
-    if not steps:
-        return list
-    take: Any = dict.get if type(steps[-1]) is str else list.__getitem__
-    before, last, with_care = _column_walk(steps[:-1]) if steps[:-1] else None, repeat(steps[-1]), _walk(steps[-1:])
-
-    def column(rows: list[Any]) -> list[Any]:
-        values = before(rows) if before else rows
-        try:
-            return [*map(take, values, last)]
-        except (TypeError, IndexError):
-            return [*map(with_care, values)]
-
-    return column
-
-
-def _for_each(get: Getter) -> ColumnGetter:
-    return lambda rows: [*map(get, rows)]
-
-
-def _is_a_plain_projection(node: Node) -> bool:
-    """Whether it is like `labels[].name`, or like `tags[?key == 'env'].value`."""
-    if node["type"] not in ("projection", "filter_projection"):
-        return False
-    source, each, *conditions = node["children"]
-    has_plain_ways = None not in (plain_steps(_unflattened(source)), plain_steps(each))
-    return has_plain_ways and all(map(_is_a_plain_match, conditions))
-
-
-def _is_a_plain_match(node: Node) -> bool:
-    """Whether it compares a value with a text, so that no item's answer depends on the others."""
-    is_equality = node["type"] == "comparator" and node["value"] in ("eq", "ne")
-    return is_equality and plain_steps(node["children"][0]) is not None and is_only_text(_literal(node["children"][1]))
-
-
-def _unflattened(node: Node) -> Node:
-    inner: Node = node["children"][0] if node["type"] == "flatten" else node
-    return inner
-
-
-def _column_projection(node: Node, row_by_row: ColumnGetter) -> ColumnGetter:
-    """Reads the items of all the rows' lists at once, where each row has a list and no item is a list itself."""
-    source, each, *conditions = node["children"]
-    lists_in, values_in = compile_column(_unflattened(source)), compile_column(each)
-    matches = compile_column(conditions[0]) if conditions else None
-    steps = plain_steps(each)
-    reads_a_key = steps and type(steps[0]) is str
-
-    # Below, `each and …` leaves a row's null or empty list as it is. An iterator over all the items deals them back
-    # to their rows in order.
-    def column(rows: list[Any]) -> list[Any]:
-        lists = lists_in(rows)
-        if not _LIST_OR_NULL.issuperset(map(type, lists)):
-            return row_by_row(rows)
-        items = _all_items(lists)
-        if matches:
-            kept = iter(matches(items))
-            lists = [each and [*compress(each, kept)] for each in lists]
-            items = _all_items(lists)
-        values = values_in(items)
-        has_nulls = NoneType in map(type, values)
-        # An item that has a value under a key is no list.
-        if (has_nulls or not reads_a_key) and not _NEVER_LISTS.issuperset(map(type, items)):
-            return row_by_row(rows)
-        rest = iter(values)
-        grouped = [values] if len(lists) == 1 and values else [each and [*islice(rest, len(each))] for each in lists]
-        return [each and _without_nulls(each) for each in grouped] if has_nulls else grouped
-
-    return column
-
-
-def _all_items(lists: list[Any]) -> list[Any]:
-    return reduce(operator.iadd, filter(None, lists), [])
-
-
-def _without_nulls(values: list[Any]) -> list[Any]:
-    return [value for value in values if value is not None]
+    get = compile_node(node)
+    if node["type"] != "field":
+        return lambda rows: [*map(get, rows)]
+    key = node["value"]  # most fields are one key, which is not worth a call for each row
+    return lambda rows: [row.get(key) if type(row) is dict else get(row) for row in rows]
 
 
 def compile_condition(node: Node, truth: ColumnGetter = lambda values: list(map(is_true, values))) -> ColumnGetter:
@@ -254,11 +177,14 @@ def _walk(steps: tuple[Any, ...]) -> Getter:
     if len(steps) == 1 and type(key := steps[0]) is str:
         return lambda data: data.get(key) if type(data) is dict else child(data, key)
 
+    if steps and type(index := steps[0]) is int:
+        rest = _walk(steps[1:])
+        return lambda data: rest(_item(data if type(data) is list else as_list(data), index))
+
     def get(data: Any) -> Any:
         for step in steps:
             if type(step) is int:
-                items = data if type(data) is list else _items(data)
-                data = items[step] if items and -len(items) <= step < len(items) else None
+                data = _item(data if type(data) is list else _listed(data), step)
             else:
                 data = data.get(step) if type(data) is dict else child(data, step)
         return data
@@ -266,24 +192,46 @@ def _walk(steps: tuple[Any, ...]) -> Getter:
     return get
 
 
+def _item(items: list[Any] | None, index: int) -> Any:
+    return items[index] if items and -len(items) <= index < len(items) else None
+
+
 def _slice(part: slice) -> Getter:
     if part.step == 0:
         raise NotAPath("path_zero_step")
-    return lambda data: None if (items := _items(data)) is None else items[part]
+    return lambda data: None if (items := as_list(data)) is None else items[part]
 
 
-def _items(data: Any) -> list[Any] | None:
-    return [data] if type(data) is XmlElement else as_list(data)
+def _is_the_start(node: Node) -> bool:
+    return node["type"] in ("identity", "current")
 
 
-def _flatten(source: Getter, *, lone_item: bool) -> Getter:
+def _opens_with_brackets(node: Node) -> bool:
+    if node["type"] in ("index_expression", "projection", "filter_projection", "flatten", "subexpression"):
+        return bool(node["children"][0]["type"] == "identity" or _opens_with_brackets(node["children"][0]))
+    return False
+
+
+def _listed(value: Any) -> list[Any] | None:
+    if (items := value if type(value) is list else as_list(value)) is not None:
+        return items
+    return None if is_blank(value) else [value]
+
+
+def _items(source: Node) -> Getter:
+    """Gives the list that brackets after `source` work on, or None."""
+    get, listed = compile_node(source), as_list if _is_the_start(source) else _listed
+    return lambda data: found if type(found := get(data)) is list else listed(found)
+
+
+def _members(source: Getter) -> Getter:
+    return lambda data: list(found.values()) if type(found := shallow(source(data))) is dict else None
+
+
+def _flatten(source: Getter) -> Getter:
     def get(data: Any) -> Any:
-        found = source(data)
-        items = found if type(found) is list else as_list(found)
-        if items is None:
-            # `tags[]` says that a list is expected, and sources built on XML send a list of one bare.
-            return None if not lone_item or is_blank(found) else [found]
-        if _NEVER_LISTS.issuperset(map(type, items)):
+        items = source(data)
+        if not items or _NEVER_LISTS.issuperset(map(type, items)):
             return items
         flat = []
         for item in items:
@@ -296,19 +244,14 @@ def _flatten(source: Getter, *, lone_item: bool) -> Getter:
     return get
 
 
-def _projection(kind: str, source: Getter, each: Getter, condition: Getter | None = None) -> Getter:
+def _projection(source: Getter, each: Getter, condition: Getter | None = None) -> Getter:
     def get(data: Any) -> Any:
-        items = source(data)
-        if kind == "value_projection":
-            items = list(found.values()) if type(found := shallow(items)) is dict else None
-        elif type(items) is not list:
-            items = _items(items)
-        if not items:
+        if not (items := source(data)):
             return items
         if condition:
             items = list(compress(items, condition(items)))
         values = each(items)
-        return _without_nulls(values) if NoneType in map(type, values) else values
+        return [value for value in values if value is not None] if NoneType in map(type, values) else values
 
     return get
 
@@ -328,7 +271,7 @@ _IN_TURN = frozenset(
 
 
 def copies(node: Node) -> int:
-    """The most copies of any one part of its input that the node can build."""
+    """The most copies of any one part of its input that the node can build. Each `|[@, @]` doubles it."""
     kind, name = node["type"], node.get("value")
     parts = [part for part in node["children"] if isinstance(part, dict)]
     if kind.startswith("multi_select") or (kind == "function_expression" and name == "merge"):

@@ -16,7 +16,7 @@ from shaper.errors import Phrase, suggestion
 from shaper.values.compare import Incomparable, amount, equal, extreme, ranked, total
 from shaper.values.exact_json import parse_json
 from shaper.values.inline import scalar_text
-from shaper.values.kinds import Kind, read
+from shaper.values.kinds import ValueKind, read
 from shaper.values.numbers import is_blank, number_text, to_number
 from shaper.values.plain import dump_json
 from shaper.values.quantities import quantity_text
@@ -121,7 +121,7 @@ def _contains(subject: Any, wanted: Any) -> bool | None:
 def _to_number(value: Any) -> Any:
     """A word has no number. An amount such as "$5" has one, which this cannot give without losing its unit."""
     number = to_number(value)
-    if number is None and read(value).kind in (Kind.NUMBER, Kind.UNCLEAR):
+    if number is None and read(value).kind in (ValueKind.NUMBER, ValueKind.UNCLEAR):
         raise Incomparable("not_a_number", (value,))
     return number
 

@@ -1,7 +1,7 @@
 """Paths: JMESPath, parsed by jmespath and compiled for speed."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import repeat, takewhile
 from operator import is_not
@@ -71,6 +71,11 @@ class Path:
         """A function that tells, for all rows at once, whether the path holds in each."""
         return compile_condition(self._tree, truths)
 
+    @property
+    def names(self) -> set[str]:
+        """Every key that the path mentions."""
+        return set(_names(self._tree))
+
     def exists(self, value: Any) -> bool:
         """Whether the keys are there, even if what they lead to is null or empty."""
         return not self.reads or any(follow(trail, value) is None for trail in self.reads)
@@ -124,6 +129,13 @@ def _with_aliases(node: Node, aliases: Callable[[str], Getter | None]) -> Node:
     if node["type"] in ("comparator", "and_expression", "or_expression", "not_expression", "function_expression"):
         return {**node, "children": [_with_aliases(operand, aliases) for operand in node["children"]]}
     return node
+
+
+def _names(node: Node) -> Iterator[str]:
+    if node["type"] == "field":
+        yield node["value"]
+    for part in node["children"]:
+        yield from _names(part) if isinstance(part, dict) else ()
 
 
 def _plain_keys(node: Node) -> tuple[str, ...] | None:

@@ -13,11 +13,11 @@ from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 from shaper.render.draft import Notices, Table
 from shaper.render.notices import heading, label
-from shaper.values.plain import Rows, XmlElement, as_list, shallow
+from shaper.values.plain import Rows, as_list, shallow
 from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
 
-_JSON_ROWS = frozenset({dict, list, str, XmlElement})
+_JSON_ROWS = frozenset({dict, list, str})
 _TEXT = [Column("text", "text")]
 
 

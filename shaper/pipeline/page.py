@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from shaper.decoding.embedded import Around
+from shaper.decoding.embedded import SurroundingText
 from shaper.decoding.position import Layout, Position
 from shaper.decoding.reply import Reply
 from shaper.failures.failure import Verdict
@@ -43,4 +43,4 @@ class Reading(Struct, frozen=True):
     reply: Reply
     verdict: Verdict
     page: Page = NO_ROWS
-    around: Around | None = None  # the source's words, where the data stood among them
+    around: SurroundingText | None = None  # the source's words, where the data stood among them

@@ -14,7 +14,7 @@ from shaper.pipeline.page import Page
 from shaper.profile.plan import Plan
 from shaper.values.compare import Incomparable
 from shaper.values.numbers import is_blank, to_count
-from shaper.values.plain import LazyList, Rows, XmlElement, as_list, distinct, key_text, shallow
+from shaper.values.plain import LazyList, Rows, as_list, distinct, key_text, shallow
 from shaper.wording.call import Call
 
 # How far an iterator is read when a sort, summary, filter or store wants more than the rows shown.
@@ -143,8 +143,8 @@ def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: P
 
 
 def _is_empty_container(value: Any) -> bool:
-    if type(value) is XmlElement:  # one with nothing but attributes
-        return all(key.startswith("@") for key in value)
+    if type(value) is dict and value:  # an XML element with nothing but attributes
+        return all(str(key).startswith("@") for key in value)
     return type(value) in (str, list) and not value
 
 

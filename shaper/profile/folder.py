@@ -16,14 +16,14 @@ from shaper.wording.words import words_for
 _API_TABLES = ("request", "auth", "tls", "paging")
 
 
-class Loaded(NamedTuple):
+class ProfileFile(NamedTuple):
     file: Path
     profile: Profile | ProfileError  # or why it does not load
     is_extended: bool  # by another file of the folder
     is_base: bool
 
 
-def read_folder(folder: Path) -> list[Loaded]:
+def read_folder(folder: Path) -> list[ProfileFile]:
     """Every file. A mistake in a base shows in the profiles that extend it."""
     read: list[tuple[Path, dict[str, Any], Profile | ProfileError]] = []
     extended: set[Path] = set()
@@ -39,7 +39,7 @@ def read_folder(folder: Path) -> list[Loaded]:
     for file, keys, profile in read:
         is_extended = file.resolve() in extended
         is_shared = is_extended or (file.name.startswith("_") and _is_for_an_api(keys))
-        loaded.append(Loaded(file, profile, is_extended, is_shared and not _is_a_tool(keys, profile)))
+        loaded.append(ProfileFile(file, profile, is_extended, is_shared and not _is_a_tool(keys, profile)))
     return loaded
 
 

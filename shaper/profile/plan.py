@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from shaper.errors import ProfileError
 from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import keys_in
 from shaper.profile.fields import compile_columns
 from shaper.profile.model import Profile
 from shaper.profile.query import Query
@@ -73,6 +74,18 @@ class Plan:
         own = (self.label, self.empty, self.more, self.done)
         return opening_pattern([*self.words.lines, *(template.text for template in own if template)])
 
+    @cached_property
+    def key_names(self) -> frozenset[str]:
+        """Every key that the profile's paths mention."""
+        profile, error, query = self.profile, self.error, self.query
+        columns = [*self.columns, *self.extra_columns, *(query.named if query else ())]
+        columns += [inner for column in columns for inner in column.inner]
+        texts = [profile.rows, profile.columns, profile.total, profile.next, profile.timestamp]
+        texts += [error.when, error.code, error.message, *(path for rule in self.require for path in rule.paths)]
+        paths = [*map(_path, texts), *(column.path for column in columns), query and query.where]
+        in_reads = (key for column in columns for trail in column.reads for key in keys_in(trail))  # as a currency is
+        return frozenset(in_reads).union(*(path.names for path in paths if path))
+
     def labelled(self, tool: str) -> "Plan":
         """This plan, with the tool's name as its source if the profile names none."""
         plan = copy.copy(self)
@@ -81,8 +94,10 @@ class Plan:
 
     @cached_property
     def for_error_body(self) -> "Plan":
-        """An error's body need not be in the format of the data, but it is in the same charset."""
-        return Plan(Profile(encoding=self.profile.encoding))
+        """An error's body need not be in the format of the data, but it has the same charset and keys."""
+        plan = Plan(Profile(encoding=self.profile.encoding))
+        plan.key_names = self.key_names
+        return plan
 
     def fits(self, text: str) -> bool:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))

@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from shaper.values.names import names, words_of
+from shaper.values.names import names, squashed, words_of
 from shaper.values.patterns import pattern
 
 
@@ -59,8 +59,7 @@ _BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
 _ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
 NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)
 
-_LABELLED_VALUES = frozenset({"value", "Value", "ParameterValue"})
-_LABELS = ("name", "Name", "key", "Key", "ParameterKey", "ParameterName", "OptionName")
+_VALUE_KEY = pattern(r"(.*?)(?:value|text)")
 _CONTENTS = names("value data key text hash s")
 _DESCRIPTIONS = names(
     "id ids uid uuid arn name type kind user username login email owner url uri href host domain path at on date time"
@@ -122,9 +121,25 @@ def secrets_in_cookies(header: str) -> Iterator[str]:
             yield value.strip('"')
 
 
-def _label_of(holder: Mapping[str, Any]) -> str:
-    """The label of a pair: variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
-    return next((label for label in map(holder.get, _LABELS) if type(label) is str), "")
+def _secrecy_of_pair(key: str, holder: Mapping[str, Any]) -> Secrecy:
+    """That of a value's label: variables, headers and tags are often {"name": "DB_PASSWORD", "value": ...}."""
+    if (own_labels := _labels_for(key)) is None:
+        return Secrecy.NONE
+    keys = [(squashed(other), label) for other, label in holder.items() if type(other) is type(label) is str]
+    is_a_pair = len(holder) == 2
+    labels = [label for name, label in keys if name in own_labels or (is_a_pair and name.endswith(("key", "name")))]
+    is_prose = not squashed(key).endswith("value")  # a text under "Reset password" is no password
+    return max((secrecy_of(label) for label in labels if not (is_prose and " " in label)), default=Secrecy.NONE)
+
+
+@lru_cache(maxsize=8192)
+def _labels_for(key: str) -> tuple[str, ...] | None:
+    """The keys that label this one in an object of any size. None unless it may be a pair's value."""
+    if not (match := _VALUE_KEY.fullmatch(squashed(key))):
+        return None
+    if match[0] == "value" or key == "#text":
+        return "key", "name", "optionname", "parameterkey", "parametername"
+    return (f"{match[1]}key", f"{match[1]}name") if match[0].endswith("value") else ()
 
 
 def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
@@ -133,7 +148,7 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     Under `api_keys`, an id or a date is data. An object that has an id or a name describes a credential, and its
     other members are only in doubt; any other object is a map of credentials.
     """
-    own = secrecy_of(_label_of(holder) if key in _LABELLED_VALUES else key)
+    own = secrecy_of(key) or _secrecy_of_pair(key, holder)
     if not outer or not _DESCRIPTIONS.isdisjoint(last := words_of(key)[-1:]):
         return own
     if last == ("pin",):

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.decoding.embedded import Around
+from shaper.decoding.embedded import SurroundingText
 from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
 from shaper.render.draft import Draft
@@ -48,14 +48,14 @@ _NAME = pattern(
 _AMOUNT = pattern(r"(?<![\w.,])\d[\d,.]{2,}\d")
 
 
-def with_source_words(draft: Draft, around: Around, data: Any, plan: Plan, call: Call) -> Draft:
+def with_source_words(draft: Draft, around: SurroundingText, data: Any, plan: Plan, call: Call) -> Draft:
     """The draft with the words before the data under its label, and those after it as its last note."""
     above, below = quoted_words(around, data, plan, call)
     notices = replace(draft.notices, notes=(*draft.notices.notes, *below))
     return replace(draft, heading=(*draft.heading, *above), notices=notices)
 
 
-def quoted_words(around: Around, data: Any, plan: Plan, call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def quoted_words(around: SurroundingText, data: Any, plan: Plan, call: Call) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The lines for above and below a table of the data."""
     redactor = call.redactor.watching()
     before, after = ([line for line in redactor.unvetted(side).splitlines() if line.strip()] for side in around)

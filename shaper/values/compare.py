@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from shaper.errors import CallStopped
-from shaper.values.kinds import DAY, ZONED, Kind, Reading, read, read_moment
+from shaper.values.kinds import DAY, ZONED, Comparable, ValueKind, read, read_moment
 from shaper.values.names import names
 from shaper.values.numbers import exact_sum, to_flag
 from shaper.values.plain import plain
@@ -40,17 +40,17 @@ def equal(left: Any, right: Any) -> bool:
         return bool(left == right)
     first, second = _alike(read(left), read(right))
     kinds = {first.kind, second.kind}
-    if Kind.BLANK in kinds:
+    if ValueKind.BLANK in kinds:
         return bool(first.value == second.value)
-    if Kind.STRUCTURE in kinds:
+    if ValueKind.STRUCTURE in kinds:
         return _equal_structures(first, second)
     if _are_two_codes(first, second):
         return False
     if len(kinds) > 1:
-        if Kind.FLAG in kinds or (Kind.TEXT not in kinds and not _is_a_code_and_a_number(first, second)):
+        if ValueKind.FLAG in kinds or (ValueKind.TEXT not in kinds and not _is_a_code_and_a_number(first, second)):
             raise _mismatch(first, second)
         return False
-    if first.kind is Kind.NUMBER and not _share_a_unit(first, second) and _are_unrelated_units(first, second):
+    if first.kind is ValueKind.NUMBER and not _share_a_unit(first, second) and _are_unrelated_units(first, second):
         return False
     if _is_within_the_day(first, second):
         raise Incomparable("unclear_order", (first.value, second.value))
@@ -59,7 +59,7 @@ def equal(left: Any, right: Any) -> bool:
 
 def is_only_text(value: Any) -> bool:
     """Whether the value is a text that equals no other text."""
-    return type(value) is str and read(value).kind is Kind.TEXT and not _is_a_spelt_flag(read(value))
+    return type(value) is str and read(value).kind is ValueKind.TEXT and not _is_a_spelt_flag(read(value))
 
 
 def order(left: Any, right: Any, *, by_day: bool = False) -> int | None:
@@ -70,7 +70,7 @@ def order(left: Any, right: Any, *, by_day: bool = False) -> int | None:
     if type(left) is int and type(right) is int and not by_day:
         return left - right
     first, second = _alike(read(left), read(right))
-    if Kind.BLANK in (first.kind, second.kind):
+    if ValueKind.BLANK in (first.kind, second.kind):
         return None
     if by_day:
         first, second = _moment(first), _moment(second)
@@ -79,11 +79,11 @@ def order(left: Any, right: Any, *, by_day: bool = False) -> int | None:
 
 def check_one_unit(values: Sequence[Any], bare: Any) -> None:
     """A bare number is compared with amounts in their own unit, so they must have one: is 10 over "2 GB" or "9 MB"?"""
-    if (number := read(bare)).kind is not Kind.NUMBER or number.unit or not number.key:
+    if (number := read(bare)).kind is not ValueKind.NUMBER or number.unit or not number.key:
         return
     first_by_unit: dict[str, Any] = {}
     for value in values if _may_have_units(values) else ():
-        if (reading := read(value)).kind is Kind.NUMBER and reading.key:
+        if (reading := read(value)).kind is ValueKind.NUMBER and reading.key:
             first_by_unit.setdefault(_own_unit(reading), value)
     if len(first_by_unit) > 1:
         raise Incomparable("mixed_units", list(first_by_unit.values())[:2])
@@ -94,11 +94,13 @@ def ranked(values: Sequence[Any], *, descending: bool = False) -> list[int]:
     if _are_codes_of_one_form(values):
         return sorted(range(len(values)), key=values.__getitem__, reverse=descending)
     readings = list(map(read, values))
-    blank = [index for index, each in enumerate(readings) if each.kind is Kind.BLANK]
-    present = [index for index, each in enumerate(readings) if each.kind is not Kind.BLANK]
+    blank = [index for index, each in enumerate(readings) if each.kind is ValueKind.BLANK]
+    present = [index for index, each in enumerate(readings) if each.kind is not ValueKind.BLANK]
     column = [readings[index] for index in present]
     if _are_names(column):  # 1984 among titles
-        keys = [(0, each.key) if each.kind is Kind.NUMBER and not each.unit else (1, each.value) for each in column]
+        keys = [
+            (0, each.key) if each.kind is ValueKind.NUMBER and not each.unit else (1, each.value) for each in column
+        ]
         places = sorted(range(len(keys)), key=keys.__getitem__, reverse=descending)
     else:
         places = _ranked_alike(column, descending)
@@ -107,7 +109,7 @@ def ranked(values: Sequence[Any], *, descending: bool = False) -> list[int]:
 
 def extreme(values: Sequence[Any], *, greatest: bool) -> int | None:
     """The position of the first least or greatest value. None where all are blank."""
-    present = [(index, each) for index, each in enumerate(map(read, values)) if each.kind is not Kind.BLANK]
+    present = [(index, each) for index, each in enumerate(map(read, values)) if each.kind is not ValueKind.BLANK]
     if not present:
         return None
     column = _of_one_kind([each for _, each in present])
@@ -119,11 +121,11 @@ def extreme(values: Sequence[Any], *, greatest: bool) -> int | None:
 
 def by_measure(values: Iterable[Any]) -> list[list[Any]]:
     """The values in groups that can be compared: dollars apart from won, but megabytes with gigabytes."""
-    readings = [each for each in map(read, values) if each.kind is not Kind.BLANK]
+    readings = [each for each in map(read, values) if each.kind is not ValueKind.BLANK]
     groups: dict[str, list[Any]] = {}
     for each in readings:
         groups.setdefault(each.unit, []).append(each.value)
-    are_amounts = all(each.kind is Kind.NUMBER and each.unit for each in readings)
+    are_amounts = all(each.kind is ValueKind.NUMBER and each.unit for each in readings)
     return list(groups.values()) if are_amounts else [[each.value for each in readings]]
 
 
@@ -133,7 +135,7 @@ def totals(values: Iterable[Any]) -> dict[str, Decimal]:
     for value in values:
         if quantity := to_quantity(value):
             by_unit.setdefault(quantity[1], []).append(quantity[0])
-        elif read(value).kind is not Kind.BLANK:
+        elif read(value).kind is not ValueKind.BLANK:
             raise Incomparable("not_a_number", (value,))
     if len(by_unit) > 1 and not any(by_unit.get("", ())):  # zero needs no unit
         by_unit.pop("", None)
@@ -156,44 +158,44 @@ def amount(value: Any) -> tuple[int | Decimal, str]:
     return quantity
 
 
-def _alike(first: Reading, second: Reading) -> tuple[Reading, Reading]:
-    if first.kind is second.kind and first.kind is not Kind.TEXT:
+def _alike(first: Comparable, second: Comparable) -> tuple[Comparable, Comparable]:
+    if first.kind is second.kind and first.kind is not ValueKind.TEXT:
         return first, second
     return _like(first, second), _like(second, first)
 
 
-def _like(reading: Reading, other: Reading) -> Reading:
+def _like(reading: Comparable, other: Comparable) -> Comparable:
     """The reading, or the one that the other's kind calls for: 20260101 beside a date, and "Y" or 1 beside a flag."""
-    if other.kind is Kind.MOMENT and reading.kind is Kind.NUMBER:
+    if other.kind is ValueKind.MOMENT and reading.kind is ValueKind.NUMBER:
         return read_moment(reading.value) or reading
-    is_beside_a_flag = other.kind is Kind.FLAG or _is_a_spelt_flag(other)
+    is_beside_a_flag = other.kind is ValueKind.FLAG or _is_a_spelt_flag(other)
     is_wanted = is_beside_a_flag or (_is_a_spelt_flag(reading) and to_flag(other.value) is not None)
     if is_wanted and (flag := to_flag(reading.value)) is not None:
-        return Reading(Kind.FLAG, reading.value, flag, flag)
+        return Comparable(ValueKind.FLAG, reading.value, flag, flag)
     return reading
 
 
-def _is_a_spelt_flag(reading: Reading) -> bool:
-    return reading.kind is Kind.TEXT and reading.value.lower() in ("true", "false")
+def _is_a_spelt_flag(reading: Comparable) -> bool:
+    return reading.kind is ValueKind.TEXT and reading.value.lower() in ("true", "false")
 
 
-def _moment(reading: Reading) -> Reading:
+def _moment(reading: Comparable) -> Comparable:
     if not (moment := read_moment(reading.value)):
         raise Incomparable("unclear_value", (reading.value,))
     return moment
 
 
-def _order(first: Reading, second: Reading) -> int:
+def _order(first: Comparable, second: Comparable) -> int:
     if first.kind is not second.kind or first.key is None:
         raise _mismatch(first, second)
     orders = {_sign(first.key, second.key), _sign(first.other_key, second.other_key)}
-    if first.kind is Kind.MOMENT:
+    if first.kind is ValueKind.MOMENT:
         if DAY in (first.unit, second.unit):  # a day has no zone, so the other's is the one meant
             return _sign(first.other_key, second.other_key)
         if first.unit == second.unit:
             return _sign(first.key, second.key)
     elif first.unit != second.unit:
-        if first.kind is not Kind.NUMBER or not _share_a_unit(first, second):
+        if first.kind is not ValueKind.NUMBER or not _share_a_unit(first, second):
             raise _mismatch(first, second)
         return _sign(amount(first.value)[0], amount(second.value)[0])
     if len(orders) > 1:
@@ -205,11 +207,11 @@ def _sign(left: Any, right: Any) -> int:
     return int(left > right) - int(left < right)
 
 
-def _share_a_unit(first: Reading, second: Reading) -> bool:
+def _share_a_unit(first: Comparable, second: Comparable) -> bool:
     return first.unit == second.unit or not first.unit or not second.unit
 
 
-def _are_unrelated_units(first: Reading, second: Reading) -> bool:
+def _are_unrelated_units(first: Comparable, second: Comparable) -> bool:
     """Five euros are not five pounds, nor is "1 Main" "2 Elm". But "$5" may be "5 USD", and "1 GB" "1 gig"."""
     return all(each.unit.istitle() or (each.unit.isupper() and each.unit.isalpha()) for each in (first, second))
 
@@ -218,33 +220,38 @@ def _may_have_units(values: Sequence[Any]) -> bool:
     return bool("".join([value for value in values if isinstance(value, str)]).strip("0123456789.,-"))
 
 
-def _own_unit(reading: Reading) -> str:
+def _own_unit(reading: Comparable) -> str:
     """The unit as written, except that the spellings of one currency are one."""
     return reading.unit if reading.unit.isupper() else amount(reading.value)[1]
 
 
-def _are_two_codes(first: Reading, second: Reading) -> bool:
+def _are_two_codes(first: Comparable, second: Comparable) -> bool:
     """Whether both are texts that are equal only if they are the same: neither is a date or an amount."""
     are_texts = type(first.value) is type(second.value) is str
     return are_texts and not any(
-        each.kind in (Kind.MOMENT, Kind.FLAG) or (each.kind is Kind.NUMBER and each.unit) for each in (first, second)
+        each.kind in (ValueKind.MOMENT, ValueKind.FLAG) or (each.kind is ValueKind.NUMBER and each.unit)
+        for each in (first, second)
     )
 
 
-def _is_a_code_and_a_number(first: Reading, second: Reading) -> bool:
+def _is_a_code_and_a_number(first: Comparable, second: Comparable) -> bool:
     """404-1 is not 404, but 5K may be 5000."""
-    has_a_code = any(each.kind is Kind.FIGURES and len(each.key) > 1 for each in (first, second))
-    return has_a_code and Kind.NUMBER in (first.kind, second.kind)
+    has_a_code = any(each.kind is ValueKind.FIGURES and len(each.key) > 1 for each in (first, second))
+    return has_a_code and ValueKind.NUMBER in (first.kind, second.kind)
 
 
-def _is_within_the_day(first: Reading, second: Reading) -> bool:
+def _is_within_the_day(first: Comparable, second: Comparable) -> bool:
     """Whether one is a day, and the other an instant later in that day."""
-    if first.kind is not Kind.MOMENT or DAY not in (first.unit, second.unit) or first.other_key == second.other_key:
+    if (
+        first.kind is not ValueKind.MOMENT
+        or DAY not in (first.unit, second.unit)
+        or first.other_key == second.other_key
+    ):
         return False
     return bool(first.other_key // _SECONDS_A_DAY == second.other_key // _SECONDS_A_DAY)
 
 
-def _equal_structures(first: Reading, second: Reading) -> bool:
+def _equal_structures(first: Comparable, second: Comparable) -> bool:
     if first.kind is not second.kind:
         raise _mismatch(first, second)
     left, right = plain(first.value), plain(second.value)
@@ -255,11 +262,11 @@ def _equal_structures(first: Reading, second: Reading) -> bool:
     return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
 
 
-def _mismatch(first: Reading, second: Reading) -> Incomparable:
-    for kind, phrase in ((Kind.STRUCTURE, "not_one_value"), (Kind.UNCLEAR, "unclear_value")):
+def _mismatch(first: Comparable, second: Comparable) -> Incomparable:
+    for kind, phrase in ((ValueKind.STRUCTURE, "not_one_value"), (ValueKind.UNCLEAR, "unclear_value")):
         if culprits := [each.value for each in (first, second) if each.kind is kind]:
             return Incomparable(phrase, culprits[:1])
-    is_of_units = first.kind is second.kind is Kind.NUMBER
+    is_of_units = first.kind is second.kind is ValueKind.NUMBER
     return Incomparable("mixed_units" if is_of_units else "mixed_kinds", (first.value, second.value))
 
 
@@ -268,36 +275,38 @@ def _are_codes_of_one_form(values: Sequence[Any]) -> bool:
     if set(map(type, values)) != {str} or not values[0][:1].isalpha():
         return False
     is_one_form = len(set("\n".join(values).translate(_EACH_DIGIT_ZERO).split("\n"))) == 1
-    return is_one_form and all(read(each).kind is Kind.TEXT for each in (min(values), max(values)))
+    return is_one_form and all(read(each).kind is ValueKind.TEXT for each in (min(values), max(values)))
 
 
-def _are_names(column: list[Reading]) -> bool:
+def _are_names(column: list[Comparable]) -> bool:
     """Whether most of the values are words, so that the few that read as something else are names too."""
-    words = sum(each.kind is Kind.TEXT and each.value.strip().lower() not in _STAND_INS for each in column)
+    words = sum(each.kind is ValueKind.TEXT and each.value.strip().lower() not in _STAND_INS for each in column)
     return len(column) > words > len(column) / 2 and all(type(each.value) is str for each in column)
 
 
-def _of_one_kind(column: list[Reading]) -> list[Reading]:
+def _of_one_kind(column: list[Comparable]) -> list[Comparable]:
     """The readings, once all are known to have an order among themselves."""
-    model = next((each for each in column if each.kind in (Kind.MOMENT, Kind.FLAG)), None)
+    model = next((each for each in column if each.kind in (ValueKind.MOMENT, ValueKind.FLAG)), None)
     column = [_like(each, model) for each in column] if model else column
     # One value stands for all of its kind and unit. Zero is the same in every unit.
-    samples = {(each.kind, each.unit): each for each in reversed(column) if each.kind is not Kind.NUMBER or each.key}
+    samples = {
+        (each.kind, each.unit): each for each in reversed(column) if each.kind is not ValueKind.NUMBER or each.key
+    }
     first, *others = list(samples.values())[::-1] or column[:1]
     for other in (first, *others, *(each for each in column if each.kind is not first.kind)):
-        is_alike = other.kind is first.kind and (other.unit == first.unit or first.kind is Kind.MOMENT)
+        is_alike = other.kind is first.kind and (other.unit == first.unit or first.kind is ValueKind.MOMENT)
         if not is_alike or other.key is None:
             raise _mismatch(first, other)
     return column
 
 
-def _has_two_orders(column: list[Reading]) -> bool:
+def _has_two_orders(column: list[Comparable]) -> bool:
     """Whether `key` alone may give an order that `other_key` denies."""
-    is_all_zoned = all(each.kind is Kind.MOMENT and each.unit == ZONED for each in column)
+    is_all_zoned = all(each.kind is ValueKind.MOMENT and each.unit == ZONED for each in column)
     return not is_all_zoned and any(each.key != each.other_key for each in column)
 
 
-def _ranked_alike(column: list[Reading], descending: bool) -> list[int]:
+def _ranked_alike(column: list[Comparable], descending: bool) -> list[int]:
     if not column:
         return []
     column = _of_one_kind(column)

@@ -13,7 +13,7 @@ from shaper.values.plain import shallow
 from shaper.values.quantities import CURRENCY_SIGN, SCALES, narrowed, to_quantity
 
 
-class Kind(Enum):
+class ValueKind(Enum):
     BLANK = auto()
     FLAG = auto()
     NUMBER = auto()
@@ -24,10 +24,10 @@ class Kind(Enum):
     STRUCTURE = auto()
 
 
-class Reading(NamedTuple):
+class Comparable(NamedTuple):
     """A value as comparisons see it. Two readings have an order where their kinds and their `unit`s are the same."""
 
-    kind: Kind
+    kind: ValueKind
     value: Any
     key: Any = None
     # The key under the other meaning of a kilobyte, or by the clock as written rather than in UTC.
@@ -55,54 +55,56 @@ _DURATION = pattern(r"P(?=.*\d[YMWDHS])[\dYMWDTHS.]+")
 _DIGITS = pattern(r"\d+", re.ASCII)
 
 
-def read(value: Any) -> Reading:
+def read(value: Any) -> Comparable:
     value = shallow(value)
     if type(value) is bool:
-        return Reading(Kind.FLAG, value, value, value)
+        return Comparable(ValueKind.FLAG, value, value, value)
     if (number := to_number(value)) is not None:
-        return Reading(Kind.NUMBER, value, number, number)
+        return Comparable(ValueKind.NUMBER, value, number, number)
     if type(value) is str:
-        return _read_text(value) if len(value) <= _LONGEST_FIGURE else Reading(Kind.TEXT, value, value, value)
+        return _read_text(value) if len(value) <= _LONGEST_FIGURE else Comparable(ValueKind.TEXT, value, value, value)
     if is_blank(value):
-        return Reading(Kind.BLANK, value)
-    return Reading(Kind.UNCLEAR if type(value) in (float, Decimal) else Kind.STRUCTURE, value)
+        return Comparable(ValueKind.BLANK, value)
+    return Comparable(ValueKind.UNCLEAR if type(value) in (float, Decimal) else ValueKind.STRUCTURE, value)
 
 
-def read_moment(value: Any) -> Reading | None:
+def read_moment(value: Any) -> Comparable | None:
     """The value as a date or a time. Only beside another date is 20260101, or an epoch, taken for one."""
     if not (instant := to_instant(value)):
         return None
     told = DAY if not instant.has_time else ZONED if instant.has_zone else LOCAL
-    return Reading(Kind.MOMENT, value, instant.in_utc, instant.as_written, told)
+    return Comparable(ValueKind.MOMENT, value, instant.in_utc, instant.as_written, told)
 
 
 @lru_cache(maxsize=4096)
-def _read_text(value: str) -> Reading:
+def _read_text(value: str) -> Comparable:
     text = narrowed(value).strip()
     if not text:
-        return Reading(Kind.BLANK, value)
+        return Comparable(ValueKind.BLANK, value)
     if not _DIGITS.search(text):
-        return Reading(Kind.TEXT, value, value, value)
+        return Comparable(ValueKind.TEXT, value, value, value)
     is_worded_moment = _WORDED_MOMENT.search(text) is not None
     if not is_worded_moment and (quantity := to_quantity(text)):
         number, unit = quantity
         measures, size, other_size = SCALES.get(unit, (unit, 1, 1))
-        return Reading(Kind.NUMBER, value, EXACT.multiply(number, size), EXACT.multiply(number, other_size), measures)
+        return Comparable(
+            ValueKind.NUMBER, value, EXACT.multiply(number, size), EXACT.multiply(number, other_size), measures
+        )
     if moment := read_moment(value):
         return moment
     if is_worded_moment or _is_unclear(text):
-        return Reading(Kind.UNCLEAR, value)
+        return Comparable(ValueKind.UNCLEAR, value)
     figures = tuple(map(int, _DIGITS.findall(text)))
     if _VERSION.fullmatch(text):
-        return Reading(Kind.FIGURES, value, figures, figures, "version")
+        return Comparable(ValueKind.FIGURES, value, figures, figures, "version")
     if _HEXADECIMAL.fullmatch(text) or not (text[0].isdigit() or _DURATION.fullmatch(text)):
-        return Reading(Kind.TEXT, value, value, value)
+        return Comparable(ValueKind.TEXT, value, value, value)
     if _NAME.search(text):  # 9 Elm Road comes before 12 Main St
         key = _DIGITS.sub(lambda digits: digits[0].zfill(_LONGEST_FIGURE), text, count=1)
-        return Reading(Kind.TEXT, value, key, key)
+        return Comparable(ValueKind.TEXT, value, key, key)
     if _FRACTION.search(text):
-        return Reading(Kind.UNCLEAR, value)
-    return Reading(Kind.FIGURES, value, figures, figures, _DIGITS.sub("0", text))
+        return Comparable(ValueKind.UNCLEAR, value)
+    return Comparable(ValueKind.FIGURES, value, figures, figures, _DIGITS.sub("0", text))
 
 
 def _is_unclear(text: str) -> bool:

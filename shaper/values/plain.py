@@ -47,11 +47,7 @@ class LazyList:
             yield from self[start : start + 1000]
 
 
-class XmlElement(dict[str, Any]):
-    """XML cannot tell one child from a list of one, so a path that expects a list accepts an element."""
-
-
-OBJECTS = frozenset({dict, XmlElement})
+OBJECTS = frozenset({dict})
 Rows = list[Any] | LazyList
 
 
@@ -106,7 +102,7 @@ def as_plain(value: Any) -> Any:
         if kinds <= SCALARS:
             return value
         objects = [each for each in level if isinstance(each, dict)]
-        if not kinds <= _NATIVE | {XmlElement} or not {str}.issuperset(map(type, chain.from_iterable(objects))):
+        if not kinds <= _NATIVE or not {str}.issuperset(map(type, chain.from_iterable(objects))):
             break
         lists = [each for each in level if type(each) is list] if list in kinds else []
         level = [*chain.from_iterable(map(dict.values, objects)), *chain.from_iterable(lists)]

@@ -9,7 +9,6 @@ from shaper.paths.trails import Step, Trail, Wildcard, path_text
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.names import squashed
 from shaper.values.numbers import is_blank
-from shaper.values.plain import XmlElement
 from shaper.wording.words import words_for
 
 _KEYS_NAMED = 12
@@ -56,7 +55,7 @@ def _step(value: Any, step: Step, projected: bool) -> list[Any]:
     if isinstance(value, list):
         return value[step:][:1] if step >= -len(value) else []
     # In `tags[].name | [0]` the index picks among the projection's results, each of which is followed here.
-    return [value] if projected or type(value) is XmlElement else []
+    return [value] if projected or step in (0, -1) else []
 
 
 def typo_of(broken: BrokenPath) -> str | None:

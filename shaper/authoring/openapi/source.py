@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from shaper.authoring.openapi.document import ApiDocument, ImportRefused, is_api_document, text
+from shaper.errors import CallStopped, Phrase
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object
+from shaper.wording.words import words_for
 
 _MAX_MEGABYTES = 128
 _MAX_BYTES = _MAX_MEGABYTES << 20
@@ -67,12 +69,22 @@ def _parse(body: bytes) -> Any:
     if content.lstrip().startswith("<"):
         raise ImportRefused("this is a web page or XML; give the JSON or YAML document itself, such as /openapi.json")
     if not content.lstrip().startswith(("{", "[")):
-        from shaper.authoring.openapi.yaml_text import parse_yaml
-
-        return parse_yaml(content)
+        return _parse_yaml(content)
     try:
         return parse_json(content)
     except (ValueError, ArithmeticError) as error:
         raise ImportRefused(f"not valid JSON: {error}") from None
     except RecursionError:
         raise ImportRefused("the document is nested too deeply") from None
+
+
+def _parse_yaml(content: str) -> Any:
+    from shaper.decoding.yaml import parse_yaml
+
+    try:
+        documents = [document for document in parse_yaml(content) if document is not None]
+    except CallStopped as error:
+        raise ImportRefused(words_for("en").say(Phrase(error.phrase, **error.values))) from None
+    if len(documents) > 1:
+        raise ImportRefused("the file has several YAML documents; give the API's alone")
+    return next(iter(documents), None)

@@ -60,6 +60,11 @@ PARTS = {
     "on_line": ("line {line}", "{line}번째 줄"),
     "number_out_of_range": ("a number is out of range", "범위를 벗어난 숫자"),
     "lone_surrogate": ("a character is not valid Unicode", "유니코드가 아닌 문자"),
+    "control_character": ("it has a control character", "제어 문자 포함"),
+    "too_many_aliases": (
+        "With its aliases written out, the YAML is too large.",
+        "별칭(alias)을 모두 펼치면 YAML이 너무 큽니다.",
+    ),
     "entities": ("entities are disabled", "허용되지 않는 엔티티 사용"),
     "csv_syntax": ("{fault}", "따옴표 또는 구분자 오류"),
     "no_header_only": ("no header, only {text!r}", "헤더 없이 {text!r} 한 줄만 있음"),
