@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shaper.api.parameters import ToolArguments
-from shaper.authoring.openapi.cores import map_on_cores
 from shaper.authoring.openapi.document import (
     READS,
     WRITES,
@@ -109,7 +108,7 @@ def import_document(document: ApiDocument, out: Path, selection: Selection) -> I
         prepare = partial(
             _prepared, ProfileDrafter(document, base, words_for(language)), read_file(out / _BASE_FILE).keys
         )
-        for operation, outcome in zip(chosen, map_on_cores(prepare, chosen), strict=True):
+        for operation, outcome in zip(chosen, map(prepare, chosen), strict=True):
             if isinstance(outcome, str):
                 report.skipped[operation.title] = outcome
             else:

@@ -3,11 +3,8 @@
 import asyncio
 import copy
 import json
-import os
 import random
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -252,42 +249,3 @@ def test_a_damaged_document_gives_profiles_that_load_or_a_reason(shaper, write):
         statuses.add(shaper("import", write("api.json", document), "--out", number, "--writes").status)
         assert all(ApiTool(profile).schema for profile in load_folder(Path(str(number))))
     assert statuses == {0, 1, 2}
-
-
-@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs two cores, on Linux")
-def test_several_cores_write_and_report_what_one_does(write, tmp_path):
-    def operation(n):
-        security = {"security": [{"key": []}]} if n == 70 else {}  # its variable is known to one worker alone
-        answer = gives(ROWS, example=[{"id": "a", f"field{n}": n}])
-        return {"options" if n == 30 else "get": {"operationId": f"list{n}", "responses": answer, **security}}
-
-    schemes = {"token": {"type": "http", "scheme": "bearer"}, "key": {"type": "apiKey", "in": "query", "name": "k"}}
-    paths = {f"/things{n}": operation(n) for n in range(120)}
-    write("api.json", api(paths, security=[{"token": []}], components={"securitySchemes": schemes}))
-
-    def imported_on(cores):
-        (folder := tmp_path / str(len(cores))).mkdir()
-        start = f"import os, runpy; os.sched_setaffinity(0, {cores}); runpy.run_module('shaper')"
-        command = [sys.executable, "-c", start, "import", "../api.json", "--out", "shop"]
-        printed = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout
-        return printed, {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.*")}
-
-    cores = sorted(os.sched_getaffinity(0))
-    printed, files = imported_on(cores[:2])
-    assert (printed, files) == imported_on(cores[:1])
-    assert "Profiles in shop: 119" in printed
-    assert "OPTIONS /things30" in printed
-    assert "SHOP_API_KEY: the k query parameter" in printed
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has workers")
-def test_workers_end_with_a_parent_that_is_killed():
-    script = """
-import os, time
-from shaper.authoring.openapi.cores import map_on_cores
-os.sched_getaffinity = lambda _: {0, 1}
-map_on_cores(lambda _: (print("working", flush=True), time.sleep(1)), range(100))"""
-    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
-        assert parent.stdout.readline()
-        parent.kill()
-        parent.communicate(timeout=30)  # returns only when no worker holds the pipe
