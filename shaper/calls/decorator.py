@@ -7,7 +7,14 @@ from typing import Any, ParamSpec, Protocol, Unpack, overload
 
 from shaper.calls.passthrough import split_output
 from shaper.calls.runner import Options, Runner
-from shaper.calls.signature import publish, resolved_signature
+from shaper.calls.signature import (
+    WANT,
+    description_with_want,
+    publish,
+    resolved_signature,
+    signature_with_want,
+    take_want,
+)
 from shaper.decoding.reply import PLAIN_BODIES
 from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
@@ -57,9 +64,15 @@ def _name_of(function: Any) -> str:
 
 def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callable[..., Any]:
     signature = resolved_signature(function)
+    offers_want = runner.offers_want and WANT not in signature.parameters
 
-    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        return runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise)
+    def run(args: tuple[Any, ...], given: dict[str, Any]) -> tuple[Any, Call]:
+        kwargs, want = take_want(given) if offers_want else (given, "")
+        try:
+            value = function(*args, **kwargs)
+        except Exception as error:
+            value = error
+        return value, runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise, want=want)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:
         output = split_output(value)
@@ -78,25 +91,20 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
             value = error
         return await complete_async(respond(value, call))
 
-    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        try:
-            return function(*args, **kwargs)
-        except Exception as error:
-            return error
-
     def sync_tool(*args: Any, **kwargs: Any) -> Any:
-        value = run(args, kwargs)
+        value, call = run(args, kwargs)
         # Async clients often wrap their methods in plain functions that return an awaitable.
         is_pending = type(value) not in PLAIN_BODIES and isinstance(value, Awaitable | AsyncIterator)
-        call = begin(args, kwargs)
         return respond_later(value, call) if is_pending else complete(respond(value, call))
 
     async def async_tool(*args: Any, **kwargs: Any) -> Any:
-        return await respond_later(run(args, kwargs), begin(args, kwargs))
+        return await respond_later(*run(args, kwargs))
 
     tool: Any = async_tool if _is_async(function) or _is_async(type(function).__call__) else sync_tool
     functools.update_wrapper(tool, function)
-    publish(tool, signature)
+    if offers_want:
+        tool.__doc__ = description_with_want(tool.__doc__, runner.plan, explains=runner.store is None)
+    publish(tool, signature_with_want(signature, runner.plan.profile.language) if offers_want else signature)
     return tool  # type: ignore[no-any-return]
 
 

@@ -59,14 +59,15 @@ SCHEMA: dict[str, Any] = {
 }
 
 
-def description(language: str = "en") -> str:
-    """What a model is told of read_result."""
-    return words_for(language)("reader_description")
+def description(language: str = "en", *, want: bool = False) -> str:
+    """What a model is told of read_result; and here, once for all tools, of their `want`."""
+    words = words_for(language)
+    return words("reader_description") + (f"\n{words('want_explained')}" if want else "")
 
 
-def mcp_entry(name: str, language: str = "en") -> dict[str, Any]:
-    hints = {"readOnlyHint": True}
-    return {"name": name, "description": description(language), "inputSchema": SCHEMA, "annotations": hints}
+def mcp_entry(name: str, language: str = "en", *, want: bool = False) -> dict[str, Any]:
+    about, hints = description(language, want=want), {"readOnlyHint": True}
+    return {"name": name, "description": about, "inputSchema": SCHEMA, "annotations": hints}
 
 
 def result_reader(
@@ -75,7 +76,7 @@ def result_reader(
     """The `read_result` tool for `store`. Register it beside the tools that hold their results there.
 
     It is async if the store is. `language` is that of its description, and of its answer to a call with no proper
-    handle. Any other answer is in the language of its result.
+    handle. Any other answer is in the language of its result. With `want`, the description explains that argument.
     """
     reader = Reader(store, language, **options)
 
@@ -90,6 +91,7 @@ def result_reader(
         return await complete_async(read(args, kwargs))
 
     read_result = async_tool if is_async_store(store) else sync_tool
-    read_result.__doc__, read_result.__name__, read_result.__qualname__ = description(language), READER, READER
+    read_result.__name__ = read_result.__qualname__ = READER
+    read_result.__doc__ = description(language, want=options.get("want", False))
     publish(read_result, SIGNATURE)
     return read_result

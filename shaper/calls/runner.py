@@ -74,6 +74,8 @@ class Options(TypedDict, total=False):
     """Called with a failed call's result. The tool returns what this returns, or raises what it raises."""
     log: str | os.PathLike[str] | None
     """A JSON Lines file that gets a line a call, for `shaper stats`."""
+    want: bool
+    """Gives the tool the argument `want`, in which a model says what it needs of the result."""
 
 
 class Runner:
@@ -85,16 +87,19 @@ class Runner:
         self.name = name
         self.plan = plan_for(profile).labelled(name)
         self.store = options.get("store")
+        self.offers_want = options.get("want", False) and not self.plan.writes
         self._on_result, self._on_error = options.get("on_result"), options.get("on_error")
         self._log = log_at(os.path.abspath(path)) if (path := options.get("log")) else None
         if self._log:  # now, since the log's last lines are counted at exit, when nothing can be loaded
             get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
 
-    def begin(self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False) -> Call:
+    def begin(
+        self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False, want: str = ""
+    ) -> Call:
         store, name = _named_reader.get()
         reader = name if self.store is None or self.store is store else READER
-        return Call(args, None, self.name, self.store is not None, reraises, reader=reader)
+        return Call(args, None, self.name, self.store is not None, reraises, reader=reader, want=want)
 
     def shape(self, data: Any, call: Call) -> Waiting[Result]:
         """Shapes and reports one response, or one exception."""

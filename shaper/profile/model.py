@@ -75,6 +75,7 @@ class Tool(Section):
     description: str = ""
     use_when: str = ""
     not_for: dict[str, str] = Key(default={}, description="Another tool's name, and the case that is its job.")
+    columns: list[str] = Key(default=[], description="With no whitelist, the result's columns, for a want's SELECT.")
     writes: bool | None = None
     preview: bool = Key(default=True, description="Whether a write needs a confirmed preview.")
 

@@ -69,6 +69,16 @@ PARTS = {
         ' 결과는 "핸들"이 테이블명. path: JMESPath(sql과 쓰면 그 부분이 t). search: 검색어. offset: 건너뛸 행·줄 수.'
         " raw: JSON 그대로.",
     ),
+    "want_explained": (
+        "A tool's optional `want` argument says what you need of its result, and saves a second call. Keywords: the"
+        " fields, rows and passages that match come first. A DuckDB SELECT over the result as table t: its answer."
+        " all: everything.",
+        "도구의 선택 인자 `want`에 결과에서 필요한 것을 적으면 추가 호출이 줄어듭니다. 검색어: 일치하는 필드·행·구절을"
+        " 먼저 표시. 결과(테이블 t)에 대한 DuckDB SELECT: 그 답. all: 전체.",
+    ),
+    "want_hint": ("words, SELECT FROM t, all", "검색어, SELECT FROM t, all"),
+    "want_short_hint": ("keywords, SELECT or all", "검색어, SELECT, all"),
+    "want_columns": ("Columns of t: {names}", "t의 열: {names}"),
     "earlier_tool": ("the tool that gave it", "핸들을 발급한 도구"),
     "too_nested": ("The query or the data is nested too deeply.", "쿼리나 데이터가 너무 깊게 중첩되어 있습니다."),
     "sql_nearest": ("{text} Did you mean {name}?", "{text} 비슷한 이름: {name}"),
