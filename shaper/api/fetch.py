@@ -1,14 +1,19 @@
-"""Sending one request and reading its reply, with the redirects and further tries that are safe."""
+"""Sending one request and reading its reply, with the redirects and further tries that are safe.
+
+A call is a generator that does no I/O, so that it is written once for sync and async. It yields the steps below, and is
+sent their outcomes.
+"""
 
 import dataclasses
 import random
 import time
+from collections.abc import Generator
+from typing import Any, NamedTuple, TypeVar
 
 import httpx2
 from msgspec.structs import replace
 
 from shaper.api.request import Outgoing
-from shaper.api.steps import Send, Sleep, Steps
 from shaper.api.transport import Exchange
 from shaper.decoding.reply import Reply
 from shaper.failures.failure import Verdict
@@ -16,7 +21,9 @@ from shaper.failures.judge import judge_redirect
 from shaper.failures.writes import after_retry
 from shaper.pipeline.page import Reading
 from shaper.pipeline.shape import read
+from shaper.pipeline.waiting import Wait
 from shaper.profile.plan import Plan
+from shaper.redaction.redactor import Redactor
 from shaper.wording.call import Call
 
 _TRIES = 3
@@ -24,6 +31,27 @@ _REDIRECTS = 5
 _FIRST_WAIT = 0.25  # seconds; it doubles with each try, and up to as much again is added at random
 _SEE_OTHER = 303
 _REPEATED_UNCHANGED = (307, 308)
+
+
+class Send(NamedTuple):
+    """Answered with an Exchange."""
+
+    request: Outgoing | httpx2.Request
+    redactor: Redactor
+
+
+class Sleep(NamedTuple):
+    seconds: float
+
+
+class Approve(NamedTuple):
+    """Answered with the application's yes or no."""
+
+    preview: str
+
+
+T = TypeVar("T")
+Steps = Generator[Send | Sleep | Approve | Wait, Any, T]
 
 
 def fetch(outgoing: Outgoing, plan: Plan, call: Call, deadline: float | None = None) -> Steps[Reading]:

@@ -1,7 +1,4 @@
-"""One call of an API tool, written once for sync and async.
-
-It is a generator that does no I/O: it yields what it needs done and is sent the outcome.
-"""
+"""One call of an API tool: its arguments checked, and then a read, a paged read, or a write with its preview."""
 
 import uuid
 from collections.abc import Callable
@@ -10,15 +7,14 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from shaper.api import confirm
+from shaper.api import confirmations
 from shaper.api.all_pages import all_pages, for_all_pages
-from shaper.api.earlier_pages import PageMemory
-from shaper.api.fetch import fetch
+from shaper.api.fetch import Approve, Steps, fetch
+from shaper.api.page_rows import PageMemory
 from shaper.api.paging import Pager
+from shaper.api.paging_styles import STYLES
 from shaper.api.parameters import ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
-from shaper.api.series import Series
-from shaper.api.steps import Approve, Steps
 from shaper.calls.runner import Runner
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
@@ -38,18 +34,15 @@ from shaper.wording.call import Call
 
 
 class Flow:
-    def __init__(self, runner: Runner, confirmations: Store | None = None) -> None:
+    def __init__(self, runner: Runner, confirmation_store: Store | None = None) -> None:
         self.runner, self._plan = runner, runner.plan
         profile = runner.plan.profile
         assert profile.request
         self._request = profile.request
         self.arguments = ToolArguments(profile, holds=runner.store is not None)
-        self._confirmations = confirmations or runner.store or MemoryStore(max_bytes=4_000_000)
+        self._confirmations = confirmation_store or runner.store or MemoryStore(max_bytes=4_000_000)
         self._pages = PageMemory()
-        added = {}
-        if paging := profile.paging:
-            added = {paging.size: "{max_rows}"} if paging.size else {}
-            added |= {paging.param: f"{{{paging.argument}}}"} if paging.param and paging.style != "link" else {}
+        added = profile.paging.query if profile.paging else {}
         self._template = RequestTemplate(profile.request, added, profile.params, is_write=profile.writes)
 
     def run(self, given: dict[str, Any]) -> Steps[Result]:
@@ -58,8 +51,9 @@ class Flow:
             arguments = self.arguments.check(given)
             code, environment = arguments.pop("confirm", None), self._template.environment()
             call, values = self._call(arguments, environment), arguments | {"max_rows": plan.max_rows}
-            if plan.profile.paging:
-                return (yield from self._paged(values, environment, call))
+            if paging := plan.profile.paging:
+                style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
+                return (yield from self._paged(Pager(style), call, is_all=bool(values.get("all_pages"))))
             outgoing = self._template.build(values, environment)
             described = self._described(values, environment, call) if plan.writes else ""
         except CallStopped as stop:
@@ -78,10 +72,9 @@ class Flow:
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, call), call)
 
-    def _paged(self, values: dict[str, Any], environment: dict[str, str], call: Call) -> Steps[Result]:
+    def _paged(self, pager: Pager, call: Call, *, is_all: bool) -> Steps[Result]:
         plan = self._plan
-        pager = Pager(Series(self._template, values, environment, plan, call), self._pages, plan, call)
-        if values.get("all_pages"):
+        if is_all:
             return (yield from self.runner.finish((yield from all_pages(pager, plan, call)), call, for_all_pages(plan)))
         return (yield from self.runner.finish((yield from pager.one_page()), call))
 
@@ -99,7 +92,7 @@ class Flow:
         reading = yield from fetch(outgoing, self._plan, call)
         if code and reading.verdict.outcome == "failure":
             try:
-                yield from confirm.note_as_refused(self._confirmations, code)
+                yield from confirmations.note_as_refused(self._confirmations, code)
             except Exception as error:  # the source's answer matters more
                 log_exception(error, "the store of confirmations", call.failure_redactor())
         return (yield from self.runner.finish(reading, call))
@@ -108,11 +101,13 @@ class Flow:
         """The result of a write that is previewed, unconfirmed or declined; None for one that may be sent."""
         words, store = self._plan.words, self._confirmations
         if self._plan.profile.tool.preview and not code:
-            tail = words("confirm", code=(yield from confirm.issue(store, outgoing)), minutes=confirm.MINUTES)
+            tail = words(
+                "confirm", code=(yield from confirmations.issue(store, outgoing)), minutes=confirmations.MINUTES
+            )
             return self._announce(
                 lambda limit: [words("preview", request=escape(words.clip(described, limit))), tail], call
             )
-        standing = (yield from confirm.redeem(store, code, outgoing)) if code else "valid"
+        standing = (yield from confirmations.redeem(store, code, outgoing)) if code else "valid"
         if standing == "sent":
             # An error for the host, since this call did nothing; but "Failed" would have a model send it again.
             return self._announce(lambda _limit: [words("already_sent")], call, failure_for("already_sent"))
@@ -122,7 +117,7 @@ class Flow:
         if (yield Approve(described)) is not True:
             return (yield from self._refuse(failure_for("not_sent", words("declined"), retry="never"), call))
         if code:
-            yield from confirm.note_as_sent(store, code, outgoing)
+            yield from confirmations.note_as_sent(store, code, outgoing)
         return None
 
     def _announce(self, lines: Callable[[int], list[str]], call: Call, failure: Failure | None = None) -> Result:

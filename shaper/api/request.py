@@ -1,98 +1,21 @@
-"""A request, from its template and the arguments.
-
-The template is never parsed and written again, so it is sent as it was typed.
-
-Each value is encoded for where it goes.
-"""
+"""A request, from its template and the arguments. Each value is encoded for where it goes."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 from urllib.parse import quote, unquote
-from xml.sax.saxutils import escape
 
 import httpx2
 
 from shaper.api.templates import Filler, Unfit, as_text, read_variables
+from shaper.api.xml_body import fill_xml, with_elements
 from shaper.profile.request import CONTENT_TYPES, Param, Request, arguments_in, body_as_template, variables_in
 from shaper.redaction.credentials import is_credential_parameter
 from shaper.redaction.variables import names_sent_under
 from shaper.values.charset_labels import codec_for
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json, plain
-
-_CDATA = r"<!\[CDATA\[.*?\]\]>"
-_ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|[^<>"'])*"""
-_PART = re.compile(
-    rf"(?P<start><(?P<name>[\w:.-]++){_ATTRIBUTES}(?<!/)>)(?P<content>(?:{_CDATA}|[^<])*+)(?P<end></(?P=name)\s*>)"
-    rf"|(?P<tag><[\w?/]{_ATTRIBUTES}>)|<!--.*?-->|{_CDATA}|[^<]+|<",
-    re.DOTALL,
-)
-_ATTRIBUTE = re.compile(r"""(\s+[\w:.-]+\s*=\s*(["']))(.*?)\2|.[^\s]*""", re.DOTALL)
-_NAME = re.compile(r"[^\W\d][\w.-]*(?::[^\W\d][\w.-]*)?")
-
-
-def fill_xml(template: str, filler: Filler) -> str:
-    """An element or an attribute whose argument is absent is left out."""
-
-    def fill(part: re.Match[str]) -> str:
-        if part["tag"]:
-            return _tag(part["tag"], filler)
-        if not part["start"]:
-            return filler.text(part[0], _for_xml, _for_xml) or ""
-        start = _tag(part["start"], filler)
-        return "".join(start + content + part["end"] for content in _contents(part["content"], filler))
-
-    return _PART.sub(fill, template)
-
-
-def with_elements(document: str, texts: Mapping[str, str]) -> str:
-    """The document with each text in the first empty element of its name."""
-    for name, text in texts.items():
-        if empty := re.search(rf"(<{re.escape(name)}(?:\s[^<>]*?)?)(?:/>|></{re.escape(name)}>)", document):
-            document = f"{document[: empty.start()]}{empty[1]}>{_for_xml(text)}</{name}>{document[empty.end() :]}"
-    return document
-
-
-def _for_xml(text: str) -> str:
-    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", text):
-        raise Unfit("takes_no_controls")
-    return escape(text, {'"': "&quot;", "'": "&apos;"})
-
-
-def _tag(template: str, filler: Filler) -> str:
-    def fill(part: re.Match[str]) -> str:
-        if not part[1]:
-            return filler.filled(part[0], _for_xml, _for_xml, {})
-        value = filler.text(part[3], _for_xml, _for_xml)
-        return "" if value is None else part[1] + value + part[2]
-
-    return _ATTRIBUTE.sub(fill, template) if "{" in template else template
-
-
-def _contents(template: str, filler: Filler) -> list[str]:
-    """What an element holds, each time that it is written. An array with `items` repeats it."""
-    whole = re.fullmatch(r"\s*(\{(\w+)\})\s*", template)
-    param = filler.params.get(whole[2]) if whole else None
-    if not (whole and param and (param.items or param.type == "object")):
-        text = filler.text(template, _for_xml, _for_xml)
-        return [] if text is None else [text]
-    try:
-        return _each(filler.structure(whole[1]))
-    except Unfit as unfit:
-        raise unfit.blaming(whole[2]) from None
-
-
-def _each(value: Any) -> list[str]:
-    if isinstance(value, list):
-        return [content for item in value for content in _each(item)]
-    if not isinstance(value, dict):
-        return [] if value is None else [_for_xml(as_text(value))]
-    if not all(map(_NAME.fullmatch, value)):
-        raise Unfit("takes_xml_names")
-    return ["".join(f"<{key}>{content}</{key}>" for key, item in value.items() for content in _each(item))]
-
 
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.?(?:$|[/\\;])")
 _NOTHING: Mapping[str, Any] = {}
@@ -148,6 +71,7 @@ class RequestTemplate:
         self.codec = codec_for(request.encoding)
         self.variables = sorted(variables_in(request.templates))
         self.sent_under = names_sent_under(self._address, self._query, request.headers, self._body)
+        self.takes_a_size = not {"max_rows", "per_page"}.isdisjoint(arguments_in([request.templates, self._query]))
         self.secret_query_keys = {
             key for key, value in self._query.items() if variables_in(value) or is_credential_parameter(key)
         }

@@ -8,9 +8,9 @@ from typing import Any, Unpack
 
 import anyio
 
+from shaper.api.fetch import Approve, Send, Steps
 from shaper.api.flow import Flow
 from shaper.api.sign_in import SignIn
-from shaper.api.steps import Approve, Send, Steps
 from shaper.api.transport import Certificates, Client, Transport
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish

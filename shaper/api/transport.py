@@ -1,8 +1,4 @@
-"""The only code that touches the network: one exchange, sync or async, with its TLS, pool and deadline.
-
-Its time-outs are for each read, so a server that drips its headers would never meet one. The `trace` extension hands
-over each new connection, in the shared pool or in a caller's own client, and that is where both are added.
-"""
+"""The only code that touches the network: one exchange, sync or async, with its TLS, pool and deadline."""
 
 import asyncio
 import copy
@@ -33,6 +29,194 @@ from shaper.profile.request import variables_in
 from shaper.redaction.credentials import is_credential_parameter, secrets_in_cookies
 from shaper.redaction.redactor import Redactor
 from shaper.wording.words import Words
+
+_HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
+_GRACE = 0.05  # seconds for the client's own time-out to come first, since that tells whether it ever connected
+_redactor: ContextVar[Redactor | None] = ContextVar("redactor", default=None)
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+_OPENINGS = (".connect_tcp.complete", ".connect_unix_socket.complete", ".start_tls.complete")
+
+
+class Client(Protocol):
+    """A caller's own client: of httpx2 or httpx, sync or async."""
+
+    params: Any
+
+    def send(self, *args: Any, **kwargs: Any) -> Any: ...
+    def stream(self, *args: Any, **kwargs: Any) -> Any: ...
+
+
+class Exchange(NamedTuple):
+    outcome: httpx2.Response | Exception
+    body: bytes = b""
+
+
+class _Body:
+    def __init__(self, seconds: float) -> None:
+        self.chunks: list[bytes] = []
+        self._room, self.deadline = MAX_BODY, time.monotonic() + seconds
+
+    def add(self, chunk: bytes) -> None:
+        self._room -= len(chunk)
+        if self._room < 0:
+            raise too_large()
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
+        self.chunks.append(chunk)
+
+
+class Transport:
+    """Sends with the caller's own client, or else with the shared pool.
+
+    The call's redactor masks the client's logs, and learns the credentials that a caller's client adds.
+    """
+
+    def __init__(self, client: Client | None, seconds: float, certificates: "Certificates | None" = None) -> None:
+        self._client, self._seconds, self._certificates = client, seconds, certificates
+        self._async_extensions = {"timeout": httpx2.Timeout(seconds).as_dict()}
+        self._extensions = self._async_extensions | {"trace": _guard_new_connection}
+
+    def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+        body = _Body(self._seconds)
+        masking, timing = _redactor.set(redactor), _deadline.set(body.deadline)
+        try:
+            with self._open(Outgoing.of(request)) as response:
+                for chunk in response.iter_bytes():
+                    body.add(chunk)
+            return self._reply(response, body, redactor)
+        except Exception as error:
+            return Exchange(error)
+        finally:
+            _redactor.reset(masking)
+            _deadline.reset(timing)
+
+    async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+        body, masking = _Body(self._seconds), _redactor.set(redactor)
+        try:
+            with anyio.fail_after(self._seconds + _GRACE):
+                async with await self._open_async(Outgoing.of(request)) as response:
+                    async for chunk in response.aiter_bytes():
+                        body.add(chunk)
+            return self._reply(response, body, redactor)
+        except Exception as error:
+            return Exchange(error)
+        finally:
+            _redactor.reset(masking)
+
+    def _open(self, outgoing: Outgoing) -> AbstractContextManager[httpx2.Response]:
+        if self._client:
+            stream: AbstractContextManager[httpx2.Response] = _stream(self._client, outgoing, self._extensions)
+            return stream
+        return closing(_shared_client(self._context()).send(_request(outgoing, self._extensions), stream=True))
+
+    async def _open_async(self, outgoing: Outgoing) -> AbstractAsyncContextManager[httpx2.Response]:
+        extensions = self._async_extensions
+        if self._client:
+            stream: AbstractAsyncContextManager[httpx2.Response] = _stream(self._client, outgoing, extensions)
+            return stream
+        client = await _shared_async_client(self._context())
+        return aclosing(await client.send(_request(outgoing, extensions), stream=True))
+
+    def _context(self) -> ssl.SSLContext | None:
+        return self._certificates.context() if self._certificates else None
+
+    def _reply(self, response: httpx2.Response, body: _Body, redactor: Redactor) -> Exchange:
+        sent = response.request
+        if self._client:
+            redactor.learn(_credentials_of(sent), self._client.params.values())
+        if response.next_request and "cookie" in sent.headers:  # httpx keeps only the cookies of its own jar
+            response.next_request.headers.setdefault("cookie", sent.headers["cookie"])
+        return Exchange(response, b"".join(body.chunks))
+
+
+def _request(outgoing: Outgoing, extensions: dict[str, Any]) -> httpx2.Request:
+    """For a shared pool, which has no settings to merge. Merging takes a tenth of a quick call."""
+    headers = _HEADERS | {name.lower(): value for name, value in outgoing.headers.items()}
+    return httpx2.Request(outgoing.method, outgoing.url, headers=headers, content=outgoing.body, extensions=extensions)
+
+
+def _stream(client: Client, outgoing: Outgoing, extensions: dict[str, Any]) -> Any:
+    """Through `stream`, since that is where a subclass such as authlib's adds its token; `send` would bypass it."""
+    if client.params:  # they would replace the query, and merging would encode it again as UTF-8
+        outgoing, client = outgoing.with_query(str(client.params)), copy.copy(client)
+        client.params = {}
+    return client.stream(
+        outgoing.method,
+        outgoing.url,
+        headers=outgoing.headers,
+        content=outgoing.body,
+        extensions=extensions,
+        follow_redirects=False,
+    )
+
+
+def _credentials_of(sent: httpx2.Request) -> Iterator[str]:
+    for name, value in (*sent.headers.items(), *sent.url.params.multi_items()):
+        if name == "cookie":
+            yield from secrets_in_cookies(value)
+        elif is_credential_parameter(name):
+            yield value.rpartition(" ")[2]
+
+
+def _guard_new_connection(event: str, details: dict[str, Any]) -> None:
+    """Gives each new connection the call's deadline, and keeps a forked worker from using it.
+
+    httpx's time-outs are for each read, so a server that drips its headers would never meet one. Its `trace` extension
+    hands over the connections of the shared pool and of a caller's own client alike.
+    """
+    if not event.endswith(_OPENINGS):
+        return
+    stream, opener = details["return_value"], os.getpid()
+    read, get_extra_info = stream.read, stream.get_extra_info
+
+    def read_by_the_deadline(max_bytes: int, timeout: float | None = None) -> Any:
+        if (end := _deadline.get()) is not None and (timeout := end - time.monotonic()) <= 0:
+            raise TimeoutError
+        return read(max_bytes, timeout)
+
+    def stale_after_a_fork(name: str) -> Any:
+        # A pool takes an idle connection that is readable for one that the server closed, and opens another.
+        return True if name == "is_readable" and os.getpid() != opener else get_extra_info(name)
+
+    stream.read, stream.get_extra_info = read_by_the_deadline, stale_after_a_fork
+
+
+# A forked worker that used its parent's pool would read from the same sockets as its siblings, so the process is in
+# each key. The inherited pools are kept, since closing an async one would unhook it from the parent's event loop.
+_AsyncKey = tuple[int, asyncio.AbstractEventLoop, SSLContext | None]
+_async_pools: dict[_AsyncKey, tuple[httpx2.AsyncClient, AsyncIterator[httpx2.AsyncClient]]] = {}
+
+
+def _shared_client(context: SSLContext | None) -> httpx2.Client:
+    return _client_of(os.getpid(), context)
+
+
+async def _shared_async_client(context: SSLContext | None) -> httpx2.AsyncClient:
+    key = os.getpid(), asyncio.get_running_loop(), context
+    if key not in _async_pools:
+        lifetime = _until_the_loop_ends(key, httpx2.AsyncClient(**_settings(context)))
+        _async_pools[key] = await anext(lifetime), lifetime
+    return _async_pools[key][0]
+
+
+@cache
+def _client_of(_process: int, context: SSLContext | None) -> httpx2.Client:
+    return httpx2.Client(**_settings(context))
+
+
+async def _until_the_loop_ends(key: _AsyncKey, client: httpx2.AsyncClient) -> AsyncIterator[httpx2.AsyncClient]:
+    """A loop that shuts down closes its async generators, which is the only hook that it offers."""
+    try:
+        yield client
+    finally:
+        del _async_pools[key]
+        await client.aclose()
+
+
+def _settings(context: SSLContext | None) -> dict[str, Any]:
+    """A pool is shared by every tool and conversation, so it must remember no one's cookies."""
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    return {"cookies": no_cookies, "verify": context or True}
 
 
 class Certificates:
@@ -76,193 +260,6 @@ def _blaming(key: str) -> Iterator[None]:
     except OSError as error:
         code = errno.errorcode.get(error.errno or 0, "")
         raise CallStopped("credentials", "tls_unreadable", key=key, cause=error.strerror, code=code) from None
-
-
-# A forked worker that used its parent's pool would read from the same sockets as its siblings, so the process is in
-# each key. The inherited pools are kept, since closing an async one would unhook it from the parent's event loop.
-_AsyncKey = tuple[int, asyncio.AbstractEventLoop, SSLContext | None]
-_async_pools: dict[_AsyncKey, tuple[httpx2.AsyncClient, AsyncIterator[httpx2.AsyncClient]]] = {}
-
-
-def shared_client(context: SSLContext | None) -> httpx2.Client:
-    return _client_of(os.getpid(), context)
-
-
-async def shared_async_client(context: SSLContext | None) -> httpx2.AsyncClient:
-    key = os.getpid(), asyncio.get_running_loop(), context
-    if key not in _async_pools:
-        lifetime = _until_the_loop_ends(key, httpx2.AsyncClient(**_settings(context)))
-        _async_pools[key] = await anext(lifetime), lifetime
-    return _async_pools[key][0]
-
-
-@cache
-def _client_of(_process: int, context: SSLContext | None) -> httpx2.Client:
-    return httpx2.Client(**_settings(context))
-
-
-async def _until_the_loop_ends(key: _AsyncKey, client: httpx2.AsyncClient) -> AsyncIterator[httpx2.AsyncClient]:
-    """A loop that shuts down closes its async generators, which is the only hook that it offers."""
-    try:
-        yield client
-    finally:
-        del _async_pools[key]
-        await client.aclose()
-
-
-def _settings(context: SSLContext | None) -> dict[str, Any]:
-    """A pool is shared by every tool and conversation, so it must remember no one's cookies."""
-    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
-    return {"cookies": no_cookies, "verify": context or True}
-
-
-deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-
-_OPENINGS = (".connect_tcp.complete", ".connect_unix_socket.complete", ".start_tls.complete")
-
-
-def guard_new_connection(event: str, details: dict[str, Any]) -> None:
-    if not event.endswith(_OPENINGS):
-        return
-    stream, opener = details["return_value"], os.getpid()
-    read, get_extra_info = stream.read, stream.get_extra_info
-
-    def read_by_the_deadline(max_bytes: int, timeout: float | None = None) -> Any:
-        if (end := deadline.get()) is not None and (timeout := end - time.monotonic()) <= 0:
-            raise TimeoutError
-        return read(max_bytes, timeout)
-
-    def stale_after_a_fork(name: str) -> Any:
-        # A pool takes an idle connection that is readable for one that the server closed, and opens another.
-        return True if name == "is_readable" and os.getpid() != opener else get_extra_info(name)
-
-    stream.read, stream.get_extra_info = read_by_the_deadline, stale_after_a_fork
-
-
-_HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
-_GRACE = 0.05  # seconds for the client's own time-out to come first, since that tells whether it ever connected
-_redactor: ContextVar[Redactor | None] = ContextVar("redactor", default=None)
-
-
-class Client(Protocol):
-    """A caller's own client: of httpx2 or httpx, sync or async."""
-
-    params: Any
-
-    def send(self, *args: Any, **kwargs: Any) -> Any: ...
-    def stream(self, *args: Any, **kwargs: Any) -> Any: ...
-
-
-class Exchange(NamedTuple):
-    outcome: httpx2.Response | Exception
-    body: bytes = b""
-
-
-class _Body:
-    def __init__(self, seconds: float) -> None:
-        self.chunks: list[bytes] = []
-        self._room, self.deadline = MAX_BODY, time.monotonic() + seconds
-
-    def add(self, chunk: bytes) -> None:
-        self._room -= len(chunk)
-        if self._room < 0:
-            raise too_large()
-        if time.monotonic() > self.deadline:
-            raise TimeoutError
-        self.chunks.append(chunk)
-
-
-class Transport:
-    """Sends with the caller's own client, or else with the shared pool.
-
-    The call's redactor masks the client's logs, and learns the credentials that a caller's client adds.
-    """
-
-    def __init__(self, client: Client | None, seconds: float, certificates: Certificates | None = None) -> None:
-        self._client, self._seconds, self._certificates = client, seconds, certificates
-        self._async_extensions = {"timeout": httpx2.Timeout(seconds).as_dict()}
-        self._extensions = self._async_extensions | {"trace": guard_new_connection}
-
-    def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        body = _Body(self._seconds)
-        masking, timing = _redactor.set(redactor), deadline.set(body.deadline)
-        try:
-            with self._open(Outgoing.of(request)) as response:
-                for chunk in response.iter_bytes():
-                    body.add(chunk)
-            return self._reply(response, body, redactor)
-        except Exception as error:
-            return Exchange(error)
-        finally:
-            _redactor.reset(masking)
-            deadline.reset(timing)
-
-    async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        body, masking = _Body(self._seconds), _redactor.set(redactor)
-        try:
-            with anyio.fail_after(self._seconds + _GRACE):
-                async with await self._open_async(Outgoing.of(request)) as response:
-                    async for chunk in response.aiter_bytes():
-                        body.add(chunk)
-            return self._reply(response, body, redactor)
-        except Exception as error:
-            return Exchange(error)
-        finally:
-            _redactor.reset(masking)
-
-    def _open(self, outgoing: Outgoing) -> AbstractContextManager[httpx2.Response]:
-        if self._client:
-            stream: AbstractContextManager[httpx2.Response] = _stream(self._client, outgoing, self._extensions)
-            return stream
-        return closing(shared_client(self._context()).send(_request(outgoing, self._extensions), stream=True))
-
-    async def _open_async(self, outgoing: Outgoing) -> AbstractAsyncContextManager[httpx2.Response]:
-        extensions = self._async_extensions
-        if self._client:
-            stream: AbstractAsyncContextManager[httpx2.Response] = _stream(self._client, outgoing, extensions)
-            return stream
-        client = await shared_async_client(self._context())
-        return aclosing(await client.send(_request(outgoing, extensions), stream=True))
-
-    def _context(self) -> ssl.SSLContext | None:
-        return self._certificates.context() if self._certificates else None
-
-    def _reply(self, response: httpx2.Response, body: _Body, redactor: Redactor) -> Exchange:
-        sent = response.request
-        if self._client:
-            redactor.learn(_credentials_of(sent), self._client.params.values())
-        if response.next_request and "cookie" in sent.headers:  # httpx keeps only the cookies of its own jar
-            response.next_request.headers.setdefault("cookie", sent.headers["cookie"])
-        return Exchange(response, b"".join(body.chunks))
-
-
-def _request(outgoing: Outgoing, extensions: dict[str, Any]) -> httpx2.Request:
-    """For a shared pool, which has no settings to merge. Merging takes a tenth of a quick call."""
-    headers = _HEADERS | {name.lower(): value for name, value in outgoing.headers.items()}
-    return httpx2.Request(outgoing.method, outgoing.url, headers=headers, content=outgoing.body, extensions=extensions)
-
-
-def _stream(client: Client, outgoing: Outgoing, extensions: dict[str, Any]) -> Any:
-    """Through `stream`, since that is where a subclass such as authlib's adds its token; `send` would bypass it."""
-    if client.params:  # they would replace the query, and merging would encode it again as UTF-8
-        outgoing, client = outgoing.with_query(str(client.params)), copy.copy(client)
-        client.params = {}
-    return client.stream(
-        outgoing.method,
-        outgoing.url,
-        headers=outgoing.headers,
-        content=outgoing.body,
-        extensions=extensions,
-        follow_redirects=False,
-    )
-
-
-def _credentials_of(sent: httpx2.Request) -> Iterator[str]:
-    for name, value in (*sent.headers.items(), *sent.url.params.multi_items()):
-        if name == "cookie":
-            yield from secrets_in_cookies(value)
-        elif is_credential_parameter(name):
-            yield value.rpartition(" ")[2]
 
 
 def _mask_record(record: logging.LogRecord) -> bool:

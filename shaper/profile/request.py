@@ -220,8 +220,17 @@ class Param(Section):
         }
 
 
+# The arguments that each style of paging adds to a tool. The first is the position.
+PAGING_ARGUMENTS = {
+    "cursor": ("cursor", "skip"),
+    "link": ("cursor", "skip"),
+    "page": ("page", "skip", "per_page"),
+    "offset": ("offset", "skip"),
+}
+
+
 class Paging(Section):
-    style: Annotated[Literal["cursor", "link", "page", "offset"], AnyCase]
+    style: Annotated[Literal[*PAGING_ARGUMENTS], AnyCase]  # type: ignore[valid-type]
     param: str | None = Key(default=None, description="The query parameter that takes the position.")
     size: str | None = Key(default=None, description="The query parameter that takes the page size.")
     first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
@@ -230,24 +239,19 @@ class Paging(Section):
     max_pages: PositiveInt = Key(default=100, description="The most pages that one call with all_pages fetches.")
 
     @property
-    def is_numbered(self) -> bool:
-        return self.style in ("page", "offset")
-
-    @property
-    def first_start(self) -> int | None:
-        """The position of the first page; a cursor has none."""
-        if not self.is_numbered:
-            return None
-        return (1 if self.style == "page" else 0) if self.first is None else self.first
+    def arguments(self) -> tuple[str, ...]:
+        return PAGING_ARGUMENTS[self.style]
 
     @property
     def argument(self) -> str:
         """The tool's own argument for the position, which the request may also use as a placeholder."""
-        return "cursor" if self.style == "link" else self.style
+        return self.arguments[0]
 
     @property
-    def arguments(self) -> tuple[str, ...]:
-        return (self.argument, "skip", "per_page") if self.style == "page" else (self.argument, "skip")
+    def query(self) -> dict[str, str]:
+        """What it adds to the request's query. A link has its position in it already."""
+        added = {self.size: "{max_rows}", self.param: f"{{{self.argument}}}" if self.style != "link" else ""}
+        return {key: template for key, template in added.items() if key and template}
 
 
 def added_arguments(paging: Paging | None, *, writes: bool) -> list[str]:

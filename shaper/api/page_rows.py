@@ -1,0 +1,113 @@
+"""A page's rows: telling them from those of earlier pages, and putting others in their place."""
+
+from itertools import takewhile
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from shaper.api.confirmations import fingerprint
+from shaper.api.request import Outgoing
+from shaper.decoding.body import Document
+from shaper.decoding.reply import DECODED
+from shaper.errors import CallStopped
+from shaper.held.stores import MemoryStore
+from shaper.paths.path import compile_path
+from shaper.paths.trails import with_value_at
+from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.locate import locate
+from shaper.pipeline.page import NO_ROWS, Page, Reading
+from shaper.profile.plan import Plan, plan_for
+from shaper.values.numbers import is_blank
+from shaper.values.plain import dump_json, plain
+from shaper.wording.call import Call
+
+RowHashes = tuple[int, ...]
+
+_MEMORY_BYTES = 2_000_000
+_OPENING_ROWS = 4
+_PAGES_KNOWN = 100
+
+
+def row_hashes(reading: Reading, plan: Plan, call: Call) -> RowHashes:
+    """Hashes whole rows, since rows that differ may be alike in all that a whitelist keeps."""
+    page = reading.page
+    if plan.is_prunable and len(page.rows):
+        whole = locate(decode_whole(reading.reply, plan), reading.reply, plan, call)
+        page = whole if isinstance(whole, Page) else page
+    return tuple(hash(dump_json(plain(row))) for row in page.rows)
+
+
+def opening_of(hashes: RowHashes) -> int:
+    """The same for two pages that begin alike, whatever their sizes."""
+    return hash(hashes[:_OPENING_ROWS])
+
+
+def _are_unique(hashes: RowHashes) -> bool:
+    return len(set(hashes)) == len(hashes)
+
+
+class PageHistory(msgspec.Struct, frozen=True):
+    """What came before a page, so that no row is counted wrongly or shown twice."""
+
+    count: int | None = None  # rows in all earlier pages, where that is known
+    previous: RowHashes = ()  # of the page just before
+    openings: tuple[int, ...] = ()  # of each page, since some sources start over past their end, or go round
+    rows_path: str = ""  # where the rows were found, if the profile does not say
+
+    def includes(self, page: RowHashes) -> bool:
+        """Whether a page is one that came before."""
+        return bool(page) and (page == self.previous or (_are_unique(page) and opening_of(page) in self.openings))
+
+    def overlap(self, page: RowHashes) -> int:
+        """How many rows at a page's start the page before had. Where rows are not unique, equal ones prove nothing."""
+        previous = self.previous
+        if not (previous and _are_unique(previous) and _are_unique(page)):
+            return 0
+        end = page.index(previous[-1]) + 1 if previous[-1] in page else 0
+        holds_it_whole = page[:end][-len(previous) :] == previous  # and so begins even earlier than it did
+        return end if holds_it_whole else len(list(takewhile(set(previous).__contains__, page)))
+
+    def followed_by(self, page: RowHashes, rows_path: str = "") -> "PageHistory":
+        count = None if self.count is None else self.count + len(page) - self.overlap(page)
+        openings = (*self.openings[:_PAGES_KNOWN], opening_of(page))
+        return PageHistory(count, page or self.previous, openings, self.rows_path or rows_path)
+
+
+class PageMemory:
+    """The history of each page that a tool has offered. Whatever it has forgotten is fetched or left unsaid."""
+
+    def __init__(self) -> None:
+        self._store = MemoryStore(max_bytes=_MEMORY_BYTES)
+        self.starts_at_one = False  # whether the source has shown that it has no page 0
+
+    def keep(self, request: Outgoing, history: PageHistory) -> None:
+        self._store.put(fingerprint(request), msgspec.msgpack.encode(history))
+
+    def recall(self, request: Outgoing) -> PageHistory | None:
+        kept = self._store.get(fingerprint(request))
+        return None if kept is None else msgspec.msgpack.decode(kept, type=PageHistory)
+
+
+def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
+    """With no whitelist the envelope is shown too, so the rows take the place of the page's own in it."""
+    if not rows:
+        return NO_ROWS
+    if plan.columns:
+        return replace(page, rows=rows, is_record=False)
+    keys = (plan.rows or compile_path(page.rows_path or "@")).keys
+    attempts = [(with_value_at(page.data, keys, rows), plan)] if keys and not (plan.key or plan.column_names) else []
+    for data, layout in (*attempts, (rows, plan_for(None))):
+        found = locate(Document(data), DECODED, layout, call)
+        if isinstance(found, Page) and len(found.rows) == len(rows):
+            return replace(found, as_of=page.as_of, notes=page.notes)
+    raise CallStopped("changed_shape", "not_rows", path=page.rows_path)
+
+
+def with_rows_only_at(rows_path: str, reading: Reading) -> Reading:
+    """The reading with no rows, if it has none where earlier pages had theirs and so a guess fell on something else."""
+    page = reading.page
+    is_elsewhere = rows_path and page.inferred and page.rows_path != rows_path
+    if not (is_elsewhere and is_blank(compile_path(rows_path).get(page.data))):
+        return reading
+    return replace(reading, page=replace(NO_ROWS, position=replace(page.position, received=0)))
