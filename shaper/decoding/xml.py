@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -25,7 +26,7 @@ _NIL = pattern(r"(?:[^:]+:)?nil|[^:]+:null")  # XML Schema's and Rails' mark, an
 _ABOUT_THE_SCHEMA = pattern(r"xmlns(?::.*)?|(?:[^:]+:)?(?:type|nil|null)")
 
 
-def read_xml(text: str, wanted: Tree, names: Set[str] = frozenset()) -> dict[str, Any]:
+def read_xml(text: str, wanted: Tree, names: frozenset[str] = frozenset()) -> dict[str, Any]:
     """The document's data. With a tree of `wanted` keys, the other elements are not built.
 
     `names` are the keys that a profile's paths use. They find their elements whatever prefixes the server chose.
@@ -34,7 +35,7 @@ def read_xml(text: str, wanted: Tree, names: Set[str] = frozenset()) -> dict[str
     return uncollected(_read, text, wanted, names)
 
 
-def _read(text: str, wanted: Tree, names: Set[str]) -> dict[str, Any]:
+def _read(text: str, wanted: Tree, names: frozenset[str]) -> dict[str, Any]:
     try:
         root = _parse(text.lstrip())
     except expat.ExpatError as error:
@@ -46,7 +47,7 @@ def _read(text: str, wanted: Tree, names: Set[str]) -> dict[str, Any]:
         wanted = None
     document = Element("")
     document.append(root)
-    if names and ("xmlns" in text or ":" in root.tag or any(":" in name for name in names)):
+    if _may_be_spelt_otherwise(text, names):
         _respell(document, names)
     return _value(document, wanted, MAX_DEPTH)  # type: ignore[no-any-return]
 
@@ -83,7 +84,19 @@ def _broken(cause: Phrase) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="XML", cause=cause)
 
 
-def _respell(document: Element, names: Set[str]) -> None:
+def _may_be_spelt_otherwise(text: str, names: frozenset[str]) -> bool:
+    """Whether the text lacks a prefix that the names have, or has one on a name that has none."""
+    prefixes, with_a_prefix = _signs(names)
+    return any(f"<{each}:" not in text for each in prefixes) or with_a_prefix.search(text) is not None
+
+
+@lru_cache(maxsize=1024)
+def _signs(names: frozenset[str]) -> tuple[set[str], re.Pattern[str]]:
+    bare = "|".join(re.escape(name.removeprefix("@")) for name in names if ":" not in name)
+    return {_split(name)[0] for name in names} - {""}, re.compile(rf":(?:{bare or '(?!)'})[\s/>=]")
+
+
+def _respell(document: Element, names: frozenset[str]) -> None:
     """Gives an element or attribute the name by which a path asks for it, where only their prefixes differ."""
     elements = list(document.iter())
     attributes = {f"@{name}" for name in set(chain.from_iterable(map(Element.keys, elements)))}
@@ -102,7 +115,7 @@ def _respell(document: Element, names: Set[str]) -> None:
                 parent.attrib = {new.get(f"@{name}", f"@{name}")[1:]: item for name, item in parent.items()}
 
 
-def _spellings(keys: Set[str], names: Set[str]) -> dict[str, str]:
+def _spellings(keys: set[str], names: frozenset[str]) -> dict[str, str]:
     """The name that means each key. A prefix that the document does use is taken at its word."""
     prefixes = {_split(key)[0] for key in keys} - {""}
     by_local = {local: name for name in sorted(names) for prefix, local in [_split(name)] if prefix not in prefixes}

@@ -9,9 +9,9 @@ list. Brackets at the start of a path do not: `[0]` of a row that has become an 
 
 import operator
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
-from itertools import compress
+from itertools import compress, repeat
 from math import prod
 from types import NoneType
 from typing import Any
@@ -118,11 +118,21 @@ def compile_column(node: Node) -> ColumnGetter:
     """Gives the node's value in each row. A comparison sees them all, since their units must agree."""
     if node["type"] == "comparator":
         return _column_comparison(node)
-    get = compile_node(node)
-    if node["type"] != "field":
+    get, steps = compile_node(node), plain_steps(node)
+    if not steps:
         return lambda rows: [*map(get, rows)]
-    key = node["value"]  # most fields are one key, which is not worth a call for each row
-    return lambda rows: [row.get(key) if type(row) is dict else get(row) for row in rows]
+    takes: list[Any] = [(dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps]
+
+    def column(rows: list[Any]) -> list[Any]:
+        values: Iterable[Any] = rows
+        for take, step in takes:
+            values = map(take, values, step)
+        try:
+            return [*values]
+        except (TypeError, IndexError):  # dict's and list's own methods refuse any other value
+            return [*map(get, rows)]
+
+    return column
 
 
 def compile_condition(node: Node, truth: ColumnGetter = lambda values: list(map(is_true, values))) -> ColumnGetter:
