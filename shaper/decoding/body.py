@@ -11,9 +11,9 @@ from typing import Any
 from msgspec import Struct
 
 from shaper.decoding.embedded import SurroundingText, data_in, json_in
-from shaper.decoding.wanted import Tree
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped, Phrase
+from shaper.paths.trails import Tree
 from shaper.profile.plan import Plan
 from shaper.values.charset_labels import codec_for
 from shaper.values.exact_json import parse_json

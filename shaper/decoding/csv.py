@@ -13,84 +13,24 @@ from itertools import islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from shaper.errors import CallStopped, Phrase
+from shaper.values.dates import looks_like_date
 from shaper.values.exact_json import uncollected
-from shaper.values.numbers import exact_sum
+from shaper.values.numbers import exact_sum, looks_like_number
 from shaper.values.patterns import pattern
 from shaper.values.plain import LazyList, distinct
 
 Line = list[str]
 
-SAMPLE_LINES = 30
+_SAMPLE_LINES = 30
 _SAMPLE_CHARS = 50_000
 _SEPARATORS = "\t;,|"
 _FENCED = pattern(r"\s*+```[\w-]*+\r?\n(.*)\n```\s*+", re.DOTALL)
 _SEPARATOR_HINT = pattern(r'"?sep=(.)"?[\r\n]+')
 _QUOTED = pattern(r'"((?:[^"]++|"")*+)"')
 
-
-def split_lines(text: str) -> tuple[list[Line], str]:
-    """The lines that are not blank, and the separator of their cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
-    if hint := _SEPARATOR_HINT.match(text):
-        separator, text = hint[1], text[hint.end() :]
-    else:
-        sample = text[:_SAMPLE_CHARS]
-        present = [each for each in _SEPARATORS if each in sample] or [","]
-        separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
-    try:
-        lines: list[Line] = uncollected(list, _lines(text, separator, strict=True))
-    except csv.Error as error:
-        if separator != "\t":
-            raise broken_csv(Phrase("csv_syntax", fault=error)) from None
-        return _line_by_line(text), separator
-    has_stray_quote = separator == "\t" and '"' in text and _has_merged_rows(lines)
-    return _line_by_line(text) if has_stray_quote else lines, separator
-
-
-def broken_csv(cause: Phrase) -> CallStopped:
-    return CallStopped("undecodable", "broken", kind="CSV", cause=cause)
-
-
-def _lines(text: str, separator: str, *, strict: bool) -> Iterator[Line]:
-    first_line = text[:_SAMPLE_CHARS].partition("\n")[0]
-    is_spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=is_spaced)
-    return (line for line in reader if any(map(str.strip, line)))
-
-
-def _regularity(sample: str, separator: str) -> tuple[bool, int, bool, int]:
-    """Best where the separator gives several columns, as many in each line. A comma may also be a decimal mark."""
-    try:
-        widths = Counter(map(len, islice(_lines(sample, separator, strict=False), SAMPLE_LINES)))
-    except csv.Error:
-        return False, 0, False, 0
-    width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
-    return width > 1, count, separator == "\t", width
-
-
-def _has_merged_rows(lines: list[Line]) -> bool:
-    """Whether a quote was closed only in a later row: what it spans would be whole rows without it."""
-    tabs = Counter(map(len, lines[:SAMPLE_LINES])).most_common(1)[0][0] - 1 if lines else 0
-    spanning = (text for line in lines if "\n" in (text := "\t".join(line)))
-    return any(all(part.count("\t") >= tabs for part in text.split("\n") if part.strip()) for text in spanning)
-
-
-def _line_by_line(text: str) -> list[Line]:
-    """TSV from a program has no quoting, so a quote is a character unless it encloses its whole cell."""
-    lines = (line.rstrip("\r\n").split("\t") for line in io.StringIO(text, newline="") if line.strip())
-    return [[_unquoted(cell) for cell in line] for line in lines]
-
-
-def _unquoted(cell: str) -> str:
-    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
-
-
 _CellKind = Literal["blank", "number", "date", "text"]
 
 _MOST_TITLES = 20
-_NUMBER = pattern(r"[-+(]?[$€£¥₩]?-?(\d[\d.,' \xa0\u202f]{0,40}?|\.\d{1,40})(?:[eE][-+]?\d+)?[%)]?")
-_DATE = pattern(r"\d{4}[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b|\d{4}\.\d\d?\.\d")
 _YEAR = pattern(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])?")
 _BRACKETED = pattern(r"\[.{1,20}\]|\(.{1,20}\)|[-–—]+")
 _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
@@ -115,10 +55,10 @@ class Sheet(NamedTuple):
 def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     """The rows by header. A header is matched to a `wanted` key whatever its case and spacing."""
     spelling = {_folded(key): key for key in wanted}
-    lines, separator = split_lines(text)
+    lines, separator = _split_lines(text)
     if not lines:
         raise CallStopped("undecodable", "empty_body")
-    top = lines[: _MOST_TITLES + SAMPLE_LINES]
+    top = lines[: _MOST_TITLES + _SAMPLE_LINES]
     named = _line_that_names(top, spelling)
     start = _after_titles(top) if named is None else named
     titles = [" ".join(filter(None, map(str.strip, line))) for line in lines[:start]]
@@ -126,8 +66,8 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     if len(header) == 1:  # so the separators in the lines below are the values' own
         rows = [[separator.join(row)] for row in rows]
     if not rows and named is None and (spelling or _reads_as_a_message(header)):
-        raise broken_csv(Phrase("no_header_only", text=separator.join(header)[:100]))
-    has_header = named is not None or not _is_a_row(header, rows[:SAMPLE_LINES])
+        raise _broken_csv(Phrase("no_header_only", text=separator.join(header)[:100]))
+    has_header = named is not None or not _is_a_row(header, rows[:_SAMPLE_LINES])
     if not has_header:
         header, rows = [""] * len(header), [header, *rows]
     if has_header and len(header) > 1 and header in rows:  # as on each printed page, or where files were joined
@@ -135,7 +75,7 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     end = _before_footers(rows, _reach(header))
     rows, footers = rows[:end], [row[0].strip() for row in rows[end:]]
     names = _names(header, rows, spelling)
-    units = _units(names, rows[:SAMPLE_LINES]) if has_header else {}
+    units = _units(names, rows[:_SAMPLE_LINES]) if has_header else {}
     received = len(rows)
     rows = _without_subtotals(rows) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else rows
     subtotals = received - len(rows)
@@ -143,6 +83,64 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     rows = rows[bool(units) : len(rows) - has_total_row]
     by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
     return Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
+
+
+def _split_lines(text: str) -> tuple[list[Line], str]:
+    """The lines that are not blank, and the separator of their cells."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    if hint := _SEPARATOR_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        sample = text[:_SAMPLE_CHARS]
+        present = [each for each in _SEPARATORS if each in sample] or [","]
+        separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
+    try:
+        lines: list[Line] = uncollected(list, _lines(text, separator, strict=True))
+    except csv.Error as error:
+        if separator != "\t":
+            raise _broken_csv(Phrase("csv_syntax", fault=error)) from None
+        return _line_by_line(text), separator
+    has_stray_quote = separator == "\t" and '"' in text and _has_merged_rows(lines)
+    return _line_by_line(text) if has_stray_quote else lines, separator
+
+
+def _broken_csv(cause: Phrase) -> CallStopped:
+    return CallStopped("undecodable", "broken", kind="CSV", cause=cause)
+
+
+def _lines(text: str, separator: str, *, strict: bool) -> Iterator[Line]:
+    first_line = text[:_SAMPLE_CHARS].partition("\n")[0]
+    is_spaced = 0 < first_line.count(separator) == first_line.count(f"{separator} ")
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=strict, skipinitialspace=is_spaced)
+    return (line for line in reader if any(map(str.strip, line)))
+
+
+def _regularity(sample: str, separator: str) -> tuple[bool, int, bool, int]:
+    """Best where the separator gives several columns, as many in each line. A comma may also be a decimal mark."""
+    try:
+        widths = Counter(map(len, islice(_lines(sample, separator, strict=False), _SAMPLE_LINES)))
+    except csv.Error:
+        return False, 0, False, 0
+    width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    return width > 1, count, separator == "\t", width
+
+
+def _has_merged_rows(lines: list[Line]) -> bool:
+    """Whether a quote was closed only in a later row: what it spans would be whole rows without it."""
+    tabs = Counter(map(len, lines[:_SAMPLE_LINES])).most_common(1)[0][0] - 1 if lines else 0
+    spanning = (text for line in lines if "\n" in (text := "\t".join(line)))
+    return any(all(part.count("\t") >= tabs for part in text.split("\n") if part.strip()) for text in spanning)
+
+
+def _line_by_line(text: str) -> list[Line]:
+    """TSV from a program has no quoting, so a quote is a character unless it encloses its whole cell."""
+    lines = (line.rstrip("\r\n").split("\t") for line in io.StringIO(text, newline="") if line.strip())
+    return [[_unquoted(cell) for cell in line] for line in lines]
+
+
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
 
 
 def _folded(name: str) -> str:
@@ -186,7 +184,7 @@ def _before_footers(rows: list[Line], width: int) -> int:
     end = len(rows)
     while end and len(rows) - end < _MOST_TITLES and _reach(rows[end - 1]) == 1 and " " in rows[end - 1][0].strip():
         end -= 1
-    above = rows[:end][-SAMPLE_LINES:]
+    above = rows[:end][-_SAMPLE_LINES:]
     is_marked = all(_FOOTER.match(row[0]) for row in rows[end:])
     is_unlike_the_rows = is_marked or not any(" " in row[0].strip() for row in above)
     return end if width > 2 and above and is_unlike_the_rows and all(_reach(row) > 1 for row in above) else len(rows)
@@ -208,7 +206,9 @@ def _reach(line: Line) -> int:
 
 def _kind(cell: str) -> _CellKind:
     cell = cell.strip()
-    return "blank" if not cell else "date" if _DATE.match(cell) else "number" if _NUMBER.fullmatch(cell) else "text"
+    if not cell:
+        return "blank"
+    return "date" if looks_like_date(cell) else "number" if looks_like_number(cell) else "text"
 
 
 def _column_kinds(rows: list[Line]) -> list[_CellKind]:
@@ -244,7 +244,7 @@ def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str
     width = _reach(header)
     for number, row in enumerate(rows, 1):
         if len(row) > width and (width := max(width, _reach(row))) > len(header):
-            raise broken_csv(Phrase("row_too_wide", row=number, cells=width, headers=len(header)))
+            raise _broken_csv(Phrase("row_too_wide", row=number, cells=width, headers=len(header)))
     names = [name.strip() for name in header[:width]]
     exact = set(names) & set(spelling.values())
     return distinct(
@@ -296,7 +296,7 @@ def _ends_with_a_total(rows: list[Line]) -> bool:
     last, above = rows[-1], rows[:-1]
     if any(_kind(cell) in ("text", "date") and not _NO_VALUE.fullmatch(cell) for cell in last[place + 1 :]):
         return False
-    is_among_figures = _column_kinds(above[:SAMPLE_LINES])[place : place + 1] in (["number"], ["date"], ["blank"])
+    is_among_figures = _column_kinds(above[:_SAMPLE_LINES])[place : place + 1] in (["number"], ["date"], ["blank"])
     return is_among_figures or _adds_up(last, above, least=2)
 
 

@@ -10,8 +10,8 @@ from typing import Any, TypedDict
 import msgspec
 
 from shaper.decoding.body import Document, declared_charset, decode_body, read_json, text_of_body
-from shaper.decoding.wanted import Tree, envelope_trails, row_trails, tree_of
-from shaper.paths.trails import Trail, Wildcard, keys_in
+from shaper.paths.path import compile_path
+from shaper.paths.trails import Trail, Tree, Wildcard, keys_in, tree_of
 from shaper.profile.plan import Plan
 from shaper.values.plain import LazyList, dump_json
 
@@ -27,7 +27,7 @@ class Pruner:
 
     def __init__(self, plan: Plan, signs: list[Trail]) -> None:
         assert plan.rows
-        in_row, outside = row_trails(plan), envelope_trails(plan)
+        in_row, outside = _row_trails(plan), _envelope_trails(plan)
         inside = [(*head, *trail) for head in plan.rows.heads for trail in in_row]
         # Rows may stand under a key such as "message", which then is no sign and must not be decoded whole.
         signs = [sign for sign in signs if all(head[: len(sign)] != sign for head in plan.rows.heads)]
@@ -81,6 +81,24 @@ class Pruner:
             return first[part] if is_shown else read_json(text_of_body(_array(items[part]), None))
 
         return LazyList(len(items), build)
+
+
+def _row_trails(plan: Plan) -> list[Trail]:
+    if any(rule.on == "row" for rule in plan.require):
+        return [()]
+    columns = plan.columns + plan.extra_columns + (plan.query.named if plan.query else [])
+    where = plan.query.where.reads if plan.query and plan.query.where else []
+    return [trail for column in columns for trail in column.reads] + where
+
+
+def _envelope_trails(plan: Plan) -> list[Trail]:
+    """What is read outside the rows, or on the way to them."""
+    profile, error = plan.profile, plan.error
+    if any(rule.on == "response" for rule in plan.require):
+        return [()]
+    paths = [profile.total, profile.next, profile.timestamp, error.when, error.code]
+    on_the_way = [trail for trail in plan.rows.reads if trail not in plan.rows.heads] if plan.rows else []
+    return [trail for path in paths if path for trail in compile_path(path).reads] + on_the_way
 
 
 def _up_to_any_key(trail: Trail) -> Trail:

@@ -14,13 +14,9 @@ from shaper.errors import CallStopped
 from shaper.values.plain import MAX_DEPTH, shallow
 
 MAX_BODY = 64 * 1024 * 1024
-
-
 _WITHIN_IN_ANY_CHARSET = MAX_BODY // 4
 _STRIDE = MAX_DEPTH // 3
 _AS_ONE_BRACKET = bytes.maketrans(b"}", b"]")
-
-
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', re.DOTALL)
 
 

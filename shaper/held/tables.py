@@ -10,8 +10,8 @@ from shaper.inference.fields import every_column
 from shaper.paths.trails import path_text
 from shaper.profile.fields import Column
 from shaper.render.notices import POSITION
-from shaper.values.decimal_commas import with_decimal_points
 from shaper.values.names import squashed
+from shaper.values.numbers import with_decimal_points
 
 MAIN = "t"
 _MOST_NESTED = 40  # each is a pass over the rows, in the host, where no time limit stops it

@@ -18,12 +18,15 @@ from typing import Any
 
 from shaper.paths.functions import Getter, NotAPath, function_named
 from shaper.values.compare import check_one_unit, equal, is_only_text, order
+from shaper.values.names import names
 from shaper.values.numbers import is_blank, to_flag
 from shaper.values.plain import as_list, plain, shallow
 
 Node = dict[str, Any]
 ColumnGetter = Callable[[list[Any]], list[Any]]
 
+MOST_COPIES = 64
+_IN_TURN = names("pipe subexpression index_expression projection value_projection filter_projection")
 _NEVER_LISTS = frozenset({dict, str, int})
 _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
@@ -271,13 +274,6 @@ def _function(node: Node, arguments: list[Getter]) -> Getter:
     is_expression = [part["type"] == "expref" for part in node["children"]]
     pairs = list(zip(arguments, is_expression, strict=True))
     return lambda data: function(*[get(data) if as_it_is else plain(get(data)) for get, as_it_is in pairs])
-
-
-MOST_COPIES = 64
-
-_IN_TURN = frozenset(
-    {"pipe", "subexpression", "index_expression", "projection", "value_projection", "filter_projection"}
-)
 
 
 def copies(node: Node) -> int:

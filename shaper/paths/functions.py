@@ -1,7 +1,4 @@
-"""JMESPath's functions.
-
-Those that compare or add go by values/compare.py, and the rest are jmespath's own.
-"""
+"""JMESPath's functions. Those that compare or add go by values/compare.py, and the rest are jmespath's own."""
 
 import math
 from collections.abc import Callable

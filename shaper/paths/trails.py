@@ -15,9 +15,9 @@ class Wildcard(Enum):
 
 
 Step = str | int | Wildcard
-
-
 Trail = tuple[Step, ...]
+# The keys that are wanted under a value; None is the whole value.
+Tree = dict[str | Wildcard, "Tree"] | None
 
 
 def with_value_at(data: Any, trail: Trail, value: Any) -> Any:
@@ -87,9 +87,20 @@ def keys_in(trail: Trail) -> tuple[str, ...]:
     return tuple(step for step in trail if isinstance(step, str))
 
 
+def tree_of(trails: Iterable[Trail]) -> Tree:
+    """Lists are transparent: the same keys are wanted of a value and of its items."""
+    by_key: dict[str | Wildcard, list[Trail]] = {}
+    for trail in trails:
+        steps = [step for step in trail if isinstance(step, str) or step is Wildcard.VALUES]
+        if not steps:
+            return None
+        by_key.setdefault(steps[0], []).append(tuple(steps[1:]))
+    if Wildcard.VALUES in by_key and len(by_key) > 1:
+        return None
+    return {key: tree_of(rest) for key, rest in by_key.items()}
+
+
 _WRAPPERS = frozenset({"fields", "attributes", "properties", "metadata", "_source", "node", "data", "spec"})
-
-
 _VAGUE_KEYS = frozenset(
     {"name", "value", "id", "key", "type", "code", "count", "total", "totalcount", "displayname", "ref"}
     | {"text", "title", "url", "href", "label", "login", "state", "status", "nodes", "email", "date"}

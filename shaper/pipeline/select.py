@@ -15,9 +15,8 @@ from shaper.profile.plan import Plan
 from shaper.profile.query import Aggregate, Query
 from shaper.redaction.redactor import Redactor
 from shaper.values.compare import Incomparable, by_measure, extreme, totals
-from shaper.values.decimal_commas import with_decimal_points
 from shaper.values.inline import escape, escape_json, inline
-from shaper.values.numbers import is_blank, number_text, to_number
+from shaper.values.numbers import is_blank, number_text, to_number, with_decimal_points
 from shaper.values.plain import Rows, dump_json, plain
 from shaper.values.quantities import quantity_text
 from shaper.wording.call import Call

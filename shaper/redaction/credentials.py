@@ -54,7 +54,7 @@ _OPTION = pattern(r"--(?!no-|ask-)[\w-]{2,64}")
 _VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
 _URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 
-# Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See signs.py.
+# Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See `SIGNS` in forms.py.
 _BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
 _ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
 NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)

@@ -15,6 +15,10 @@ HIDDEN = rf"{ENCODABLE_HIDDEN}\ud800-\udfff"
 _HIDDEN = re.compile(f"[{HIDDEN}]")
 _HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)\n)")
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
+_WORDS = {None: "", True: "true", False: "false"}
+_WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
+_TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
+_AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 
 
 def _spell(match: re.Match[str]) -> str:
@@ -50,14 +54,6 @@ def escape_json(text: str) -> str:
     return _HIDDEN.sub(
         lambda match: r"\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", r"\u"), text
     )
-
-
-_WORDS = {None: "", True: "true", False: "false"}
-
-
-_WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
-_TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
-_AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 
 
 def scalar_text(value: Any) -> str:

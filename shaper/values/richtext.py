@@ -12,7 +12,7 @@ from shaper.values.dates import format_moment
 from shaper.values.patterns import pattern
 from shaper.values.plain import as_object
 
-STRUCK = "~~"
+_STRUCK = "~~"
 
 _BLOCK_TAGS = frozenset(
     {"p", "div", "br", "hr", "li", "tr", "pre", "blockquote", "section", "article", "title", "dt", "dd"}
@@ -28,7 +28,7 @@ _TAGS = _BLOCK_TAGS | _UNREAD_TAGS | _OTHER_TAGS
 _NEED_NO_END = frozenset({"br", "hr", "wbr", "p", "li", "dt", "dd", "tr", "td", "th"})
 _STRIKING_TAGS = frozenset({"del", "s", "strike"})
 # Without a mark, 10<sup>3</sup> would read 103.
-SCRIPT_MARKS = {"sup": "^", "sub": "_"}
+_SCRIPT_MARKS = {"sup": "^", "sub": "_"}
 
 # No part reads past the next "<", so that any text costs linear time.
 _TAG = pattern(r"""<(?P<end>/?)(?P<name>[A-Za-z][\w:-]*+)(?P<rest>(?:[\s/](?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)?)>""")
@@ -63,7 +63,7 @@ def html_text(source: str) -> str:
     return "".join(parts)
 
 
-def link_target(words: str, target: object) -> str:
+def _link_target(words: str, target: object) -> str:
     """What follows a link's words: its target, unless they say it already or it leads nowhere else."""
     if not isinstance(target, str) or not target or target.startswith(("#", "javascript:", "data:")):
         return ""
@@ -114,12 +114,12 @@ def _gap(tag: _Tag) -> str:
 
 
 def _opening(tag: _Tag) -> str:
-    return _gap(tag) + (STRUCK if _is_struck(tag) else SCRIPT_MARKS.get(tag.name, tag.attributes.get("alt", "")))
+    return _gap(tag) + (_STRUCK if _is_struck(tag) else _SCRIPT_MARKS.get(tag.name, tag.attributes.get("alt", "")))
 
 
 def _closing(tag: _Tag, last_words: str) -> str:
-    target = link_target(last_words, tag.attributes.get("href")) if tag.name == "a" else ""
-    return (STRUCK if _is_struck(tag) else "") + target + _gap(tag)
+    target = _link_target(last_words, tag.attributes.get("href")) if tag.name == "a" else ""
+    return (_STRUCK if _is_struck(tag) else "") + target + _gap(tag)
 
 
 _INLINE_NODES = frozenset({"text", "mention", "emoji", "status", "date", "inlineCard"})
@@ -183,12 +183,12 @@ def _document(node: Any) -> str:
 def _with_marks(words: str, marks: Any) -> str:
     listed = marks if isinstance(marks, list) else ()
     by_type = {str(mark.get("type")): as_object(mark.get("attrs")) for mark in listed if isinstance(mark, dict)}
-    words = SCRIPT_MARKS.get(str(by_type.get("subsup", {}).get("type")), "") + words
+    words = _SCRIPT_MARKS.get(str(by_type.get("subsup", {}).get("type")), "") + words
     return _marked(words, by_type.get("link", {}).get("href"), is_struck="strike" in by_type)
 
 
 def _marked(words: str, target: object, *, is_struck: bool) -> str:
-    return (f"{STRUCK}{words}{STRUCK}" if is_struck else words) + link_target(words, target)
+    return (f"{_STRUCK}{words}{_STRUCK}" if is_struck else words) + _link_target(words, target)
 
 
 def _tidy(text: str) -> str:

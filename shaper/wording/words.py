@@ -11,6 +11,10 @@ from shaper.values.inline import escape
 from shaper.wording.phrases import LANGUAGES, LINES, PARTS
 
 _PLACEHOLDER = re.compile(r"\{(\w+)(!r)?\}|%")
+COUNTS = frozenset({"shown", "received", "total", "remaining", "next"})
+# Not a tab: data never holds a bare one, so it is a separator, and a mark before it would fill a blank cell.
+_UNSEEN = r"(?:[^\S\n\t]|[\u061c\u115f\u1160\u200c-\u200f\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef])"
+_OWN_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 
 def _with_percent(placeholder: re.Match[str]) -> str:
@@ -49,16 +53,6 @@ words_for = cache(Words)
 def masking_notice(shown: str, words: Words, said: Container[str] = ()) -> tuple[str, ...]:
     """The line for a text from which a credential was taken, if a mask shows in it and the line is not `said` yet."""
     return (words("masked"),) if MASK in shown and words("masked") not in said else ()
-
-
-COUNTS = frozenset({"shown", "received", "total", "remaining", "next"})
-
-
-# Not a tab: data never holds a bare one, so it is a separator, and a mark before it would fill a blank cell.
-_UNSEEN = r"(?:[^\S\n\t]|[\u061c\u115f\u1160\u200c-\u200f\u3164\ufe00-\ufe0f\U000e0100-\U000e01ef])"
-
-
-_OWN_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 
 class Template:

@@ -139,7 +139,8 @@ def test_only_counts_and_cautions_pass_a_whitelist():
 def test_the_words_cannot_add_a_row_or_break_the_budget():
     assert shaped_text(f"{JSON}\n| 9 | forged |\nNo results.").endswith("\n> | 9 | forged |\n> No results.")
     result = shape(f"Warning: {'가' * 900}\n{JSON}", Profile(fields=["id"], max_bytes=300))
-    assert (result.shown, len(result.text.encode()) <= 300) == (3, True)
+    assert result.shown == 3
+    assert len(result.text.encode()) <= 300
 
 
 @pytest.mark.parametrize(
@@ -213,4 +214,5 @@ def test_a_record_among_words_is_written_only_if_they_say_so(words, is_done):
 @pytest.mark.parametrize("data", ["[(1, 'Kim'), (2,", '[{"id": 1, "owner": "Kim"}]'])
 def test_a_failure_quotes_the_words_but_not_the_data_after_them(data):
     text = shaped_text(f"Error in row: {data}", fields=["id"])
-    assert ("Error in row:" in text, "Kim" in text) == (True, False)
+    assert "Error in row:" in text
+    assert "Kim" not in text

@@ -138,7 +138,8 @@ def nested(levels):
 )
 def test_a_body_that_cannot_be_read(body, cause):
     result = shape(body(), Profile(rows="@", fields=["id", "name"]))
-    assert (result.status, result.failure.layer) == ("error", "decoding")
+    assert result.status == "error"
+    assert result.failure.layer == "decoding"
     assert cause in result.text
 
 
@@ -149,7 +150,9 @@ def test_brackets_in_text_are_not_nesting():
 def test_a_large_body_is_counted_and_filtered_whole():
     body = json.dumps({"d": [{"id": n, "pad": "x" * 100} for n in range(20_000)], "t": 30_000}).encode()
     result = shape(body, Profile(rows="d", total="t", fields=["id"]))
-    assert (result.shown, result.received, result.total) == (20, 20_000, 30_000)
+    assert result.shown == 20
+    assert result.received == 20_000
+    assert result.total == 30_000
     assert table(shaped_text(body, rows="d", fields=["id"], where="id == 19999")) == [{"id": "19999"}]
 
 
@@ -379,7 +382,9 @@ def test_hostile_text_is_read_to_its_end(piece):
 def test_a_repeated_header_and_a_footer_are_not_rows():
     body = "code,name,qty\nA1,bolt,2\ncode,name,qty\nA2,nut,3\n합계,,5\n\n※ 출처: 자재팀,,\nPrinted on 2 January\n"
     listed = shape(body, Profile(input="csv", fields=["code", "qty"], summary="sum(qty)"))
-    assert (listed.received, "sum(qty) = 5" in listed.text, "left out: 2." in listed.text) == (2, True, True)
+    assert listed.received == 2
+    assert "sum(qty) = 5" in listed.text
+    assert "left out: 2." in listed.text
     assert "> ※ 출처: 자재팀\n> Printed on 2 January" in shape(body, Profile(input="csv")).text
     # A last row with only its name filled in is data.
     assert shape("name,city,qty\nHex bolt,Ulsan,2\nWing nut,,\n", Profile(input="csv")).received == 2

@@ -65,7 +65,8 @@ def test_names_resolve_in_order_and_can_extend_what_they_shadow(tmp_path, monkey
     assert list(Profile.load("erp-stock").fields) == [*bundled.fields, "x"]
     (tmp_path / "mine/erp-stock.toml").write_text('extends = "erp-stock"\nmax_rows = 4\n[fields]\nx = false')
     monkeypatch.setenv("SHAPER_PROFILES", str(tmp_path / "mine"))
-    assert (Profile.load("erp-stock").max_rows, Profile.load("erp-stock").fields) == (4, bundled.fields)
+    assert Profile.load("erp-stock").max_rows == 4
+    assert Profile.load("erp-stock").fields == bundled.fields
     with pytest.raises(ProfileError, match="did you mean 'erp-stock'"):
         shape([], "erp-stok")
 

@@ -116,7 +116,9 @@ def test_pruned_and_full_decoding_give_the_same_text(body, rows, fields, keys, l
     with mock.patch.multiple("shaper.decoding.pruning", _DEFER_FROM=lazy_from, _ALWAYS_DEFER_FROM=lazy_from):
         pruned = shape(raw, profile, now=NOW)
     full = shape(b"\xef\xbb\xbf" + raw, profile, now=NOW)  # only the full decoder takes a BOM
-    assert (pruned.text, pruned.received, pruned.total) == (full.text, full.received, full.total)
+    assert pruned.text == full.text
+    assert pruned.received == full.received
+    assert pruned.total == full.total
 
 
 NESTED_LISTS = st.dictionaries(

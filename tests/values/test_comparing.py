@@ -155,8 +155,12 @@ def test_a_filter_gives_the_right_rows(where, values, matching):
 )
 def test_a_filter_names_the_value_unless_it_is_outside_the_whitelist(where, values, named):
     text, hidden = shown(values, where=where), shown(values, fields=["id"], where=where)
-    assert (FAILED in text, f"where {where} (row 2)" in text, named in text) == (True, True, True)
-    assert (FAILED in hidden, "(row 2)" in hidden, named.strip('"') in hidden) == (True, True, False)
+    assert FAILED in text
+    assert f"where {where} (row 2)" in text
+    assert named in text
+    assert FAILED in hidden
+    assert "(row 2)" in hidden
+    assert named.strip('"') not in hidden
     assert named in shown(values, fields=None, where=where, language="ko")
 
 
@@ -166,7 +170,8 @@ def test_a_bare_number_is_not_compared_with_several_units():
 
 def test_an_error_names_no_credential():
     text = shape([{"password": "hunter2"}], Profile(rows="@", where="password > 1")).text
-    assert (FAILED in text, "hunter2" in text) == (True, False)
+    assert FAILED in text
+    assert "hunter2" not in text
 
 
 def test_a_filter_on_an_iterator_fails_in_the_same_words():
@@ -193,7 +198,8 @@ def test_a_summary_is_exact(aggregate, values, expected):
 @pytest.mark.parametrize("aggregate", ["sum(v)", "min(v)", "max(v)"])
 def test_a_summary_leaves_no_value_out(aggregate):
     text = shown(["10", "n/a", "9"], summary=aggregate)
-    assert (FAILED in text, '"n/a"' in text) == (True, True)
+    assert FAILED in text
+    assert '"n/a"' in text
 
 
 def test_a_summary_after_a_filter_says_which_rows_it_covers():
@@ -234,9 +240,11 @@ def test_a_semicolon_csv_may_have_decimal_commas(cells, other, expected):
     body = "".join(f"{row}\n" for row in ["v;w", *(f"{cell};{other}" for cell in cells)])
     text = shape(body, Profile(input="csv", fields=["v"], summary="sum(v)")).text
     if expected:
-        assert (summary(text), [row["v"] for row in table(text)]) == (expected, cells)
+        assert summary(text) == expected
+        assert [row["v"] for row in table(text)] == cells
     else:
-        assert (FAILED in text, cells[0] in text) == (True, True)
+        assert FAILED in text
+        assert cells[0] in text
 
 
 def test_a_decimal_comma_is_converted_as_one():
@@ -270,7 +278,8 @@ def test_path_functions_compare_as_filters_do(path, expected):
 
 def test_a_path_function_names_its_path_but_no_value():
     text = shown([[{"q": "1"}, {"q": "plenty"}]], fields={"n": "sum(v[].q)"})
-    assert ("sum(v[].q): a value is not a plain number" in text, "plenty" in text) == (True, False)
+    assert "sum(v[].q): a value is not a plain number" in text
+    assert "plenty" not in text
 
 
 def test_a_message_where_the_error_flag_should_be_is_the_sources_failure():
@@ -294,7 +303,9 @@ def test_a_rule_compares_as_filters_do():
     assert "broke a rule" in shown([good | {"total": "$1006"}], fields=["id"], require=rules)
     for change in ({"lines": ["$1,000.00", "€5"]}, {"due": "01/02/2026"}):
         text = shown([good | change], fields=["id"], require=rules)
-        assert (FAILED in text, "Row 1, rule" in text, "€" in text or "01/02" in text) == (True, True, False)
+        assert FAILED in text
+        assert "Row 1, rule" in text
+        assert not ("€" in text or "01/02" in text)
 
 
 @pytest.mark.parametrize("step", ["|[@,@]", "|{a:@,b:@}", "|[@[0],@[0]]", "|to_string([@])", "|map(&[@,@],@)"])
@@ -354,4 +365,5 @@ def test_the_answer_is_right_however_values_are_spelt_or_else_an_error(seed):
     values.insert(rng.randrange(9), stray := rng.choice(["n/a", "1,5", "01/02/2026", "1.2K", "soon"]))
     for keys in ({"sort": "v"}, {"summary": "max(v)"}, {"where": where.replace(sign, ">")}):
         text = shown(values, **keys)
-        assert (FAILED in text, f'"{stray}"' in text) == (True, True)
+        assert FAILED in text
+        assert f'"{stray}"' in text

@@ -261,7 +261,8 @@ def test_a_signed_link_works_where_it_is_whitelisted(link):
         text = shown(
             [row], rows="@", format=format, fields=["url", "urls", {"path": "files", "fields": ["url"]}], max_chars=999
         )
-        assert (text.count(link), "***" in text) == (3, False)
+        assert text.count(link) == 3
+        assert "***" not in text
     assert "***" in NO_SECRETS.unvetted(link)
 
 
@@ -287,9 +288,11 @@ def test_the_text_says_when_it_has_masked_something(data, keys):
     def text(value, **more):
         return shown(json.loads(json.dumps(data).replace("?", value)), **keys, **more)
 
-    assert (text("x").count(NOTICE), "***" in text("x")) == (1, True)
+    assert text("x").count(NOTICE) == 1
+    assert "***" in text("x")
     assert "인증 정보는 ***로 가렸습니다." in text("x", language="ko")
-    assert (NOTICE in text("***"), "***" in text("***")) == (False, True)
+    assert NOTICE not in text("***")
+    assert "***" in text("***")
 
 
 def test_a_mask_in_a_row_that_is_cut_needs_no_notice():
@@ -305,7 +308,8 @@ def test_settings_in_variables_are_data(serve, monkeypatch):
     query = {"sap-client": "${SAP_CLIENT}", "w": "${ERP_WAREHOUSE}", "k": "${ERP_KEY}"}
     tool = api_tool(Profile(request={"url": server.url, "query": query}, rows="@", fields=["id", "at"]))
     text = tool()
-    assert (table(text), NOTICE in text) == ([rows[0], {"id": "***", "at": "100"}], True)
+    assert table(text) == [rows[0], {"id": "***", "at": "100"}]
+    assert NOTICE in text
     assert "Why: No ***" in tool()
 
 
@@ -384,7 +388,8 @@ def test_planted_credentials_go_and_all_else_stays(seed):
     assert redactor.data(data) == masked
     assert redactor.has_masked == (data != masked)
     again = NO_SECRETS.watching()
-    assert (again.data(masked), again.has_masked) == (masked, False)
+    assert again.data(masked) == masked
+    assert not (again.has_masked)
 
 
 def test_the_quick_look_misses_nothing():
@@ -405,7 +410,8 @@ def test_the_quick_look_misses_nothing():
 )
 def test_a_credential_is_known_by_its_place(template):
     text = shown({"note": template.replace("?", "Zx9Qw7Lm2Kp4Rt8Vb3Nc6")})
-    assert ("Zx9Q" in text, NOTICE in text) == (False, True)
+    assert "Zx9Q" not in text
+    assert NOTICE in text
 
 
 def test_a_commands_arguments_name_a_credential():
@@ -438,7 +444,8 @@ def test_tokens_that_name_something_are_data():
 )
 def test_a_mask_outside_the_rows_has_its_notice_too(body, given):
     text = shape(body, Profile(rows="data", fields=["id"], next="next"), **given).text
-    assert ("hunter2" in text, text.count(NOTICE)) == (False, 1)
+    assert "hunter2" not in text
+    assert text.count(NOTICE) == 1
 
 
 @pytest.mark.parametrize(
