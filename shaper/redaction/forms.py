@@ -7,7 +7,9 @@ key that names a credential.
 """
 
 import html
+import json
 import re
+from base64 import b64encode, urlsafe_b64encode
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from urllib.parse import quote, quote_plus, unquote
@@ -132,14 +134,40 @@ def spellings(secrets: tuple[str, ...]) -> frozenset[str]:
         form
         for secret in filter(None, secrets)
         for text in (secret, unquote(secret))
-        for form in (text, quote(text, safe="", errors="replace"), quote_plus(text, errors="replace"), *_escaped(text))
+        for form in (text, *_escaped(text), *_encoded(text.encode(errors="replace")))
     )
 
 
-def _escaped(text: str) -> tuple[str, ...]:
-    """As it stands in a body that is shown unparsed: in JSON, which may escape a slash too, and in XML."""
-    in_json = dump_json(text)[1:-1]
-    return in_json, in_json.replace("/", "\\/"), html.escape(text).replace("&#x27;", "&apos;")
+def _escaped(text: str) -> Iterator[str]:
+    """As it stands in a URL, in XML or HTML, and in JSON or a repr, where each writer escapes other characters."""
+    in_url = quote(text, safe="", errors="replace"), quote(text, errors="replace"), quote_plus(text, errors="replace")
+    in_json = dump_json(text)[1:-1], json.dumps(text)[1:-1]
+    in_safe_json = tuple(re.sub("[<>&]", lambda sign: f"\\u{ord(sign[0]):04x}", each) for each in in_json)
+    for form in (*in_url, *in_json, *in_safe_json):
+        for cased in (str.lower, str.upper):
+            spelt = _with_hex_digits(form, cased)
+            yield from (spelt, spelt.replace("/", "\\/"))
+        yield form
+    yield from (repr(text)[1:-1], ascii(text)[1:-1], repr(text.encode(errors="replace"))[2:-1])
+    for apostrophe in ("'", "&apos;", "&#39;", "&#x27;"):
+        in_markup = html.escape(text).replace("&#x27;", apostrophe)
+        yield from (in_markup, in_markup.encode("ascii", "xmlcharrefreplace").decode())
+
+
+def _with_hex_digits(text: str, cased: Callable[[str], str]) -> str:
+    return re.sub(r"(?<=%)\w\w|(?<=\\u)\w{4}", lambda digits: cased(digits[0]), text)
+
+
+def _encoded(secret: bytes) -> Iterator[str]:
+    """In hexadecimal and in base64. Inside a longer value, as in "user:password", it may start at any of 3 places."""
+    if len(secret) < _LEAST_UNMISTAKABLE:
+        return
+    yield from (secret.hex(), secret.hex().upper())
+    for encode in (b64encode, urlsafe_b64encode):
+        yield encode(secret).decode()
+        for before in range(3):
+            # Only the characters whose six bits all come from the secret.
+            yield encode(bytes(before) + secret).decode()[(before * 8 + 5) // 6 : (before + len(secret)) * 8 // 6]
 
 
 _NAME_ENDS = r"""(?:["'=:>|]|value|type=)"""
