@@ -13,6 +13,8 @@ from examples.erp_server import Erp
 from tests.server import Server
 from tests.vocabulary import use_exact_counts
 
+pytest_plugins = ["tests.bugs.plugin"]
+
 use_exact_counts()
 settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)

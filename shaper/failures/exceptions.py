@@ -129,6 +129,15 @@ def said_by(error: BaseException) -> str:
 
 
 def log_exception(error: BaseException, source: str, redactor: Redactor = NO_SECRETS) -> None:
+    """Logs an exception of the user's code, or of what it calls."""
+    logger.error("%s failed:\n%s", source, _traceback(error, redactor))
+
+
+def log_bug(error: BaseException, source: str, redactor: Redactor = NO_SECRETS) -> None:
+    """Logs an exception that is shaper's own fault."""
+    logger.error("A bug in shaper, met by %s:\n%s", source, _traceback(error, redactor))
+
+
+def _traceback(error: BaseException, redactor: Redactor) -> str:
     # As text, not exc_info: a handler would print the exception's own message, credentials and all.
-    trace = "".join(traceback.format_exception(error))
-    logger.error("%s failed:\n%s", source, redactor.message(trace))
+    return redactor.message("".join(traceback.format_exception(error)))
