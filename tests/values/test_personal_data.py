@@ -47,10 +47,8 @@ def test_only_the_forms_asked_for_are_masked():
 
 
 def test_the_checksums_are_loaded_only_for_such_digits():
-    script = (
-        "import sys, shaper.redaction.personal as p; p.without_personal_data('No. 12')"
+    script = "import sys, shaper.redaction.personal as p; p.without_personal_data('No. 12')"
     script += "; print('stdnum' in sys.modules)"
-    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
 
 
