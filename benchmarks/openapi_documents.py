@@ -22,9 +22,10 @@ from openapi_core.testing import MockRequest
 from werkzeug.datastructures import MultiDict
 
 from shaper.api.tool import ApiTool
-from shaper.authoring.openapi.document import ImportRefused
-from shaper.authoring.openapi.run import Selection, import_document
-from shaper.authoring.openapi.source import read_document
+from shaper.authoring.importing import ImportRefused
+from shaper.authoring.importing.run import Selection, import_api
+from shaper.authoring.importing.source import Source
+from shaper.authoring.openapi.profiles import OpenApi
 from shaper.profile.folder import load_folder
 from shaper.profile.request import variables_in
 
@@ -139,12 +140,13 @@ def reads_in(document):
 
 
 def measure(file, sample, verbose):
-    document, counts, pick = read_document(str(file)), Counter(), random.Random(1)
+    api, counts, pick = OpenApi(Source(str(file))), Counter(), random.Random(1)
+    document = api.document
     with tempfile.TemporaryDirectory() as folder:
-        report = import_document(document, Path(folder), Selection(writes=True))
+        report = import_api(api, Path(folder), Selection(writes=True))
         loaded = {ApiTool(profile).name: profile for profile in load_folder(Path(folder))}
     profiles = {title: loaded[name] for title, tool in report.tools.items() if (name := tool.entry["name"]) in loaded}
-    reads = [title for title, each in profiles.items() if not each.writes]
+    reads = [title for title, each in profiles.items() if title.startswith(("GET ", "HEAD "))]
     counts.update(reads=reads_in(document), loaded=len(reads))
     problems = [f"skipped {title}: {reason}" for title, reason in report.skipped.items()]
     if not document.is_swagger and sample:

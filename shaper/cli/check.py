@@ -2,7 +2,7 @@ from collections import Counter
 from pathlib import Path
 from textwrap import indent
 
-from shaper.authoring.check.profiles import check_folder, check_profile
+from shaper.authoring.check.profiles import NO_SAMPLE, check_folder, check_profile
 from shaper.authoring.samples import response_files
 from shaper.cli import UsageError
 from shaper.cli.options import Flag
@@ -35,10 +35,12 @@ def run(profile: str = "profiles", /, *samples: Path, update: Flag = False) -> i
         found = {file: check_profile(Profile.load(file), file, responses, update=update)}
 
     for file, findings in found.items():
-        for finding in findings:
+        for finding in filter(NO_SAMPLE.__ne__, findings):
             first, _, rest = f"{file}: {finding}".partition("\n")
             print(first, *([indent(rest, "    ")] if rest else []), sep="\n")
     levels = Counter(finding.level for findings in found.values() for finding in findings)
     failed = sum(any(finding.level != "note" for finding in findings) for findings in found.values())
+    if untested := sum(NO_SAMPLE in findings for findings in found.values()):
+        print(f"Imported profiles with no sample: {untested}. `shaper call --save-sample` saves one.")
     print(f"{len(found) - failed} passed, {failed} failed")
     return 2 if levels["invalid"] else int(failed > 0)

@@ -1,12 +1,11 @@
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from shaper.authoring.openapi.document import ImportRefused
-from shaper.authoring.openapi.run import ImportReport, Selection, import_document
-from shaper.authoring.openapi.source import read_document
+from shaper.authoring.importing.run import ImportReport, Selection, import_api
+from shaper.authoring.importing.source import Source
+from shaper.authoring.openapi.profiles import OpenApi
 from shaper.authoring.toml_text import one_line
-from shaper.cli import UsageError
 from shaper.cli.options import Flag, Repeated
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.exact_json import kept_for_good
@@ -22,8 +21,12 @@ def run(
     tag: Repeated = (),
     only: Repeated = (),
     writes: Flag = False,
+    read: Repeated = (),
+    check: Flag = False,
 ) -> int:
     """Write a profile for each operation of an OpenAPI or Swagger document: exit status 1 if there is none.
+
+    Run it again to follow the document. What you edited or deleted stays so.
 
     Parameters
     ----------
@@ -35,15 +38,20 @@ def run(
         Only the operations with this tag. May be repeated.
     only
         Only those whose tool name, operationId or path matches this glob. May be repeated.
+        One that picks out a deleted profile brings it back.
     writes
         Also those that change data. Each call is previewed before it is sent.
+    read
+        The operations that match this glob change nothing, whatever their method. May be repeated.
+    check
+        Write nothing: exit status 1 if the folder is behind the document.
     """
-    selection = Selection(tag, only, writes)
-    try:
-        with kept_for_good():
-            report = import_document(read_document(spec), out, selection)
-    except ImportRefused as refusal:
-        raise UsageError(str(refusal)) from None
+    with kept_for_good():
+        report = import_api(OpenApi(Source(spec)), out, Selection(tag, only, writes, read), check=check)
+    if check:
+        is_behind = report.is_behind or report.is_first
+        print(f"{out} is {'behind' if is_behind else 'up to date with'} the document.", *_changes(report), sep="\n")
+        return int(is_behind)
     print(*_summary(report, out), sep="\n")
     return 0 if report.tools else 1
 
@@ -56,11 +64,16 @@ def _summary(report: ImportReport, out: Path) -> Iterator[str]:
     else:
         yield "No operation was imported."
     if report.writes_left:
-        yield f"Skipped, since they change data: {report.writes_left}. --writes imports them."
-    yield from _section("Skipped", [f"{title}: {reason}" for title, reason in report.skipped.items()])
-    yield from _section("Imported in part", [f"{name}: {gap}" for name, gaps in report.gaps.items() for gap in gaps])
-    yield from _section("Edited, and so left as they are (delete one to import it again)", report.kept)
-    yield from _section("No longer in the document", report.stale)
+        yield (
+            f"Skipped, since they may change data: {report.writes_left}. "
+            "--writes imports them, and --read NAME one that only reads."
+        )
+    yield from _section("Skipped", report.skipped)
+    yield from _section("Imported in part", report.gaps)
+    yield from _section("Taken for searches, and not previewed (set writes = true if wrong)", report.taken_as_reads)
+    yield from () if report.is_first else _changes(report)
+    yield from _section("Edited, and so left as they are", [f"{name}.toml" for name in report.edited])
+    yield from _section("Deleted, and so left out (--only NAME brings one back)", report.deleted)
     if not tools:
         return
     yield from _section("Requests go to", list(dict.fromkeys(address for each in tools for address in each.addresses)))
@@ -72,5 +85,19 @@ def _summary(report: ImportReport, out: Path) -> Iterator[str]:
     yield f"Next: shaper serve {shlex.quote(str(out))}"
 
 
-def _section(heading: str, lines: list[str]) -> list[str]:
-    return [f"{heading}:", *(f"  {one_line(line)}" for line in lines)] if lines else []
+def _changes(report: ImportReport) -> Iterator[str]:
+    yield from _section("Added", report.added)
+    yield from _section("New in the document, and not selected", report.unselected)
+    yield from _section("Changed", report.changed)
+    yield from _section("Changed in the document, for you to edit (or delete the file and use --only)", report.missed)
+    removed = {f"{name}.toml": title for name, title in report.removed.items()}
+    yield from _section("Removed from the document, for you to delete", removed)
+
+
+def _section(heading: str, items: Sequence[str] | Mapping[str, str | Sequence[str]]) -> list[str]:
+    """A line for each item, or for each text under a name."""
+    if isinstance(items, Mapping):
+        items = [
+            f"{name}: {text}" for name, said in items.items() for text in ([said] if isinstance(said, str) else said)
+        ]
+    return [f"{heading}:", *(f"  {one_line(line)}" for line in items)] if items else []

@@ -9,7 +9,8 @@ from pathlib import Path
 from shaper.api.parameters import ToolArguments
 from shaper.authoring.check import Finding
 from shaper.authoring.check.paths import check_paths, check_whitelist
-from shaper.authoring.check.routing import check_routing
+from shaper.authoring.check.routing import TOO_THIN, check_routing
+from shaper.authoring.importing.folder import ImportFolder
 from shaper.authoring.samples import Sample, SampleData, read_sample_data, samples_of
 from shaper.errors import CallStopped, ProfileError, nearest
 from shaper.pipeline.result import Result
@@ -18,6 +19,8 @@ from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, plan_for
 from shaper.profile.request import arguments_in
 from shaper.wording.words import COUNTS, Template
+
+NO_SAMPLE = Finding("", "no sample", "note")
 
 # The time in every expected text's label.
 _NOW = datetime(2027, 1, 2, 9, 30, tzinfo=UTC)
@@ -29,6 +32,7 @@ def check_folder(folder: Path, *, update: bool = False) -> dict[Path, list[Findi
     """Each profile against its own samples, then all of them as one routing table."""
     findings: dict[Path, list[Finding]] = {}
     loaded: dict[Path, Profile] = {}
+    imported = ImportFolder(folder)
     for each in read_folder(folder):
         file, profile = each.file, each.profile
         if each.is_base:
@@ -36,21 +40,33 @@ def check_folder(folder: Path, *, update: bool = False) -> dict[Path, list[Findi
         if isinstance(profile, ProfileError):
             findings[file] = [Finding("", str(profile).removeprefix(f"{file}: "), "invalid")]
         elif profile.request or not each.is_extended or samples_of(file):  # else only its heirs can be checked
-            loaded[file], findings[file] = profile, check_profile(profile, file, update=update)
+            loaded[file], findings[file] = profile, _check(profile, file, (), imported, update)
     # A guard that names a profile which does not load would be blamed for it.
     if len(loaded) == len(findings):
         files = {id(profile): file for file, profile in loaded.items()}
         for profile, finding in check_routing(list(loaded.values())):
-            findings[files[id(profile)]].append(finding)
+            file = files[id(profile)]
+            # An imported description is the document's. Its user may improve it, but has done nothing wrong.
+            is_advice = finding.message == TOO_THIN and file.name in imported.record.files
+            findings[file].append(finding._replace(level="note") if is_advice else finding)
     return findings
 
 
 def check_profile(profile: Profile, file: Path, samples: Sequence[Path] = (), *, update: bool = False) -> list[Finding]:
     """Against `samples`, or else the profile's own. `update` saves no text while anything else is wrong."""
+    return _check(profile, file, samples, ImportFolder(file.parent), update)
+
+
+def _check(
+    profile: Profile, file: Path, samples: Sequence[Path], imported: ImportFolder, update: bool
+) -> list[Finding]:
     plan = plan_for(profile)
     read = [Sample.read(path) for path in samples or samples_of(file)]
     findings = [*_check_placeholders(profile), *_check_params(profile)]
     if not read:
+        # An import has a sample only where the document has an example. A whitelist of the user's own needs one.
+        if file.name in imported.record.files and not (profile.fields and imported.is_edited(file.name)):
+            return [*findings, NO_SAMPLE]
         return [*findings, Finding("", f"no sample; save a response as {file.parent / 'samples' / file.stem}.json")]
 
     successes = _contents([sample for sample in read if not _is_error_case(sample)], plan)

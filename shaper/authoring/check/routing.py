@@ -11,6 +11,8 @@ from shaper.profile.folder import tool_name
 from shaper.profile.model import Profile
 from shaper.values.names import names
 
+TOO_THIN = "too thin to route by; say what the tool does, to what, and what it returns"
+
 _LEAST_TERMS = 4
 _LEAST_SYLLABLES = 6  # of Korean, where two make a word and one compound says what English says in several
 _OVERLAP = 0.6
@@ -43,10 +45,13 @@ def check_routing(profiles: Sequence[Profile]) -> Iterator[tuple[Profile, Findin
         name: {_as_tool(other): _terms(case) for other, case in profile.tool.not_for.items()}
         for name, profile in tools.items()
     }
+    described: dict[str, str] = {}
     for name, profile in tools.items():
         if _is_thin(profile):
-            message = "too thin to route by; say what the tool does, to what, and what it returns"
-            yield profile, Finding("tool.description", message)
+            yield profile, Finding("tool.description", TOO_THIN)
+        said = " ".join(profile.tool.description.casefold().split())
+        if not (profile.tool.use_when or profile.tool.not_for) and said and described.setdefault(said, name) != name:
+            yield profile, Finding("tool.description", f"is the same as that of {described[said]}; tell them apart")
         for other in profile.tool.not_for:
             if _as_tool(other) not in tools:
                 hint = suggest(other, sorted(tools.keys() - {name}))

@@ -3,23 +3,30 @@
 Real documents break their own specification, so each part is read through a function that gives the expected type.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
-from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import unquote
 
+from shaper.authoring.importing import ImportRefused, Operation, Unsupported
+from shaper.authoring.importing.source import Source
+from shaper.errors import CallStopped, Phrase
+from shaper.values.exact_json import parse_json
 from shaper.values.names import words_to_write
-from shaper.values.plain import as_object, distinct
+from shaper.values.plain import as_object
 from shaper.wording.call import READER
+from shaper.wording.words import words_for
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
-READS = ("get", "head")
-WRITES = ("post", "put", "patch", "delete")
-_METHODS = (*READS, *WRITES, "options", "trace", "query")
+# The methods that HTTP defines as safe. TRACE is left out: its reply would be the request, with its credentials.
+READS = ("get", "head", "options", "query")
+_METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace", "query")
+_VERSION_KEY = re.compile(rb"""(?:openapi|swagger)["']?\s*:""")
 # Model providers take 64 characters, and a name that repeats another gains a number.
 _NAME_CHARS = 60
 # The reader's name, and those that Windows allows no file to have.
@@ -27,14 +34,6 @@ _TAKEN = re.compile(rf"{READER}.*|con|prn|aux|nul|com\d|lpt\d|\d.*")
 _BINARY = re.compile(r"(?:image|audio|video|font)/|application/.*(?:pdf|zip|tar|protobuf|officedocument|\.ms-)")
 
 Node = dict[str, Any]
-
-
-class ImportRefused(Exception):
-    """Nothing can be imported. The message says why."""
-
-
-class Unsupported(Exception):
-    """A part of the document that a profile cannot express. The message says why."""
 
 
 def listed(value: object) -> list[Any]:
@@ -45,24 +44,22 @@ def text(value: object) -> str:
     return str(value) if type(value) in (str, int, Decimal) else ""
 
 
-def is_api_document(data: object) -> bool:
-    root = as_object(data)
-    states_version = text(root.get("openapi") or root.get("swagger"))[:1].isdigit()
-    return states_version and any(isinstance(root.get(key), dict) for key in ("info", "paths"))
+class OpenApiDocument:
+    """Plain data, in which a `$ref` is looked up only when it is needed. Raises ImportRefused."""
 
-
-@dataclass(frozen=True)
-class ApiDocument:
-    root: Node
-    url: str | None = None  # where it was fetched from, which a relative server's address starts from
-
-    @property
-    def is_swagger(self) -> bool:
-        return "openapi" not in self.root
-
-    @property
-    def title(self) -> str:
-        return text(as_object(self.root.get("info")).get("title"))
+    def __init__(self, source: Source) -> None:
+        root = _parse(source.body)
+        if not _is_api_document(root):
+            raise ImportRefused("not an OpenAPI or Swagger document: it has no openapi or swagger version at its top")
+        version = text(root.get("openapi") or root.get("swagger"))
+        if not version.startswith("3" if "openapi" in root else "2"):
+            raise ImportRefused(f"version {version[:20]!r} is not supported; convert it to OpenAPI 3 or Swagger 2.0")
+        self.root: Node = root
+        self.url = source.url  # which a relative server's address starts from
+        self.is_swagger = "openapi" not in root
+        self.title = text(as_object(root.get("info")).get("title"))
+        self._source = source
+        self._files: dict[str, Any] = {source.name: root}  # each file's data, or the Unsupported that reading it raised
 
     def resolve(self, value: object) -> Node:
         """The object that `value` is or refers to. Keys beside a `$ref` are laid over those of its target."""
@@ -75,59 +72,94 @@ class ApiDocument:
         return node
 
     def target(self, reference: str) -> Node:
-        if not reference.startswith("#"):
-            raise Unsupported(f"its $ref to {reference.partition('#')[0]} is outside the document")
-        found: Any = self.root
-        for step in unquote(reference).split("/")[1:]:
-            holder = (
-                {str(index): item for index, item in enumerate(found)} if isinstance(found, list) else as_object(found)
-            )
+        file, _, pointer = reference.partition("#")
+        found = self._file(file) if file else self.root
+        for step in unquote(pointer).split("/")[1:]:
+            holder = {str(index): item for index, item in enumerate(listed(found))} or as_object(found)
             found = holder.get(step.replace("~1", "/").replace("~0", "~"))
         if found is None or found is self.root:
             raise Unsupported(f"its $ref {reference} leads nowhere")
         return as_object(found)
 
+    def _file(self, reference: str) -> Any:
+        if (name := self._source.locate(reference)) is None:
+            raise Unsupported(f"its $ref to {reference} is outside the document's folder")
+        if name not in self._files:
+            try:
+                self._files[name] = self._rebased(_parse(self._source.read(name)), name)
+            except (Unsupported, ImportRefused) as reason:
+                self._files[name] = Unsupported(f"its $ref to {name} cannot be read: {reason}")
+        if isinstance(found := self._files[name], Unsupported):
+            raise found.with_traceback(None)
+        return found
+
+    def _rebased(self, value: Any, file: str) -> Any:
+        """A file's data, with each reference as the document itself would write it."""
+        if isinstance(value, list):
+            return [self._rebased(item, file) for item in value]
+        if not isinstance(value, dict):
+            return value
+        node = {key: self._rebased(item, file) for key, item in value.items()}
+        if isinstance(reference := node.get("$ref"), str):
+            node["$ref"] = _rebased_reference(reference, file)
+        if "propertyName" in node and isinstance(mapping := node.get("mapping"), dict):  # a discriminator
+            node["mapping"] = {
+                key: _rebased_reference(each, file) if is_reference(each) else each for key, each in mapping.items()
+            }
+        return node
+
+
+def is_reference(value: object) -> bool:
+    """Whether a value in a discriminator's mapping is a reference, and not the name of a schema."""
+    return isinstance(value, str) and re.search(r"[#/]|\.(?:json|ya?ml)$", value) is not None
+
+
+def _rebased_reference(reference: str, file: str) -> str:
+    if re.match(r"/|[A-Za-z][\w+.-]*:", reference):
+        return reference
+    return file + reference if reference.startswith("#") else file[: file.rfind("/") + 1] + reference
+
 
 @dataclass(frozen=True)
-class Operation:
-    name: str
+class PathOperation(Operation):
     method: str
     path: str
     keys: Node  # its own, with the parameters and servers of its path
 
-    @property
-    def title(self) -> str:
-        return f"{self.method.upper()} {self.path}"
 
-    @property
-    def tags(self) -> list[str]:
-        return [text(tag) for tag in listed(self.keys.get("tags"))]
-
-    def matches(self, glob: str) -> bool:
-        spellings = (self.name, text(self.keys.get("operationId")), self.path, self.title)
-        return any(fnmatchcase(spelling.casefold(), glob.casefold()) for spelling in spellings)
-
-
-def list_operations(document: ApiDocument) -> tuple[list[Operation], dict[str, str]]:
+def list_operations(document: OpenApiDocument) -> tuple[list[PathOperation], dict[str, str]]:
     """Every operation, and the paths that cannot be read, with the reason."""
-    found: list[Operation] = []
+    found: list[PathOperation] = []
     unread = {}
-    for path, item in as_object(document.root.get("paths")).items():
+    try:
+        paths = document.resolve(document.root.get("paths"))
+    except Unsupported as reason:
+        raise ImportRefused(f"paths: {reason}") from None
+    for path, item in paths.items():
         try:
-            found += () if path.startswith("x-") else _operations_at(path, document.resolve(item))
+            found += () if path.startswith("x-") else _operations_at(path, document.resolve(item), document)
         except Unsupported as reason:
             unread[path] = str(reason)
-    # All are named at once, so that a name does not depend on which of them are imported.
-    names = distinct(operation.name for operation in found)
-    return [replace(operation, name=name) for operation, name in zip(found, names, strict=True)], unread
+    return found, unread
 
 
-def _operations_at(path: str, item: Node) -> Iterator[Operation]:
-    for method in _METHODS:
-        if isinstance(own := item.get(method), dict):
+def _operations_at(path: str, item: Node, document: OpenApiDocument) -> Iterator[PathOperation]:
+    others = {method.lower(): own for method, own in as_object(item.get("additionalOperations")).items()}
+    for method, stated in ({method: item[method] for method in _METHODS if method in item} | others).items():
+        if isinstance(stated, dict):
+            own = document.resolve(stated)
             parameters = listed(item.get("parameters")) + listed(own.get("parameters"))
-            keys = own | {"parameters": parameters, "servers": own.get("servers") or item.get("servers")}
-            yield Operation(_name(text(own.get("operationId")), method, path), method, path, keys)
+            operation_id = text(own.get("operationId"))
+            yield PathOperation(
+                name=_name(operation_id, method, path),
+                title=f"{method.upper()} {path}",
+                writes=method not in READS,
+                tags=tuple(map(text, listed(own.get("tags")))),
+                aliases=(operation_id, path),
+                method=method,
+                path=path,
+                keys=own | {"parameters": parameters, "servers": own.get("servers") or item.get("servers")},
+            )
 
 
 def _name(operation_id: str, method: str, path: str) -> str:
@@ -145,6 +177,48 @@ def _name(operation_id: str, method: str, path: str) -> str:
 
 def _snake_case(name: str) -> str:
     return "_".join(words_to_write(name.encode("ascii", "replace").decode()))
+
+
+def holds_api_document(body: bytes) -> bool:
+    with suppress(ImportRefused):
+        # Without its zero bytes, ASCII in UTF-16 reads as it does in UTF-8.
+        return bool(_VERSION_KEY.search(body.replace(b"\0", b""))) and _is_api_document(_parse(body))
+    return False
+
+
+def _parse(body: bytes) -> Any:
+    try:
+        content = body.decode(json.detect_encoding(body)).lstrip("\ufeff")
+    except UnicodeDecodeError:
+        raise ImportRefused("not UTF-8 text; save it as UTF-8") from None
+    if content.lstrip().startswith("<"):
+        raise ImportRefused("this is a web page or XML; give the JSON or YAML document itself, such as /openapi.json")
+    if not content.lstrip().startswith(("{", "[")):
+        return _parse_yaml(content)
+    try:
+        return parse_json(content)
+    except (ValueError, ArithmeticError) as error:
+        raise ImportRefused(f"not valid JSON: {error}") from None
+    except RecursionError:
+        raise ImportRefused("the document is nested too deeply") from None
+
+
+def _parse_yaml(content: str) -> Any:
+    from shaper.decoding.yaml import parse_yaml
+
+    try:
+        documents = [document for document in parse_yaml(content) if document is not None]
+    except CallStopped as error:
+        raise ImportRefused(words_for("en").say(Phrase(error.phrase, **error.values))) from None
+    if len(documents) > 1:
+        raise ImportRefused("the file has several YAML documents; give the API's alone")
+    return next(iter(documents), None)
+
+
+def _is_api_document(data: object) -> bool:
+    root = as_object(data)
+    states_version = text(root.get("openapi") or root.get("swagger"))[:1].isdigit()
+    return states_version and any(isinstance(root.get(key), dict) for key in ("info", "paths"))
 
 
 def media_essence(media_type: str) -> str:

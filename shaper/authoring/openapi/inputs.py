@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from shaper.authoring.importing import Unsupported
 from shaper.authoring.openapi.document import (
     FORM,
     JSON,
     READS,
-    ApiDocument,
     Node,
-    Operation,
-    Unsupported,
+    OpenApiDocument,
+    PathOperation,
     json_among,
     listed,
     media_essence,
@@ -49,7 +49,7 @@ class Inputs:
     body: Schema = field(default_factory=Schema)
 
 
-def inputs_of(operation: Operation, document: ApiDocument, schemas: SchemaResolver) -> Inputs:
+def inputs_of(operation: PathOperation, document: OpenApiDocument, schemas: SchemaResolver) -> Inputs:
     """Raises Unsupported where a request that is needed cannot be made."""
     parameters = parameters_of(operation, document)
     inputs: list[Input] = []
@@ -71,7 +71,7 @@ def inputs_of(operation: Operation, document: ApiDocument, schemas: SchemaResolv
     return Inputs(inputs + fields, body_type, left_out | unsent, schema)
 
 
-def parameters_of(operation: Operation, document: ApiDocument) -> list[Node]:
+def parameters_of(operation: PathOperation, document: OpenApiDocument) -> list[Node]:
     """An operation's own parameter replaces that of its path."""
     parameters = map(document.resolve, operation.keys["parameters"])
     return list({(text(each.get("in")), text(each.get("name"))): each for each in parameters}.values())
@@ -81,7 +81,7 @@ def _is_required(parameter: Node) -> bool:
     return parameter.get("required") is True or parameter.get("in") == "path"
 
 
-def _parameter_inputs(parameter: Node, document: ApiDocument, schemas: SchemaResolver) -> Iterator[Input]:
+def _parameter_inputs(parameter: Node, document: OpenApiDocument, schemas: SchemaResolver) -> Iterator[Input]:
     name, place = text(parameter.get("name")), text(parameter.get("in"))
     if place in ("body", "formData") or (place == "header" and name.lower() in _OWN_HEADERS):
         return
@@ -121,7 +121,7 @@ def _swagger_schema(parameter: Node) -> Node:
     return {key: value for key, value in parameter.items() if key != "required"}
 
 
-def _swagger_body(operation: Operation, document: ApiDocument, parameters: list[Node]) -> Node | None:
+def _swagger_body(operation: PathOperation, document: OpenApiDocument, parameters: list[Node]) -> Node | None:
     """The parameters that are in the body, as OpenAPI 3 would write them."""
     consumed = [text(each) for each in listed(operation.keys.get("consumes", document.root.get("consumes")))]
     if body := next((each for each in parameters if each.get("in") == "body"), None):

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from shaper.authoring.openapi.document import READS, ApiDocument, Node, Operation
+from shaper.authoring.importing import BASE, DraftProfile, Unsupported
+from shaper.authoring.importing.descriptions import as_sentences, describe_operation, language_of, told_apart
+from shaper.authoring.importing.source import Source
+from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, list_operations, text
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
 from shaper.authoring.openapi.paging import PagingKeys, find_paging, paging_inputs
-from shaper.authoring.openapi.prose import as_sentences, describe_operation
 from shaper.authoring.openapi.request import ParamWriter, request_keys
 from shaper.authoring.openapi.responses import (
     Envelope,
@@ -24,10 +26,26 @@ from shaper.authoring.toml_text import comment, toml_lines
 from shaper.authoring.whitelist import DraftFields, fields_lines
 from shaper.profile.request import Paging, added_arguments, literal
 from shaper.values.plain import as_object
-from shaper.wording.words import Words
+from shaper.wording.words import words_for
 
-BASE = "_base"
 _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. error.when names it, and is never true."
+
+
+class OpenApi:
+    """An OpenAPI or Swagger document, as an import needs it. Raises ImportRefused."""
+
+    def __init__(self, source: Source) -> None:
+        self.document = OpenApiDocument(source)
+        self.title = self.document.title
+        self.operations, self.unread = list_operations(self.document)
+        said = {
+            each.title: describe_operation(text(each.keys.get("summary")), text(each.keys.get("description")))
+            for each in self.operations
+        }
+        self.descriptions, self.language = told_apart(said), language_of(said.values())
+
+    def drafter(self, served: list[PathOperation], prefix: str) -> "ProfileDrafter":
+        return ProfileDrafter(self, BaseProfile(self.document, self.operations, served, prefix))
 
 
 @dataclass(frozen=True)
@@ -49,7 +67,7 @@ class BaseProfile:
     """
 
     def __init__(
-        self, document: ApiDocument, operations: list[Operation], chosen: list[Operation], prefix: str
+        self, document: OpenApiDocument, operations: list[PathOperation], chosen: list[PathOperation], prefix: str
     ) -> None:
         self._document, self._chosen, self._prefix = document, chosen, prefix
         self._security = Security(document, operations, prefix)
@@ -65,7 +83,7 @@ class BaseProfile:
         example = self.shared.url.replace(f"${{{self._prefix}_URL}}", "https://HOST")
         return found | {f"{self._prefix}_URL": f"where the API is, as https://HOST in {example}"}
 
-    def connection_for(self, operation: Operation) -> Connection:
+    def connection_for(self, operation: PathOperation) -> Connection:
         return self._connection(operation.keys, self._security.way_for(operation))
 
     def text(self, language: str) -> str:
@@ -94,36 +112,34 @@ class BaseProfile:
         return self._security.sign_in(way, url, self._chosen)
 
 
-@dataclass(frozen=True)
-class DraftProfile:
-    text: str
-    sample: str  # as JSON; empty where the fields are automatic
-    gaps: list[str]  # what the profile lacks of the operation, and why
-    variables: dict[str, str]  # what each that it may read holds
-
-
 class ProfileDrafter:
     """Drafts the profiles of one document."""
 
-    def __init__(self, document: ApiDocument, base: BaseProfile, words: Words) -> None:
-        self._document, self._base, self._words = document, base, words
-        self._schemas = SchemaResolver(document)
-        self._params = ParamWriter(self._schemas, words)
+    def __init__(self, api: OpenApi, base: BaseProfile) -> None:
+        self._api, self._document, self._base, self._words = api, api.document, base, words_for(api.language)
+        self._schemas = SchemaResolver(api.document)
+        self._params = ParamWriter(self._schemas, self._words)
         self._skeletons, self._whitelists = SkeletonBuilder(self._schemas), WhitelistDrafter(self._schemas)
 
-    def draft(self, operation: Operation) -> DraftProfile:
-        """Raises Unsupported."""
+    def base(self) -> str:
+        return self._base.text(self._api.language)
+
+    def draft(self, operation: PathOperation) -> DraftProfile:
+        if operation.method == "trace":
+            raise Unsupported("its reply would be the request, with its credentials")
         inputs = inputs_of(operation, self._document, self._schemas)
         response = response_of(operation, self._document, self._schemas)
         envelope, paged = self._pages(operation, inputs, response)
         whitelist = self._whitelists.draft(response, envelope)
-        writes = operation.method not in READS
+        writes = operation.writes
         proof = proof_of_write(response, self._schemas) if writes and not whitelist else None
-        said = [describe_operation(operation, self._words), self._params.exclusive_keys_note(inputs.body)]
+        deprecated = self._words("deprecated") if operation.keys.get("deprecated") is True else ""
+        said = [deprecated, self._api.descriptions[operation.title], self._params.exclusive_keys_note(inputs.body)]
         keys = {
             "extends": BASE,
             **_rows_keys(envelope, paged, whitelist),
-            "tool": {"description": as_sentences(said)} | ({"writes": True} if writes else {}),
+            "tool": {"description": as_sentences(said)}
+            | ({} if operation.method in ("get", "head") else {"writes": writes}),
             **self._request_keys(operation, inputs, response, paged),
             "paging": paged.keys,
             "error": proof and {"when": f"{proof} && `false`"},
@@ -136,7 +152,7 @@ class ProfileDrafter:
         return DraftProfile(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
 
     def _pages(
-        self, operation: Operation, inputs: Inputs, response: SuccessResponse
+        self, operation: PathOperation, inputs: Inputs, response: SuccessResponse
     ) -> tuple[Envelope | None, PagingKeys]:
         offered = paging_inputs(inputs.inputs)
         data = self._skeletons.of(response.schema) or response.example
@@ -146,10 +162,12 @@ class ProfileDrafter:
             return envelope, PagingKeys()
         return envelope, find_paging(offered, envelope, has_link_header=response.has_link_header)
 
-    def _request_keys(self, operation: Operation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys) -> Node:
+    def _request_keys(
+        self, operation: PathOperation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys
+    ) -> Node:
         connection = self._base.connection_for(operation)
         own = [each for each in inputs.inputs if each not in paged.filled and not connection.sign_in.sends(*each.key)]
-        taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.method not in READS)
+        taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.writes)
         found = request_keys(operation, own, inputs.body_type, taken, self._params, self._words)
         request = _merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
         request = _with_all_cookies(request, connection.keys["request"])

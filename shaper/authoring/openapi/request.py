@@ -12,9 +12,15 @@ from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
-from shaper.authoring.openapi.document import FORM, JSON, READS, Node, Operation, Unsupported, media_essence, text
+from shaper.authoring.importing import Unsupported
+from shaper.authoring.importing.descriptions import (
+    as_sentences,
+    describe_parameter,
+    describe_path_part,
+    first_sentences,
+)
+from shaper.authoring.openapi.document import FORM, JSON, Node, PathOperation, media_essence, text
 from shaper.authoring.openapi.inputs import Input
-from shaper.authoring.openapi.prose import as_sentences, describe_parameter, describe_path_part, first_sentences
 from shaper.authoring.openapi.schemas import SCALAR_TYPES, Schema, SchemaResolver
 from shaper.profile.request import literal
 from shaper.values.inline import scalar_text
@@ -157,7 +163,7 @@ class _RequestInput:
 
 
 def request_keys(
-    operation: Operation,
+    operation: PathOperation,
     inputs: list[Input],
     body_type: str | None,
     taken: Collection[str],
@@ -167,7 +173,7 @@ def request_keys(
     """`taken` are the names of the arguments that shaper adds to the tool."""
     path, _, fixed_query = operation.path.partition("#")[0].partition("?")
     request: Node = {} if operation.method == "get" else {"method": operation.method.upper()}
-    if operation.method not in READS and (header := next(filter(_is_idempotency_key, inputs), None)):
+    if operation.writes and (header := next(filter(_is_idempotency_key, inputs), None)):
         request["idempotency_header"], inputs = header.name, [each for each in inputs if each is not header]
     inputs = [*_path_inputs(path, inputs), *(each for each in inputs if each.place != "path")]
     names = distinct([*taken, *(_python_name(each.name or "body", taken) for each in inputs)])[len(taken) :]

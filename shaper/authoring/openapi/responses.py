@@ -13,13 +13,13 @@ from typing import Any
 import msgspec
 
 from shaper.authoring.exposure import SampleSecrets
+from shaper.authoring.importing import Unsupported
 from shaper.authoring.openapi.document import (
     JSON,
     READS,
-    ApiDocument,
     Node,
-    Operation,
-    Unsupported,
+    OpenApiDocument,
+    PathOperation,
     is_binary,
     json_among,
     listed,
@@ -64,7 +64,7 @@ class SuccessResponse:
     unread: str | None = None  # why the schema could not be read
 
 
-def response_of(operation: Operation, document: ApiDocument, schemas: SchemaResolver) -> SuccessResponse:
+def response_of(operation: PathOperation, document: OpenApiDocument, schemas: SchemaResolver) -> SuccessResponse:
     """Raises Unsupported for a read that gives only a file."""
     responses = as_object(operation.keys.get("responses"))
     status = min((status for status in responses if status.startswith("2")), default="")
@@ -103,13 +103,13 @@ def _states_a_failure(body: Node) -> bool:
     return any(each.is_failure for each in statement_in(body).said)
 
 
-def _swagger_content(operation: Operation, document: ApiDocument, response: Node) -> Node:
+def _swagger_content(operation: PathOperation, document: OpenApiDocument, response: Node) -> Node:
     produced = [text(each) for each in listed(operation.keys.get("produces", document.root.get("produces")))]
     examples = as_object(response.get("examples"))
     return {each: {"schema": response.get("schema"), "example": examples.get(each)} for each in produced or [JSON]}
 
 
-def _own_examples(body: Node, document: ApiDocument) -> Iterator[Any]:
+def _own_examples(body: Node, document: OpenApiDocument) -> Iterator[Any]:
     yield body.get("example")
     for named in as_object(body.get("examples")).values():
         with suppress(Unsupported):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from shaper.authoring.openapi.document import ApiDocument, Node, listed, text
+from shaper.authoring.openapi.document import Node, OpenApiDocument, listed, text
 from shaper.values.plain import as_object
 
 SCALAR_TYPES = ("string", "integer", "number", "boolean")
@@ -69,7 +69,7 @@ class Schema:
 class SchemaResolver:
     """Simplifies the schemas of one document, each of them once."""
 
-    def __init__(self, document: ApiDocument) -> None:
+    def __init__(self, document: OpenApiDocument) -> None:
         self._document = document
         self._done: dict[int, tuple[Node, Schema]] = {}  # by id; holding the node keeps its id from being reused
 

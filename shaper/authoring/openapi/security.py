@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from urllib.parse import quote, urljoin, urlsplit
 
-from shaper.authoring.openapi.document import ApiDocument, Node, Operation, Unsupported, listed, text
+from shaper.authoring.importing import Unsupported
+from shaper.authoring.importing.descriptions import as_sentences, first_sentences
+from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, listed, text
 from shaper.authoring.openapi.inputs import parameters_of
-from shaper.authoring.openapi.prose import as_sentences, first_sentences
 from shaper.authoring.openapi.request import HEADER_NAME
 from shaper.profile.request import literal
 from shaper.redaction.credentials import is_credential_name, is_credential_parameter
@@ -61,7 +62,7 @@ class AuthKeys:
 class Security:
     """The ways to sign in to one API. `prefix` begins each variable's name."""
 
-    def __init__(self, document: ApiDocument, operations: list[Operation], prefix: str) -> None:
+    def __init__(self, document: OpenApiDocument, operations: list[PathOperation], prefix: str) -> None:
         self._document, self._prefix = document, prefix
         declared = as_object(document.root.get("components")).get(
             "securitySchemes", document.root.get("securityDefinitions")
@@ -83,7 +84,7 @@ class Security:
         """The way that serves the most operations."""
         return self.ways[0] if self.ways else ()
 
-    def way_for(self, operation: Operation) -> Requirement:
+    def way_for(self, operation: PathOperation) -> Requirement:
         """Raises Unsupported where the operation needs a way that a profile cannot take."""
         ways = self._ways(operation)
         if ways is None or self.shared in ways:
@@ -95,7 +96,7 @@ class Security:
             raise Unsupported(f"it signs in by {' and '.join(kinds)}, which a profile cannot")
         return self.shared if any(ways) else ()
 
-    def sign_in(self, way: Requirement, base_url: str, operations: list[Operation]) -> AuthKeys:
+    def sign_in(self, way: Requirement, base_url: str, operations: list[PathOperation]) -> AuthKeys:
         """`operations` are those whose OAuth2 scopes are asked for."""
         keys: Node = {}
         variables: dict[str, str] = {}
@@ -131,11 +132,11 @@ class Security:
                 )
         return AuthKeys(keys, variables)
 
-    def _requirements(self, operation: Operation) -> list[Node] | None:
+    def _requirements(self, operation: PathOperation) -> list[Node] | None:
         stated = operation.keys.get("security", self._document.root.get("security") or None)
         return [as_object(each) for each in stated] if isinstance(stated, list) else None
 
-    def _ways(self, operation: Operation) -> list[Requirement] | None:
+    def _ways(self, operation: PathOperation) -> list[Requirement] | None:
         """None where the document does not say. The empty way is not to sign in."""
         requirements = self._requirements(operation)
         return None if requirements is None else [tuple(each) for each in requirements]
@@ -149,7 +150,7 @@ class Security:
     def _rank(self, way: Requirement) -> tuple[int, int]:
         return len(way), max(_rank(self._schemes[name]) or 0 for name in way)
 
-    def _scopes_of(self, name: str, operations: list[Operation]) -> list[str]:
+    def _scopes_of(self, name: str, operations: list[PathOperation]) -> list[str]:
         needs = [each for operation in operations for each in self._requirements(operation) or ()]
         return sorted({text(scope) for each in needs for scope in listed(each.get(name))})
 
@@ -212,7 +213,7 @@ def _key_meaning(scheme: Node) -> str:
     return as_sentences([whole, first_sentences(text(scheme.get("description")), _NOTE_CHARS)])
 
 
-def _unstated_keys(document: ApiDocument, operations: list[Operation]) -> dict[str, Node]:
+def _unstated_keys(document: OpenApiDocument, operations: list[PathOperation]) -> dict[str, Node]:
     """The credentials that a document with no security lists as parameters of most operations, as key schemes."""
     counts: Counter[tuple[str, str]] = Counter()
     for operation in operations:
@@ -226,7 +227,7 @@ def _unstated_keys(document: ApiDocument, operations: list[Operation]) -> dict[s
     return {f"{name} in {place}": {"type": "apiKey", "in": place, "name": name} for place, name in usual}
 
 
-def server_url(document: ApiDocument, operation_keys: Node, variable: str) -> str:
+def server_url(document: OpenApiDocument, operation_keys: Node, variable: str) -> str:
     """The template of the URL that paths follow. Where the document gives no host, `variable` stands for it."""
     if document.is_swagger:
         stated = _swagger_url(document, operation_keys)
@@ -259,7 +260,7 @@ def _with_defaults(server: Node) -> str:
     )
 
 
-def _swagger_url(document: ApiDocument, operation_keys: Node) -> str:
+def _swagger_url(document: OpenApiDocument, operation_keys: Node) -> str:
     host, path = text(document.root.get("host")), f"/{text(document.root.get('basePath')).lstrip('/')}"
     if not host:
         return path

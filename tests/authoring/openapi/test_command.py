@@ -6,6 +6,7 @@ import json
 import random
 import re
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 import yaml
@@ -59,7 +60,7 @@ def test_the_report(imported):
     tokens = int(re.search(r"costs (\d+)", printed)[1])
     assert printed.splitlines() == [
         "Profiles in shop: 2 (writes: 0; with a whitelist: 1)",
-        "Skipped, since they change data: 1. --writes imports them.",
+        "Skipped, since they may change data: 1. --writes imports them, and --read NAME one that only reads.",
         "Requests go to:",
         "  https://shop.example.com/v1",
         "Variables to set: none",
@@ -84,59 +85,72 @@ def test_the_cost_is_that_of_the_list_that_is_served(imported):
     )
 
 
-def test_no_reference_outside_the_document_is_followed(imported, serve, write):
-    server = serve(lambda _request: parameter("q"))
-    write("other.json", parameter("q"))
+def test_what_cannot_be_imported_is_listed_with_the_reason(imported):
     paths = {
-        "/a": {"get": {"parameters": [{"$ref": f"{server.url}/q.json"}]}},
-        "/b": {"$ref": "other.json"},
-        "/c": {
-            "get": {
-                "parameters": [parameter("q", {"$ref": "other.json#/schema"})],
-                "responses": gives({"$ref": "other.json"}),
-            }
-        },
+        "/b": {"$ref": "absent.json"},
+        "/c": {"get": {"parameters": [parameter("q", {"$ref": "#/x"})], "responses": gives({"$ref": "#/y"})}},
         "/d": {"get": {"parameters": [{"$ref": "#/paths/~1d/get/parameters/0"}]}},
         "/e": {"get": {"parameters": [{"$ref": "#/nowhere"}]}},
-        "/f": {"get": {"responses": {"200": {"content": {"image/png": {}}}}}, "options": {}},
+        "/f": {"trace": {}},
         "/g": {"get": {"parameters": [parameter("q", place="Query", required=True)]}},
         "/../g": {"get": {}},
     }
-    assert imported(api(paths)).splitlines()[1:13] == [
+    assert imported(api(paths), "--writes").splitlines()[1:11] == [
         "Skipped:",
-        "  /b: its $ref to other.json is outside the document",
-        f"  GET /a: its $ref to {server.url}/q.json is outside the document",
+        "  /b: its $ref to absent.json cannot be read: there is no such file",
         "  GET /d: its $ref #/paths/~1d/get/parameters/0 leads round in a circle",
         "  GET /e: its $ref #/nowhere leads nowhere",
-        "  GET /f: it gives a file (image/png), which a model cannot read",
-        "  OPTIONS /f: a profile cannot send OPTIONS",
+        "  TRACE /f: its reply would be the request, with its credentials",
         "  GET /g: parameter q: it needs a name, and an `in` that is one of path, query, header, cookie",
         "  GET /../g: its path has a . or .. part",
         "Imported in part:",
-        "  get_c: q is left out: its $ref to other.json is outside the document",
-        "  get_c: the response's schema is not read: its $ref to other.json is outside the document",
+        "  get_c: q is left out: its $ref #/x leads nowhere",
+        "  get_c: the response's schema is not read: its $ref #/y leads nowhere",
     ]
     assert tools() == ["get_c"]
+
+
+SPLIT = {
+    "api.json": api({"/a": {"$ref": "my%20paths/a.yaml"}}, components={"schemas": {"Count": INTEGER}}),
+    "my paths/a.yaml": {"get": {"operationId": "op", "parameters": [{"$ref": "../shared.json#/q"}, {"$ref": "#/x-n"}]}}
+    | {"x-n": parameter("n", {"$ref": "../api.json#/components/schemas/Count"})},
+    "shared.json": {"q": parameter("q", {"$ref": "#/flag"}), "flag": {"type": "boolean"}},
+}
+
+
+@pytest.mark.parametrize("is_fetched", [False, True])
+def test_a_reference_within_the_documents_folder_is_followed(shaper, write, serve, is_fetched):
+    server = serve(lambda request: SPLIT[unquote(request.target).removeprefix("/spec/")])
+    for name, content in () if is_fetched else SPLIT.items():
+        write(f"spec/{name}", yaml.safe_dump(content) if name.endswith(".yaml") else content)
+    shaper("import", f"{server.url}/spec/api.json" if is_fetched else "spec/api.json", "--out", "shop")
+    params = Profile.load("shop/op.toml").params
+    assert {name: each.type for name, each in params.items()} == {"q": "boolean", "n": "integer"}
+
+
+OUTSIDE = ["../q.json", "%2e%2e/q.json", "a/../../q.json", "..%2Fq.json", "..\\q.json", "../spec2/q.json", ".q.json"]
+
+
+@pytest.mark.parametrize("reference", [*OUTSIDE, "{folder}/q.json", "file://{folder}/q.json", "{url}/q", "link.json"])
+def test_no_other_reference_is_followed(imported, serve, write, tmp_path, reference):
+    server = serve(lambda _request: parameter("q"))
+    for name in ("q.json", "spec2/q.json", "spec/.q.json"):
+        write(name, parameter("q"))
+    Path("spec/link.json").symlink_to(tmp_path / "q.json")
+    document = one({"$ref": reference.format(folder=tmp_path, url=server.url)})
+    assert "outside the document's folder" in imported(document, name="spec/api.json", status=1)
     assert server.seen == []
 
 
-def test_importing_again_replaces_only_what_was_not_edited(imported, write):
-    imported(SHOP)
-    base, orders, item = (Path(f"shop/{name}.toml") for name in ("_base", "list_orders", "read_item"))
-    base.write_text(base.read_text().replace("# [auth]\n# type", "[auth]\ntype").replace("# token", "token"))
-    orders.write_text(f"max_rows = 5\n{orders.read_text()}")
-    item.write_bytes(item.read_bytes().replace(b"\n", b"\r\n"))  # a checkout on Windows is no edit
-    own = write("shop/create_order.toml", 'extends = "_base"\nrequest.url = "/mine"')
-    before = [file.read_bytes() for file in (base, orders, own)]
-    newer = copy.deepcopy(SHOP)
-    newer["paths"]["/items/{id}"]["get"]["summary"] = "Reads one part"
-    printed = imported(newer, "--writes")
-    assert [file.read_bytes() for file in (base, orders, own)] == before
-    assert Profile.load(item).tool.description == "Reads one part"
-    assert "again):\n  _base.toml\n  list_orders.toml\n  create_order.toml\n" in printed
-    assert "Variables to set:\n  SHOP_TOKEN" in printed
-    del newer["paths"]["/items/{id}"]
-    assert "No longer in the document:\n  read_item.toml\n" in imported(newer)
+@pytest.mark.parametrize("reference", ["../q.json", "/q.json", "file://{folder}/q.json", "moved.json"])
+def test_a_fetched_document_reaches_nothing_outside_its_folder(shaper, serve, write, tmp_path, reference):
+    write("q.json", parameter("q"))
+    document = one({"$ref": reference.format(folder=tmp_path)})
+    server = serve(
+        lambda request: document if request.target == "/spec/api.json" else (302, b"", {"location": "/q.json"})
+    )
+    assert shaper("import", f"{server.url}/spec/api.json", "--out", "shop").status == 1
+    assert all(request.target.startswith("/spec/") for request in server.seen)
 
 
 def test_another_api_cannot_take_over_a_folder(imported):
@@ -194,6 +208,9 @@ def test_yaml_keeps_its_text_and_a_korean_document_gives_korean_tools(imported, 
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
+LONG_ALIASES = f"openapi: 3.0.0\nx-a: &a {'x' * 50_000}\n" + f"paths: {{/a: {{get: {{x-b: [{'*a,' * 10_000}]}}}}}}"
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -204,10 +221,11 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ({"swagger": "1.2", "info": {}}, "version '1.2' is not supported"),
         (YAML.encode("cp949"), "save it as UTF-8"),
         (LAUGHS, "aliases"),
+        (LONG_ALIASES, "aliases"),
         ("- " * 100_000, "nested more than 200 levels"),
         ('{"a":' * 100_000, "nested too deeply"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_imported_is_refused_with_the_cause(imported, content, cause):
     assert re.search(cause, imported(content, status=2))

@@ -1,14 +1,13 @@
 """A document's descriptions, which are written for a web page, as the few words that a tool list can afford."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from textwrap import shorten
 
-from shaper.authoring.openapi.document import Operation, text
 from shaper.values.inline import HIDDEN
 from shaper.values.names import names, words_of
 from shaper.values.richtext import to_text
-from shaper.wording.words import Words
 
 _TOOL_CHARS = 130
 _PARAMETER_CHARS = 100
@@ -61,21 +60,28 @@ def as_sentences(parts: Iterable[str]) -> str:
     return " ".join([*(part if part[-1] in ".!?。…" else f"{part}." for part in opening), last])
 
 
-def describe_operation(operation: Operation, words: Words) -> str:
-    summary = first_sentences(text(operation.keys.get("summary")), _TOOL_CHARS)
-    detail = first_sentences(text(operation.keys.get("description")), _TOOL_CHARS)
+def describe_operation(summary: str, detail: str) -> str:
+    """Empty where the document says nothing."""
+    summary, detail = first_sentences(summary, _TOOL_CHARS), first_sentences(detail, _TOOL_CHARS)
     # Each is mostly the other in other words, so the longer is worth its room only for several new ones.
     adds_detail = not summary or (len(detail) <= _TOOL_CHARS and len(_new_words(detail, summary)) > _REWORDING)
-    said = [summary if len(_new_words(summary, detail)) > 1 else "", detail] if adds_detail else [summary]
-    deprecated = words("deprecated") if operation.keys.get("deprecated") is True else ""
-    return as_sentences([deprecated, *(said if any(said) else [first_sentences(operation.title, _TOOL_CHARS)])])
+    return as_sentences([summary if len(_new_words(summary, detail)) > 1 else "", detail]) if adds_detail else summary
 
 
-def language_of(operations: list[Operation]) -> str:
+def told_apart(descriptions: Mapping[str, str]) -> dict[str, str]:
+    """Each operation's description, by its title. One that is empty, or that another has too, gains that title."""
+    uses = Counter(description.casefold() for description in descriptions.values())
+    return {
+        title: said
+        if said and uses[said.casefold()] == 1
+        else as_sentences([said, " ".join(_UNSEEN.sub(" ", title).split())])
+        for title, said in descriptions.items()
+    }
+
+
+def language_of(descriptions: Iterable[str]) -> str:
     """Korean where most of the operations that are described are described in it."""
-    said = [
-        found for each in operations if (found := text(each.keys.get("summary")) + text(each.keys.get("description")))
-    ]
+    said = list(filter(None, descriptions))
     return "ko" if 2 * sum(_HANGUL.search(each) is not None for each in said) > len(said) else "en"
 
 
