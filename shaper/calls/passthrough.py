@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from shaper.decoding.embedded import json_in
+from shaper.decoding.reply import MAX_BODY
 from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.result import Shaped
 from shaper.tokens import estimate
@@ -18,6 +19,7 @@ HOST_TOKENS = 25_000
 """About the largest result that hosts accept."""
 
 _WORTHWHILE = 0.8
+_WIDE_MARGIN = 10
 _READING = names("read cat open view get show load fetch download")
 _VERBATIM = names("read cat open view content contents source line lines edit write replace")
 _FILE = names("file filename filepath blob")
@@ -37,6 +39,11 @@ _DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@", re.MULTILINE)
 
 def is_too_large_for_a_host(text: str) -> bool:
     return len(text) > HOST_TOKENS // 2 and estimate(text) > HOST_TOKENS
+
+
+def is_too_large_to_shape(text: str) -> bool:
+    """No model could read such a text either, so it is refused."""
+    return len(text) > MAX_BODY // 4 and len(text.encode(errors="replace")) > MAX_BODY
 
 
 def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
@@ -73,11 +80,18 @@ def _names_a_file(name: str, value: str) -> bool:
     return bool(_JSON_FILE.search(value) or (name in ("command", "cmd") and _PRINTS_A_FILE.search(value)))
 
 
+def is_cheaper(text: str, sent: str) -> bool:
+    """Whether a text has fewer tokens than what was sent, which its length alone tells only by a wide margin."""
+    return len(text) * _WIDE_MARGIN < len(sent) or estimate(text) < estimate(sent)
+
+
 def is_worthwhile(shaped: Shaped, sent: str, long_text: int) -> bool:
     """Whether the shaped text should take the place of what was sent."""
     result = shaped.result
-    if result.status != "ok" or len(result.text) > len(sent) * _WORTHWHILE:
+    if result.status != "ok":
         return False
+    if len(result.text) > len(sent) * _WORTHWHILE:
+        return result.cut and is_too_large_for_a_host(sent)
     is_prose = shaped.page.is_text or _longest_text(shaped.page.data, depth=4) > len(sent) / 2
     return len(sent) > long_text or not is_prose
 

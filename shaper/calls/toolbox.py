@@ -10,9 +10,18 @@ from typing import Any, Literal, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
-from shaper.calls.passthrough import LONG_TEXT, SMALL, is_file_content, is_too_large_for_a_host, is_worthwhile
-from shaper.calls.reader import Reader
+from shaper.calls.passthrough import (
+    LONG_TEXT,
+    SMALL,
+    is_cheaper,
+    is_file_content,
+    is_too_large_for_a_host,
+    is_too_large_to_shape,
+    is_worthwhile,
+)
+from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
+from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
 from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.body_error import BodyError
@@ -34,9 +43,13 @@ from shaper.wording.call import READER, Arguments, Call
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
 
+WholeUpTo = int | Mapping[str, int] | None
+"""Tokens: for all tools, or for those that match each pattern. Of several patterns that match, the last counts."""
+
 SLOW_TO_SHAPE = 100_000
 """Characters. A larger result is shaped apart from the calls that are waiting."""
 
+_CHARS_A_TOKEN = 4
 _A_READER = re.compile(rf"(?:^|_){READER}(?:_|$)")
 
 
@@ -47,8 +60,25 @@ class HookOptions(Options, total=False):
     """The most rows to show, for tools with no profile."""
     max_bytes: int | None
     """The longest text, for tools with no profile."""
+    whole_up_to: WholeUpTo
+    """The size up to which a result is shown whole, for tools whose profile does not say."""
     language: Literal["en", "ko"] | None
     """That of the reader and of tools with no profile. By default it is the one that all the profiles have."""
+
+
+class ToolSpec(NamedTuple):
+    """A tool as a framework or a server declares it."""
+
+    name: str
+    description: str | None
+    schema: Any
+    writes: bool = False
+    strict: bool = False
+
+
+def hints_at_writing(read_only: object, destructive: object) -> bool:
+    """Whether MCP's annotations mark a tool as writing. Most tools have none, and most of those only read."""
+    return read_only is False or (destructive is True and not read_only)
 
 
 class ToolCall(NamedTuple):
@@ -56,6 +86,7 @@ class ToolCall(NamedTuple):
     arguments: Arguments
     watched: Sequence[Result] = ()
     """The results of the shaped functions that ran during the call."""
+    want: str = ""
 
     def own_result(self, output: object) -> Result | None:
         """The result whose text `output` is, if the tool is shaped already. One that only uses such a tool is not."""
@@ -70,24 +101,30 @@ class Toolbox:
         if unknown := given.keys() - (HookOptions.__annotations__.keys() - {"on_error"}):
             raise TypeError(f"unexpected option {min(unknown)!r}")
         skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
-        language = given.pop("language", None)
+        language, whole_up_to = given.pop("language", None), given.pop("whole_up_to", None)
+        self.wants = given.get("want", False)
         self._options = cast(Options, given)
         self._skip = (skip,) if isinstance(skip, str) else tuple(skip)
         limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
-        self._has_limits, self._long_text = bool(limits), max_bytes or LONG_TEXT
+        self._has_limits, self._max_bytes = bool(limits), max_bytes
+
+        def runner_for(profile: ProfileLike, tool: str) -> Runner:
+            return Runner(with_whole_up_to(profile, tool, whole_up_to), tool, **self._options)
+
         self._profiled: dict[str, Runner] = {}
         for tool, profile in _named(profiles):
             if name_key(tool) in self._profiled:
                 raise ProfileError(f"two profiles are for the tool {tool!r}")
-            self._profiled[name_key(tool)] = Runner(profile, tool, **self._options)
+            self._profiled[name_key(tool)] = runner_for(profile, tool)
         self.has_profiles = bool(self._profiled)
         self.language = language or common_language(runner.plan.profile for runner in self._profiled.values())
         automatic = Profile().replace(language=self.language, **limits)
-        self._automatic = lru_cache(maxsize=1024)(lambda tool: Runner(automatic, tool, **self._options))
+        self._automatic = lru_cache(maxsize=1024)(partial(runner_for, automatic))
         self._as_text = plan_for(automatic.replace(input="text"))
         of_reader = self._options.copy()
         self.store = of_reader.pop("store", None)
         self.reader = None if self.store is None else Reader(self.store, self.language, **of_reader)
+        self.reader_description = description(self.language, want=self.wants)
 
     def skips(self, tool: str) -> bool:
         """Whether a tool is left alone. Only its full name lifts a profile: a pattern would do so by accident."""
@@ -111,6 +148,30 @@ class Toolbox:
         own = profile.tool.model_copy(update={"description": profile.tool.description or original, "preview": False})
         return describe_tool(profile.model_copy(update={"tool": own})) or original
 
+    def offers_want(self, tool: ToolSpec) -> bool:
+        if not self.wants or tool.writes or self.skips(tool.name) or _A_READER.search(tool.name):
+            return False
+        return self._runner(tool.name).offers_want and has_room_for_want(tool.schema)
+
+    def with_want(self, tools: Iterable[ToolSpec], *, explains: bool = True) -> Iterator[ToolSpec]:
+        """The tools, of which those that gain nothing are the same objects. With no reader, the first explains it."""
+        explains = explains and self.reader is None
+        for tool in tools:
+            if self.offers_want(tool):
+                plan = self._runner(tool.name).plan
+                yield tool._replace(
+                    description=description_with_want(tool.description, plan, explains=explains),
+                    schema=schema_with_want(tool.schema, plan.profile.language, strict=tool.strict),
+                )
+                explains = False
+            else:
+                yield tool
+
+    def call_of(self, tool: ToolSpec, arguments: Arguments) -> ToolCall:
+        """A call as the tool is to get it. `want` is taken out only where it was offered."""
+        own, want = take_want(arguments) if self.offers_want(tool) else (arguments, "")
+        return ToolCall(tool.name, own, want=want)
+
     def shape(self, asked: ToolCall, forms: Iterable[Any], sent: str | None = None) -> Waiting[Result]:
         """Shapes a response, or an exception, whatever comes of it.
 
@@ -128,21 +189,32 @@ class Toolbox:
 
     def shape_if_worthwhile(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> Waiting[Result | None]:
         """For a tool with no profile. `sent` is the text that a model would read."""
-        is_small = len(sent) <= (self._long_text if is_error else 0 if self._has_limits else SMALL)
-        if is_small or self.skips(asked.name) or _A_READER.search(asked.name):
+        if self.skips(asked.name) or _A_READER.search(asked.name):
             return None
-        call, runner = self._begin(asked)
-        # With no store, what is cut from a file could never be read.
-        is_file = is_file_content(asked.name, asked.arguments, sent)
-        if is_file and not (call.holds and is_too_large_for_a_host(sent)):
+        if is_too_large_to_shape(sent):
+            return (yield from self.shape(asked, [sent]))
+        call, runner = self._begin(asked._replace(want="") if is_error else asked)
+        wants_part = bool(call.want) and not call.wants_all
+        if not wants_part and self._passes_unread(asked, sent, is_error):
             return None
         shaped = yield from _written(sent, runner.plan, call)
         if shaped.result.status == "error" and (is_error or is_too_large_for_a_host(sent)):
             shaped = yield from _written(sent, self._as_text.labelled(asked.name), call)
-        is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > self._long_text)
-        if not (is_limited or is_worthwhile(shaped, sent, self._long_text)):
+        if shaped.result.status == "error":
             return None
-        return (yield from _delivered(shaped, sent, runner, call))
+        long_text = self._max_bytes or runner.plan.profile.whole_up_to * _CHARS_A_TOKEN
+        is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > long_text)
+        if not (is_limited or wants_part or is_worthwhile(shaped, sent, long_text)):
+            return None
+        result = yield from runner.conclude(shaped, call, runner.plan)
+        return _reported(result, sent, runner, call) if is_limited or is_cheaper(result.text, sent) else None
+
+    def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
+        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else 0 if self._has_limits else SMALL):
+            return True
+        # With no store, what is cut from a file could never be read.
+        can_be_cut = self.store is not None and is_too_large_for_a_host(sent)
+        return not can_be_cut and is_file_content(asked.name, asked.arguments, sent)
 
     def shape_error(self, asked: ToolCall, error: Any) -> Waiting[Result]:
         """Words what a tool flagged as an error. Of data, only the message and code get through."""
@@ -180,7 +252,15 @@ class Toolbox:
     def _begin(self, asked: ToolCall) -> tuple[Call, Runner]:
         runner = self._runner(asked.name)
         # The tool's name as the model knows it, which a profile's name may spell differently.
-        return replace(runner.begin(asked.arguments), tool=asked.name), runner
+        return replace(runner.begin(asked.arguments, want=asked.want), tool=asked.name), runner
+
+
+def with_whole_up_to(profile: ProfileLike, tool: str, setting: WholeUpTo) -> ProfileLike:
+    by_pattern = {"*": setting} if isinstance(setting, int) else setting or {}
+    sizes = [size for pattern, size in by_pattern.items() if fnmatchcase(tool, pattern)]
+    if not sizes or "whole_up_to" in (declared := plan_for(profile).profile).model_fields_set:
+        return profile
+    return declared.replace(whole_up_to=sizes[-1])
 
 
 def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
@@ -211,7 +291,10 @@ def _would_quote_an_answer(misfit: Shaped, plan: Plan) -> bool:
 
 
 def _delivered(shaped: Shaped, sent: str | None, runner: Runner, call: Call) -> Waiting[Result]:
-    result = yield from runner.conclude(shaped, call, runner.plan)
+    return _reported((yield from runner.conclude(shaped, call, runner.plan)), sent, runner, call)
+
+
+def _reported(result: Result, sent: str | None, runner: Runner, call: Call) -> Result:
     return runner.report(replace(result, _count=partial(_savings, sent, runner.plan)) if sent else result, call)
 
 

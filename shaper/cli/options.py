@@ -1,5 +1,6 @@
 """The options that several commands have."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -16,6 +17,10 @@ Repeated = Annotated[tuple[str, ...], Parameter(negative="", show_default=False)
 RedisOption = Annotated[str | None, Parameter(help="Hold what is cut in the Redis at this URL, not in memory.")]
 LogOption = Annotated[str | None, Parameter(help="Add a line a call to this file, for shaper stats.")]
 NameOption = Annotated[str | None, Parameter(help="List the reader as read_result_NAME.")]
+WantOption = Annotated[bool, Parameter(help="Give tools the argument want, for what a model needs of a result.")]
+WholeOption = Annotated[
+    Repeated, Parameter(help="Show results of up to N tokens whole: N, or GLOB=N for some tools. It may be repeated.")
+]
 
 
 def open_store(redis: str | None) -> Store:
@@ -23,3 +28,14 @@ def open_store(redis: str | None) -> Store:
         return RedisStore(redis) if redis else MemoryStore()
     except (ImportError, ValueError) as error:
         raise UsageError(f"--redis: {error}") from None
+
+
+def sizes_by_pattern(settings: Iterable[str]) -> dict[str, int]:
+    """The values of --whole-up-to. A bare number comes first, so that any pattern overrides it."""
+    sizes = {}
+    for setting in sorted(settings, key=lambda each: "=" in each):
+        pattern, _, size = setting.rpartition("=")
+        if not size.isdecimal():
+            raise UsageError(f"--whole-up-to: {setting!r} is not of the form N or GLOB=N, where N counts tokens")
+        sizes[pattern or "*"] = int(size)
+    return sizes

@@ -3,9 +3,19 @@ from pathlib import Path
 from typing import Literal
 
 from shaper.cli import UsageError
-from shaper.cli.options import Count, LogOption, NameOption, RedisOption, Repeated, open_store
+from shaper.cli.options import (
+    Count,
+    LogOption,
+    NameOption,
+    RedisOption,
+    Repeated,
+    WantOption,
+    WholeOption,
+    open_store,
+    sizes_by_pattern,
+)
 from shaper.proxy.results import SampleFolder
-from shaper.proxy.stdio import run_proxy
+from shaper.proxy.stdio import ServerProcess, run_proxy
 from shaper.proxy.tools import ServerTools
 from shaper.redaction.redactor import NO_SECRETS
 
@@ -16,6 +26,8 @@ def run(
     skip: Repeated = (),
     max_rows: Count = None,
     max_bytes: Count = None,
+    whole_up_to: WholeOption = (),
+    want: WantOption = True,
     language: Literal["en", "ko"] | None = None,
     name: NameOption = None,
     redis: RedisOption = None,
@@ -57,8 +69,10 @@ def run(
         skip=skip,
         max_rows=max_rows,
         max_bytes=max_bytes,
+        whole_up_to=sizes_by_pattern(whole_up_to),
+        want=want,
         language=language,
         store=store,
         log=log,
     )
-    return run_proxy(command, tools, samples)
+    return run_proxy(ServerProcess(command), tools, samples)

@@ -5,14 +5,20 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.options import LogOption, NameOption, RedisOption, open_store
+from shaper.cli.options import LogOption, NameOption, RedisOption, WantOption, WholeOption, open_store, sizes_by_pattern
 from shaper.values.exact_json import kept_for_good
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
 
 
 def run(
-    *profiles: str, http: Port = None, name: NameOption = None, redis: RedisOption = None, log: LogOption = None
+    *profiles: str,
+    http: Port = None,
+    whole_up_to: WholeOption = (),
+    want: WantOption = True,
+    name: NameOption = None,
+    redis: RedisOption = None,
+    log: LogOption = None,
 ) -> int:
     """Serve profiles that have a request as MCP tools, with read_result.
 
@@ -28,7 +34,9 @@ def run(
             from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio
         except ModuleNotFoundError as error:
             raise UsageError(f"serve needs the mcp extra ({error}): pip install mcp") from None
-        server = build_server(profiles, open_store(redis), log, name)
+        server = build_server(
+            profiles, open_store(redis), log, name, want=want, whole_up_to=sizes_by_pattern(whole_up_to)
+        )
     with suppress(KeyboardInterrupt):
         if http is None:
             serve_stdio(server)

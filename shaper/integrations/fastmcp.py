@@ -66,6 +66,9 @@ class ShapeTools(Middleware):
         asked, server = ToolCall(context.message.name, context.message.arguments or {}), self._server_of(context)
         if not self._tools.has_seen(asked.name) and not self._tools.is_for_the_reader(asked):
             self._tools.note_tools(self._noted([tool] if (tool := await server.get_tool(asked.name)) else []))
+        if context.message.arguments:
+            asked = self._tools.call_of(asked.name, context.message.arguments)
+            context = context.copy(message=context.message.model_copy(update={"arguments": asked.arguments}))
         with self._tools.naming_the_reader():
             if answer := await complete_async(self._tools.answer(asked)):
                 return _tool_result(answer)
@@ -136,7 +139,14 @@ class ShapeTools(Middleware):
         """The tools as MCP lists them, as far as shaping reads that."""
         self._frameworks_own.update(tool.name for tool in tools if _is_frameworks_own(tool))
         return [
-            {"name": tool.name, "description": tool.description, "outputSchema": tool.output_schema, "_meta": tool.meta}
+            {
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": None if _is_frameworks_own(tool) else tool.parameters,  # those gain no `want`
+                "outputSchema": tool.output_schema,
+                "annotations": as_json(tool.annotations),
+                "_meta": tool.meta,
+            }
             for tool in tools
         ]
 
@@ -159,7 +169,10 @@ def _is_frameworks_own(tool: Tool) -> bool:
 
 def _as_listed(tool: Tool, entry: Json, *, keeps_schema: bool) -> Tool:
     schema = tool.output_schema if keeps_schema or _is_frameworks_own(tool) else entry.get("outputSchema")
-    return tool.model_copy(update={"description": entry["description"], "output_schema": schema})
+    parameters = entry["inputSchema"] or tool.parameters
+    return tool.model_copy(
+        update={"description": entry["description"], "parameters": parameters, "output_schema": schema}
+    )
 
 
 def _tool_result(reply: Json) -> ToolResult:

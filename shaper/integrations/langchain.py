@@ -1,23 +1,25 @@
 """For LangChain agents and LangGraph tool nodes. Needs the `langchain` extra."""
 
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
 from langchain_core.messages import ToolMessage
-from langchain_core.tools import StructuredTool, ToolException
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools.base import TOOL_MESSAGE_BLOCK_TYPES
+from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.types import Command
 
 from shaper.calls.passthrough import is_block
-from shaper.calls.reader import SCHEMA, Reader, description
+from shaper.calls.reader import SCHEMA, Reader
 from shaper.calls.runner import conversation_unless_marked, watch_results
-from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
+from shaper.calls.signature import WANT
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.proxy.results import Json, shaped_reply
-from shaper.values.plain import dump_json, plain
+from shaper.values.plain import as_object, dump_json, plain
 from shaper.wording.call import READER
 
 __all__ = ["ShapeTools", "flag_error"]
@@ -39,31 +41,64 @@ class ShapeTools(AgentMiddleware):
     def __init__(self, profiles: Profiles = None, **options: Unpack[HookOptions]) -> None:
         self._toolbox = Toolbox(profiles, **options)
         reader = self._toolbox.reader
-        self.tools = [_tool_for(reader, self._toolbox.language)] if reader else []
+        self.tools = [_tool_for(reader, self._toolbox.reader_description)] if reader else []
+
+    def with_want(self, tools: Sequence[Any]) -> list[Any]:
+        """The tools as the model is to see them. In a graph of your own, bind these; the node keeps the originals."""
+        if not self._toolbox.wants:
+            return list(tools)
+        specs = list(map(self._spec, tools))
+        return [
+            tool if new is old else tool.model_copy(update={"description": new.description, "args_schema": new.schema})
+            for tool, old, new in zip(tools, specs, self._toolbox.with_want(specs), strict=True)
+        ]
+
+    def wrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], Any]) -> Any:
+        return handler(request.override(tools=self.with_want(request.tools)))
+
+    async def awrap_model_call(self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[Any]]) -> Any:
+        return await handler(request.override(tools=self.with_want(request.tools)))
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:
+        request, asked = self._without_want(request)
         with watch_results() as watched:
             try:
                 outcome: Reply | Exception = handler(request)
             except Exception as error:
                 outcome = error
         with conversation_unless_marked(_conversation_of(request)):
-            return complete(self._concluded(request, outcome, watched))
+            return complete(self._concluded(request, asked._replace(watched=watched), outcome))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
+        request, asked = self._without_want(request)
         with watch_results() as watched:
             try:
                 outcome: Reply | Exception = await handler(request)
             except Exception as error:
                 outcome = error
         with conversation_unless_marked(_conversation_of(request)):
-            return await complete_async(self._concluded(request, outcome, watched))
+            return await complete_async(self._concluded(request, asked._replace(watched=watched), outcome))
 
-    def _concluded(self, request: ToolCallRequest, outcome: Reply | Exception, watched: list[Result]) -> Waiting[Reply]:
+    def _spec(self, tool: Any) -> ToolSpec:
+        if not isinstance(tool, BaseTool) or (tool.return_direct and not self._toolbox.has_profile(tool.name)):
+            return ToolSpec("", None, None)  # a provider's own tool, or one whose result no model reads
+        hints = tool.metadata
+        for key in ("mcp", "tool", "annotations"):
+            hints = as_object(hints).get(key) or {}
+        writes = hints_at_writing(as_object(hints).get("read_only_hint"), as_object(hints).get("destructive_hint"))
+        return ToolSpec(tool.name, tool.description, convert_to_openai_function(tool)["parameters"], writes)
+
+    def _without_want(self, request: ToolCallRequest) -> tuple[ToolCallRequest, ToolCall]:
         call = request.tool_call
-        asked = ToolCall(call["name"], call["args"], watched)
+        if WANT not in call["args"]:
+            return request, ToolCall(call["name"], call["args"])
+        asked = self._toolbox.call_of(self._spec(request.tool)._replace(name=call["name"]), call["args"])
+        return request.override(tool_call={**call, "args": dict(asked.arguments)}), asked
+
+    def _concluded(self, request: ToolCallRequest, asked: ToolCall, outcome: Reply | Exception) -> Waiting[Reply]:
+        call = request.tool_call
         if isinstance(outcome, Exception):
             if self._toolbox.skips(asked.name):
                 raise outcome
@@ -123,7 +158,7 @@ def _conversation_of(request: ToolCallRequest) -> Hashable:
     return getattr(messages[0], "id", None) if messages else None
 
 
-def _tool_for(reader: Reader, language: str) -> StructuredTool:
+def _tool_for(reader: Reader, about: str) -> StructuredTool:
     def read(**arguments: Any) -> str:
         return _text_or_flag(complete(reader.read(arguments)))
 
@@ -132,7 +167,7 @@ def _tool_for(reader: Reader, language: str) -> StructuredTool:
 
     return StructuredTool(
         name=READER,
-        description=description(language),
+        description=about,
         args_schema=SCHEMA,
         func=read,
         coroutine=read_async,

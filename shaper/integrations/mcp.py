@@ -12,7 +12,7 @@ from mcp.types import Result as McpResult
 from pydantic import BaseModel
 
 from shaper.calls.runner import conversation_unless_marked, watch_results
-from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
+from shaper.calls.toolbox import HookOptions, Profiles
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
 from shaper.proxy.results import Json, text_reply
@@ -87,7 +87,9 @@ class ShapeTools(MethodMiddleware):
         params: CallToolRequestParams,
         call_next: MethodHandler[CallToolRequestParams, McpResult],
     ) -> McpResult:
-        asked = ToolCall(params.name, params.arguments or {})
+        asked = self._tools.call_of(params.name, params.arguments or {})
+        if params.arguments:
+            params = params.model_copy(update={"arguments": asked.arguments})
         with self._tools.naming_the_reader():
             if answer := await complete_async(self._tools.answer(asked)):
                 return CallToolResult.model_validate(answer)

@@ -10,13 +10,13 @@ from agents import FunctionTool, Tool, default_tool_error_function
 from agents.tool import _FailureHandlingFunctionToolInvoker, resolve_function_tool_failure_error_function
 
 from shaper.calls.passthrough import split_output
-from shaper.calls.reader import SCHEMA, description
+from shaper.calls.reader import SCHEMA
 from shaper.calls.runner import conversation_unless_marked, watch_results
-from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolSpec
 from shaper.decoding.embedded import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
-from shaper.values.plain import as_object
+from shaper.values.plain import as_object, dump_json
 from shaper.wording.call import READER
 
 __all__ = ["shape_tools"]
@@ -31,15 +31,23 @@ def shape_tools(tools: Iterable[Tool], profiles: Profiles = None, **options: Unp
     Agent(name="buyer", tools=shape_tools(tools, "profiles", store=MemoryStore()))
     """
     toolbox = Toolbox(profiles, **options)
-    shaped: list[Tool] = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
+    shaped = [_shaped(tool, toolbox) if isinstance(tool, FunctionTool) else tool for tool in tools]
+    copies = [tool for tool in shaped if isinstance(tool, FunctionTool)]
+    for tool, spec in zip(copies, toolbox.with_want(map(_spec, copies)), strict=True):
+        tool.description, tool.params_json_schema = spec.description or tool.description, spec.schema
     if held := toolbox.reader:
 
         async def read(_context: object, arguments: str) -> str:
             return (await complete_async(held.read(_arguments(arguments)))).text
 
-        about = description(toolbox.language)
-        shaped.append(FunctionTool(READER, about, SCHEMA, read, strict_json_schema=False))
+        shaped.append(FunctionTool(READER, toolbox.reader_description, SCHEMA, read, strict_json_schema=False))
     return shaped
+
+
+def _spec(tool: FunctionTool) -> ToolSpec:
+    # The SDK has no mark for writing but the need for approval, whose check must get the arguments that the tool does.
+    gains_nothing = bool(tool.needs_approval) or tool.output_json_schema is not None
+    return ToolSpec(tool.name, tool.description, tool.params_json_schema, gains_nothing, tool.strict_json_schema)
 
 
 def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
@@ -65,16 +73,20 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
 
 
 def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
+    spec = _spec(tool)  # now, before it gains `want`
+
     @functools.wraps(invoke)  # the SDK finds its check of the arguments among the function's attributes
     async def invoke_and_shape(context: Any, arguments: str) -> Any:
+        asked = toolbox.call_of(spec, given := _arguments(arguments))
+        if len(asked.arguments) < len(given):
+            arguments = dump_json(asked.arguments)
         with watch_results() as watched:
             value = await invoke(context, arguments)
         output = split_output(value)
         if not output.data or (_is_for_code(context, tool) and not toolbox.has_profile(tool.name)):
             return value
         with conversation_unless_marked(_run_of(context)):
-            asked = ToolCall(tool.name, _arguments(arguments), watched)
-            result = await complete_async(toolbox.shape_value(asked, output.response))
+            result = await complete_async(toolbox.shape_value(asked._replace(watched=watched), output.response))
         if result is None:
             return value
         shaped = output.with_text(result.text)
@@ -86,6 +98,8 @@ def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
 
 def _advising(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
     """Words an exception as advice, where the application has not said what becomes of it."""
+
+    spec = _spec(tool)
 
     @functools.wraps(invoke)
     async def invoke_or_advise(context: Any, arguments: str) -> Any:
@@ -99,7 +113,8 @@ def _advising(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
             assert isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker)
             tool.on_invoke_tool._on_handled_error(tool, error, arguments, context)  # marks the trace as the SDK would
             with conversation_unless_marked(_run_of(context)):
-                return (await complete_async(toolbox.shape(ToolCall(tool.name, _arguments(arguments)), [error]))).text
+                asked = toolbox.call_of(spec, _arguments(arguments))
+                return (await complete_async(toolbox.shape(asked, [error]))).text
 
     return invoke_or_advise
 

@@ -5,18 +5,28 @@ from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
 from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
-from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering, ValidatedToolArgs, WrapToolExecuteHandler
+from pydantic_ai.capabilities import (
+    AbstractCapability,
+    CapabilityOrdering,
+    RawToolArgs,
+    ValidatedToolArgs,
+    WrapToolExecuteHandler,
+)
 
 from shaper.calls.passthrough import split_output
-from shaper.calls.reader import SCHEMA, description
+from shaper.calls.reader import SCHEMA
 from shaper.calls.runner import conversation_unless_marked, watch_results
-from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
+from shaper.calls.signature import WANT, take_want
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
+from shaper.decoding.embedded import json_in
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
+from shaper.values.plain import dump_json
 from shaper.wording.call import READER
 
 __all__ = ["ShapeTools", "flag_error"]
 
+_GAINED_WANT = "shaper_want"
 _run_of_caller: ContextVar[object] = ContextVar("run_of_caller", default=False)
 
 
@@ -46,7 +56,23 @@ class ShapeTools(AbstractCapability[Any]):
         async def read(**arguments: Any) -> str:
             return (await complete_async(held.read(arguments))).text
 
-        return FunctionToolset([Tool.from_schema(read, READER, description(self._toolbox.language), SCHEMA)])
+        return FunctionToolset([Tool.from_schema(read, READER, self._toolbox.reader_description, SCHEMA)])
+
+    async def prepare_tools(self, ctx: RunContext[Any], tool_defs: list[ToolDefinition]) -> list[ToolDefinition]:
+        specs = list(map(_spec, tool_defs))
+        return [
+            tool if new is old else _gaining_want(tool, new)
+            for tool, old, new in zip(tool_defs, specs, self._toolbox.with_want(specs), strict=True)
+        ]
+
+    async def before_tool_validate(
+        self, ctx: RunContext[Any], *, call: ToolCallPart, tool_def: ToolDefinition, args: RawToolArgs
+    ) -> RawToolArgs:
+        given = json_in(args) if isinstance(args, str) else args
+        if not _has_gained_want(tool_def) or not isinstance(given, dict) or WANT not in given:
+            return args
+        own, _ = take_want(given)
+        return dump_json(own) if isinstance(args, str) else own  # JSON is validated by rules of its own
 
     async def wrap_tool_execute(
         self,
@@ -69,7 +95,8 @@ class ShapeTools(AbstractCapability[Any]):
         if not output.data:
             return reply
         with conversation_unless_marked(ctx.run_id):
-            asked = ToolCall(call.tool_name, args, watched)
+            want = take_want(call.args_as_dict())[1] if _has_gained_want(tool_def) else ""
+            asked = ToolCall(call.tool_name, args, watched, want)
             result = await complete_async(self._toolbox.shape_value(asked, output.response))
         if result is None:
             return reply
@@ -96,3 +123,20 @@ class ShapeTools(AbstractCapability[Any]):
         """Whether the framework reads the result, as it does a tool search's, or another tool of this run does."""
         is_inner_call = _run_of_caller.get() == ctx.run_id
         return tool.tool_kind is not None or (is_inner_call and not self._toolbox.has_profile(tool.name))
+
+
+def _spec(tool: ToolDefinition) -> ToolSpec:
+    hints = getattr(tool, "annotations", None)  # early releases have none
+    writes = hints is not None and hints_at_writing(hints.read_only, hints.destructive)
+    # The other kinds wait for approval, are run by the application, or are the framework's own.
+    is_ordinary = tool.kind == "function" and tool.tool_kind is None
+    return ToolSpec(tool.name, tool.description, tool.parameters_json_schema if is_ordinary else None, writes)
+
+
+def _gaining_want(tool: ToolDefinition, spec: ToolSpec) -> ToolDefinition:
+    marked = (tool.metadata or {}) | {_GAINED_WANT: True}
+    return replace(tool, description=spec.description or None, parameters_json_schema=spec.schema, metadata=marked)
+
+
+def _has_gained_want(tool: ToolDefinition) -> bool:
+    return _GAINED_WANT in (tool.metadata or {})

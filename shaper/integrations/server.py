@@ -16,11 +16,12 @@ from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, Lis
 from shaper.api.tool import ApiTool
 from shaper.calls.reader import Reader, mcp_entry
 from shaper.calls.runner import conversation, reader_named
+from shaper.calls.toolbox import WholeUpTo, with_whole_up_to
 from shaper.errors import Phrase, ProfileError, suggestion
 from shaper.integrations.mcp import session_of
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import complete_async
-from shaper.profile.folder import common_language, load_folder
+from shaper.profile.folder import common_language, load_folder, tool_name
 from shaper.profile.model import Profile
 from shaper.proxy.results import text_reply
 from shaper.proxy.tools import reader_name
@@ -30,12 +31,20 @@ from shaper.wording.words import words_for
 HOST = "127.0.0.1"
 
 
-def build_server(sources: Iterable[str], store: Store, log: str | None = None, name: str | None = None) -> Server[Any]:
+def build_server(
+    sources: Iterable[str],
+    store: Store,
+    log: str | None = None,
+    name: str | None = None,
+    *,
+    want: bool = True,
+    whole_up_to: WholeUpTo = None,
+) -> Server[Any]:
     """`sources` are profiles' names or paths, and folders, of which those with a request are taken."""
     tools: dict[str, ApiTool] = {}
     profiles = list(_profiles(sources))
     for profile in profiles:
-        tool = ApiTool(profile, store=store, log=log)
+        tool = ApiTool(with_whole_up_to(profile, tool_name(profile), whole_up_to), store=store, log=log, want=want)
         if tool.name in tools:
             raise ProfileError(f"{profile.name}: name: there is a tool named {tool.name!r} already")
         tools[tool.name] = tool
@@ -45,7 +54,7 @@ def build_server(sources: Iterable[str], store: Store, log: str | None = None, n
     held, reader = Reader(store, language, log=log), reader_name(name, tools)
     listing = [
         *map(_listed, tools.values()),
-        Tool.model_validate(mcp_entry(reader, language)),
+        Tool.model_validate(mcp_entry(reader, language, want=want)),
     ]
 
     async def list_tools(_context: object, _params: object) -> ListToolsResult:

@@ -1,9 +1,7 @@
-"""JSON-RPC lines in both directions.
-
-A line in which nothing needs changing goes on as the same bytes.
-"""
+"""JSON-RPC lines in both directions. A line in which nothing needs changing goes on as the same bytes."""
 
 import operator
+import secrets
 import threading
 import time
 from collections import deque
@@ -12,6 +10,7 @@ from contextvars import copy_context
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from shaper.calls.signature import WANT
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
 from shaper.failures.exceptions import log_exception
 from shaper.pipeline.waiting import Wait, Waiting, complete
@@ -19,6 +18,277 @@ from shaper.proxy.results import Json, SampleFolder, unreadable_reply
 from shaper.proxy.tools import CallResults, ServerTools, with_value
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object, dump_json
+
+_REMEMBERED = 10_000
+_SECONDS_TO_LIST = 3
+_OWN_LISTING = "the proxy's own tools/list"
+_PROTOCOL_META = "io.modelcontextprotocol/"
+_NOTHING: Json = {}
+"""In place of a message that is not to be sent."""
+_COMPLETE = {"resultType": "complete"}
+_FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
+
+Send = Callable[[bytes], object]
+
+
+class Outputs(NamedTuple):
+    client: Send
+    server: Send
+    stderr: Send
+
+
+class Relay:
+    """One thread may call `from_client` while another calls `from_server`. `outputs.server` may not block."""
+
+    def __init__(self, tools: ServerTools, outputs: Outputs, samples: SampleFolder | None = None) -> None:
+        self._tools, self._outputs, self._outcomes = tools, outputs, CallResults(tools, samples)
+        self._scheduler = _Scheduler()
+        self._pending: dict[object, tuple[str, Json]] = {}
+        self._cancelled: deque[object] = deque()
+        self._batch_answers: dict[object, list[Json]] = {}
+        # The requests whose responses wait on the proxy and not on the server. A cancellation takes its own out.
+        self._in_hand: set[object] = set()
+        self._has_asked_for_tools = False
+        self._until_listed = _Gate()
+
+    def from_client(self, line: bytes) -> None:
+        try:
+            parsed = _parse(line)
+        except (ValueError, ArithmeticError, RecursionError):
+            # Sent on, it might be a call that the server can read, and whose result would then go unshaped.
+            if line.strip():  # MCP allows no null id, so an id that cannot be read is left out
+                self._outputs.client(_line({"jsonrpc": "2.0", "error": {"code": -32700, "message": "Parse error"}}))
+            return
+
+        def send() -> None:
+            with self._tools.naming_the_reader():
+                self._scheduler.run(self._to_server(line, parsed))
+
+        messages = parsed if isinstance(parsed, list) else [parsed]
+        for message in messages:
+            self._list_before(message)
+        if any(map(_has_method, messages)):
+            self._until_listed.run(send)
+        else:  # an answer, which the server may need in order to list its tools
+            send()
+
+    def from_server(self, line: bytes) -> None:
+        with self._tools.naming_the_reader():
+            self._scheduler.run(self._to_client(line))
+
+    def finish(self, seconds: float) -> None:
+        """Waits for the messages that are still being worked on."""
+        self._until_listed.join()
+        self._scheduler.join(seconds)
+
+    def _list_before(self, message: Any) -> None:
+        """A client may have its list from another process. Only the list tells of widgets, `want` and the reader."""
+        if self._has_asked_for_tools or as_object(message).get("method") != "tools/call":
+            return
+        params = as_object(message.get("params"))
+        if not self._tools.knows(str(params.get("name"))):
+            self._has_asked_for_tools = True
+            self._until_listed.close(_SECONDS_TO_LIST)
+            # Since 2026-07-28 each request says which protocol it speaks, and what its client can do.
+            meta = {key: each for key, each in as_object(params.get("_meta")).items() if key.startswith(_PROTOCOL_META)}
+            self._ask_for_tools({"_meta": meta} if meta else {})
+
+    def _ask_for_tools(self, params: Json) -> None:
+        key = f"shaper-{secrets.token_hex(8)}"
+        self._pending[key] = _OWN_LISTING, params
+        self._outputs.server(_line({"jsonrpc": "2.0", "id": key, "method": "tools/list", "params": params}))
+
+    def _note_own_listing(self, result: Json, params: Json) -> None:
+        self._listing(result, params)
+        if result.get("nextCursor") is not None and self._until_listed.is_closed:
+            self._ask_for_tools(params | {"cursor": result["nextCursor"]})
+        else:
+            self._until_listed.open()
+
+    def _to_server(self, line: bytes, parsed: Any) -> Waiting[None]:
+        is_batch = isinstance(parsed, list)
+        messages, answers = parsed if is_batch else [parsed], list[Json]()
+        onward = []
+        for message in messages:
+            answer = yield from self._own_answer(message)
+            if answer is None:
+                onward.append(self._outgoing(message))
+            elif answer is not _NOTHING:
+                answers.append(answer)
+        awaited = [_id(message) for message in onward if _id(message) is not None and _has_method(message)]
+        if answers and awaited:  # a batch gets one reply, so these wait for the server's part of it
+            self._batch_answers[awaited[0]] = answers
+        elif answers:
+            self._outputs.client(_line(answers if is_batch else answers[0]))
+        if _same(messages, onward):
+            self._outputs.server(line)
+        elif onward:
+            self._outputs.server(_line(onward if is_batch else onward[0]))
+
+    def _to_client(self, line: bytes) -> Waiting[None]:
+        try:
+            parsed = _parse(line)
+        except ValueError:
+            parsed = None
+        except (ArithmeticError, RecursionError):
+            self._unreadable(line)
+            return
+        if not isinstance(parsed, dict | list):  # a banner or a stray print, which would stop a strict client
+            self._outputs.stderr(line)
+            return
+        messages = parsed if isinstance(parsed, list) else [parsed]
+        replies = {_id(message) for message in messages if not _has_method(message)} - {None}
+        self._in_hand |= replies
+        if len(line) > SLOW_TO_SHAPE and not any(map(_has_method, messages)):  # replies may come in any order
+            yield from _in_background()
+        onward = []
+        for message in messages:
+            changed = yield from self._incoming(message)
+            is_cancelled = _id(message) in replies and _id(message) not in self._in_hand
+            if changed is not _NOTHING and not is_cancelled:
+                onward.append(changed)
+        self._in_hand -= replies
+        for key in replies:
+            onward += self._batch_answers.pop(key, [])
+        if _same(messages, onward):
+            self._outputs.client(line)
+        elif onward:
+            self._outputs.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
+
+    def _own_answer(self, message: Any) -> Waiting[Json | None]:
+        """The response to a message that is not the server's to answer; None for any other."""
+        method, params = as_object(message).get("method"), as_object(as_object(message).get("params"))
+        if method == "notifications/cancelled" and (key := _cancelled_id(params)) in self._in_hand:
+            self._in_hand.discard(key)
+            return _NOTHING
+        if method != "tools/call" or (key := _id(message)) is None:
+            return None
+        if not self._tools.is_for_the_reader(call := self._tool_call(params)):
+            return None
+        self._in_hand.add(key)
+        yield from _in_background()
+        result = yield from self._tools.answer(call)
+        if key not in self._in_hand:
+            return _NOTHING
+        self._in_hand.discard(key)
+        return result and _response(key, result)
+
+    def _outgoing(self, message: Any) -> Any:
+        """A message as the server is to get it. What its reply will need is noted."""
+        if not _has_method(message):
+            return message
+        method, params, key = message["method"], as_object(message.get("params")), _id(message)
+        if method == "notifications/cancelled":
+            self._forget_later(_cancelled_id(params))
+        elif key is not None and method.startswith(_FOLLOWED):
+            self._pending[key] = method, params
+        if method == "tools/call" and WANT in as_object(params.get("arguments")):
+            return with_value(message, "params", with_value(params, "arguments", self._tool_call(params).arguments))
+        return message
+
+    def _tool_call(self, params: Json) -> ToolCall:
+        return self._tools.call_of(str(params.get("name")), as_object(params.get("arguments")))
+
+    def _forget_later(self, key: object) -> None:
+        """A cancelled call may never be answered, or its result may be on its way already."""
+        self._cancelled.append(key)
+        if len(self._cancelled) > _REMEMBERED:
+            self._pending.pop(self._cancelled.popleft(), None)
+
+    def _incoming(self, message: Any) -> Waiting[Any]:
+        if not isinstance(message, dict):
+            return message
+        if _has_method(message):  # the server's own requests have ids of their own
+            if message["method"] == "notifications/tools/list_changed":
+                self._has_asked_for_tools = False
+            if not message["method"].startswith("notifications/tasks"):
+                return message
+            return with_value(message, "params", (yield from self._outcomes.of_state(message.get("params"))))
+        if (request := self._request_for(_id(message))) is None:
+            return message
+        method, params = request
+        result = message.get("result")
+        self._tools.note_server(as_object(result))
+        if method == _OWN_LISTING:
+            self._note_own_listing(as_object(result), params)
+            return _NOTHING
+        if method == "tools/list":
+            return with_value(message, "result", self._listing(as_object(result), params))
+        if method == "tools/call":
+            return (yield from self._outcomes.of_call(message, self._tool_call(params)))
+        if method == "tasks/result":
+            return (yield from self._outcomes.of_task(message, params.get("taskId")))
+        return with_value(message, "result", (yield from self._outcomes.of_state(result)))
+
+    def _request_for(self, key: object) -> tuple[str, Json] | None:
+        """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
+        if key is None or key in self._pending:
+            return self._pending.pop(key, None)
+        for asked, request in self._pending.copy().items():
+            if _as_number(asked) == _as_number(key):
+                self._forget_later(asked)  # not now, since a stricter client goes on waiting for its own id
+                return request
+        return None
+
+    def _listing(self, result: Json, params: Json) -> Json | None:
+        tools = result.get("tools")
+        if not isinstance(tools, list) or not all(isinstance(as_object(tool).get("name"), str) for tool in tools):
+            return None
+        return result | {"tools": self._tools.listing(tools, is_first_page=params.get("cursor") is None)}
+
+    def _unreadable(self, line: bytes) -> None:
+        """JSON too deep to read cannot be matched to its call, so it may be any that a whitelist guards."""
+        guarded = {}
+        for key, (method, params) in self._pending.copy().items():
+            call = (
+                self._tool_call(params)
+                if method == "tools/call"
+                else self._outcomes.tasks.get(str(params.get("taskId")))
+            )
+            if call and self._tools.toolbox.has_profile(call.name):
+                guarded[key] = call
+        for key, call in guarded.items():
+            self._forget_later(key)
+            self._outputs.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
+        if not guarded:
+            self._outputs.client(line)
+
+
+class _Gate:
+    """While it is closed, work waits, and keeps its order."""
+
+    def __init__(self) -> None:
+        self.is_closed = False
+        self._waiting: list[Callable[[], None]] = []
+        self._lock = threading.RLock()
+        self._timer: threading.Timer | None = None
+
+    def run(self, work: Callable[[], None]) -> None:
+        with self._lock:
+            if self.is_closed:
+                self._waiting.append(work)
+            else:
+                work()
+
+    def close(self, seconds: float) -> None:
+        """It opens by itself after `seconds`."""
+        with self._lock:
+            if not self.is_closed:
+                self.is_closed, self._timer = True, threading.Timer(seconds, self.open)
+                self._timer.daemon = True
+                self._timer.start()
+
+    def open(self) -> None:
+        with self._lock:
+            self.is_closed, waiting, self._waiting = False, self._waiting, []
+            for work in waiting:
+                work()
+            if self._timer:
+                self._timer.cancel()
+
+    def join(self) -> None:
+        if self._timer:
+            self._timer.join()
 
 
 class _Scheduler:
@@ -66,170 +336,6 @@ def _in_background() -> Waiting[None]:
     yield Wait(lambda: None, ())
 
 
-_REMEMBERED = 10_000
-_COMPLETE = {"resultType": "complete"}
-_FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
-
-Send = Callable[[bytes], object]
-
-
-class Outputs(NamedTuple):
-    client: Send
-    server: Send
-    stderr: Send
-
-
-class Relay:
-    """One thread may call `from_client` while another calls `from_server`."""
-
-    def __init__(self, tools: ServerTools, outputs: Outputs, samples: SampleFolder | None = None) -> None:
-        self._tools, self._outputs, self._outcomes = tools, outputs, CallResults(tools, samples)
-        self._scheduler = _Scheduler()
-        self._pending: dict[object, tuple[str, Json]] = {}
-        self._cancelled: deque[object] = deque()
-        self._batch_answers: dict[object, list[Json]] = {}
-
-    def from_client(self, line: bytes) -> None:
-        with self._tools.naming_the_reader():
-            self._scheduler.run(self._to_server(line))
-
-    def from_server(self, line: bytes) -> None:
-        with self._tools.naming_the_reader():
-            self._scheduler.run(self._to_client(line))
-
-    def finish(self, seconds: float) -> None:
-        """Waits for the messages that are still being worked on."""
-        self._scheduler.join(seconds)
-
-    def _to_server(self, line: bytes) -> Waiting[None]:
-        try:
-            parsed = _parse(line)
-        except (ValueError, ArithmeticError, RecursionError):
-            # Sent on, it might be a call that the server can read, and whose result would then go unshaped.
-            error = {"code": -32700, "message": "Parse error"}
-            if line.strip():
-                self._outputs.client(_line({"jsonrpc": "2.0", "id": None, "error": error}))
-            return
-        is_batch = isinstance(parsed, list)
-        messages, answers = parsed if is_batch else [parsed], list[Json]()
-        onward = []
-        for message in messages:
-            if answer := (yield from self._own_answer(message)):
-                answers.append(answer)
-            else:
-                self._note_request(message)
-                onward.append(message)
-        awaited = [_id(message) for message in onward if _id(message) is not None and _has_method(message)]
-        if answers and awaited:  # a batch gets one reply, so these wait for the server's part of it
-            self._batch_answers[awaited[0]] = answers
-        elif answers:
-            self._outputs.client(_line(answers if is_batch else answers[0]))
-        if _same(messages, onward):
-            self._outputs.server(line)
-        elif onward:
-            self._outputs.server(_line(onward if is_batch else onward[0]))
-
-    def _to_client(self, line: bytes) -> Waiting[None]:
-        try:
-            parsed = _parse(line)
-        except ValueError:
-            parsed = None
-        except (ArithmeticError, RecursionError):
-            self._unreadable(line)
-            return
-        if not isinstance(parsed, dict | list):  # a banner or a stray print, which would stop a strict client
-            self._outputs.stderr(line)
-            return
-        messages = parsed if isinstance(parsed, list) else [parsed]
-        if len(line) > SLOW_TO_SHAPE and not any(map(_has_method, messages)):  # replies may come in any order
-            yield from _in_background()
-        onward = []
-        for message in messages:
-            onward.append((yield from self._incoming(message)))
-        for message in messages if self._batch_answers else ():
-            if _id(message) is not None and not _has_method(message):
-                onward += self._batch_answers.pop(_id(message), [])
-        if _same(messages, onward):
-            self._outputs.client(line)
-        else:
-            self._outputs.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
-
-    def _own_answer(self, message: Any) -> Waiting[Json | None]:
-        """The response to a request that is not the server's to answer."""
-        if (key := _id(message)) is None or message.get("method") != "tools/call":
-            return None
-        if not self._tools.is_for_the_reader(call := _tool_call(as_object(message.get("params")))):
-            return None
-        yield from _in_background()
-        result = yield from self._tools.answer(call)
-        return result and _response(key, result)
-
-    def _note_request(self, message: Any) -> None:
-        """Notes what the reply will need."""
-        if not _has_method(message):
-            return
-        method, params, key = message["method"], as_object(message.get("params")), _id(message)
-        if method == "notifications/cancelled":
-            self._forget_later(_id({"id": params.get("requestId")}))
-        elif key is not None and method.startswith(_FOLLOWED):
-            self._pending[key] = method, params
-
-    def _forget_later(self, key: object) -> None:
-        """A cancelled call may never be answered, or its result may be on its way already."""
-        self._cancelled.append(key)
-        if len(self._cancelled) > _REMEMBERED:
-            self._pending.pop(self._cancelled.popleft(), None)
-
-    def _incoming(self, message: Any) -> Waiting[Any]:
-        if not isinstance(message, dict):
-            return message
-        if _has_method(message):  # the server's own requests have ids of their own
-            if not message["method"].startswith("notifications/tasks"):
-                return message
-            return with_value(message, "params", (yield from self._outcomes.of_state(message.get("params"))))
-        if (request := self._request_for(_id(message))) is None:
-            return message
-        method, params = request
-        result = message.get("result")
-        self._tools.note_server(as_object(result))
-        if method == "tools/list":
-            return with_value(message, "result", self._listing(as_object(result), params))
-        if method == "tools/call":
-            return (yield from self._outcomes.of_call(message, _tool_call(params)))
-        if method == "tasks/result":
-            return (yield from self._outcomes.of_task(message, params.get("taskId")))
-        return with_value(message, "result", (yield from self._outcomes.of_state(result)))
-
-    def _request_for(self, key: object) -> tuple[str, Json] | None:
-        """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
-        if key is None or key in self._pending:
-            return self._pending.pop(key, None)
-        for asked, request in self._pending.copy().items():
-            if _as_number(asked) == _as_number(key):
-                self._forget_later(asked)  # not now, since a stricter client goes on waiting for its own id
-                return request
-        return None
-
-    def _listing(self, result: Json, params: Json) -> Json | None:
-        tools = result.get("tools")
-        if not isinstance(tools, list) or not all(isinstance(as_object(tool).get("name"), str) for tool in tools):
-            return None
-        return result | {"tools": self._tools.listing(tools, is_first_page=params.get("cursor") is None)}
-
-    def _unreadable(self, line: bytes) -> None:
-        """JSON too deep to read cannot be matched to its call, so it may be any that a whitelist guards."""
-        guarded = {}
-        for key, (method, params) in self._pending.copy().items():
-            call = _tool_call(params) if method == "tools/call" else self._outcomes.tasks.get(str(params.get("taskId")))
-            if call and self._tools.toolbox.has_profile(call.name):
-                guarded[key] = call
-        for key, call in guarded.items():
-            self._forget_later(key)
-            self._outputs.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
-        if not guarded:
-            self._outputs.client(line)
-
-
 def _parse(line: bytes) -> Any:
     # As leniently as any peer would read it, so that no reply slips by unrecognised.
     return parse_json(line.decode("utf-8-sig", errors="replace"))
@@ -242,6 +348,10 @@ def _line(message: Any) -> bytes:
 def _id(message: Any) -> object:
     key = as_object(message).get("id")
     return key if isinstance(key, int | str | Decimal) else None
+
+
+def _cancelled_id(params: Json) -> object:
+    return _id({"id": params.get("requestId")})
 
 
 def _as_number(key: object) -> object:
@@ -257,10 +367,6 @@ def _has_method(message: Any) -> bool:
 
 def _response(key: object, result: Json) -> Json:
     return {"jsonrpc": "2.0", "id": key, "result": result | _COMPLETE}
-
-
-def _tool_call(params: Json) -> ToolCall:
-    return ToolCall(str(params.get("name")), as_object(params.get("arguments")))
 
 
 def _same(before: list[Any], after: list[Any]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host
+from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host, is_too_large_to_shape
 from shaper.calls.toolbox import Toolbox, ToolCall
 from shaper.decoding.embedded import literal_in
 from shaper.failures.exceptions import log_exception
@@ -170,8 +170,19 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
     if toolbox.skips(asked.name):
         return None
     blocks, is_error = reply.get("content") or [], bool(reply.get("isError"))
+    texts = list(_texts_by_place(reply, with_resources=True).values())
+    structured = _structured_data(reply, texts)
+    if too_large := next(filter(is_too_large_to_shape, ("\n".join(texts), dump_json(structured))), None):
+        return _replaced(reply, (yield from toolbox.shape(asked, [too_large])))
     places, body = _body(reply)
-    in_text = yield from toolbox.shape_if_worthwhile(asked, body, is_error=is_error)
+    more = None if structured is None else _not_in_blocks(structured, texts, blocks)
+    more_text = "" if more is None else dump_json(more)
+    # A want is about the result's data, which is the larger of the two. It must not get two answers.
+    of_text, of_more = (
+        (asked, asked._replace(want="")) if len(body) >= len(more_text) else (asked._replace(want=""), asked)
+    )
+    in_text = yield from toolbox.shape_if_worthwhile(of_text, body, is_error=is_error)
+    beside = yield from toolbox.shape_if_worthwhile(of_more, more_text, is_error=is_error)
     if in_text:
         first, others = min(places), set(places)
         blocks = [
@@ -179,11 +190,6 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
             for index, block in enumerate(blocks)
             if index == first or index not in others
         ]
-    texts = list(_texts_by_place(reply, with_resources=True).values())
-    structured = _structured_data(reply, texts)
-    more = None if structured is None else _not_in_blocks(structured, texts, blocks)
-    more_text = "" if more is None else dump_json(more)
-    beside = yield from toolbox.shape_if_worthwhile(asked, more_text, is_error=is_error)
     if not in_text and not beside:
         return None
     if more is not None and more == structured and not beside:  # it repeats nothing, so it has a use of its own

@@ -1,6 +1,4 @@
-"""An MCP server's tools as its client sees them: shaped, and with a reader among them.
-
-Two servers in one agent may not list the same name.
+"""An MCP server's tools as its client sees them: shaped, with `want`, and with a reader among them.
 
 The proxy and the hooks of the two Python servers share this.
 """
@@ -13,7 +11,8 @@ from typing import Any, Unpack
 
 from shaper.calls.reader import description, mcp_entry
 from shaper.calls.runner import reader_named
-from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall
+from shaper.calls.signature import WANT, has_shapers_want
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import digest_of, portable_name
 from shaper.proxy.results import Json, SampleFolder, shaped_reply, text_reply
@@ -28,16 +27,20 @@ _LONGEST_SERVER = 24
 _UNNAMED = re.compile(r"(?:mcp-server|FastMCP(?:Proxy)?(?:-[0-9a-f]{4})?|shaper)?")
 
 
-def reader_name(server: str | None, tools: Collection[str] = ()) -> str:
-    """read_result_SERVER. A server with no name of its own is told from others by its tools."""
-    is_named = not _UNNAMED.fullmatch(server or "")
-    name = f"{READER}_{portable_name(server or '', _LONGEST_SERVER)}"
-    return name if is_named and name not in tools else f"{READER}_{digest_of(' '.join(sorted(tools)))}"
-
-
 _SERVER_INFO = "io.modelcontextprotocol/serverInfo"
 # Before MCP Apps had `ui`, these keys named a tool's widget.
 _OLDER_WIDGET_KEYS = frozenset({"ui/resourceUri", "openai/outputTemplate", "openai/widgetAccessible"})
+_TASKS_REMEMBERED = 10_000
+_INTERNAL_ERROR = -32603
+# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
+_PROTOCOL_ERRORS = range(-32099, -32019)
+
+
+def reader_name(server: str | None, tools: Collection[str] = ()) -> str:
+    """read_result_SERVER. Two servers may not list the same name, so one with none is told by its tools."""
+    is_named = not _UNNAMED.fullmatch(server or "")
+    name = f"{READER}_{portable_name(server or '', _LONGEST_SERVER)}"
+    return name if is_named and name not in tools else f"{READER}_{digest_of(' '.join(sorted(tools)))}"
 
 
 class ServerTools:
@@ -70,16 +73,26 @@ class ServerTools:
     def has_seen(self, tool: str) -> bool:
         return tool in self._listed
 
+    def knows(self, tool: str) -> bool:
+        return self.has_seen(tool) or tool == self._settled_name
+
     def listing(self, tools: list[Json], *, is_first_page: bool) -> list[Json]:
         self.note_tools(tools)
+        entries = self._with_want(list(map(self._entry, tools)), explains=is_first_page)
         if self._reader is None:
-            return list(map(self._entry, tools))
+            return entries
         if self._settled_name is None:
             # A server that is shaped already has a reader, which its texts name. One tool then reads for both.
             own = next((tool["name"] for tool in tools if _is_a_reader(tool)), None)
             self._settled_name = own or reader_name(self._server, self._listed.keys())
-        entries = [self._entry(tool) for tool in tools if tool["name"] != self.reader_name]
-        return [*entries, mcp_entry(self.reader_name, self.toolbox.language)] if is_first_page else entries
+        entries = [entry for entry in entries if entry["name"] != self.reader_name]
+        explains = self.toolbox.wants or any(has_shapers_want(tool.get("inputSchema")) for tool in tools)
+        return (
+            [*entries, mcp_entry(self.reader_name, self.toolbox.language, want=explains)] if is_first_page else entries
+        )
+
+    def call_of(self, name: str, arguments: Json) -> ToolCall:
+        return self.toolbox.call_of(self._spec(self._listed.get(name, {"name": name})), arguments)
 
     def leaves_alone(self, tool: str) -> bool:
         """Whether the tool is skipped, or is one that only a widget can call."""
@@ -103,6 +116,9 @@ class ServerTools:
         """What to send in place of a tool's result, or None to send that as it came."""
         if asked.name == self.reader_name or not self._is_for_the_model(asked.name):
             return None
+        is_shaped = has_shapers_want(self._listed.get(asked.name, {}).get("inputSchema"))
+        if is_shaped and asked.arguments.get(WANT) and not asked.watched and not self.toolbox.has_profile(asked.name):
+            return None  # the server has given what the model asked for
         shaped = yield from shaped_reply(self.toolbox, asked, reply)
         if shaped is None or not self._has_widget(asked.name) or "structuredContent" not in reply:
             return shaped
@@ -116,6 +132,22 @@ class ServerTools:
         entry = {key: value for key, value in tool.items() if key != "outputSchema" or self._has_widget(name)}
         described = self.toolbox.description(name, tool.get("description"))
         return entry | {"description": described} if described else entry
+
+    def _with_want(self, entries: list[Json], *, explains: bool) -> list[Json]:
+        specs = list(map(self._spec, entries))
+        offered = self.toolbox.with_want(specs, explains=explains)
+        return [
+            entry
+            if new is old
+            else with_value(entry, "description", new.description or None) | {"inputSchema": new.schema}
+            for entry, old, new in zip(entries, specs, offered, strict=True)
+        ]
+
+    def _spec(self, tool: Json) -> ToolSpec:
+        hints, about = as_object(tool.get("annotations")), tool.get("description")
+        schema = tool.get("inputSchema") if self._is_for_the_model(tool["name"]) else None
+        writes = hints_at_writing(hints.get("readOnlyHint"), hints.get("destructiveHint"))
+        return ToolSpec(tool["name"], about if isinstance(about, str) else None, schema, writes)
 
     def _is_for_the_model(self, tool: str) -> bool:
         return "model" in self._ui(tool).get("visibility", ["model"])
@@ -139,13 +171,7 @@ class ServerTools:
 
 
 def _is_a_reader(tool: Json) -> bool:
-    return tool.get("description") in (description("en"), description("ko"))
-
-
-_TASKS_REMEMBERED = 10_000
-_INTERNAL_ERROR = -32603
-# The data of these errors is the protocol's own, such as the URLs that an elicitation needs.
-_PROTOCOL_ERRORS = range(-32099, -32019)
+    return str(tool.get("description")).startswith((description("en"), description("ko")))
 
 
 class CallResults:

@@ -15,6 +15,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from pydantic import TypeAdapter
 
 from shaper.cli import main
+from shaper.proxy.stdio import batch_command_line
 from shaper.tokens import get_tokenizer
 from tests.integrations.data import COUNTING, STOCK_TOML, handle_in
 
@@ -136,7 +137,7 @@ async def everything(command):
 @pytest.mark.filterwarnings("ignore::mcp.shared.exceptions.MCPDeprecationWarning")
 async def test_server_everything_works_as_it_does_directly(node_server):
     direct, through = await asyncio.gather(
-        *map(everything, [node_server("everything"), proxied(node_server("everything"))])
+        *map(everything, [node_server("everything"), proxied(node_server("everything"), "--no-want")])
     )
     assert through == direct
     assert "Sampled" in through["trigger-sampling-request"].content[0].text
@@ -236,6 +237,50 @@ def test_no_process_is_left_behind(hang, end, status):
     assert not any(map(is_running, family))
 
 
+def test_the_proxy_ends_with_its_input_even_if_the_server_has_stopped_reading():
+    with running_proxy() as proxy:
+        send(proxy, "spawn", hang=600)
+        proxy.stdout.readline()
+        send(proxy, "rows", padding="x" * 1_000_000)
+        proxy.stdin.close()
+        assert proxy.wait(60) == 137
+
+
+def test_a_write_to_a_dead_server_is_no_crash_on_any_system():
+    script = """
+import errno, sys
+from shaper.proxy.stdio import ServerProcess, run_proxy
+from shaper.proxy.tools import ServerTools
+class OnWindows(ServerProcess):
+    def write(self, lines):
+        super().write([])
+        raise OSError(errno.EINVAL, "Invalid argument")
+sys.exit(run_proxy(OnWindows(["cat"]), ServerTools()))
+"""
+    done = subprocess.run([sys.executable, "-c", script], input="", capture_output=True, text=True, timeout=60)
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("argument", "written"),
+    [
+        ("postgres://db/x?a=1&b=2", '"postgres://db/x?a=1&b=2"'),
+        ('{"a": "b|c"}', '"{""a"": ""b|c""}"'),
+        ("C:\\data\\", '"C:\\data\\\\"'),
+        ("%PATH%", '"%%cd:~,%PATH%%cd:~,%"'),
+        ("", '""'),
+    ],
+)
+def test_an_argument_of_a_windows_batch_file_stays_text(argument, written):
+    line = batch_command_line("cmd.exe", ["C:\\Program Files\\npx.cmd", argument])
+    assert line == f'"cmd.exe" /d /s /e:on /v:off /c ""C:\\Program Files\\npx.cmd" {written}"'
+
+
+def test_a_line_break_is_refused_for_a_windows_batch_file():
+    with pytest.raises(OSError, match="line break"):
+        batch_command_line("cmd.exe", ["npx.cmd", "a\nb"])
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
@@ -243,6 +288,7 @@ def test_no_process_is_left_behind(hang, end, status):
         (["--", "no-such-server"], "no-such-server: command not found"),
         (["--profiles", "no-such-folder", "--", "true"], "not a folder"),
         (["--max-bytes", "5", "--", "true"], "max_bytes"),
+        (["--whole-up-to", "get_*=many", "--", "true"], "N or GLOB=N"),
         (["--redis", "not-a-url", "--", "true"], "--redis"),
     ],
 )

@@ -38,10 +38,19 @@ def call(key, name, **arguments):
 
 
 class Wire:
-    def __init__(self, samples=None, **options):
+    """A relay between lists. Its server answers the proxy's own tools/list with `listed`, unless that is None."""
+
+    def __init__(self, samples=None, listed=(), **options):
+        self.listed = listed
         self.to_client, self.to_server, self.stderr = [], [], []
         tools = ServerTools({"stock": STOCK}, **{"name": "erp", "store": MemoryStore()} | options)
-        self.relay = Relay(tools, Outputs(self.to_client.append, self.to_server.append, self.stderr.append), samples)
+        self.relay = Relay(tools, Outputs(self.to_client.append, self._serve, self.stderr.append), samples)
+
+    def _serve(self, sent):
+        if b'"id":"shaper-' in sent and self.listed is not None:
+            self.relay.from_server(line({"id": json.loads(sent)["id"], "result": {"tools": list(self.listed)}}))
+        else:
+            self.to_server.append(sent)
 
     def exchange(self, request, reply):
         """The line that the client gets."""
@@ -248,7 +257,7 @@ def test_lines_that_are_not_messages(wire):
     assert wire.to_client == []
     assert len(wire.stderr) == 3
     wire.relay.from_client(b"{broken\n")
-    assert json.loads(wire.to_client[0])["error"]["code"] == -32700
+    assert json.loads(wire.to_client[0]) == {"jsonrpc": "2.0", "error": {"code": -32700, "message": "Parse error"}}
     odd = [b"[]\n", b"[1,null]\n", b'{"id":{},"method":7}\n', b'{"id":5,"method":"x/y","params":[1e5]}\n']
     assert [wire.exchange(each, each) for each in odd] == wire.to_server == odd
 
@@ -438,3 +447,78 @@ def test_a_large_result_holds_up_no_other_call():
     small_is_sent.set()
     wire.relay.finish(30)
     assert [json.loads(sent)["id"] for sent in wire.to_client] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "make"),
+    [
+        ({"path": "a.json"}, text),
+        ({}, lambda body: text(body) | {"isError": True}),
+        ({}, lambda body: text("Done.") | {"structuredContent": {"a": 1, "b": body}}),
+    ],
+)
+def test_a_result_past_the_limit_gets_a_short_refusal(wire, arguments, make):
+    reply = line({"id": 1, "result": make("BODY")}).replace(b"BODY", "가".encode() * 23_000_000)
+    refusal = json.loads(wire.exchange(call(1, "search", **arguments), reply))["result"]
+    assert len(json.dumps(refusal)) < 500
+    assert refusal["isError"]
+    assert "over the limit of 64 MB" in said(refusal)
+
+
+def test_a_call_before_any_listing_waits_for_every_page_of_the_proxys_own():
+    wire, version = Wire(listed=None, name=None), {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}
+    first, second = call(1, "search"), call(2, "search")
+    first["params"]["_meta"] = version | {"progressToken": 1}
+    wire.relay.from_client(line(first))
+    wire.relay.from_client(line(second))
+    [asked] = map(json.loads, wire.to_server)
+    assert asked["params"] == {"_meta": version}
+    about = {"io.modelcontextprotocol/serverInfo": {"name": "erp"}}
+    wire.relay.from_server(line({"id": asked["id"], "result": {"tools": [], "nextCursor": "2", "_meta": about}}))
+    asked = json.loads(wire.to_server[1])
+    assert asked["params"] == {"_meta": version, "cursor": "2"}
+    widget = {"name": "search", "_meta": {"ui": {"resourceUri": "ui://a"}}}
+    wire.relay.from_server(line({"id": asked["id"], "result": {"tools": [widget]}}))
+    assert wire.to_server[2:] == [line(first), line(second)]
+    data = {"items": rows(400)}
+    wire.relay.from_server(line({"id": 1, "result": text(json.dumps(data)) | {"structuredContent": data}}))
+    wire.relay.finish(30)
+    [reply] = map(json.loads, wire.to_client)
+    assert reply["result"]["structuredContent"] == data
+    assert reader_in(said(reply["result"])) == "read_result_erp"
+
+
+def test_a_server_may_ask_its_client_before_it_lists_and_may_never_list(monkeypatch):
+    monkeypatch.setattr("shaper.proxy.relay._SECONDS_TO_LIST", 0.2)
+    wire, roots = Wire(listed=None), line({"id": 7, "result": {"roots": []}})
+    wire.relay.from_client(line(call(1, "search")))
+    wire.relay.from_client(roots)
+    wire.relay.finish(30)
+    assert set(wire.to_server[1:]) == {roots, line(call(1, "search"))}
+    wire.relay.from_server(line({"id": json.loads(wire.to_server[0])["id"], "result": {"tools": []}}))
+    assert wire.to_client == []
+
+
+def test_a_tool_that_is_added_later_is_looked_up():
+    wire = Wire()
+    wire.call("search", text("ok"))
+    wire.listed = [{"name": "poll", "_meta": {"ui": {"visibility": ["app"]}}}]
+    wire.relay.from_server(line({"method": "notifications/tools/list_changed"}))
+    assert wire.call("poll", text(JSON)) == text(JSON)
+
+
+def test_a_call_that_is_cancelled_while_the_proxy_has_it_gets_no_response():
+    wire = Wire(store=(store := SlowStore()))
+    store.may_answer.set()
+    handle = handle_in(said(wire.call("stock", text(JSON))))
+    for each in (store.may_answer, wire.to_client, wire.to_server):
+        each.clear()
+    wire.relay.from_client(line(call(1, "stock")))
+    wire.relay.from_server(line({"id": 1, "result": text(JSON)}))
+    wire.relay.from_client(line(call(2, "read_result_erp", handle=handle)))
+    for key in (1, 2):
+        wire.relay.from_client(line({"method": "notifications/cancelled", "params": {"requestId": key}}))
+    store.may_answer.set()
+    wire.relay.finish(30)
+    assert wire.to_client == []
+    assert wire.to_server == [line(call(1, "stock"))]
