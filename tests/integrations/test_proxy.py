@@ -47,7 +47,7 @@ async def test_server_memory(node_server, tmp_path):
     async with connect(command, {"MEMORY_FILE_PATH": str(tmp_path / "memory.jsonl")} | COUNTING) as client:
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert len(tools) == 10
-        assert tools["search_nodes"].description == "Find people."
+        assert tools["search_nodes"].description == "Find people.\nColumns of t: name"
         await client.call_tool("create_entities", {"entities": people})
 
         graph = await client.call_tool("read_graph")
