@@ -1,8 +1,9 @@
 """One call of an API tool: its arguments checked, and then a read, a paged read, or a write with its preview."""
 
+import dataclasses
 import uuid
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -13,8 +14,9 @@ from shaper.api.fetch import Approve, Steps, fetch
 from shaper.api.page_rows import PageMemory
 from shaper.api.paging import Pager
 from shaper.api.paging_styles import STYLES
-from shaper.api.parameters import ToolArguments
+from shaper.api.parameters import Checked, ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
+from shaper.api.serialization import form_part
 from shaper.calls.runner import Runner
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
@@ -22,8 +24,10 @@ from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words
 from shaper.held.stores import MemoryStore
 from shaper.pipeline.holding import Store
+from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, announced, refused
 from shaper.pipeline.waiting import Waiting
+from shaper.profile.request import Paging, Param
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
 from shaper.redaction.variables import secrets_among
@@ -31,6 +35,11 @@ from shaper.render.draft import NO_LIMIT, fit_lines
 from shaper.render.notices import label
 from shaper.values.inline import escape
 from shaper.wording.call import Call
+
+
+class _Preview(NamedTuple):
+    request: str
+    notes: tuple[str, ...]  # on the arguments that were left out or changed
 
 
 class Flow:
@@ -44,43 +53,54 @@ class Flow:
         self._pages = PageMemory()
         added = profile.paging.query if profile.paging else {}
         self._template = RequestTemplate(profile.request, added, profile.params, is_write=profile.writes)
+        self._preview_template = self._template
+        if profile.request.format == "multipart":  # its parts read better as JSON
+            as_json = profile.request.model_copy(update={"body_format": "json"})
+            self._preview_template = RequestTemplate(as_json, added, profile.params, is_write=profile.writes)
 
-    def run(self, given: dict[str, Any]) -> Steps[Result]:
-        plan, call = self._plan, self._call(given, {})
+    def run(self, given: dict[str, Any], want: str = "") -> Steps[Result]:
+        plan, call = self._plan, self._call(given, {}, want)
         try:
-            arguments = self.arguments.check(given)
-            code, environment = arguments.pop("confirm", None), self._template.environment()
-            call, values = self._call(arguments, environment), arguments | {"max_rows": plan.max_rows}
-            if paging := plan.profile.paging:
-                style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
-                return (yield from self._paged(Pager(style), call, is_all=bool(values.get("all_pages"))))
+            checked = self.arguments.check(given)
+            code, environment = checked.values.pop("confirm", None), self._template.environment()
+            call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want)
+            if plan.profile.paging:
+                return (yield from self._paged(plan.profile.paging, checked, environment, call))
+            values = checked.values | {"max_rows": plan.max_rows}
             outgoing = self._template.build(values, environment)
-            described = self._described(values, environment, call) if plan.writes else ""
+            notes = tuple(map(call.redactor.wording, self.arguments.notes(checked, outgoing.unsent)))
+            preview = _Preview(self._described(values, environment, call), notes) if plan.writes else None
         except CallStopped as stop:
             return (yield from self._refuse(failure_in_words(stop, plan.words), call))
         except Exception as error:  # as from rows too deep to compare
             return (yield from self.runner.shape(error, call))
-        if plan.writes:
-            return (yield from self._write(outgoing, described, code, call))
-        return (yield from self.runner.finish((yield from fetch(outgoing, plan, call)), call))
+        if preview:
+            return (yield from self._write(outgoing, preview, code, call))
+        reading = yield from fetch(outgoing, plan, call)
+        return (yield from self.runner.finish(_with_notes(reading, notes), call))
 
-    def _call(self, arguments: dict[str, Any], environment: dict[str, str]) -> Call:
+    def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
         variables = secrets_among(environment, self._template.sent_under)
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
-        return replace(self.runner.begin(arguments), redactor=redactor)
+        return replace(self.runner.begin(arguments, want=want), redactor=redactor)
 
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, call), call)
 
-    def _paged(self, pager: Pager, call: Call, *, is_all: bool) -> Steps[Result]:
-        plan = self._plan
-        if is_all:
-            return (yield from self.runner.finish((yield from all_pages(pager, plan, call)), call, for_all_pages(plan)))
-        return (yield from self.runner.finish((yield from pager.one_page()), call))
+    def _paged(self, paging: Paging, checked: Checked, environment: dict[str, str], call: Call) -> Steps[Result]:
+        plan, values = self._plan, checked.values
+        style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
+        pager = Pager(style, lambda: self.arguments.to_repeat(values, call.echo()))
+        notes = self.arguments.notes(checked, style.outgoing(style.asked).unsent)
+        if values.get("all_pages"):
+            reading, plan = (yield from all_pages(pager, plan, call)), for_all_pages(plan)
+        else:
+            reading = yield from pager.one_page()
+        return (yield from self.runner.finish(_with_notes(reading, notes), call, plan))
 
-    def _write(self, outgoing: Outgoing, described: str, code: str | None, call: Call) -> Steps[Result]:
+    def _write(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result]:
         try:
-            stop = yield from self._gate(outgoing, described, code, call)
+            stop = yield from self._gate(outgoing, preview, code, call)
         except Exception as error:
             log_exception(error, "the store of confirmations", call.failure_redactor())
             down = failure_for("not_sent", self._plan.words("store_down"), retry="later")
@@ -95,17 +115,16 @@ class Flow:
                 yield from confirmations.note_as_refused(self._confirmations, code)
             except Exception as error:  # the source's answer matters more
                 log_exception(error, "the store of confirmations", call.failure_redactor())
-        return (yield from self.runner.finish(reading, call))
+        return (yield from self.runner.finish(_with_notes(reading, preview.notes), call))
 
-    def _gate(self, outgoing: Outgoing, described: str, code: str | None, call: Call) -> Steps[Result | None]:
+    def _gate(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result | None]:
         """The result of a write that is previewed, unconfirmed or declined; None for one that may be sent."""
         words, store = self._plan.words, self._confirmations
         if self._plan.profile.tool.preview and not code:
-            tail = words(
-                "confirm", code=(yield from confirmations.issue(store, outgoing)), minutes=confirmations.MINUTES
-            )
+            issued = yield from confirmations.issue(store, outgoing)
+            rest = [*preview.notes, words("confirm", code=issued, minutes=confirmations.MINUTES)]
             return self._announce(
-                lambda limit: [words("preview", request=escape(words.clip(described, limit))), tail], call
+                lambda limit: [words("preview", request=escape(words.clip(preview.request, limit))), *rest], call
             )
         standing = (yield from confirmations.redeem(store, code, outgoing)) if code else "valid"
         if standing == "sent":
@@ -114,7 +133,7 @@ class Flow:
         if standing == "unknown":
             failure = failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview"))
             return (yield from self._refuse(failure, call))
-        if (yield Approve(described)) is not True:
+        if (yield Approve("\n".join([preview.request, *preview.notes]))) is not True:
             return (yield from self._refuse(failure_for("not_sent", words("declined"), retry="never"), call))
         if code:
             yield from confirmations.note_as_sent(store, code, outgoing)
@@ -129,14 +148,38 @@ class Flow:
 
     def _described(self, values: dict[str, Any], environment: dict[str, str], call: Call) -> str:
         """The request as its approver reads it: with its host and settings, and without credentials."""
+        params = self._plan.profile.params
         hidden, codec = dict.fromkeys(self.arguments.secrets_among(values), MASK), self._template.codec
         shown = {name: _without_keys_in_path(call.redactor.wording(value)) for name, value in environment.items()}
-        masked = self._template.build(values | hidden, shown)
-        body = (masked.body or b"").decode("utf-8" if self._request.format == "json" else codec)
+        values = {name: _without_files(name, value, params.get(name)) for name, value in values.items()}
+        masked = self._preview_template.build(values | hidden, shown)
+        body = (masked.body or b"").decode("utf-8" if self._request.format in ("json", "multipart") else codec)
         body = unquote(body, codec) if self._request.format == "form" else body
         return call.redactor.unvetted(
             f"{masked.method} {unquote(call.redactor.link(masked.url), codec)} {body}".strip()
         )
+
+
+def _with_notes(reading: Reading, notes: tuple[str, ...]) -> Reading:
+    """The notes go under the rows, or with the reason where a call that may have been carried out has none to show."""
+    if not notes or reading.verdict.outcome == "failure":
+        return reading
+    if (failure := reading.verdict.failure) and not reading.verdict.has_data:
+        failure = dataclasses.replace(failure, message=" ".join([*notes, failure.message]).strip())
+        return replace(reading, verdict=replace(reading.verdict, failure=failure))
+    return replace(reading, page=replace(reading.page, notes=reading.page.notes + notes))
+
+
+def _without_files(name: str, value: Any, param: Param | None) -> Any:
+    """An argument with each file's name, type and size in place of its content."""
+    if param and param.type == "file" and value:
+        part = form_part(name, value, param, "utf-8")
+        return f"<{part.filename}, {part.content_type}, {len(part.content)} B>"
+    if param and isinstance(value, list):
+        return [_without_files(name, item, param.items) for item in value]
+    if param and isinstance(value, dict):
+        return {key: _without_files(key, item, (param.properties or {}).get(key)) for key, item in value.items()}
+    return value
 
 
 def _without_keys_in_path(value: str) -> str:

@@ -1,5 +1,6 @@
 """Fetching a page, in any style, and placing it among the others."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -9,7 +10,6 @@ from shaper.api.page_rows import PageHistory, row_hashes, with_rows, with_rows_o
 from shaper.api.paging_styles import Continuation, Fetched, PageRequest, PagingStyle, in_doubt, lacks_next
 from shaper.decoding.position import Position, reconciled
 from shaper.pipeline.page import Reading
-from shaper.values.plain import plain
 from shaper.wording.call import arguments_text
 
 
@@ -24,8 +24,9 @@ class PlacedPage(NamedTuple):
 
 
 class Pager:
-    def __init__(self, style: PagingStyle) -> None:
-        self.style, self._plan, self._call = style, style.plan, style.call
+    def __init__(self, style: PagingStyle, repeated: Callable[[], dict[str, Any]]) -> None:
+        """`repeated` gives the arguments that a model must send again for another page."""
+        self.style, self._plan, self._call, self._repeated = style, style.plan, style.call, repeated
         self.skip = style.at_least("skip", 0) or 0
 
     def one_page(self) -> Steps[Reading]:
@@ -52,13 +53,7 @@ class Pager:
 
     def call_text(self, paging_arguments: dict[str, Any]) -> str:
         """This call again with other arguments for paging, as a model should write it."""
-        given, echoed, declared = plain(self._call.arguments()), self._call.echo(), self._plan.profile.params
-        named = {
-            name: given[name] if echoed[name] == given[name] else self._plan.words("same_value")
-            for name in given
-            if name in declared and given[name] != declared[name].default
-        }
-        named = {name: value for name, value in (named | paging_arguments).items() if value is not None}
+        named = self._repeated() | {name: value for name, value in paging_arguments.items() if value is not None}
         return f"{self._call.tool}({arguments_text(named)})"
 
     def fetch_page(

@@ -75,7 +75,7 @@ class PagingStyle(ABC):
 
     def __post_init__(self) -> None:
         self.first = PageRequest(None)
-        self.asked = PageRequest(self.arguments[self.paging.argument] or None)  # the page that the call names
+        self.asked = PageRequest(self.arguments.get(self.paging.argument) or None)  # the page that the call names
 
     def is_first(self, page: PageRequest) -> bool:
         return bool(page.start == self.first.start)
@@ -86,7 +86,7 @@ class PagingStyle(ABC):
 
     def at_least(self, name: str, least: int) -> int | None:
         """An argument of the call that is a number."""
-        number: int | None = self.arguments[name]
+        number: int | None = self.arguments.get(name)
         if number is not None and number < least:
             raise CallStopped("bad_arguments", "argument_wrong", name=name, takes=Phrase("integer_from", least=least))
         return number
@@ -102,7 +102,9 @@ class PagingStyle(ABC):
     def outgoing(self, page: PageRequest) -> Outgoing:
         """How the tool asks the source for a page."""
         own = self.arguments_for(PageRequest(page.start, self.size(page))) | {"max_rows": self.size(page)}
-        return self.template.build(self.arguments | own, self.environment)
+        arguments = {name: value for name, value in self.arguments.items() if name not in own}
+        arguments |= {name: value for name, value in own.items() if value is not None}
+        return self.template.build(arguments, self.environment)
 
     @abstractmethod
     def is_only_page(self, position: Position) -> bool:

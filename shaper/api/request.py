@@ -1,14 +1,18 @@
 """A request, from its template and the arguments. Each value is encoded for where it goes."""
 
+import hashlib
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 from urllib.parse import quote, unquote
 
 import httpx2
 
-from shaper.api.templates import Filler, Unfit, as_text, read_variables
+from shaper.api.serialization import UNDECLARED, Encoder, FormPart, Place, Unfit, as_text, form_part, form_parts, pairs
+from shaper.api.templates import ABSENT, Filler, blaming, read_variables, sole_argument
 from shaper.api.xml_body import fill_xml, with_elements
 from shaper.profile.request import CONTENT_TYPES, Param, Request, arguments_in, body_as_template, variables_in
 from shaper.redaction.credentials import is_credential_parameter
@@ -19,6 +23,11 @@ from shaper.values.plain import dump_json, plain
 
 _CLIMBS = re.compile(r"(?:^|[/\\])\.\.?(?:$|[/\\;])")
 _NOTHING: Mapping[str, Any] = {}
+# With allow_reserved these stay as they are. The other reserved characters would end the value, or change it.
+_RESERVED_IN_A_QUERY = ":/?@!$'()*,;=%"
+_RESERVED_IN_A_PATH = ":/@!$&'()*+,;=%"
+_LONE_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
+_COOKIE_OCTETS = "".join(set(string.punctuation) - set('",;\\'))  # RFC 6265
 
 
 @dataclass
@@ -28,6 +37,8 @@ class Outgoing:
     query: str
     headers: dict[str, str]
     body: bytes | None
+    # Arguments that were given and had no form here. They are no part of what a confirmation is for.
+    unsent: Sequence[str] = field(default=(), repr=False)
 
     @staticmethod
     def of(request: "Outgoing | httpx2.Request") -> "Outgoing":
@@ -67,14 +78,17 @@ class RequestTemplate:
     ) -> None:
         self._request, self._params, self._is_write = request, params, is_write
         self._address, self._query = request.address, {**request.query, **added_query}
-        self._body = body_as_template(request.body)
+        self._body: Any = body_as_template(request.body)
         self.codec = codec_for(request.encoding)
         self.variables = sorted(variables_in(request.templates))
-        self.sent_under = names_sent_under(self._address, self._query, request.headers, self._body)
+        self.sent_under = names_sent_under(self._address, self._query, request.headers, request.cookies, self._body)
         self.takes_a_size = not {"max_rows", "per_page"}.isdisjoint(arguments_in([request.templates, self._query]))
         self.secret_query_keys = {
             key for key, value in self._query.items() if variables_in(value) or is_credential_parameter(key)
         }
+        self._in_a_path = Place(self._segment, self._keeping(",;="), partial(self._segment, safe=_RESERVED_IN_A_PATH))
+        self._in_a_query = Place(self._encoded, self._keeping(","), self._keeping(_RESERVED_IN_A_QUERY))
+        self._in_a_cookie = Place(self._keeping(_COOKIE_OCTETS), self._keeping(","))
 
     def environment(self) -> dict[str, str]:
         return read_variables(self.variables)
@@ -82,89 +96,123 @@ class RequestTemplate:
     def build(self, arguments: Mapping[str, Any], environment: Mapping[str, str]) -> Outgoing:
         request = self._request
         filler = Filler(arguments, environment, self._params, request.quote_escape, self._is_write)
-        headers = {name: text for name, value in request.headers.items() if (text := _header(value, filler))}
-        body = None if self._body is None else self._filled_body(filler)
-        if body is not None and "content-type" not in map(str.lower, headers):
-            charset = "" if request.format == "json" else f"; charset={request.encoding}"
-            headers["Content-Type"] = CONTENT_TYPES[request.format] + charset
-        return Outgoing(request.method.upper(), self._url(filler), self._form(self._query, filler), headers, body)
+        address, _, own_query = self._url(filler).partition("?")
+        query = "&".join(filter(None, [own_query, *self._pairs(self._query, filler, self._in_a_query)]))
+        outgoing = Outgoing(request.method.upper(), address, query, self._headers(filler), None, filler.unsent)
+        if request.cookies:
+            outgoing = outgoing.with_cookies("; ".join(self._pairs(request.cookies, filler, self._in_a_cookie)))
+        if self._body is not None and (body := self._filled_body(filler)):
+            outgoing.body, content_type = body
+            if request.format == "multipart" or not outgoing.header("content-type"):  # only ours has the boundary
+                outgoing = outgoing.with_headers({"Content-Type": content_type})
+        return outgoing
 
     def with_more(
         self, outgoing: Outgoing, headers: Mapping[str, str], query: Mapping[str, str], body: Mapping[str, str]
     ) -> Outgoing:
         """A built request, with these values as well."""
-        outgoing = outgoing.with_headers(headers).with_query(self._encoded_pairs(query))
+        outgoing = outgoing.with_headers(headers).with_query(self._plain_pairs(query))
         if not body or outgoing.body is None:
             return outgoing
         if self._request.format == "json":
             content = dump_json({**parse_json(outgoing.body), **body}).encode()
         elif self._request.format == "form":
-            content = _with_pairs(outgoing.body.decode(), self._encoded_pairs(body), "&").encode()
+            content = _with_pairs(outgoing.body.decode(), self._plain_pairs(body), "&").encode()
+        elif self._request.format == "multipart":
+            boundary = outgoing.header("content-type").rpartition("=")[2]
+            added = [(key, FormPart(None, text.encode(self.codec), None)) for key, text in body.items()]
+            content = _multipart(added, boundary).removesuffix(_multipart([], boundary)) + outgoing.body
         else:
             content = with_elements(outgoing.body.decode(self.codec), body).encode(self.codec)
         return replace(outgoing, body=content)
 
-    def _form(self, table: Mapping[str, Any], filler: Filler) -> str:
-        parts = []
-        for key, template in table.items():
-            own = replace(filler, is_odata=True) if key.startswith("$") else filler  # as in $filter
-            value = own.structure(template, _decoded_once)
-            # A table that the profile itself writes out is sent as JSON, and an argument's object in brackets.
-            if isinstance(value, dict | list) and not isinstance(template, str):
-                value = list(map(as_text, value)) if isinstance(value, list) else as_text(value)
-            parts.append(self._blamed_pairs({key: value}, template))
-        return "&".join(filter(None, parts))
-
-    def _encoded_pairs(self, table: Mapping[str, Any]) -> str:
-        pairs = (pair for key, value in table.items() for pair in _pairs(key, value))
-        return "&".join(f"{self._encoded(key)}={self._encoded(text)}" for key, text in pairs)
-
-    def _blamed_pairs(self, table: Mapping[str, Any], template: Any) -> str:
-        try:
-            return self._encoded_pairs(table)
-        except Unfit as unfit:
-            raise unfit.blaming(", ".join(arguments_in(template))) from None
-
-    def _filled_body(self, filler: Filler) -> bytes | None:
-        template: Any = self._body
-        if self._request.format == "xml":
-            return fill_xml(template, filler).encode(self.codec, "xmlcharrefreplace")
-        if self._request.format == "form" and isinstance(template, dict):
-            return self._form(template, filler).encode()
-        if (value := filler.structure(template)) is None:
-            return None if isinstance(template, str) else dump_json(type(template)()).encode()
-        is_json = self._request.format == "json"
-        return (dump_json(plain(value)) if is_json else self._blamed_pairs(value, template)).encode()
-
     def _url(self, filler: Filler) -> str:
-        def segment(text: str) -> str:
-            # Escaping the slashes is not enough: some servers decode them before they resolve "..".
-            if not text or _CLIMBS.search(unquote(text)):
-                raise Unfit("takes_a_name")
-            return self._encoded(text, safe="")
-
         if "'" in self._address:  # as in Customers('{id}')
             filler = replace(filler, is_odata=True)
-        return filler.filled(self._address, segment, lambda value: value.rstrip("/"), filler.quotes_in(self._address))
+        # A variable's own slash at its end gives way only to one that the template puts after it.
+        for name, value in filler.environment.items():
+            if value.endswith("/") and f"${{{name}}}/" in self._address:
+                filler = replace(filler, environment={**filler.environment, name: value.rstrip("/")})
+        return filler.filled(self._address, self._in_a_path, str, filler.quotes_in(self._address))
+
+    def _segment(self, text: str, safe: str = "") -> str:
+        # Escaping the slashes is not enough: some servers decode them before they resolve "..".
+        if not text or _CLIMBS.search(unquote(text)):
+            raise Unfit("takes_a_name")
+        return self._encoded(text, safe)
+
+    def _headers(self, filler: Filler) -> dict[str, str]:
+        headers = {}
+        for name, template in self._request.headers.items():
+            is_one_cookie = name.lower() == "cookie" and not sole_argument(template)
+            if text := (filler.text(template, self._in_a_cookie if is_one_cookie else _IN_A_HEADER) or "").strip():
+                headers[name] = text
+            else:
+                filler.unsent += [argument for argument in arguments_in(template) if argument in filler.arguments]
+        return headers
+
+    def _pairs(self, table: Mapping[str, Any] | str, filler: Filler, place: Place) -> list[str]:
+        written = []
+        for key, value, param, template in filler.entries(table, _decoded_once, is_query=True):
+            # A table that the profile itself writes out is sent as JSON.
+            if isinstance(template, dict | list):
+                value = list(map(as_text, value)) if isinstance(value, list) else as_text(value)
+            with blaming(template):
+                written += (own := pairs(key, value, param, place))
+            filler.unsent += [] if own else arguments_in(template)
+        return written
+
+    def _plain_pairs(self, table: Mapping[str, str]) -> str:
+        return "&".join(pair for key, text in table.items() for pair in pairs(key, text, UNDECLARED, self._in_a_query))
+
+    def _filled_body(self, filler: Filler) -> tuple[bytes, str] | None:
+        """The body and its type. None where it is one argument, and that is absent."""
+        template, kind, charset = self._body, self._request.format, f"; charset={self._request.encoding}"
+        name = sole_argument(template) or ""
+        if name and name not in filler.arguments and kind != "xml":
+            return None
+        if kind == "xml":
+            return fill_xml(template, filler).encode(self.codec, "xmlcharrefreplace"), CONTENT_TYPES[kind] + charset
+        if kind == "form":
+            return "&".join(self._pairs(template, filler, self._in_a_query)).encode(), CONTENT_TYPES[kind] + charset
+        if kind == "multipart":
+            return self._multipart(filler)
+        if kind == "raw":
+            with blaming(template):
+                part = form_part(name, filler.arguments[name], filler.param(name), self.codec)
+            return part.content, part.content_type or f"text/plain{charset}"
+        value = filler.structure(template)
+        return dump_json(type(template)() if value is ABSENT else plain(value)).encode(), CONTENT_TYPES[kind]
+
+    def _multipart(self, filler: Filler) -> tuple[bytes, str]:
+        parts = []
+        for key, value, param, template in filler.entries(self._body):
+            with blaming(template):
+                parts += (own := form_parts(key, value, param, self.codec))
+            filler.unsent += [] if own else arguments_in(template)
+        # The same for a preview and its confirmed call, and never inside the content that it is made from.
+        boundary = hashlib.sha256(b"".join(part.content for _, part in parts)).hexdigest()[:32]
+        return _multipart(parts, boundary), f"multipart/form-data; boundary={boundary}"
+
+    def _keeping(self, safe: str) -> Encoder:
+        return partial(self._encoded, safe=safe)
 
     def _encoded(self, text: str, safe: str = "*") -> str:
+        if text.isascii() and text.isalnum():
+            return text
+        if safe in (_RESERVED_IN_A_QUERY, _RESERVED_IN_A_PATH):
+            text = _LONE_PERCENT.sub("%25", text)
         try:
-            return text if text.isascii() and text.isalnum() else quote(text, safe=safe, encoding=self.codec)
+            return quote(text, safe=safe, encoding=self.codec)
         except UnicodeError:
             raise Unfit("takes_charset", charset=self.codec) from None
 
 
-def _pairs(key: str, value: Any, *, is_inner: bool = False) -> Iterator[tuple[str, str]]:
-    """A plain array repeats its key. An object's members go in brackets, as OpenAPI's deepObject has them."""
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _pairs(f"{key}[{name}]", item, is_inner=True)
-    elif isinstance(value, list):
-        for index, item in enumerate(value):
-            is_numbered = is_inner or isinstance(item, dict | list)
-            yield from _pairs(f"{key}[{index}]" if is_numbered else key, item, is_inner=True)
-    elif value is not None:
-        yield key, as_text(value)
+def _multipart(parts: list[tuple[str, FormPart]], boundary: str) -> bytes:
+    if not parts:  # httpx would write no body at all
+        return f"--{boundary}--\r\n".encode()
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+    return httpx2.Request("POST", "/", files=parts, headers=headers).read()
 
 
 def _with_pairs(pairs: str, added: str, separator: str) -> str:
@@ -179,11 +227,10 @@ def _decoded_once(key: str) -> str:
     return unquote(key) if re.fullmatch(r"(?:[A-Za-z0-9]|%2[BF]|%3D)+", key) else key
 
 
-def _header(template: str, filler: Filler) -> str:
-    return (filler.text(template, _for_header) or "").strip()
-
-
 def _for_header(text: str) -> str:
     if not (text.isascii() and text.isprintable()):
         raise Unfit("takes_one_line")
     return text
+
+
+_IN_A_HEADER = Place(_for_header)

@@ -1,8 +1,9 @@
 """Filling a request's templates with one call's arguments and variables."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from re import Match
 from typing import Any
 
@@ -14,22 +15,23 @@ from shaper.api.query_text import (
     reads_well_blank,
     without_arguments,
 )
+from shaper.api.serialization import (
+    UNDECLARED,
+    Encoder,
+    Place,
+    Unfit,
+    in_text,
+    is_spread,
+    json_value,
+    members_of,
+    refuse_taken,
+)
 from shaper.errors import CallStopped, Phrase
 from shaper.profile.request import PLACEHOLDER, Param, arguments_in
-from shaper.values.inline import scalar_text
-from shaper.values.plain import dump_json, plain
 
-Encoder = Callable[[str], str]
+ABSENT: Any = object()  # stands for what is left out, since None is sent as null
 
-
-class Unfit(Exception):
-    """Raised by an encoder for a text that cannot go where it is wanted. `phrase` says what could."""
-
-    def __init__(self, phrase: str, **values: object) -> None:
-        self.phrase, self.values = phrase, values
-
-    def blaming(self, name: str) -> CallStopped:
-        return CallStopped("bad_arguments", self.phrase, name=name, **self.values)
+_AS_IT_IS = Place()
 
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:
@@ -39,6 +41,21 @@ def read_variables(names: Iterable[str]) -> dict[str, str]:
         if not value:
             raise CallStopped("credentials", "unset_variable", name=name)
     return found
+
+
+def sole_argument(template: Any) -> str | None:
+    """The argument's name, where a template is that and nothing else. Its value then keeps its type."""
+    whole = PLACEHOLDER.fullmatch(template) if isinstance(template, str) else None
+    return whole["argument"] if whole else None
+
+
+@contextmanager
+def blaming(template: Any) -> Iterator[None]:
+    """Stops the call in the name of a template's arguments, if a value is unfit for it."""
+    try:
+        yield
+    except Unfit as unfit:
+        raise unfit.blaming(", ".join(arguments_in(template))) from None
 
 
 @dataclass
@@ -51,38 +68,71 @@ class Filler:
     quote_escape: str | None = None
     is_write: bool = False
     is_odata: bool = False  # whose quotes are known: it is never prose, and a backslash in '...' is only itself
+    unsent: list[str] = field(default_factory=list)  # arguments that were given, and are too empty to be written
+
+    def param(self, name: str) -> Param:
+        return self.params.get(name, UNDECLARED)
 
     def structure(self, template: Any, variable: Encoder = str) -> Any:
-        """A table, a list or a text. None if it is left out, as is a table or list whose every entry is."""
+        """A table, a list or a text as JSON has it. A table or list whose every entry is ABSENT is so too."""
         if isinstance(template, dict):
-            pairs = ((key, self.structure(item, variable)) for key, item in template.items())
-            return {key: item for key, item in pairs if item is not None} or (None if template else {})
+            table = {}
+            for key, value, param, source in self.entries(template, variable):
+                with blaming(source):
+                    table[key] = json_value(value, param)
+            return table or (ABSENT if template else {})
         if isinstance(template, list):
             items = (self.structure(item, variable) for item in template)
-            return [item for item in items if item is not None] or (None if template else [])
+            return [item for item in items if item is not ABSENT] or (ABSENT if template else [])
         if not isinstance(template, str) or "{" not in template:
-            return template
-        if (whole := PLACEHOLDER.fullmatch(template)) and (name := whole["argument"]):
-            return _with_joins(self.arguments[name], self.params.get(name))
-        return self.text(template, str, variable)
+            return ABSENT if template is None else template
+        if name := sole_argument(template):
+            with blaming(template):
+                return json_value(self.arguments.get(name, ABSENT), self.param(name))
+        if all(self.arguments.get(name, "") is None for name in arguments_in(template) or [""]):
+            return None  # as where the day in "{day}T00:00Z" is cleared
+        text = self.text(template, _AS_IT_IS, variable)
+        return ABSENT if text is None else text
 
-    def text(self, template: str, argument: Encoder = str, variable: Encoder = str) -> str | None:
+    def entries(
+        self, table: Mapping[str, Any] | str, variable: Encoder = str, *, is_query: bool = False
+    ) -> Iterator[tuple[str, Any, Param, Any]]:
+        """The key, value, parameter and template of each entry that is sent. One object may stand for the table."""
+        for key, template in table.items() if isinstance(table, Mapping) else [("", table)]:
+            name = sole_argument(template)
+            own = replace(self, is_odata=True) if key.startswith("$") and is_query else self  # as in $filter
+            value = self.arguments.get(name, ABSENT) if name else own.structure(template, variable)
+            param = self.param(name or "")
+            if value is ABSENT:
+                continue
+            if not (isinstance(value, dict) and (is_spread(param) or template is table)):
+                yield key, value, param, template
+                continue
+            with blaming(template):
+                members = members_of(value, param)
+                refuse_taken((member[0] for member in members), set() if template is table else {*table} - {key})
+            yield from ((*member, template) for member in members)
+
+    def text(self, template: str, place: Place = _AS_IT_IS, variable: Encoder = str) -> str | None:
         """None if it is left out, for want of an argument."""
-        kept = self.kept(template)
-        return None if kept is None else self.filled(kept, argument, variable, self.quotes_in(kept))
+        kept = self._kept(template)
+        return None if kept is None else self.filled(kept, place, variable, self.quotes_in(kept))
 
-    def filled(self, template: str, argument: Encoder, variable: Encoder, quotes: Mapping[int, str]) -> str:
-        def fill(place: Match[str]) -> str:
-            if not (name := place["argument"]):
-                return place["literal"] or variable(self.environment[place["variable"]])
+    def filled(self, template: str, place: Place, variable: Encoder, quotes: Mapping[int, str]) -> str:
+        def fill(found: Match[str]) -> str:
+            if not (name := found["argument"]):
+                return found["literal"] or variable(self.environment[found["variable"]])
+            param, marks = self.param(name), quotes.get(found.start(), "")
+            encode = place.encoder_for(param)
+            quoting = Place(lambda text: encode(self._quoted(text, marks)), place.encode_delimiter) if marks else place
             try:
-                return argument(self._argument(name, quotes.get(place.start(), "")))
+                return in_text(param.name or name, self.arguments.get(name), param, quoting)
             except Unfit as unfit:
                 raise unfit.blaming(name) from None
 
         return PLACEHOLDER.sub(fill, template)
 
-    def kept(self, template: str) -> str | None:
+    def _kept(self, template: str) -> str | None:
         """The template without the parts whose arguments are absent. Stops a call that would lose more than those."""
         names = arguments_in(template) if "{" in template else []
         if not (absent := [name for name in names if self._is_absent(name, template)]):
@@ -90,6 +140,7 @@ class Filler:
         kept = without_arguments(absent, template, is_write=self.is_write)
         lost = [name for name in names if name not in (*absent, *arguments_in(kept)) and self._was_given(name)]
         if kept is not None and not lost:
+            self.unsent += [name for name in absent if name in self.arguments]
             return kept or None
         needed = [name for name in absent if name in self.params]  # the first page's position may be blank
         if not needed or reads_well_blank(absent, template):
@@ -99,18 +150,20 @@ class Filler:
         takes = Phrase(f"type_{self.params[needed[0]].type}")
         raise CallStopped("bad_arguments", "argument_missing", name=needed[0], takes=takes)
 
-    @property
-    def _knows_the_language(self) -> bool:
-        return self.is_odata or self.quote_escape is not None
-
     def _is_absent(self, name: str, template: str) -> bool:
-        """Beside other text, a blank for an optional argument is how a model leaves it out."""
-        value, param = self.arguments[name], self.params.get(name)
-        is_blank = value in ("", []) and param is not None and param.may_be_absent and template != f"{{{name}}}"
-        return value is None or is_blank
+        """Beside other text a null has no form, and a blank for an optional argument is how a model leaves it out."""
+        if name not in self.arguments:
+            return True
+        value = self.arguments[name]
+        is_blank = value is None or (value in ("", []) and self.param(name).may_be_absent)
+        return is_blank and template != f"{{{name}}}"
 
     def _was_given(self, name: str) -> bool:
         return name not in self.params or self.arguments[name] != self.params[name].default
+
+    @property
+    def _knows_the_language(self) -> bool:
+        return self.is_odata or self.quote_escape is not None
 
     def quotes_in(self, template: str) -> Mapping[int, str]:
         if self.quote_escape == "none" or ("'" not in template and '"' not in template):
@@ -118,34 +171,9 @@ class Filler:
         is_prose = self.is_write and not self._knows_the_language and not is_code(template)
         return {} if is_prose else quotes_around(template, self.quote_escape)
 
-    def _argument(self, name: str, quotes: str) -> str:
-        value, param = self.arguments[name], self.params.get(name)
-        if not isinstance(value, list) or any(isinstance(item, dict | list) for item in value):
-            return self._quoted(as_text(_with_joins(value, param)), quotes)
-        # Each item by itself, since the separator may be the template's own: '{names}' joined by ','.
-        return ((param and param.join) or ",").join(self._quoted(as_text(item), quotes) for item in value)
-
     def _quoted(self, text: str, quotes: str) -> str:
         for mark in quotes:
             if not self._knows_the_language and is_ambiguous(text, mark):
                 raise Unfit("takes_no_backslash")
             text = between_quotes(text, mark, self.quote_escape)
         return text
-
-
-def as_text(value: Any) -> str:
-    if type(value) is str or type(value) is int:
-        return str(value)
-    return dump_json(plain(value)) if isinstance(value, dict | list) else scalar_text(plain(value))
-
-
-def _with_joins(value: Any, param: Param | None) -> Any:
-    """An argument with each array that has a `join` as one text."""
-    if param and param.join is not None and isinstance(value, list):
-        return param.join.join(map(as_text, value)) if value else None
-    if param and param.items and isinstance(value, list):
-        return [_with_joins(item, param.items) for item in value]
-    if param and param.properties and isinstance(value, dict):
-        pairs = ((key, _with_joins(item, param.properties.get(key))) for key, item in value.items())
-        return {key: item for key, item in pairs if item is not None}
-    return value

@@ -13,7 +13,14 @@ from shaper.api.flow import Flow
 from shaper.api.sign_in import SignIn
 from shaper.api.transport import Certificates, Client, Transport
 from shaper.calls.runner import Options, Runner
-from shaper.calls.signature import publish
+from shaper.calls.signature import (
+    WANT,
+    description_with_want,
+    publish,
+    schema_with_want,
+    signature_with_want,
+    take_want,
+)
 from shaper.errors import ProfileError
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
@@ -43,6 +50,10 @@ class ApiTool:
         self._runner = Runner(profile, self.name, **options)
         self._flow = Flow(self._runner, confirmations)
         plan, self._client = self._runner.plan, client
+        self._offers_want = self._runner.offers_want and WANT not in self._flow.arguments.offered_names.values()
+        self._language = declared.language
+        if self._offers_want:
+            self.description = description_with_want(self.description, plan, explains=self._runner.store is None)
         if declared.tls and client:
             raise ProfileError(f"{self.name}: tls: a client of your own has its own certificates, so give only one")
         certificates = Certificates(declared.tls, plan.words) if declared.tls else None
@@ -52,7 +63,8 @@ class ApiTool:
 
     @property
     def schema(self) -> dict[str, Any]:
-        return self._flow.arguments.schema
+        schema = self._flow.arguments.schema
+        return schema_with_want(schema, self._language) if self._offers_want else schema
 
     def call(self, arguments: dict[str, Any]) -> Result:
         answer: Any = None
@@ -99,11 +111,12 @@ class ApiTool:
         tool: Callable[..., Any] = async_tool if is_async else sync_tool
         tool.__name__ = tool.__qualname__ = self.name
         tool.__doc__ = self.description or self.name
-        publish(tool, self._flow.arguments.signature)
+        signature = self._flow.arguments.signature
+        publish(tool, signature_with_want(signature, self._language) if self._offers_want else signature)
         return tool
 
     def _steps(self, arguments: dict[str, Any]) -> Steps[Result]:
-        steps = self._flow.run(arguments)
+        steps = self._flow.run(*take_want(arguments)) if self._offers_want else self._flow.run(arguments)
         return self._sign_in.around(steps) if self._sign_in else steps
 
 
@@ -125,7 +138,8 @@ def api_tool(
     """A function, with a real signature and docstring, that calls the profile's API and returns shaped text.
 
     `client` is your own, of httpx2 or httpx. `approve` gets the preview of each write and must return
-    True for it to be sent. The other options are those of `@shaped`.
+    True for it to be sent. With `want=True` a tool that reads gains that argument. The other options are those
+    of `@shaped`.
     """
     return ApiTool(profile, client=client, approve=approve, **options).function(is_async=False)
 

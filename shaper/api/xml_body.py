@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
-from shaper.api.templates import Filler, Unfit, as_text
+from shaper.api.serialization import UNDECLARED, Place, Unfit, as_text, is_spread, json_value, members_of
+from shaper.api.templates import Filler, blaming, sole_argument
+from shaper.profile.request import Param
 
 _CDATA = r"<!\[CDATA\[.*?\]\]>"
 _ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|[^<>"'])*"""
@@ -16,6 +18,11 @@ _PART = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""(\s+[\w:.-]+\s*=\s*(["']))(.*?)\2|.[^\s]*""", re.DOTALL)
 _NAME = re.compile(r"[^\W\d][\w.-]*(?::[^\W\d][\w.-]*)?")
+_NIL = ' xsi:nil="true"'
+_XSI = ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
+# A parser would read a bare carriage return as a line feed, and any of the three in an attribute as a space.
+_IN_TEXT = {'"': "&quot;", "'": "&apos;", "\r": "&#13;"}
+_IN_ATTRIBUTE = {"\n": "&#10;", "\t": "&#9;"}
 
 
 def fill_xml(template: str, filler: Filler) -> str:
@@ -23,11 +30,10 @@ def fill_xml(template: str, filler: Filler) -> str:
 
     def fill(part: re.Match[str]) -> str:
         if part["tag"]:
-            return _tag(part["tag"], filler)
+            return _filled_tag(part["tag"], filler)
         if not part["start"]:
-            return filler.text(part[0], _for_xml, _for_xml) or ""
-        start = _tag(part["start"], filler)
-        return "".join(start + content + part["end"] for content in _contents(part["content"], filler))
+            return filler.text(part[0], _TEXT, _for_text) or ""
+        return _filled_element(_filled_tag(part["start"], filler), part["content"], part["end"], filler)
 
     return _PART.sub(fill, template)
 
@@ -36,44 +42,73 @@ def with_elements(document: str, texts: Mapping[str, str]) -> str:
     """The document with each text in the first empty element of its name."""
     for name, text in texts.items():
         if empty := re.search(rf"(<{re.escape(name)}(?:\s[^<>]*?)?)(?:/>|></{re.escape(name)}>)", document):
-            document = f"{document[: empty.start()]}{empty[1]}>{_for_xml(text)}</{name}>{document[empty.end() :]}"
+            document = f"{document[: empty.start()]}{empty[1]}>{_for_text(text)}</{name}>{document[empty.end() :]}"
     return document
 
 
-def _for_xml(text: str) -> str:
-    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", text):
-        raise Unfit("takes_no_controls")
-    return escape(text, {'"': "&quot;", "'": "&apos;"})
-
-
-def _tag(template: str, filler: Filler) -> str:
+def _filled_tag(template: str, filler: Filler) -> str:
     def fill(part: re.Match[str]) -> str:
         if not part[1]:
-            return filler.filled(part[0], _for_xml, _for_xml, {})
-        value = filler.text(part[3], _for_xml, _for_xml)
+            return filler.filled(part[0], _TEXT, _for_text, {})
+        value = filler.text(part[3], Place(_for_attribute, _for_attribute), _for_attribute)
         return "" if value is None else part[1] + value + part[2]
 
     return _ATTRIBUTE.sub(fill, template) if "{" in template else template
 
 
-def _contents(template: str, filler: Filler) -> list[str]:
-    """What an element holds, each time that it is written. An array with `items` repeats it."""
-    whole = re.fullmatch(r"\s*(\{(\w+)\})\s*", template)
-    param = filler.params.get(whole[2]) if whole else None
-    if not (whole and param and (param.items or param.type == "object")):
-        text = filler.text(template, _for_xml, _for_xml)
-        return [] if text is None else [text]
-    try:
-        return _each(filler.structure(whole[1]))
-    except Unfit as unfit:
-        raise unfit.blaming(whole[2]) from None
+def _filled_element(start: str, content: str, end: str, filler: Filler) -> str:
+    """An element of the template. An object gives its children, and an array with `items` repeats it."""
+    name = sole_argument(content.strip()) or ""
+    param, value = filler.param(name), filler.arguments.get(name, "")
+    if name not in filler.arguments or not (param.items or param.type == "object" or value is None):
+        text = filler.text(content, _TEXT, _for_text)
+        return "" if text is None else start + text + end
+    with blaming(content):
+        written = _elements(start.removesuffix(">"), end, value, param)
+    filler.unsent += [] if written else [name]
+    return written
 
 
-def _each(value: Any) -> list[str]:
-    if isinstance(value, list):
-        return [content for item in value for content in _each(item)]
-    if not isinstance(value, dict):
-        return [] if value is None else [_for_xml(as_text(value))]
-    if not all(map(_NAME.fullmatch, value)):
+def _elements(opening: str, end: str, value: Any, param: Param) -> str:
+    """A value as elements. `opening` is their start tag without its `>`."""
+    if value is None:
+        return f"{opening}{'' if 'xmlns:xsi' in opening else _XSI}{_NIL}/>"
+    if isinstance(value, list) and not param.join:
+        item = param.items or UNDECLARED
+        if item.name:
+            return f"{opening}>{''.join(_named(item.name, each, item) for each in value)}{end}"
+        return "".join(_elements(opening, end, each, item) for each in value)
+    if not isinstance(value, dict) or param.type == "file":
+        return f"{opening}>{_for_text(as_text(json_value(value, param)))}{end}"
+    attributes, content = [], []
+    for name, member_value, member in members_of(value, param):
+        if member.xml == "attribute":
+            attributes.append(f' {_checked(name)}="{_for_attribute(as_text(json_value(member_value, member)))}"')
+        elif member.xml == "text":
+            content.append(_for_text(as_text(json_value(member_value, member))))
+        else:
+            content.append(_named(name, member_value, member))
+    return "".join(content) if is_spread(param) else f"{opening}{''.join(attributes)}>{''.join(content)}{end}"
+
+
+def _named(name: str, value: Any, param: Param) -> str:
+    return _elements(f"<{_checked(name)}", f"</{name}>", value, param)
+
+
+def _checked(name: str) -> str:
+    if not _NAME.fullmatch(name):
         raise Unfit("takes_xml_names")
-    return ["".join(f"<{key}>{content}</{key}>" for key, item in value.items() for content in _each(item))]
+    return name
+
+
+def _for_text(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", text):
+        raise Unfit("takes_no_controls")
+    return escape(text, _IN_TEXT)
+
+
+def _for_attribute(text: str) -> str:
+    return _for_text(text).translate(str.maketrans(_IN_ATTRIBUTE))
+
+
+_TEXT = Place(_for_text, _for_text)

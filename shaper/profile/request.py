@@ -191,6 +191,8 @@ class Param(Section):
             raise ValueError("minimum is above maximum")
         if self.items and self.enum:
             raise ValueError("enum goes inside items")
+        if self.join and self.has_style:
+            raise ValueError("give either join, or style and explode")
         for name in self.required or ():
             if name not in (self.properties or {}):
                 raise ValueError(f"required: no property {name!r}{suggest(name, self.properties or {})}")
@@ -203,6 +205,21 @@ class Param(Section):
     @property
     def may_be_absent(self) -> bool:
         return self.default is None and self.optional
+
+    @property
+    def has_style(self) -> bool:
+        return self.style is not None or self.explode is not None
+
+    @property
+    def is_exploded(self) -> bool:
+        return self.style == "form" if self.explode is None else self.explode
+
+    @property
+    def other_members(self) -> "Param | None":
+        """What an object takes under keys that are not its properties; None if it has no such keys."""
+        if isinstance(self.additional_properties, Param):
+            return self.additional_properties
+        return Param(type="any") if self.additional_properties or not self.properties else None
 
     @property
     def item(self) -> "Param":

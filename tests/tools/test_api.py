@@ -65,10 +65,12 @@ def test_the_function_has_a_real_signature_and_description():
         "not_for": {"orders": "what was ordered"},
     }
     tool = api_tool(Profile(name="erp-stock", request={"url": "http://x.test"}, params=params, tool=routing))
-    assert (tool.__name__, list(inspect.signature(tool).parameters)) == ("erp_stock", ["query", "limit", "site"])
+    assert tool.__name__ == "erp_stock"
+    assert list(inspect.signature(tool).parameters) == ["query", "limit", "site"]
     assert tool.__doc__ == "Finds stock.\nUse when: asked what is on hand\nNot for what was ordered: use orders."
     schema = pydantic.TypeAdapter(tool).json_schema()
-    assert (schema["required"], schema["properties"]["query"]["description"]) == (["query"], "Item name")
+    assert schema["required"] == ["query"]
+    assert schema["properties"]["query"]["description"] == "Item name"
 
 
 def test_429_then_success_after_the_wait_asked_for(serve, make):

@@ -6,9 +6,27 @@ LINES = {
         'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
         '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
     ),
+    "left_out_arguments": (
+        "Left out, being null or empty: {names}.",
+        "null이거나 비어 있어 보내지 않는 인자: {names}.",
+    ),
+    "unused_arguments": (
+        "Left out, since the request has no place for it: {names}.",
+        "요청에 쓰이지 않아 보내지 않는 인자: {names}.",
+    ),
+    "changed_arguments": ("Read as: {values}.", "바꿔서 보내는 인자: {values}."),
 }
 
 PARTS = {
+    "clear_argument": ("Sets these to null.", "null로 설정할 인자."),
+    "clear_hint": ("To send a null, name it in {clear}.", "null을 보내려면 {clear} 인자에 그 이름을 넣으세요."),
+    "argument_cleared": (
+        "{name} has a value and is also to be cleared; give only one",
+        "{name} 인자에 값을 넣으면서 비울 수는 없습니다",
+    ),
+    "other_keys": ("Other keys take: {takes}", "그 밖의 키의 허용 값: {takes}"),
+    "takes_other_keys": ("{name} cannot have the key {key!r}", "{name} 인자에는 {key!r} 키를 쓸 수 없습니다"),
+    "takes_items_without": ("{name} takes items without {text}", "{name} 인자의 항목에는 {text} 문자를 쓸 수 없습니다"),
     "ends_early": (
         "The source gives no more after {reached} of its {total}, so rows may be missing.",
         "전체 {total}건 중 {reached}건까지만 조회되어 빠진 행이 있을 수 있습니다.",
