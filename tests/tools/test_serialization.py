@@ -83,12 +83,12 @@ LETTERS = {"path": "가é%+@&", "query": "가é%+@&=;/?#. ", "header": "%+@&/?"}
 
 def read_by_openapi_core(made, parameter):
     place, url = parameter["in"], urlsplit(str(made.url))
-    # It wants RFC 6570's operators in the path.
+    # It looks for a part of the path under its name with RFC 6570's operators.
     operator = {"label": ".", "matrix": ";"}.get(parameter["style"], "")
-    path = f"/{{{operator}color{'*' if operator and parameter['explode'] else ''}}}" if place == "path" else "/"
+    parts = {f"{operator}color{'*' if operator and parameter['explode'] else ''}": unquote(url.path[1:])}
     operation = {"parameters": [parameter], "responses": {"204": {"description": ""}}}
-    document = {"openapi": "3.1.0", "info": {"title": "", "version": ""}, "paths": {path: {"post": operation}}}
-    request = MockRequest("http://x.test", "post", unquote(url.path), headers=dict(made.headers))
+    document = {"openapi": "3.1.0", "info": {"title": "", "version": ""}, "paths": {"/": {"post": operation}}}
+    request = MockRequest("http://x.test", "post", "/", view_args=parts, headers=dict(made.headers))
     request.parameters.query = ImmutableMultiDict(parse_qsl(url.query))
     read = OpenAPI.from_dict(document, Config(spec_validator_cls=None)).unmarshal_request(request)
     read.raise_for_errors()
