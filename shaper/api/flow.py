@@ -85,7 +85,7 @@ class Flow:
         return replace(self.runner.begin(arguments, want=want), redactor=redactor)
 
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
-        return self.runner.finish(refused(failure, call), call)
+        return self.runner.finish(refused(failure, self._plan, call), call)
 
     def _paged(self, paging: Paging, checked: Checked, environment: dict[str, str], call: Call) -> Steps[Result]:
         plan, values = self._plan, checked.values

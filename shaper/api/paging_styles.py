@@ -20,7 +20,7 @@ from shaper.decoding.position import Position, next_link
 from shaper.errors import CallStopped, Phrase
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
-from shaper.failures.reported import statement_beside
+from shaper.failures.judge import statement_beside
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page, Reading
 from shaper.profile.plan import Plan

@@ -20,10 +20,10 @@ from shaper.api.transport import Exchange
 from shaper.decoding.body import decode_body
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.failures.body_error import BodyError, describe, text_at
+from shaper.failures.envelopes import text_at
 from shaper.failures.exceptions import NotCarriedOut, failure_from
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.http import refusal_in, upstream_failure
+from shaper.failures.http import BodyError, describe, refusal_in, upstream_failure
 from shaper.failures.judge import failure_in_words
 from shaper.held.stores import LOCK
 from shaper.paths.path import compile_path

@@ -15,7 +15,7 @@ from shaper.failures.failure import Failure
 from shaper.held.stores import LOCK
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.page import Reading
-from shaper.pipeline.result import Result, Shaped, advised
+from shaper.pipeline.result import Result, Shaped
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan, ProfileLike, plan_for
@@ -115,8 +115,8 @@ class Runner:
         result = shaped.result
         if result.status == "error" and result.failure:
             repeats = self._count_repeats(result.failure)
-            return advised(shaped.reading, plan, call, repeats).result if repeats >= REPEATS else result
-        return result if self.store is None else (yield from hold(shaped, self.store, plan, call))
+            shaped = write(shaped.reading, plan, call, repeats) if repeats >= REPEATS else shaped
+        return shaped.result if self.store is None else (yield from hold(shaped, self.store, plan, call))
 
     def report(self, result: Result, call: Call) -> Result:
         if self._streaks and result.status != "error":

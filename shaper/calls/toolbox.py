@@ -24,11 +24,12 @@ from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
 from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
-from shaper.failures.body_error import BodyError
+from shaper.failures.envelopes import says_failure, says_nothing_found
 from shaper.failures.exceptions import is_framework_result
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.http import error_in, line_in, upstream_failure
-from shaper.failures.status_words import says_failure, says_nothing_found
+from shaper.failures.http import line_in
+from shaper.failures.judge import judge_flagged
+from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, Shaped, refused
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.waiting import Waiting, wait_for
@@ -217,14 +218,13 @@ class Toolbox:
         return not can_be_cut and is_file_content(asked.name, asked.arguments, sent)
 
     def shape_error(self, asked: ToolCall, error: Any) -> Waiting[Result]:
-        """Words what a tool flagged as an error. Of data, only the message and code get through."""
-        plan = self._runner(asked.name).plan
-        said = BodyError(error.strip()) if isinstance(error, str) else error_in(error, plan)
-        return self.fail(asked, upstream_failure(said, Reply(), plan.error, None))
+        """Words what a tool flagged as an error. Of data, only the message and code get past a whitelist."""
+        reply, (call, runner) = Reply(error), self._begin(asked)
+        return runner.finish(Reading(reply, judge_flagged(reply, runner.plan, call)), call)
 
     def fail(self, asked: ToolCall, failure: Failure) -> Waiting[Result]:
         call, runner = self._begin(asked)
-        return runner.finish(refused(failure, call), call)
+        return runner.finish(refused(failure, runner.plan, call), call)
 
     def shape_value(self, asked: ToolCall, value: Any) -> Waiting[Result | None]:
         """For a hook that sees the Python value that a tool returned."""

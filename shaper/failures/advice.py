@@ -1,11 +1,14 @@
 """A failure as the lines that the model reads: what, why, what next, and whether to retry."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from shaper.failures.failure import Failure
-from shaper.redaction.redactor import Redactor
+from shaper.profile.plan import Plan
+from shaper.redaction.personal import without_personal_data
 from shaper.values.inline import escape
+from shaper.wording.call import Call
 from shaper.wording.words import Words, masking_notice
 
 MESSAGE_CHARS = 400
@@ -14,9 +17,15 @@ _DETAILS = 5
 _BRIEF_CHARS = 120
 
 
-def without_credentials(failure: Failure, redactor: Redactor) -> Failure:
+def masking(plan: Plan, call: Call) -> Callable[[str], str]:
+    """What a source's words pass before they are quoted. Beside a whitelist they lose personal data too."""
+    mask = call.failure_redactor().message
+    return (lambda text: without_personal_data(mask(text))) if plan.columns else mask
+
+
+def masked_failure(failure: Failure, plan: Plan, call: Call) -> Failure:
     """A masked copy, since applications log `result.failure` too."""
-    mask = redactor.message
+    mask = masking(plan, call)
     return replace(
         failure,
         message=mask(failure.message),
@@ -27,8 +36,8 @@ def without_credentials(failure: Failure, redactor: Redactor) -> Failure:
     )
 
 
-def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> list[str]:
-    """The lines of a failure. `limit` caps each piece of text that came from elsewhere."""
+def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> tuple[list[str], list[str]]:
+    """The lines that tell of a failure, and those that advise. `limit` caps each text from elsewhere."""
 
     def quoted(text: str) -> str:
         return _one_line(words.clip(text, limit))
@@ -41,15 +50,17 @@ def advice_lines(failure: Failure, words: Words, repeats: int, limit: int) -> li
         lines.append(words("details", details=quoted("; ".join(details[:_DETAILS])) + rest))
     if failure.matches:
         lines.append(words("matches", matches=words.listing(failure.matches, min(10, limit // 8))))
-    step = quoted(failure.next_step) if failure.next_step else words(f"step_{failure.retry}")
+    # Only the source's words can tell whether the call or the state of the data is at fault.
+    is_open = failure.reason == "refused" and failure.retry == "fix"
+    usual_step = words("step_refused" if is_open else f"step_{failure.retry}")
+    step = quoted(failure.next_step) if failure.next_step else usual_step
     answer = words(f"retry_{failure.retry}")
     if failure.retry == "later" and failure.wait:
         answer = words("retry_wait", seconds=math.ceil(failure.wait))
     if limit >= MESSAGE_CHARS:  # a tight budget does without it
         lines += masking_notice("".join([*lines, step]), words)
-    if repeats >= REPEATS:
-        lines.append(words("repeated", count=repeats))
-    return [*lines, words("next", step=step), words("retry", answer=answer)]
+    repeated = [words("repeated", count=repeats)] if repeats >= REPEATS else []
+    return lines, [*repeated, words("next", step=step), words("retry", answer=answer)]
 
 
 def partial_line(failure: Failure, words: Words) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from shaper.errors import ToolError
 from shaper.failures.failure import Failure, failure_for
 from shaper.redaction.redactor import NO_SECRETS, Redactor
+from shaper.values.plain import SCALARS, LazyList, shallow
 
 logger = logging.getLogger("shaper")
 
@@ -40,6 +41,7 @@ _BROKEN_TLS = {"SSLEOFError", "SSLZeroReturnError", "SSLSyscallError", "SSLWantR
 _TIMEOUTS = {"TimeoutError", "TimeoutException", "Timeout", "ReadTimeoutError"}
 _BROKEN_CONNECTIONS = {"ConnectionError", "TransportError", "ChunkedEncodingError", "IncompleteRead", "URLError"}
 _UNDECODABLE = {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"}
+_MISTAKES = (AttributeError, TypeError, LookupError, NameError, AssertionError, ArithmeticError)
 
 
 class NotCarriedOut(Exception):
@@ -62,6 +64,28 @@ def is_control_flow(error: BaseException) -> bool:
 
 def is_framework_result(value: Any) -> bool:
     return _is_among(type(value), _FRAMEWORK_RESULTS)
+
+
+def is_from_data(error: Exception, body: Any) -> bool:
+    """Whether an exception met while shaping came from the body's own code: a generator, a cursor or a property."""
+    if is_control_flow(error):
+        return True
+    if not _may_raise(body):
+        return False
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    # A cursor written in C has no frame of its own, but it raises its own classes.
+    return not (frame.f_globals.get("__name__", "").startswith("shaper.") and isinstance(error, _MISTAKES))
+
+
+def _may_raise(value: Any) -> bool:
+    """Whether data raises when it is read, or has an iterator, which cannot be read again to find out."""
+    try:
+        value = shallow(value)
+        if type(value) in (dict, list, LazyList):
+            return any(map(_may_raise, value.values() if type(value) is dict else value))
+    except Exception:
+        return True
+    return type(value) not in SCALARS
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -95,10 +119,12 @@ def failure_from(error: Exception) -> Failure:
     if names & _TIMEOUTS:
         return failure_for("timeout", name)
     if refusal := _tls_refusal(error):
-        return failure_for("tls", said_by(refusal))
+        return failure_for("tls", message_of(refusal))
     if names & (_BROKEN_CONNECTIONS | _NEVER_CONNECTED):
         # The outermost message repeats the URL inside layers of reprs; the innermost says what happened.
-        return failure_for("connection", f"{name}: {said_by(list(_chain(error))[-1]) or said_by(error)}".rstrip(": "))
+        return failure_for(
+            "connection", f"{name}: {message_of(list(_chain(error))[-1]) or message_of(error)}".rstrip(": ")
+        )
     if "ValidationError" in names and hasattr(error, "errors"):  # pydantic's message would echo the input
         details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
         return failure_for("tool_error", name, details=details)
@@ -111,7 +137,7 @@ def failure_from(error: Exception) -> Failure:
         reason = "not_found"
     elif isinstance(error, ValueError):
         reason = "bad_arguments"
-    return failure_for(reason, f"{name}: {said_by(error)}".rstrip(": "))
+    return failure_for(reason, f"{name}: {message_of(error)}".rstrip(": "))
 
 
 def _tls_refusal(error: BaseException) -> BaseException | None:
@@ -120,7 +146,7 @@ def _tls_refusal(error: BaseException) -> BaseException | None:
     return next((cause for cause in causes if _names(cause).isdisjoint(_BROKEN_TLS)), None)
 
 
-def said_by(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     try:
         # Later lines are SQL, parameters or a remote traceback.
         return str(error).strip().partition("\n")[0]

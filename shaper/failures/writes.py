@@ -6,7 +6,9 @@ from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
 from shaper.failures.exceptions import never_connected
 from shaper.failures.failure import Failure, Outcome, Verdict
+from shaper.failures.http import BodyError
 from shaper.profile.plan import Plan
+from shaper.values.patterns import pattern
 
 CREATED, ACCEPTED = 201, 202
 
@@ -14,6 +16,8 @@ _SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
 _LAYERS_AFTER_THE_REPLY = ("decoding", "shape", "validation", "tool")
 _BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted", 204: "success"}
 _MULTI_STATUS = 207
+_BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
+_PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
 
 
 def is_write(reply: Reply, plan: Plan) -> bool:
@@ -44,6 +48,12 @@ def verdict_on_failure(failure: Failure, reply: Reply, plan: Plan, *, denies_the
     if failure.retry == "unknown" or (_may_write(reply, plan) and _is_in_doubt(failure, reply, writes)):
         return in_doubt(failure)
     return Verdict("failure", failure, writes)
+
+
+def may_have_run(error: BodyError, reply: Reply, plan: Plan) -> bool:
+    """Whether an error inside a write's 200 is a time-out or a server's fault, and so is no plain refusal."""
+    is_a_fault = (error.status or 0) >= 500 or error.code in _PORTAL_FAULTS
+    return _may_write(reply, plan) and (is_a_fault or _BROKEN_OFF.search(f"{error.code} {error.message}") is not None)
 
 
 def after_the_reply(earlier: Verdict, later: Verdict) -> Verdict:

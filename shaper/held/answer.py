@@ -175,4 +175,4 @@ def _gone(handle: str, plan: Plan) -> Failure:
 
 
 def _refusal(failure: Failure, plan: Plan, call: Call) -> Answer:
-    return Answer(advised(refused(failure, call), plan, call), plan)
+    return Answer(advised(refused(failure, plan, call), plan, call), plan)

@@ -9,9 +9,7 @@ from shaper.decoding.body import Document, decode_body
 from shaper.decoding.embedded import data_in, json_in, open_items, open_strings
 from shaper.decoding.pruning import Pruner
 from shaper.decoding.reply import Reply, check_limits
-from shaper.failures.envelopes import SIGN_TRAILS, find_error
-from shaper.failures.status_words import says_success
-from shaper.failures.unfinished import envelope_way, unfinished_along, unfinished_trails
+from shaper.failures.envelopes import envelope_way, find_error, says_success, sign_trails
 from shaper.failures.writes import is_write
 from shaper.paths.path import Path
 from shaper.paths.trails import Trail
@@ -115,9 +113,7 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
         return None
     pruner, way = _pruner(plan)
     document = pruner.decode(body, plan, reply.headers, every_row=call.holds)
-    if not document or find_error(document.data, plan.error, xml=document.kind == "xml"):
-        return None
-    if way and unfinished_along(document.data, way):
+    if not document or find_error(document.data, plan.error, way):
         return None
     found = shallow(plan.rows.get(document.data))
     first = found[:1] if type(found) in _LISTS else [found] if type(found) is dict and found else None
@@ -128,6 +124,6 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
 
 @lru_cache(maxsize=1024)
 def _pruner(plan: Plan) -> tuple[Pruner, Trail]:
-    """The plan's pruner, and the way to its rows if that leads through further objects of the envelope."""
+    """The plan's pruner, and the way to its rows."""
     way = envelope_way(plan.rows)
-    return Pruner(plan, SIGN_TRAILS + unfinished_trails(way)), way if len(way) > 1 else ()
+    return Pruner(plan, sign_trails(way)), way

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec import Struct
 from shaper.decoding.body import Document, decode_body
 from shaper.decoding.reply import MAX_BODY, PLAIN_BODIES, Reply
 from shaper.errors import CallStopped
-from shaper.failures.advice import MESSAGE_CHARS, advice_lines, without_credentials
+from shaper.failures.advice import MESSAGE_CHARS, advice_lines, masked_failure
 from shaper.failures.failure import Failure, Verdict
 from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.fields import Column
@@ -98,6 +99,10 @@ def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan
     reply, verdict, position = reading.reply, reading.verdict, page.position
     if type(reply.body) not in PLAIN_BODIES and page.data is reading.page.rows and page.data is not reply.body:
         reply = Reply(page.data)  # an iterator is used up, so its rows stand for it
+    if not verdict.has_data or (verdict.nothing_found and not verdict.is_write):  # what is shown is a body, not rows
+        status: Status = "error" if verdict.is_error else "ok" if verdict.failure else "empty"
+        result = Result(fitted.text, status, partial(count_savings, reply, plan), verdict.failure, cut=fitted.is_cut)
+        return Shaped(result, reading, page, draft)
     result = Result(
         fitted.text,
         "ok" if fitted.shown or fitted.is_cut or verdict.is_write or verdict.outcome != "success" else "empty",
@@ -114,24 +119,34 @@ def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan
 
 
 def advised(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
-    """Words a failure as advice. `repeats` is how many times in a row the tool has met it."""
-    failure, words, went_through = reading.verdict.failure, plan.words, not reading.verdict.is_error
+    """Words a failure as advice alone. `repeats` is how many times in a row the tool has met it."""
+    verdict = reading.verdict
+    text = fit_lines(
+        lambda limit: "\n".join(chain(*verdict_lines(verdict, plan, call, repeats, limit))), MESSAGE_CHARS, plan
+    )
+    count = partial(count_savings, reading.reply, plan)
+    return Shaped(Result(text, "error" if verdict.is_error else "ok", count, verdict.failure), reading)
+
+
+def verdict_lines(
+    verdict: Verdict, plan: Plan, call: Call, repeats: int, limit: int, *, has_body: bool = False
+) -> tuple[list[str], list[str]]:
+    """The lines of a call that gave no rows: those for above its body, and those for below."""
+    failure, words = verdict.failure, plan.words
     assert failure
-    head = [label(plan, call)] if plan.label else []
-
-    def write(limit: int) -> str:
-        if not went_through:
-            return "\n".join([*head, *advice_lines(failure, words, repeats, limit)])
-        why = words.listing([failure.message], 1, limit)
-        return "\n".join([outcome_line(reading.verdict, plan, call), *head, words("unreadable_reply", why=why)])
-
-    text, count = fit_lines(write, MESSAGE_CHARS, plan), partial(count_savings, reading.reply, plan)
-    return Shaped(Result(text, "ok" if went_through else "error", count, failure), reading)
+    head = [outcome_line(verdict, plan, call)] if verdict.is_write and not verdict.is_error else []
+    head += [label(plan, call)] if plan.label else []
+    if failure.reason == "internal":
+        return [*head, f"{words('own_fault')} {words('shown_as_text' if has_body else 'cannot_be_shown')}"], []
+    if verdict.is_error:
+        told, advice = advice_lines(failure, words, repeats, limit)
+        return [*head, *told], advice
+    return head if has_body else [*head, words("unreadable_reply", why=words.listing([failure.message], 1, limit))], []
 
 
-def refused(failure: Failure, call: Call) -> Reading:
+def refused(failure: Failure, plan: Plan, call: Call) -> Reading:
     """The reading of a call that failed before anything was sent."""
-    return Reading(Reply(), Verdict("failure", without_credentials(failure, call.failure_redactor())))
+    return Reading(Reply(), Verdict("failure", masked_failure(failure, plan, call)))
 
 
 def announced(text: str, plan: Plan, failure: Failure | None = None) -> Result:

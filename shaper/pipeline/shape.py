@@ -1,18 +1,22 @@
 """The stages, in their order. docs/architecture.md follows one response through them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
+from itertools import tee
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.decoding.reply import Reply, reply_from
-from shaper.failures.judge import judge, judge_exception, judge_refusal
+from shaper.failures.judge import judge, judge_refusal, judge_unshaped
 from shaper.failures.writes import after_the_reply
 from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
+from shaper.pipeline.failed import write_failure, write_without_rows
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import NO_ROWS, Page, Reading
-from shaper.pipeline.result import Result, Shaped, advised, shown
+from shaper.pipeline.result import Result, Shaped, shown
 from shaper.pipeline.select import select
 from shaper.pipeline.waiting import complete
 from shaper.profile.plan import Plan, ProfileLike, plan_for
@@ -53,19 +57,24 @@ def read(reply: Reply, plan: Plan, call: Call) -> Reading:
         return Reading(reply, judge_refusal(reply, plan, call))
     try:
         document = decode(reply, plan, call)
+        if not plan.columns and isinstance(document.data, Iterator):  # so that a failure cannot lose what was read
+            rows, spare = tee(document.data)
+            document, reply = replace(document, data=rows), replace(reply, body=spare)
         page = locate(document, reply, plan, call)
         verdict = judge(document, page, reply, plan, call)
     except Exception as error:
-        return Reading(reply, judge_exception(error, reply, plan, call))
+        return Reading(reply, judge_unshaped(error, reply, plan, call))
     page = page if type(page) is Page and not verdict.nothing_found else NO_ROWS
     return Reading(reply, verdict, page, document.around)
 
 
-def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
+def write(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
     """Takes the five steps, or else words the failure. A profile's own callables run here, and once."""
     if not reading.verdict.has_data:
-        return advised(reading, plan, call)
+        return write_failure(reading, plan, call, repeats)
     try:
+        if not (plan.columns or len(reading.page.rows)) and (shaped := write_without_rows(reading, plan, call)):
+            return shaped
         page = select(reading.page, plan, call)
         rows = cap(page, plan)  # 1
         table = choose(rows, page, plan, call)  # 2
@@ -76,5 +85,5 @@ def write(reading: Reading, plan: Plan, call: Call) -> Shaped:
             draft = with_source_words(draft, reading.around, page.data, plan, call)
         return shown(fit(draft, plan, call), draft, page, reading, plan)
     except Exception as error:
-        verdict = after_the_reply(reading.verdict, judge_exception(error, reading.reply, plan, call))
-        return advised(Reading(reading.reply, verdict), plan, call)
+        verdict = after_the_reply(reading.verdict, judge_unshaped(error, reading.reply, plan, call))
+        return write_failure(Reading(reading.reply, verdict), plan, call, repeats)

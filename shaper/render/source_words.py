@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from shaper.decoding.embedded import SurroundingText
 from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
+from shaper.redaction.personal import without_personal_data
 from shaper.render.draft import Draft
 from shaper.values.inline import escape_prose, scalar_text
 from shaper.values.patterns import pattern
@@ -63,6 +64,7 @@ def quoted_words(around: SurroundingText, data: Any, plan: Plan, call: Call) -> 
     if plan.columns:
         hidden = _values_outside_whitelist(data, "\n".join(around), plan)
         said, (before, after) = before + after, (_past_whitelist(side, hidden) for side in (before, after))
+        before, after = (list(map(without_personal_data, side)) for side in (before, after))
         withheld = (plan.words("words_withheld"),) if before + after != said else ()
     limit = _line_limit(before + after, plan)
     above, below = ([f"> {escape_prose(plan.words.clip(line, limit))}" for line in side] for side in (before, after))

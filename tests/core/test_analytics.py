@@ -58,8 +58,8 @@ def test_aggregates_that_came_without_their_rows_are_the_result(total):
     assert table(read(sql="select sum(doc_count) as n from t")) == [{"n": "79800"}]
 
 
-def test_aggregates_of_nothing_are_no_results():
-    assert shape(search(0)).status == "empty"
+def test_aggregates_beside_no_hits_are_shown_with_no_verdict():
+    assert shape(search(0)).status == "ok"
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,6 @@ def test_a_profile_may_leave_out_either_rows_or_fields():
     [
         [],
         {},
-        {"results": [], "facets": FACETS},
         {"total_count": 0, "runs": []},
         "<r><items/><totalCount>0</totalCount></r>",
     ],

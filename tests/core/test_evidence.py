@@ -33,7 +33,7 @@ def shape_sent(body, profile, **given):
         (False, "false", "never"),
         (b"Invalid API key", "Invalid API key", "unknown"),
         ({"id": 1, "status": "declined", "message": "Card expired"}, "Card expired", "unknown"),
-        ({"code": 17, "msg": "마감되었습니다"}, "마감되었습니다", "unknown"),
+        ({"code": 17, "msg": "잔액 부족"}, "잔액 부족", "unknown"),
         (
             b"<html><head>" + b"<meta name='x'>" * 40 + b"<title>Welcome back</title></head></html>",
             "Welcome",
@@ -130,11 +130,10 @@ def test_a_202_is_accepted_and_not_finished(serve):
         ({"resultCode": "E500", "resultMsg": "No database connection"}, "No database connection"),
         ({"resultCode": "E500", "resultMsg": "No data"}, "E500"),
         ({"resultCode": "12", "resultMsg": "정상 처리되지 않았습니다"}, "정상 처리되지 않았습니다"),
-        ({"code": "41", "message": "No results could be read from the index"}, "could be read"),
         ({"status": "OVER_QUERY_LIMIT"}, "OVER_QUERY_LIMIT"),
-        ({"svcHdr": {"procCd": "E12", "procMsg": "마감 중"}}, "마감 중"),
+        ({"svcHdr": {"procCd": "FAIL", "procMsg": "마감 중"}}, "마감 중"),
         ({"result": {"success": False}}, "success: false"),
-        ({"meta": {"timedOut": True}}, "timedOut: true"),
+        ({"meta": {"timedOut": True}}, "timedOut"),
     ],
 )
 def test_a_failure_beside_no_rows_is_not_empty(envelope, said, profile):
@@ -152,6 +151,9 @@ def test_a_failure_beside_no_rows_is_not_empty(envelope, said, profile):
         ({"queryId": "q1", "status": "THROTTLED"}, "status: THROTTLED"),
         ({"txId": "t1", "rsp_cd": "A7", "rsp_msg": "영업시간이 아닙니다"}, "rsp_cd: A7; rsp_msg: 영업시간이 아닙니다"),
         ({"code": 200, "state": "RUNNING"}, "code: 200; state: RUNNING"),
+        ({"code": "41", "message": "No results could be read"}, "code: 41; message: No results could be read"),
+        ({"svcHdr": {"procCd": "E12", "procMsg": "마감 중"}}, "procCd: E12; procMsg: 마감 중"),
+        ({"rt_cd": "1", "msg1": "잔고 부족"}, "rt_cd: 1; msg1: 잔고 부족"),
         ({"jobComplete": False}, "jobComplete: false"),
         ({"warnings": ["Index is stale"]}, "warnings: Index is stale"),
     ],
@@ -212,8 +214,12 @@ def test_a_search_that_did_not_finish_is_partial_or_a_failure(envelope, said):
     for rows, wrap in (("hits.hits", lambda one: one), ("responses[].hits.hits[]", lambda one: {"responses": [one]})):
         for profile in (LIST.replace(rows=rows), NONE.replace(rows=rows)):
             some, none = (shape_sent(wrap(search(hits)), profile) for hits in ([{"id": 1}], []))
-            assert (some.status, some.partial, said in some.text) == ("ok", True, True)
-            assert (none.status, said in none.text) == ("error", True)
+            assert some.status == "ok"
+            assert some.partial
+            assert "; ".join(some.failure.details) == said
+            assert none.status == "error"
+            assert "; ".join(none.failure.details) == said
+            assert said in none.text or not profile.fields
 
 
 def test_an_error_line_sent_as_csv_is_not_empty():

@@ -26,7 +26,7 @@ PHRASES = LINES | PARTS
 PINNED = {f"{file.stem}/{name}": case for file in FILES for name, case in cases_in(file).items()}
 # What is written the same in any language: formats, arguments, profile keys, columns and the words of a query.
 NAMES = """json ndjson jmespath xml csv html http sql duckdb duck db key value length pem ascii iso utf mb
-    null true false yyyy mm dd filename text base clear
+    null true false yyyy mm dd filename text base clear shaper
     read result handle path search offset raw page per all pages cursor skip confirm select from with where sort limit
     want try cast contains encoding tls paging first password count min max bigint varchar decimal ko"""
 ROWS = [{"번호": n, "품명": f"볼트 {n}", "무게": f"{n} {'kg' if n % 2 else '원'}", "태그": ["가"]} for n in range(60)]
@@ -105,7 +105,7 @@ def test_each_pinned_failure_and_notice(case):
 def test_a_body_that_cannot_be_shaped(body, keys):
     result = shape(body, korean(**keys))
     assert result.status == "error"
-    assert_korean(result.text, keys)
+    assert_korean(result.text, keys, ascii(body))
 
 
 @pytest.fixture(scope="module")

@@ -29,8 +29,7 @@ from shaper.authoring.openapi.document import (
 from shaper.authoring.openapi.schemas import Schema, SchemaResolver
 from shaper.authoring.samples import SampleData
 from shaper.authoring.whitelist import DraftFields, draft_fields
-from shaper.failures.envelopes import find_error
-from shaper.failures.statement import statement_in
+from shaper.failures.envelopes import find_error, statement_in
 from shaper.inference import vocabulary as known
 from shaper.inference.paging import find_next, find_total, paging_holders
 from shaper.inference.vocabulary import IDENTITIES

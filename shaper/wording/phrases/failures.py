@@ -26,6 +26,10 @@ LINES = {
         "일부만 처리됨: 응답에 오류가 있습니다. 다시 보내기 전에 어디까지 처리되었는지 확인하세요.",
     ),
     "unreadable_reply": ("Its reply could not be shown: {why}", "응답은 표시하지 못했습니다: {why}"),
+    "own_fault": (
+        "The call itself went through, but shaper, which formats its result, met a fault of its own.",
+        "호출은 정상적으로 이루어졌지만, 결과를 정리하는 shaper 내부에서 오류가 났습니다.",
+    ),
     "failed": ("Failed: {what}.", "실패: {what}."),
     "in_doubt": ("Outcome unknown: {what}.", "처리 여부 불명: {what}."),
     "why": ("Why: {why}", "원인: {why}"),
@@ -44,6 +48,11 @@ PARTS = {
         "Check what that means before concluding that there are none.",
         "결과가 없다고 단정하기 전에 이 메시지의 의미를 확인하세요.",
     ),
+    "shown_as_text": ("The response follows as text.", "아래는 응답을 텍스트로 옮긴 것입니다."),
+    "cannot_be_shown": (
+        "The response cannot be shown. Do not repeat the call; tell the user.",
+        "응답은 표시할 수 없습니다. 다시 호출하지 말고 사용자에게 알리세요.",
+    ),
     "incomplete": ("the source says that it did not finish.", "처리가 끝나지 않았다는 응답을 받았습니다."),
     "retry_later": ("yes, later", "잠시 후 가능"),
     "retry_wait": ("yes, after {seconds} s", "{seconds}초 후 가능"),
@@ -52,6 +61,10 @@ PARTS = {
     "retry_unknown": ("not before checking", "확인하기 전에는 하지 마세요"),
     "step_later": ("Wait, then make the same call.", "잠시 기다렸다가 같은 인자로 다시 호출하세요."),
     "step_fix": ("Correct the arguments and call again.", "인자를 고쳐 다시 호출하세요."),
+    "step_refused": (
+        "Go by the source's reason: change the call if it is at fault, or else tell the user.",
+        "응답의 사유를 보고, 호출이 잘못되었다면 바꾸고 아니라면 사용자에게 알리세요.",
+    ),
     "step_never": ("Tell the user, or use another tool.", "사용자에게 알리거나 다른 도구를 쓰세요."),
     "step_unknown": (
         "The write may have gone through. Check whether it did before repeating it.",
@@ -67,6 +80,8 @@ PARTS = {
     "timeout": ("the call timed out", "응답 시간 초과"),
     "connection": ("the connection failed", "연결 실패"),
     "bad_arguments": ("the arguments were not accepted", "잘못된 인자"),
+    "refused": ("the request was refused", "요청이 거절됨"),
+    "internal": ("a fault in shaper", "shaper 내부 오류"),
     "not_found": ("the source does not know what was named", "대상을 찾을 수 없음"),
     "credentials": ("the credentials were not accepted", "인증 실패"),
     "forbidden": ("permission denied", "권한 없음"),
