@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from shaper.decoding.body import Document, declared_charset, decode_body, is_html, text_of_body
 from shaper.decoding.reply import DECODED, MAX_BODY, Reply, check_limits
 from shaper.errors import CallStopped
-from shaper.failures.advice import MESSAGE_CHARS
+from shaper.failures.advice import MESSAGE_CHARS, partial_line
 from shaper.failures.envelopes import data_keys
-from shaper.failures.exceptions import log_bug
-from shaper.failures.failure import SUCCESS, Failure, Verdict
+from shaper.failures.exceptions import is_from_data, log_bug
+from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
 from shaper.paths.trails import leaves
 from shaper.pipeline.choose import cap, choose, notices_for
 from shaper.pipeline.locate import locate
@@ -24,7 +24,7 @@ from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import NO_SECRETS
-from shaper.render.draft import NO_LIMIT, Draft
+from shaper.render.draft import NO_LIMIT, Draft, Fitted
 from shaper.render.fit import fit
 from shaper.render.notices import empty_line, heading, label
 from shaper.values.inline import inline, scalar_text
@@ -47,10 +47,9 @@ def write_failure(reading: Reading, plan: Plan, call: Call, repeats: int) -> Sha
         try:
             if document := attempt(reading.reply, plan):
                 return _around_the_body(document, reading, failure, plan, call, repeats)
-        except RecursionError:
-            pass
-        except Exception as bug:
-            log_bug(bug, call.tool or plan.source, call.failure_redactor())
+        except Exception as error:
+            if not (isinstance(error, RecursionError) or is_from_data(error, reading.reply.body)):
+                log_bug(error, call.tool or plan.source, call.failure_redactor())
     return advised(reading, plan, call, repeats)
 
 
@@ -72,6 +71,21 @@ def write_without_rows(reading: Reading, plan: Plan, call: Call) -> Shaped | Non
         return None
     above = heading(verdict, label(plan, call, reading.page.as_of), plan, call)
     return _Body(document, replace(reading, verdict=verdict), plan, call).between(above, lines)
+
+
+def without_repeated_words(
+    fitted: Fitted, draft: Draft, verdict: Verdict, plan: Plan, call: Call
+) -> tuple[Fitted, Draft]:
+    """A partial result whose line leaves out those of the source's words that the body shows too."""
+    assert verdict.failure
+    said, words = [verdict.failure.message, *verdict.failure.details], plan.words
+    # Words that are shorter than the phrase that would stand in for them are cheaper to repeat.
+    kept = [each for each in said if fitted.text.count(each) < 2 or len(each) <= len(words("rejected"))]
+    if kept == said:
+        return fitted, draft
+    lines = {partial_line(verdict.failure, words): partial_line(failure_for("rejected", details=kept), words)}
+    draft = replace(draft, heading=tuple(lines.get(line, line) for line in draft.heading))
+    return fit(draft, plan, call), draft
 
 
 def _around_the_body(

@@ -12,7 +12,7 @@ from shaper.failures.judge import judge, judge_refusal, judge_unshaped
 from shaper.failures.writes import after_the_reply
 from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
-from shaper.pipeline.failed import write_failure, write_without_rows
+from shaper.pipeline.failed import without_repeated_words, write_failure, write_without_rows
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import NO_ROWS, Page, Reading
@@ -83,7 +83,10 @@ def write(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
         draft = Draft(table, label, notices)  # 3 is left to `fit`, since the budget decides each cell
         if reading.around:
             draft = with_source_words(draft, reading.around, page.data, plan, call)
-        return shown(fit(draft, plan, call), draft, page, reading, plan)
+        fitted = fit(draft, plan, call)
+        if reading.verdict.failure and not plan.columns:
+            fitted, draft = without_repeated_words(fitted, draft, reading.verdict, plan, call)
+        return shown(fitted, draft, page, reading, plan)
     except Exception as error:
         verdict = after_the_reply(reading.verdict, judge_unshaped(error, reading.reply, plan, call))
         return write_failure(Reading(reading.reply, verdict), plan, call, repeats)

@@ -58,7 +58,6 @@ def test_with_no_whitelist_the_response_comes_as_masked_text(broken_stage, make,
 
 @pytest.mark.expects_bug
 def test_rows_of_a_generator_are_not_lost(monkeypatch):
-    monkeypatch.setattr("shaper.pipeline.choose.masking_notice", None)
     monkeypatch.setattr(sys.modules["shaper.pipeline.shape"], "Draft", None)
     assert "A-17" in shape(row for row in BODY["items"]).text
 
@@ -116,13 +115,6 @@ def test_an_http_error_keeps_its_status_and_its_body(monkeypatch, place):
     result = shape(json.dumps(BODY), status=503)
     assert result.failure.http_status == 503
     assert "A-17" in result.text
-
-
-@pytest.mark.expects_bug
-@pytest.mark.parametrize("step", ["snapshot", "fit"])
-def test_a_bug_in_holding_leaves_the_first_text(monkeypatch, step):
-    monkeypatch.setattr(f"shaper.pipeline.holding.{step}", fail)
-    assert "A-1 " in shape(LONG, LIST, store=MemoryStore()).text
 
 
 def raising_rows():

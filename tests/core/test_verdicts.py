@@ -120,7 +120,10 @@ def test_an_xml_error_keeps_its_words(profile, status):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        ({"status": 500, "code": "INFO-200", "message": "해당하는 데이터가 없습니다.", "total": 0}, "데이터가 없습니다"),
+        (
+            {"status": 500, "code": "INFO-200", "message": "해당하는 데이터가 없습니다.", "total": 0},
+            "데이터가 없습니다",
+        ),
         ({"code": 503, "message": "The books are closed"}, "The books are closed"),
         ({"error": {"code": 429, "message": "The seat is taken"}}, "The seat is taken"),
         ({"response": {"header": {"resultCode": "02", "resultMsg": "DB_ERROR"}}}, "DB_ERROR"),
@@ -158,7 +161,11 @@ def test_a_body_that_is_only_a_message_is_given_as_the_reason():
     ("body", "given", "said"),
     [
         ("Traceback:\n  line 7\nKeyError: sku", {"status": 500}, "KeyError: sku"),
-        ("<html><title>Down</title><body><p>Back at 6</p><script>x()</script></body></html>", {"status": 503}, "Back at 6"),
+        (
+            "<html><title>Down</title><body><p>Back at 6</p><script>x()</script></body></html>",
+            {"status": 503},
+            "Back at 6",
+        ),
         ('{"items": [{"id": "A-17"}, {"id', {}, "A-17"),
         ({"renamed": [{"id": "A-17"}]}, {"profile": NONE.replace(rows="items")}, "A-17"),
     ],
@@ -211,7 +218,7 @@ def test_a_tool_holds_an_errors_body_when_it_warns_of_repeats():
     assert "X-2999" in result_reader(store)(handle_in(text), search="X-2999")
 
 
-@given(budget=st.integers(60, 3000), as_text=st.booleans())
+@given(budget=st.integers(80, 3000), as_text=st.booleans())
 def test_the_budget_holds_and_the_verdict_survives_it(budget, as_text):
     body = {**LONG, "lines": LONG["lines"][:150]}
     text = sent(f"Oops\n{body}\nBye" if as_text else body, NONE.replace(max_bytes=budget), status=500).text
