@@ -158,7 +158,7 @@ class _Body:
 @lru_cache(maxsize=256)
 def _plan_for_a_body(plan: Plan) -> Plan:
     settings = {key: getattr(plan.profile, key) for key in _SETTINGS & plan.profile.model_fields_set}
-    return Plan(Profile(**settings))
+    return Plan(Profile().model_copy(update=settings))
 
 
 def _with_rows_read(reading: Reading) -> Reading:
