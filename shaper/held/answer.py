@@ -11,14 +11,11 @@ from shaper.errors import CallStopped
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words, judge_exception
 from shaper.held.answering import Answering, Asked, asked_in, coverage, lacking
-from shaper.held.opened import Opened, plan_with
 from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
 from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
-from shaper.held.sql.mistakes import typed_columns
-from shaper.held.sql.sources import Mistake, Read, tables_named
-from shaper.held.tables import HeldTable
-from shaper.pipeline.held_result import HANDLE, Held
+from shaper.held.tables import HeldResult, HeldTable, plan_with
+from shaper.pipeline.held_result import HANDLE, NO_TOOL, Held
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Shaped, advised, refused
 from shaper.pipeline.waiting import Waiting, wait_for
@@ -71,8 +68,8 @@ def answer(arguments: dict[str, Any], fetch: Fetch, call: Call, language: str) -
         return Answer(shaped, plan)
     except _Expired as expired:
         return _refusal(_gone(expired.handle, plan), plan, call)
-    except Mistake as mistake:
-        lists = yield from wait_for(_names_to_use, mistake.read, plan)
+    except sql.QueryMistake as mistake:
+        lists = yield from wait_for(_names_to_use, mistake.sources, plan)
         return _refusal(failure_in_words(mistake.why, plan.words), plan, call)._replace(lists=lists)
     except CallStopped as stop:
         return _refusal(failure_in_words(stop, plan.words), plan, call)
@@ -82,10 +79,10 @@ def answer(arguments: dict[str, Any], fetch: Fetch, call: Call, language: str) -
         return Answer(advised(Reading(Reply(), judge_exception(error, Reply(), plan, call)), plan, call), plan)
 
 
-def _open(handle: str, fetch: Fetch) -> Waiting[Opened]:
+def _open(handle: str, fetch: Fetch) -> Waiting[HeldResult]:
     if not (held := HANDLE.fullmatch(handle) and (yield from fetch(handle))):
         raise _Expired(handle)
-    return Opened(handle, held)
+    return HeldResult(handle, held)
 
 
 def _read(answering: Answering) -> Shaped:
@@ -109,7 +106,7 @@ def _read(answering: Answering) -> Shaped:
     return text_piece(scalar_text(part), answering, notes)
 
 
-def _part_asked_for(result: Opened, asked: Asked) -> Any:
+def _part_asked_for(result: HeldResult, asked: Asked) -> Any:
     """A table's name outranks the same path, whose data the text may have shown in another form; but not for raw."""
     if not asked.path:
         return result.main.rows if asked.offset and result.outline and not asked.raw else result.data
@@ -117,7 +114,7 @@ def _part_asked_for(result: Opened, asked: Asked) -> Any:
     return table.rows if table else result.at(asked.path)
 
 
-def _tables_asked_for(result: Opened, asked: Asked) -> Iterator[HeldTable]:
+def _tables_asked_for(result: HeldResult, asked: Asked) -> Iterator[HeldTable]:
     tables = result.tables_at(asked.path)
     return (table.where(Search(asked.search).matches) for table in tables) if asked.search else tables
 
@@ -132,14 +129,13 @@ def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
     return shaped
 
 
-def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering) -> Shaped:
+def _rows_of(query: sql.Select, results: dict[str, HeldResult], answering: Answering) -> Shaped:
     result, asked, words = answering.result, answering.asked, answering.result.plan.words
     offset, room = (0, _MOST_RAW_CHARS) if asked.raw else (asked.offset, 2 * result.plan.max_bytes)
-    tables = tables_named(query.syntax, _tables_asked_for(result, asked), results, asked.path)
-    rows = sql.run(query, tables, offset, room)
+    rows = sql.run(query, _tables_asked_for(result, asked), results, asked.path, offset, room)
     answering = replace(answering, asked=replace(asked, sql=query.sql))
     notes = [*rows.cautions]
-    for read in rows.read:
+    for read in rows.sources:
         if read.table.taken_from is not None:
             notes.append(words("searched", count=len(read.table.rows), received=read.table.taken_from))
         notes += coverage(read.table, read.result, read.name)
@@ -159,10 +155,11 @@ def _rows_of(query: sql.Query, results: dict[str, Opened], answering: Answering)
     return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], answering, notes)
 
 
-def _names_to_use(read: list[Read], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
+def _names_to_use(read: list[sql.Source], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
     """The columns of each table that a query read, and the tables that it could."""
     lists = [
-        (plan.words("columns_of", table=plan.words.listing([each.name], 1)), typed_columns(each.table)) for each in read
+        (plan.words("columns_of", table=plan.words.listing([each.name], 1)), sql.described_columns(each))
+        for each in read
     ]
     others = [name for each in read[:1] for name, table in each.result.named.items() if table is not each.table]
     return (*lists, (plan.words("other_tables"), others)) if others else tuple(lists)
@@ -170,7 +167,7 @@ def _names_to_use(read: list[Read], plan: Plan) -> tuple[tuple[str, list[str]], 
 
 def _gone(handle: str, plan: Plan) -> Failure:
     match = HANDLE.fullmatch(handle)
-    tool = (match and match["tool"]) or plan.words("earlier_tool")
+    tool = match["tool"] if match and match["tool"] not in (None, "", NO_TOOL) else plan.words("earlier_tool")
     return failure_for("expired", next_step=plan.words("step_repeat", tool=tool))
 
 

@@ -11,8 +11,7 @@ from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped, Phrase
 from shaper.failures.failure import Verdict, failure_for
-from shaper.held.opened import Opened
-from shaper.held.tables import HeldTable, column_of
+from shaper.held.tables import HeldResult, HeldTable, column_of
 from shaper.pipeline.page import Page, Reading
 from shaper.pipeline.result import Shaped, shown
 from shaper.profile.plan import Plan
@@ -68,7 +67,7 @@ _NUMBERED_MASK = re.compile(rf"{re.escape(MASK)}#\d")
 class Answering(Struct, frozen=True):
     """One call on one held result."""
 
-    result: Opened
+    result: HeldResult
     asked: Asked
     call: Call
 
@@ -129,7 +128,7 @@ def _with_blanks_apart(values: list[Any]) -> list[Any]:
     return ['""' if value == "" else value for value in values] if None in values else values
 
 
-def coverage(table: HeldTable, result: Opened, name: str = "") -> list[str]:
+def coverage(table: HeldTable, result: HeldResult, name: str = "") -> list[str]:
     """Says which rows an answer was made from: all of them, or only those that are held of more."""
     words, position = result.plan.words, result.position
     name, rows = words.listing([name or table.name], 1, 120), len(table.rows)
@@ -146,7 +145,7 @@ def coverage(table: HeldTable, result: Opened, name: str = "") -> list[str]:
     return lines + lacking(result)
 
 
-def lacking(result: Opened) -> list[str]:
+def lacking(result: HeldResult) -> list[str]:
     """A line for each field whose lists the source sent only the start of."""
     words = result.plan.words
     return [

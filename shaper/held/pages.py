@@ -12,8 +12,7 @@ from shaper.decoding.body import Document
 from shaper.decoding.reply import DECODED, Reply
 from shaper.errors import CallStopped
 from shaper.held.answering import Answering, lacking
-from shaper.held.opened import Opened
-from shaper.held.tables import MAIN, HeldTable
+from shaper.held.tables import MAIN, HeldResult, HeldTable
 from shaper.inference.account import MOST_NAMES, unshown
 from shaper.inference.fields import Field, fields_of
 from shaper.inference.times import is_epoch
@@ -44,7 +43,7 @@ def page_of_rows(answering: Answering) -> Shaped:
     return answering.table(table, replace(result.position, skip=skip), count)
 
 
-def as_first_shown(rows: list[Any], result: Opened) -> Table:
+def as_first_shown(rows: list[Any], result: HeldResult) -> Table:
     """Some rows of the main table, in the columns that the first text had."""
     held = result.held
     if held.whitelist is not None:

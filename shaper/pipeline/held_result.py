@@ -13,7 +13,9 @@ from shaper.values.plain import dump_json
 # Raise this with any change to `Held`: workers of two releases may share one store.
 VERSION = 2
 # A handle names its tool and language, so that it can say in that language where its rows came from once they are gone.
-HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64})(?:\.(?P<language>ko))?:)?[0-9]{27}")
+HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64}+)(?:\.(?P<language>ko))?:)?[0-9]{27}")
+HANDLE_PATTERN = re.sub(r"\?P<\w+>", "?:", HANDLE.pattern)  # with no groups, for use inside another
+NO_TOOL = "r"
 ABSENT = Raw(b"null")
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
@@ -51,8 +53,9 @@ class Held(Struct, frozen=True):
 
 
 def new_handle(tool: str, language: str) -> str:
-    prefix = ".".join(filter(None, [re.sub(r"[^\w-]", "_", tool)[:64], "" if language == "en" else language]))
-    return f"{prefix}:{secrets.randbelow(10**27):027}".lstrip(":")
+    """Never digits alone, which a model may send as a number."""
+    name = re.sub(r"[^\w-]", "_", tool)[:64] or NO_TOOL
+    return f"{name}{'' if language == 'en' else f'.{language}'}:{secrets.randbelow(10**27):027}"
 
 
 def encode(value: Any) -> bytes:

@@ -9,6 +9,7 @@ import os
 import pickle
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from collections.abc import Iterator
@@ -40,7 +41,8 @@ class Engine:
         # A program of its own: multiprocessing would either copy the host's memory or import its __main__.
         program, library_folder = Path(__file__).with_name("worker.py"), Path(library.origin).parent.parent
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-S", program, library_folder],
+            [_python(), "-P", "-S", program, library_folder],
+            cwd=library_folder,  # the host's own may have been deleted
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -108,6 +110,14 @@ class Engine:
             processes = [self._usage, *(self._usage.children() if sys.platform == "win32" else ())]
             return sum(process.memory_info().rss for process in processes) >> 20
         return 0
+
+
+def _python() -> str:
+    """In a host that embeds Python, as uWSGI does, `sys.executable` is the host's own program."""
+    if Path(sys.executable or "").name.lower().startswith(("python", "pypy")):
+        return sys.executable
+    version = sysconfig.get_config_var("LDVERSION")
+    return str(Path(sys.base_exec_prefix, f"bin/python{version}" if version else "python.exe"))
 
 
 def _too_large() -> CallStopped:

@@ -3,6 +3,7 @@
 Each request is a pickled name of a function here and its arguments. Each reply is one line of JSON.
 """
 
+import contextlib
 import json
 import os
 import pickle
@@ -21,13 +22,18 @@ _SETTINGS = {
     "autoload_known_extensions": False,
     "temp_directory": "",
     "threads": 1,  # so that a query with no ORDER BY gives its rows in the same order for each page
-    "lambda_syntax": "ENABLE_SINGLE_ARROW",
 }
 
 
 def parse(database: Any, sql: str) -> str:
     """The syntax tree of a text, or why it has none."""
     return str(database.execute("select json_serialize_sql(?)", [sql]).fetchone()[0])
+
+
+def unparse(database: Any, tree: str) -> str:
+    """The text of a syntax tree, as `sql` in the tree that this text has in its turn."""
+    sql = database.execute("select json_deserialize_sql(?)", [tree]).fetchone()[0]
+    return f'{parse(database, sql)[:-1]}, "sql": {json.dumps(sql)}}}'
 
 
 def select(database: Any, setup: list[tuple[str, list[str]]], sql: str, offset: int, room: int) -> str:
@@ -71,12 +77,15 @@ def _serve(requests: "queue.SimpleQueue[tuple[str, tuple[Any, ...]]]", library_f
         import duckdb
 
         database = duckdb.connect(config=dict[str, Any](_SETTINGS))
+        with contextlib.suppress(duckdb.CatalogException):  # DuckDB 2.1 has no such setting, and no `x -> x + 1`
+            database.execute("set lambda_syntax = 'ENABLE_SINGLE_ARROW'")
         database.execute("set enable_progress_bar = false; set allowed_configs = ['TimeZone']")
         database.execute("set lock_configuration = true")
+        functions: dict[str, Any] = {"parse": parse, "unparse": unparse, "select": select}
         while True:
             name, arguments = requests.get()
             try:
-                reply = {"parse": parse, "select": select}[name](database, *arguments)  # type: ignore[operator]
+                reply = functions[name](database, *arguments)
             except (MemoryError, duckdb.OutOfMemoryException):
                 reply = json.dumps({"too_large": True})
             except duckdb.Error as error:

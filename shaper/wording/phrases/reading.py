@@ -24,15 +24,30 @@ LINES = {
         "일부만 받은 목록: {name}. 응답에 포함되지 않은 항목이 {count}개 있습니다.",
     ),
     "compared_as_text": (
-        "Column {name} is text, because of the value {value}: it is ordered as text, and try_cast gives null for all"
-        " but plain numbers or ISO dates.",
-        "문자열로 처리한 열: {name}. {value} 값이 있기 때문입니다. 문자열 순으로 정렬되며, try_cast는 단순한 숫자와"
-        " ISO 날짜만 변환하고 나머지는 null로 만듭니다.",
+        "Column {name} is text, because of the value {value}, and was compared as text: not as numbers or dates.",
+        "문자열로 비교한 열: {name}. {value} 값이 있어 숫자나 날짜의 순서를 따르지 않습니다.",
+    ),
+    "to_compare_values": ("For their own order, write {form}.", "값의 크기로 비교하려면 다음과 같이 쓰세요: {form}"),
+    "to_convert_first": (
+        "Convert it first with strptime, replace or split: try_cast gives null for all but plain numbers or ISO dates.",
+        "먼저 strptime, replace, split으로 변환하세요. try_cast는 단순한 숫자와 ISO 날짜가 아니면 null로 만듭니다.",
+    ),
+    "matched_as_text": (
+        "{name} was matched as it is spelt, so 1.1 is not 1.10. To match numbers, add ::double to both sides.",
+        "{name} 열은 표기 그대로 비교하여 1.1과 1.10을 다르게 보았습니다. 숫자로 비교하려면 양쪽에 ::double을 붙이세요.",
+    ),
+    "lists_grouped": (
+        "{name} is a list, and whole lists were grouped. For a row an item: {query}",
+        "{name} 열은 목록이어서 목록 단위로 묶었습니다. 항목마다 한 행이 필요하면: {query}",
+    ),
+    "items_apart": (
+        "Each condition may be met by another item of the list. For one item that meets them all: {query} where …",
+        "조건마다 목록의 서로 다른 항목이 일치했을 수 있습니다. 한 항목이 모두 만족해야 하면: {query} where …",
     ),
     "taken_for_null": ("Taken for null in {name}: {values}.", "빈 값으로 처리한 값({name}): {values}."),
     "units_overlooked": (
-        "The table has several values of {name} ({unit}). If the sum is in these, filter or group by that column.",
-        "{name} 열에 여러 값이 있습니다({unit}). 이 단위로 된 값을 더했다면 이 열로 필터링하거나 그룹화하세요.",
+        "The table has several values of {name} ({unit}). If the amounts are in these, filter or group by that column.",
+        "{name} 열에 여러 값이 있습니다({unit}). 이 단위로 된 값을 집계했다면 이 열로 필터링하거나 그룹화하세요.",
     ),
     "in_units": (
         "Units of {name}: {unit}. A sum or an order across them means nothing.",
@@ -100,6 +115,11 @@ PARTS = {
         "{name} 열에는 단위가 섞여 있어({units}) 그대로 더하거나 비교할 수 없습니다. {column} 열로 필터링하거나"
         " 그룹화하세요.",
     ),
+    "sql_of_items": (
+        "{name} is a list in each row. To count, filter or add up its items, start from: {query}",
+        "{name} 열은 행마다 목록입니다. 항목을 세거나 거르거나 더하려면 다음 쿼리에서 시작하세요: {query}",
+    ),
+    "sql_of_a_list": ("{text} For the items of a list: {query}", "{text} 목록의 항목을 다루려면: {query}"),
     "sql_index_zero": ("In SQL the first item of a list is [1].", "SQL에서 목록의 첫 항목은 [1]입니다."),
     "sql_too_long": ("sql takes at most {chars} characters.", "sql은 {chars}자까지 쓸 수 있습니다."),
     "sql_too_many_tables": (
