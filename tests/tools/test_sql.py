@@ -147,7 +147,7 @@ def test_a_whitelisted_field_answers_to_its_name_and_its_path(shelf):
         ([1.5, 0.125], "max(v)", "1.5"),
         (["5", "", "5.00"], "sum(v) filter (v != '')", "10.00"),
         ([[], []], "count(*) filter (list_contains(v, 'a') or list_sum(v) > 1)", "0"),
-        ([[1.5, 2], [1]], "first(v order by len(v) desc)", "1.5, 2.0"),
+        ([[1.5, 2], [1]], "first(v order by len(v) desc)", "1.5, 2"),
         (["2 Oak", "10 Elm"], "max(v)", "2 Oak"),
         (["$1,200.00", "$99.00"], "max(v)", "$1,200.00"),
         ([0.1, 0.2], "median(v)", "0.15"),

@@ -10,8 +10,7 @@ from typing import Any
 from shaper.errors import CallStopped
 from shaper.held.sql.columns import DOUBLE, TypedColumn, unit_of
 from shaper.held.sql.loading import LoadedTable, unit_column
-from shaper.held.sql.operands import Operands
-from shaper.held.sql.rewrite import Rewriter
+from shaper.held.sql.operands import Uses
 from shaper.held.sql.scopes import Relation
 from shaper.held.tables import HeldTable
 from shaper.render.notices import sql_name
@@ -87,17 +86,17 @@ def _tidy(value: Any, kind: str) -> Any:
     return value
 
 
-def check_meaning(query: Rewriter, operands: Operands, tables: list[LoadedTable]) -> None:
+def check_meaning(uses: Uses, tables: list[LoadedTable]) -> None:
     """Refuses a query whose answer would look right, and would not be what it most likely asks."""
     for table in tables:
         for column in table.columns.values():
-            if column.parsed in operands.computed and column.parsed and len(column.parsed.units) > 1:
+            if column.parsed in uses.computed and column.parsed and len(column.parsed.units) > 1:
                 _check_units(column, column.parsed, table)
         other_uses: Counter[str] = Counter()
         for column, path in table.lists.items():
-            other_uses[path.to_list] += query.mentions[column] - query.lists_added_up[column]
+            other_uses[path.to_list] += uses.mentions[column] - uses.lists_added_up[column]
         for column, path in table.lists.items():
-            if column in query.lists_counted or (query.lists_added_up[column] and other_uses[path.to_list]):
+            if column in uses.lists_counted or (uses.lists_added_up[column] and other_uses[path.to_list]):
                 raise CallStopped("bad_arguments", "sql_of_items", name=column.name, query=path.unnesting)
 
 
@@ -111,17 +110,17 @@ def _check_units(column: TypedColumn, amounts: TypedColumn, table: LoadedTable) 
         )
 
 
-def cautions(query: Rewriter, operands: Operands, tables: list[LoadedTable], words: Words) -> list[str]:
-    notes = [*_of_types(query, operands, words)]
+def cautions(uses: Uses, tables: list[LoadedTable], words: Words) -> list[str]:
+    notes = [*_of_types(uses, words)]
     for table in tables:
-        notes += _of_lists(query, operands, table, words)
-        if not query.added_up.isdisjoint(table.columns.values()):
+        notes += _of_lists(uses, table, words)
+        if not uses.added_up.isdisjoint(table.columns.values()):
             notes += _of_units_overlooked(table, words)
     return list(dict.fromkeys(notes))
 
 
-def _of_types(query: Rewriter, operands: Operands, words: Words) -> Iterator[str]:
-    for column, value in operands.out_of_order.items():
+def _of_types(uses: Uses, words: Words) -> Iterator[str]:
+    for column, value in uses.out_of_order.items():
         name, shown = words.listing([column.name], 1), words.listing([value], 1, _LONGEST_EXAMPLE)
         yield words("compared_as_text", name=name, value=shown)
         if column.parsed:
@@ -129,26 +128,26 @@ def _of_types(query: Rewriter, operands: Operands, words: Words) -> Iterator[str
             yield words("to_compare_values", form=words.listing([form], 1))
         else:
             yield words("to_convert_first")
-    for column in operands.spelt_apart:
+    for column in uses.matched_as_text:
         yield words("matched_as_text", name=words.listing([column.name], 1))
-    for column in dict.fromkeys([*operands.computed, *query.mentions]):
+    for column in dict.fromkeys([*uses.computed, *uses.mentions]):
         name = words.listing([column.name], 1)
         if column.placeholders:
             yield words("taken_for_null", name=name, values=words.listing(column.placeholders, 3))
-        if column in operands.computed and column.structure == DOUBLE:
+        if column in uses.computed and column.structure == DOUBLE:
             yield words("approximate", name=name)
-        elif column in operands.computed and column.units:
+        elif column in uses.computed and column.units:
             units = words.listing(sorted(filter(None, column.units)), _MOST_UNITS_NAMED)
             yield words("in_unit" if len(column.units) == 1 else "in_units", name=name, unit=units)
 
 
-def _of_lists(query: Rewriter, operands: Operands, table: LoadedTable, words: Words) -> Iterator[str]:
-    searched = Counter(path.to_list for column, path in table.lists.items() if operands.searched[column])
+def _of_lists(uses: Uses, table: LoadedTable, words: Words) -> Iterator[str]:
+    searched = Counter(path.to_list for column, path in table.lists.items() if column in uses.lists_searched)
     for column, path in table.lists.items():
         name, form = words.listing([column.name], 1), words.listing([path.unnesting], 1, 200)
-        if column in query.lists_grouped:
+        if column in uses.lists_grouped:
             yield words("lists_grouped", name=name, query=form)
-        elif operands.searched[column] and searched.pop(path.to_list, 0) > 1:
+        elif column in uses.lists_searched and searched.pop(path.to_list, 0) > 1:
             yield words("items_apart", query=form)
 
 

@@ -49,6 +49,10 @@ class TypedColumn:
         return type(self.structure) is str and self.structure.startswith(NUMBER_TYPES)
 
     @property
+    def decimals(self) -> int:
+        return int(match[1]) if (match := re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", str(self.structure))) else 0
+
+    @property
     def is_time(self) -> bool:
         return self.structure in ("DATE", "TIMESTAMP", ZONED)
 

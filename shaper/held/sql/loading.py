@@ -235,7 +235,6 @@ def _casts_as_sent(column: TypedColumn) -> bool:
         return True
     if column.structure == "DATE":
         return all(text == (day and day.date().isoformat()) for day, text in column.spellings.items())
-    decimals = int(scale[1]) if (scale := re.search(r",(\d+)", column.structure)) else 0
-    texts = zip(column.values, column.as_text.values, strict=True)
+    decimals, texts = column.decimals, zip(column.values, column.as_text.values, strict=True)
     is_exact = column.structure.startswith(("BIGINT", "DECIMAL"))
     return is_exact and all(text == (None if number is None else f"{number:.{decimals}f}") for number, text in texts)

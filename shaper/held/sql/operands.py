@@ -7,6 +7,7 @@ Each such step depends on the one expression that it is in, so that no other par
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from shaper.held.sql.columns import BOOLEAN, TEXT, TypedColumn
 from shaper.held.sql.loading import Macros, Need
@@ -41,16 +42,27 @@ _NANOSECONDS = re.compile(r"\.\d{6}0*[1-9]")
 _ITEM = "shaper: item"
 
 
-class Operands:
-    """The held values behind the nodes of one query, and what the query does with them."""
+@dataclass
+class Uses:
+    """What a query does with its columns, as far as a notice or a refusal rests on it."""
 
-    def __init__(self, macros: Macros) -> None:
-        self.macros = macros
+    mentions: Counter[TypedColumn] = field(default_factory=Counter)
+    computed: Counter[TypedColumn] = field(default_factory=Counter)
+    added_up: set[TypedColumn] = field(default_factory=set)
+    out_of_order: dict[TypedColumn, str] = field(default_factory=dict)  # with a value that shows why it is text
+    matched_as_text: list[TypedColumn] = field(default_factory=list)
+    lists_searched: set[TypedColumn] = field(default_factory=set)
+    lists_added_up: Counter[TypedColumn] = field(default_factory=Counter)
+    lists_counted: set[TypedColumn] = field(default_factory=set)
+    lists_grouped: list[TypedColumn] = field(default_factory=list)
+
+
+class Operands:
+    """The held values behind the nodes of one query. It `widens` the factors of a query whose products overflowed."""
+
+    def __init__(self, macros: Macros, *, widens: bool) -> None:
+        self.macros, self.widens, self.uses = macros, widens, Uses()
         self.edits = 0
-        self.computed: dict[TypedColumn, None] = {}
-        self.out_of_order: dict[TypedColumn, str] = {}  # text that was ordered, and a value that shows why it is text
-        self.spelt_apart: dict[TypedColumn, None] = {}  # numbers that were matched as text
-        self.searched: Counter[TypedColumn] = Counter()  # lists of which any item may meet a condition
         self._columns: dict[int, tuple[Node, TypedColumn | None]] = {}  # the node is kept, so that its id stays its own
 
     def knows(self, node: Node) -> bool:
@@ -75,13 +87,8 @@ class Operands:
     def convert(self, node: Node, need: Need) -> None:
         while (column := self.column(node)) and (conversion := self.macros.conversion(column, need)):
             self.wrap(node, *conversion)
-            self._compute(conversion[1], need)
-        if column:
-            self._compute(column, need)
-
-    def _compute(self, column: TypedColumn, need: Need) -> None:
-        if need is not Need.TEXT:
-            self.computed[column.items or column] = None
+        if column and need is not Need.TEXT:
+            self.uses.computed[column.items or column] += 1
 
     def as_one_text(self, node: Node) -> None:
         """A list becomes the text that a cell shows of it."""
@@ -99,9 +106,9 @@ class Operands:
 
     def check_order(self, column: TypedColumn, beside: Sequence[str] = ()) -> None:
         column = column.items or column
-        self.computed[column] = None
+        self.uses.computed[column] += 1
         if (value := column.out_of_order(beside)) is not None:
-            self.out_of_order[column] = value
+            self.uses.out_of_order[column] = value
 
     def compare(self, operands: list[Node], *, is_equality: bool) -> None:
         held = [node for node in operands if self.column(node)]
@@ -125,7 +132,7 @@ class Operands:
         one, other = self.column(left), self.column(right)
         if one and other and (need := need_to_match(one, other)):
             if need is Need.TEXT and one.is_number and other.is_number:
-                self.spelt_apart[one] = None
+                self.uses.matched_as_text.append(one)
             self.convert(left, need)
             self.convert(right, need)
 
@@ -190,7 +197,7 @@ class Operands:
     def take_items(self, node: Node, column: TypedColumn) -> Node:
         """Leaves one item of a list in the list's place, and returns the list, for `any_item`."""
         whole, now = dict(node), self.column(node)
-        self.searched[column] += 1
+        self.uses.lists_searched.add(column)
         self.replace(node, column_node(_ITEM), now and now.items)
         if now and now.structure == [TEXT]:  # `tags = ''` and `tags = 'a, b'` are what a cell shows
             self.wrap(whole, f"if(len(x) = 1, x, list_append(x, {_AS_SHOWN}))")

@@ -133,52 +133,46 @@ def run(
     own = next(iter(results.values()))
     sources = _sources(query, next(tables), results, path)
     with POOL.engine() as engine:
-        attempt = _Attempt(query, sources, own)
-        try:
-            return attempt.rows(engine, offset, room)
-        except QueryRefused as error:
-            refusal = error
-        if (sql := _with_names_spelt_out(query.sql, list(sources.values()))) != query.sql:
+        for attempt in _attempts(query, sources, tables, own, engine):
             try:
-                attempt = _Attempt(_parse(sql, engine), sources, own)
                 return attempt.rows(engine, offset, room)
-            except QueryRefused as error:
-                refusal = error
-        if attempt.rewriter.unknown and [*sources] == [(MAIN,)] and (other := _of_another_table(query, tables, own)):
-            try:
-                return (attempt := other).rows(engine, offset, room)
-            except QueryRefused as error:
-                refusal = error
-    raise attempt.mistake(refusal)
+            except QueryRefused as refusal:
+                mistake = attempt.mistake(refusal)
+    raise mistake
 
 
-def _of_another_table(query: Select, tables: Iterator[HeldTable], own: HeldResult) -> "_Attempt | None":
-    """The query on the one other table of the response that has all its columns."""
-    fitting: dict[int, _Attempt] = {}
-    for table in tables:
-        attempt = _Attempt(query, {(MAIN,): Source(table.name, table, own)}, own)
+def _attempts(
+    query: Select, sources: dict[Name, Source], others: Iterator[HeldTable], own: HeldResult, engine: Engine
+) -> Iterator["_Attempt"]:
+    """The query as it is; with its names spelt out; and on the one other table that has all its columns."""
+    yield (attempt := _Attempt(query, sources, own))
+    if (sql := _with_names_spelt_out(query.sql, list(sources.values()))) != query.sql:
         with suppress(QueryRefused):
-            attempt.bind()
-            fitting.setdefault(0 if table.is_record else id(table.rows), attempt)  # a record and its wrappers are one
-    return fitting.popitem()[1] if len(fitting) == 1 else None
+            yield (attempt := _Attempt(_parse(sql, engine), sources, own))
+    if not attempt.rewriter.unknown or [".".join(name).lower() for name in sources] != [MAIN]:
+        return
+    fitting: dict[int, _Attempt] = {}
+    for table in others:
+        on_it = dict.fromkeys(sources, Source(table.name, table, own))
+        if _Attempt(query, on_it, own).knows_every_name():  # a record and its wrappers count as one
+            fitting.setdefault(0 if table.is_record else id(table), _Attempt(query, on_it, own))
+    yield from fitting.values() if len(fitting) == 1 else ()
 
 
 class _Attempt:
     """One try at a query, on given tables."""
 
     def __init__(self, query: Select, sources: dict[Name, Source], own: HeldResult, *, widens: bool = False) -> None:
-        self._query, self._sources, self._own, self._widens = query, sources, own, widens
+        self._query, self._sources, self._own = query, sources, own
         self._distinct = list({id(source.table): source for source in sources.values()}.values())
         loaded = {id(source.table): LoadedTable(source.table, own.plan.zone) for source in self._distinct}
         self._tables = {name: loaded[id(source.table)] for name, source in sources.items()}
-        self._operands = Operands(Macros(self._distinct[0].table if sources else None, own.plan.zone))
-        self.rewriter = Rewriter(query.sql, self._tables, self._operands, widens=widens)
+        self._operands = Operands(Macros(self._distinct[0].table if sources else None, own.plan.zone), widens=widens)
+        self.rewriter = Rewriter(query.sql, self._tables, self._operands)
 
-    def bind(self) -> None:
-        """Raises unless every name is known."""
+    def knows_every_name(self) -> bool:
         self.rewriter.query(copy.deepcopy(self._query.tree))
-        if self.rewriter.unknown:
-            raise QueryRefused
+        return not self.rewriter.unknown
 
     def rows(self, engine: Engine, offset: int, room: int) -> Rows:
         tree = copy.deepcopy(self._query.tree)
@@ -191,15 +185,15 @@ class _Attempt:
             if ".".join(name).lower() in _ENGINE_NAMES:
                 raise QueryRefused(f'Binder Error: Referenced column "{name[0]}" not found in FROM clause!')
         tables = list(dict.fromkeys(self._tables.values()))
-        check_meaning(self.rewriter, self._operands, tables)
+        check_meaning(self._operands.uses, tables)
         try:
             reply = self._select(tree if tree != self._query.tree else None, engine, offset, room)
         except QueryRefused as refusal:
-            if self._widens or not str(refusal).startswith("Out of Range"):
+            if self._operands.widens or not str(refusal).startswith("Out of Range"):
                 raise
             return _Attempt(self._query, self._sources, self._own, widens=True).rows(engine, offset, room)
         columns = whole_rows(reply, shown_whole.table, room) if shown_whole else columns_of(reply, relation)
-        notes = cautions(self.rewriter, self._operands, tables, self._own.plan.words)
+        notes = cautions(self._operands.uses, tables, self._own.plan.words)
         return Rows(columns, reply["count"], self._distinct, notes)
 
     def _table_shown_whole(self, tree: Node) -> LoadedTable | None:

@@ -1,13 +1,12 @@
 """One walk over a query's tree, which binds its names to held columns and converts the operands that need it."""
 
-from collections import Counter
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from shaper.errors import CallStopped
 from shaper.held.sql import functions
 from shaper.held.sql.columns import TEXT, TypedColumn, in_common
-from shaper.held.sql.engine import QueryRefused
 from shaper.held.sql.loading import AS_LIST, LoadedTable, Need
 from shaper.held.sql.operands import Operands, is_a_time, is_zoned_type, need_to_match
 from shaper.held.sql.scopes import Relation, Scope
@@ -21,7 +20,6 @@ from shaper.held.sql.syntax import (
     equality_node,
     function_name,
     integer_in,
-    nodes_in,
     string_in,
     table_name,
     text_of,
@@ -29,30 +27,25 @@ from shaper.held.sql.syntax import (
 from shaper.values.dates import is_iso_date
 from shaper.values.numbers import is_plain_number
 
-_EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
-_EQUALITIES += ("COMPARE_DISTINCT_FROM", "COMPARE_NOT_DISTINCT_FROM")
+_EQUALITIES = {
+    f"COMPARE_{kind}" for kind in ("EQUAL", "NOTEQUAL", "IN", "NOT_IN", "DISTINCT_FROM", "NOT_DISTINCT_FROM")
+}
 _NEGATIVES = ("COMPARE_NOTEQUAL", "COMPARE_NOT_IN", "COMPARE_DISTINCT_FROM", "!~~", "!~~*")
-_MOST_EXACT_DECIMALS_IN_A_PRODUCT = 8
+_NUMBERS = ("INTEGER", "NUMERIC")
 
 
 class Rewriter:
     """Changes a tree in place. `tables` has a held table for each name in it but those of the query's own."""
 
-    def __init__(self, sql: str, tables: Mapping[Name, LoadedTable], operands: Operands, *, widens: bool) -> None:
-        self._sql, self._tables, self._operands, self._widens = sql, tables, operands, widens
+    def __init__(self, sql: str, tables: Mapping[Name, LoadedTable], operands: Operands) -> None:
+        self._sql, self._tables, self._operands = sql, tables, operands
         self.unknown: list[Name] = []
-        self.mentions: Counter[TypedColumn] = Counter()
-        self.added_up: set[TypedColumn] = set()
-        self.lists_added_up: Counter[TypedColumn] = Counter()
-        self.lists_counted: list[TypedColumn] = []
-        self.lists_grouped: list[TypedColumn] = []
 
     # Queries and what they read
 
     def query(self, node: Node, outer: Scope | None = None) -> Relation:
         scope = Scope(outer)
         for entry in node["cte_map"]["map"]:
-            scope.ctes[entry["key"].lower()] = Relation()  # which is all that a recursive one knows of itself
             relation = self.query(entry["value"]["query_node"], scope)
             scope.ctes[entry["key"].lower()] = relation.named("", entry["value"]["aliases"])
         relation = self._select(node, scope) if node["type"] == "SELECT_NODE" else self._combined(node, scope)
@@ -82,7 +75,9 @@ class Rewriter:
         written, edits = text_of(item, self._sql), self._operands.edits
         parts = item.get("column_names", [""])
         column = self.visit(item, scope)
-        if not item["alias"] and self._operands.edits > edits:
+        if item["alias"] and self._operands.edits > edits:
+            scope.converted[item["alias"].lower()] = item
+        elif self._operands.edits > edits:
             item["alias"] = ".".join(parts[len(parts) > 1 and bool(scope.relation(parts[0])) :]) or written
         if column and function_name(item) == "unnest" and len(item["arguments"]) > 1:  # recursive := true
             relation.outputs += _leaves(item["alias"], column)
@@ -93,12 +88,8 @@ class Rewriter:
 
     def _star(self, star: Node, relation: Relation, scope: Scope) -> None:
         starred = [each for each in scope.relations if star["relation_name"].lower() in ("", each.alias)]
-        if not starred:  # the fields of an object, or the members of a name such as `owner`
-            found = scope.aliases.find((star["relation_name"],)) or Relation(starred=scope.relations).find(
-                (star["relation_name"],)
-            )
-            if found and found.column and any(found.column in table.named for table in self._tables.values()):
-                raise QueryRefused(f'Binder Error: Referenced table "{star["relation_name"]}" not found!')
+        if not starred:  # the fields of an object
+            found = scope.find((star["relation_name"],))
             starred = [Relation(outputs=[*found.column.fields.items()] if found and found.column else [])]
         if star["exclude_list"] or star["qualified_exclude_list"] or star["replace_list"] or star["rename_list"]:
             outputs = [output for each in starred for output in each.load_all()]
@@ -109,12 +100,14 @@ class Rewriter:
 
     def _combined(self, node: Node, scope: Scope) -> Relation:
         """A UNION, an INTERSECT or an EXCEPT."""
+        if node["type"] == "RECURSIVE_CTE_NODE":
+            scope.ctes[node["cte_name"].lower()] = Relation()
         parts = node.get("children") or [node["left"], node["right"]]
         outputs = [self.query(part, scope).load_all() for part in parts]
         if "BY_NAME" in node.get("setop_type", ""):
             return Relation()
         lists = [part.get("select_list", []) for part in parts]
-        if all(len(items) == len(outputs[0]) and all(map(self._operands.knows, items)) for items in lists):
+        if all(len(items) == len(outputs[0]) and all(item["class"] != "STAR" for item in items) for items in lists):
             for place, (first, *others) in enumerate(zip(*lists, strict=True)):
                 for other in others:
                     self._operands.match(first, other)
@@ -161,7 +154,7 @@ class Rewriter:
 
     def _group(self, column: TypedColumn | None) -> None:
         if column and column.is_flat_list:
-            self.lists_grouped.append(column)
+            self._operands.uses.lists_grouped.append(column)
 
     def _from(self, node: Node, scope: Scope) -> None:
         if node["type"] == "JOIN":
@@ -225,10 +218,12 @@ class Rewriter:
             elif not is_a_time(node):
                 self.unknown.append(name)
             return None
-        if found.name != name:
+        if (item := scope.converted.get(".".join(name).lower())) and not Relation(starred=scope.relations).find(name):
+            self._operands.replace(node, copy.deepcopy(item))  # the engine takes no alias for what has a lookup in it
+        elif found.name != name:
             self._operands.replace(node, column_node(*found.name))
         if found.column:
-            self.mentions[found.column] += 1
+            self._operands.uses.mentions[found.column] += 1
         return found.column
 
     def _list(self, node: Node, scope: Scope) -> TypedColumn | None:
@@ -248,81 +243,21 @@ class Rewriter:
         arguments = arguments_of(node)
         first = self._list(arguments[0], scope) if arguments and functions.takes_a_list(name) else None
         if name in functions.MATCH_A_PATTERN and len(arguments) > 1:
-            return self._pattern(node, arguments, scope)
+            self._pattern(node, arguments, scope)
+            return None
         for argument in arguments:
             if argument["class"] == "LAMBDA" and string_in(argument["expr"]) is None:  # and not JSON's arrow
                 self._lambda(argument, first and first.items, scope)
         self.visit([arguments, node.get("filter"), node.get("partitions")], scope)
-        orders = [
-            *node.get("orders", ()),
-            *node.get("arg_orders", ()),
-            *(node.get("order_bys") or {}).get("orders", ()),
-        ]
+        orders = [*node.get("orders", ()), *node.get("arg_orders", ()), *node.get("order_bys", {}).get("orders", ())]
         self._orders(orders, scope)
-        if not arguments:
-            return None
-        self._aggregate(
-            node, name, arguments + [order["expression"] for order in orders if name in functions.INTERPOLATE]
-        )
-        self._convert_arguments(name, arguments)
-        columns = list(map(self._operands.column, arguments))
-        return functions.result_of(name, columns)
+        return functions.prepare_call(node, [order["expression"] for order in orders], self._operands)
 
     def _lambda(self, node: Node, item: TypedColumn | None, scope: Scope) -> None:
         first, *others = (each["column_names"][-1] for each in arguments_of(node["lhs"]) or [node["lhs"]])
         parameters = Relation(outputs=[(first, item), *((name, None) for name in others)])
         self.visit(node["expr"], Scope(scope, [parameters]))
         self._operands.note(node["lhs"], None)
-
-    def _aggregate(self, node: Node, name: str, arguments: list[Node]) -> None:
-        column = self._operands.column(arguments[0])
-        if name in functions.ADD_UP:
-            self.added_up.update(filter(None, map(self._operands.column, nodes_in(arguments))))
-        if name in functions.INTERPOLATE:
-            for argument in (each for each in arguments if each["class"] != "CONSTANT"):
-                self._interpolated(argument)
-        if not (column and column.is_flat_list):
-            return
-        if name in ("sum", "min", "max") and not node["distinct"]:
-            self.lists_added_up[column] += 1
-            self._convert_arguments(name, arguments)
-            items = (self._operands.column(arguments[0]) or column).items
-            self._operands.wrap(arguments[0], f"list_{name}(x)", None if name == "sum" else items)
-        elif name == "approx_count_distinct" or (name == "count" and (node["distinct"] or "." in column.name)):
-            self.lists_counted.append(column)
-
-    def _interpolated(self, node: Node) -> None:
-        """The engine rounds a median to the decimals of its argument: that of 0.1 and 0.2 would be 0.1."""
-        self._operands.convert(node, Need.VALUE)
-        column = self._operands.column(node)
-        is_a_list = function_name(node) == "list_value"
-        if not is_a_list and (str(column.structure).startswith("DECIMAL") if column else not is_a_time(node)):
-            self._operands.wrap(node, "x * 1.00000")
-
-    def _convert_arguments(self, name: str, arguments: list[Node]) -> None:
-        operands = self._operands
-        if name in functions.COMPARE_THEIR_ARGUMENTS or name == "contains":
-            operands.compare(arguments, is_equality=True)
-        has_times = name in ("+", "-") and any(
-            is_a_time(each) or getattr(operands.column(each), "is_time", False) for each in arguments
-        )
-        for place, argument in enumerate(arguments):
-            if place < functions.OF_TEXT.get(name, 0):
-                operands.as_one_text(argument)
-            elif need := Need.INSTANT if has_times else functions.NEEDS.get(name):
-                operands.convert(argument, need)
-            elif name in functions.ORDER_THEIR_ARGUMENTS and place >= functions.ORDER_THEIR_ARGUMENTS[name]:
-                operands.order(argument)
-            if name == "*" and self._widens:
-                self._widen(argument)
-
-    def _widen(self, factor: Node) -> None:
-        """Gives a factor a type whose products do not overflow. Long fractions lose their exactness for it."""
-        structure = str(getattr(self._operands.column(factor), "structure", ""))
-        if structure == "BIGINT":
-            self._operands.wrap(factor, "x::hugeint")
-        elif structure.startswith("DECIMAL") and int(structure[:-1].split(",")[1]) > _MOST_EXACT_DECIMALS_IN_A_PRODUCT:
-            self._operands.wrap(factor, "x::double")
 
     def _pattern(self, node: Node, arguments: list[Node], scope: Scope) -> None:
         subject = _without_case(arguments[0])
@@ -354,7 +289,8 @@ class Rewriter:
     def _operator(self, node: Node, scope: Scope) -> TypedColumn | None:
         children = node["children"]
         if node["type"] in _EQUALITIES:
-            return self._comparison(node, scope)
+            self._comparison(node, scope)
+            return None
         if node["type"] == "OPERATOR_COALESCE":
             return self._either(children, scope)
         if node["type"] not in ("ARRAY_EXTRACT", "STRUCT_EXTRACT", "ARRAY_SLICE"):
@@ -414,7 +350,6 @@ class Rewriter:
         return outputs[0][1] if outputs and not node["child"] else None
 
 
-_NUMBERS = ("INTEGER", "NUMERIC")
 _VISITS: dict[str, Callable[[Rewriter, Node, Scope], TypedColumn | None]] = {
     "COLUMN_REF": Rewriter._column,
     "STAR": Rewriter._all_columns,

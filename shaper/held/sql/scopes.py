@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shaper.held.sql.columns import TypedColumn
 from shaper.held.sql.loading import LoadedTable
-from shaper.held.sql.syntax import Name
+from shaper.held.sql.syntax import Name, Node
 
 
 class Binding(NamedTuple):
@@ -69,6 +69,7 @@ class Scope:
     outer: "Scope | None" = None
     relations: list[Relation] = field(default_factory=list)
     aliases: Relation = field(default_factory=Relation)  # of its select list
+    converted: dict[str, Node] = field(default_factory=dict)  # those of them whose expressions were changed
     ctes: dict[str, Relation] = field(default_factory=dict)
 
     def outwards(self) -> Iterator["Scope"]:
