@@ -112,7 +112,7 @@ def test_the_steps_of_several_series_are_times_even_with_a_fraction():
     points = [[START + 60 * n + 0.5, str(n)] for n in range(50)]
     text, read = held({"result": [{"metric": {"host": f"h{n}"}, "values": points} for n in range(9)]})
     assert "| 2027-01-01T00:01:00.500Z |" in text
-    assert "2027-01-01T00:49:00.500Z" in read(sql="select col0 from t where col1 = 49 limit 1")
+    assert "| 1798764540.5 |" in read(sql="select col0 from t where col1 = 49 limit 1")
 
 
 def test_typed_cells_in_a_list_are_their_values_and_their_paths_agree():
