@@ -34,7 +34,7 @@ LINES = {
     ),
     "matched_as_text": (
         "{name} was matched as it is spelt, so 1.1 is not 1.10. To match numbers, add ::double to both sides.",
-        "{name} 열은 표기 그대로 비교하여 1.1과 1.10을 다르게 보았습니다. 숫자로 비교하려면 양쪽에 ::double을 붙이세요.",
+        "{name} 열은 표기대로 비교하여 1.1과 1.10이 다릅니다. 숫자로 비교하려면 양쪽에 ::double을 붙이세요.",
     ),
     "lists_grouped": (
         "{name} is a list, and whole lists were grouped. For a row an item: {query}",
