@@ -27,6 +27,7 @@ from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, announced, refused
 from shaper.pipeline.waiting import Waiting
+from shaper.profile.plan import Plan
 from shaper.profile.request import Paging, Param
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
@@ -36,6 +37,8 @@ from shaper.render.notices import label
 from shaper.values.inline import escape
 from shaper.wording.call import Call
 
+OnReading = Callable[[Reading, Call], None]
+
 
 class _Preview(NamedTuple):
     request: str
@@ -43,7 +46,10 @@ class _Preview(NamedTuple):
 
 
 class Flow:
-    def __init__(self, runner: Runner, confirmation_store: Store | None = None) -> None:
+    def __init__(
+        self, runner: Runner, confirmation_store: Store | None = None, on_reading: OnReading | None = None
+    ) -> None:
+        self._on_reading = on_reading
         self.runner, self._plan = runner, runner.plan
         profile = runner.plan.profile
         assert profile.request
@@ -77,12 +83,19 @@ class Flow:
         if preview:
             return (yield from self._write(outgoing, preview, code, call))
         reading = yield from fetch(outgoing, plan, call)
-        return (yield from self.runner.finish(_with_notes(reading, notes), call))
+        return (yield from self._finish(reading, notes, call))
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
         variables = secrets_among(environment, self._template.sent_under)
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
         return replace(self.runner.begin(arguments, want=want), redactor=redactor)
+
+    def _finish(
+        self, reading: Reading, notes: tuple[str, ...], call: Call, plan: Plan | None = None
+    ) -> Waiting[Result]:
+        if self._on_reading:
+            self._on_reading(reading, call)
+        return self.runner.finish(_with_notes(reading, notes), call, plan)
 
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, self._plan, call), call)
@@ -96,7 +109,7 @@ class Flow:
             reading, plan = (yield from all_pages(pager, plan, call)), for_all_pages(plan)
         else:
             reading = yield from pager.one_page()
-        return (yield from self.runner.finish(_with_notes(reading, notes), call, plan))
+        return (yield from self._finish(reading, notes, call, plan))
 
     def _write(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result]:
         try:
@@ -115,7 +128,7 @@ class Flow:
                 yield from confirmations.note_as_refused(self._confirmations, code)
             except Exception as error:  # the source's answer matters more
                 log_exception(error, "the store of confirmations", call.failure_redactor())
-        return (yield from self.runner.finish(_with_notes(reading, preview.notes), call))
+        return (yield from self._finish(reading, preview.notes, call))
 
     def _gate(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result | None]:
         """The result of a write that is previewed, unconfirmed or declined; None for one that may be sent."""

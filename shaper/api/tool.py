@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import anyio
 
 from shaper.api.fetch import Approve, Send, Steps
-from shaper.api.flow import Flow
+from shaper.api.flow import Flow, OnReading
 from shaper.api.sign_in import SignIn
 from shaper.api.transport import Certificates, Client, Transport
 from shaper.calls.runner import Options, Runner
@@ -32,7 +32,10 @@ Approval = Callable[[str], Any]
 
 
 class ApiTool:
-    """A profile's API. `call` and `call_async` take the arguments as a model sent them."""
+    """A profile's API. `call` and `call_async` take the arguments as a model sent them.
+
+    `on_reading` sees each response before it is shaped, with the call whose redactor knows its credentials.
+    """
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class ApiTool:
         client: Client | None = None,
         approve: Approval | None = None,
         confirmations: Store | None = None,
+        on_reading: OnReading | None = None,
         **options: Unpack[Options],
     ) -> None:
         declared = plan_for(profile).profile
@@ -48,7 +52,7 @@ class ApiTool:
             raise ProfileError(f"{declared.name or 'the profile'}: request: an API tool needs a [request]")
         self.name, self.description, self.writes = tool_name(declared), describe_tool(declared), declared.writes
         self._runner = Runner(profile, self.name, **options)
-        self._flow = Flow(self._runner, confirmations)
+        self._flow = Flow(self._runner, confirmations, on_reading)
         plan, self._client = self._runner.plan, client
         self._offers_want = self._runner.offers_want and WANT not in self._flow.arguments.offered_names.values()
         self._language = declared.language

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from shaper.authoring.exposure import SampleSecrets
-from shaper.authoring.samples import Sample, SampleData, read_sample_data
+from shaper.authoring.samples import Sample, SampleData, UnusableSample, read_sample_data
 from shaper.authoring.toml_text import toml_value
 from shaper.authoring.whitelist import DraftFields, draft_fields, fields_lines
 from shaper.pipeline.result import Result
@@ -20,10 +20,6 @@ _TOOL = """\
 # [tool]
 # description = ""
 # use_when = \"\""""
-
-
-class UnusableSample(Exception):
-    """A sample that is a failure, or is not a response of the same tool as the others."""
 
 
 def draft_profile(samples: Sequence[Sample], encoding: str | None = None) -> str:

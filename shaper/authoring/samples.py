@@ -1,11 +1,16 @@
 """Responses saved as files, and the rows that they hold."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+from xml.sax.saxutils import escape
 
+import msgspec
+
+from shaper.decoding.body import decode_body
 from shaper.decoding.position import Layout
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.errors import CallStopped
@@ -15,7 +20,10 @@ from shaper.pipeline.locate import locate
 from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
 from shaper.profile.plan import Plan
-from shaper.values.plain import LazyList
+from shaper.redaction.forms import MASK
+from shaper.redaction.redactor import Redactor, masked_values
+from shaper.values.charset_labels import codec_for
+from shaper.values.plain import LazyList, dump_json, plain
 from shaper.wording.call import Call
 
 _CONTENT_TYPES = {
@@ -26,6 +34,11 @@ _CONTENT_TYPES = {
     ".csv": "text/csv",
     ".tsv": "text/tab-separated-values",
 }
+_DECLARED_CHARSET = re.compile(r"""\A(\s*<\?xml[^>]*?)\s+encoding=["'][^"']*["']""")
+
+
+class UnusableSample(Exception):
+    """A response that cannot serve as a sample. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -101,3 +114,38 @@ def read_sample_data(sample: Sample, plan: Plan) -> SampleData | None:
     if isinstance(page, CallStopped):
         return SampleData(data, document.kind)
     return SampleData(data, document.kind, layout, list(page.rows), page.is_record)
+
+
+def masked_sample(reply: Reply, plan: Plan, redactor: Redactor, profile_file: Path) -> Sample:
+    """A reply with its credentials masked, as the profile's own sample. Raises UnusableSample."""
+    try:
+        document = decode_body(reply.body or b"", plan, reply.headers)
+    except CallStopped:
+        raise UnusableSample("the response holds no data") from None
+    if document.kind not in ("json", "xml", "csv"):
+        raise UnusableSample("the response is not JSON, XML or CSV")
+    data = plain(document.data)
+    masked = redactor.data(data)
+    suffix = "tsv" if document.separator == "\t" else document.kind
+    if plan.profile.input == "ndjson":
+        suffix, text = "ndjson", "\n".join(map(dump_json, masked))
+    elif document.kind == "json":
+        text = msgspec.json.format(dump_json(masked))
+    else:
+        # Its paths may depend on how it is written, so only the values are replaced.
+        secrets = tuple(str(value) for value, mask in masked_values(data, masked) if mask == MASK)
+        spellings = (*secrets, *map(escape, secrets), *(each.replace('"', '""') for each in secrets))
+        text = redactor.unvetted(Redactor(spellings).wording(_DECLARED_CHARSET.sub(r"\1", document.text or "")))
+    body = f"{text.rstrip()}\n".encode(codec_for(plan.encoding or "utf-8"), "backslashreplace")
+    sample = Sample(profile_file.parent / "samples" / f"{profile_file.stem}.{suffix}", body)
+    if document.kind != "json" and not _is_masked(sample, plan, redactor):
+        raise UnusableSample("the response holds a credential that cannot be masked in place")
+    return sample
+
+
+def _is_masked(sample: Sample, plan: Plan, redactor: Redactor) -> bool:
+    try:
+        data = plain(decode_body(sample.body, plan, sample.reply.headers).data)
+    except CallStopped:
+        return False
+    return bool(redactor.data(data) == data)

@@ -70,7 +70,7 @@ def _summary(report: ImportReport, out: Path) -> Iterator[str]:
         )
     yield from _section("Skipped", report.skipped)
     yield from _section("Imported in part", report.gaps)
-    yield from _section("Taken for searches, and not previewed (set writes = true if wrong)", report.taken_as_reads)
+    yield from _section("Taken for searches, and so paged and not previewed", report.taken_as_reads)
     yield from () if report.is_first else _changes(report)
     yield from _section("Edited, and so left as they are", [f"{name}.toml" for name in report.edited])
     yield from _section("Deleted, and so left out (--only NAME brings one back)", report.deleted)

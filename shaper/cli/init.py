@@ -5,9 +5,9 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from shaper.authoring.init import UnusableSample, draft_profile
+from shaper.authoring.init import draft_profile
 from shaper.authoring.openapi.document import holds_api_document
-from shaper.authoring.samples import response_files
+from shaper.authoring.samples import UnusableSample, response_files
 from shaper.cli import UsageError
 from shaper.cli.common import read_sample
 

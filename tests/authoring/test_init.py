@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from shaper import Profile, shape
 from shaper.authoring.check.profiles import check_profile
-from shaper.authoring.init import UnusableSample, draft_profile
-from shaper.authoring.samples import Sample, response_files
+from shaper.authoring.init import draft_profile
+from shaper.authoring.samples import Sample, UnusableSample, response_files
 from shaper.authoring.whitelist import conversion_for, readable_names
 from shaper.profile.files import BUNDLED
 from shaper.profile.plan import Plan

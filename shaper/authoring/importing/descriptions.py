@@ -1,14 +1,24 @@
-"""A document's descriptions, which are written for a web page, as the few words that a tool list can afford."""
+"""A document's names and descriptions, as names that every host takes and the few words that a tool list can afford."""
 
+import keyword
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from textwrap import shorten
 
-from shaper.values.inline import HIDDEN
-from shaper.values.names import names, words_of
-from shaper.values.richtext import to_text
+from pydantic import BaseModel
 
+from shaper.profile.folder import portable_name
+from shaper.values.inline import HIDDEN
+from shaper.values.names import names, words_of, words_to_write
+from shaper.values.richtext import to_text
+from shaper.wording.call import READER
+
+# Model providers take 64 characters, and a name that repeats another gains a number.
+_NAME_CHARS = 60
+# The reader's name, and those that Windows allows no file to have.
+_TAKEN = re.compile(rf"{READER}.*|con|prn|aux|nul|com\d|lpt\d|\d.*")
 _TOOL_CHARS = 130
 _PARAMETER_CHARS = 100
 _INNER_CHARS = 50
@@ -26,6 +36,27 @@ _MARKUP = re.compile(r"\*\*|`|^\s*(?:#+|>)\s|\[![A-Z]+\]", re.MULTILINE)
 _UNSEEN = re.compile(f"[{HIDDEN}]")
 _HANGUL = re.compile(r"[가-힣\u1100-\u11ff]")
 _FILLER = names("a an the of for to in on by with from using s this that id name unique identifier given specified")
+
+
+def operation_name(operation_id: str, fallback: str, verb: str) -> str:
+    """The id in snake case, or else `verb` and `fallback`. `verb` also goes before a name that no tool may have."""
+    name = (_snake_case(operation_id) if operation_id.isascii() else "") or _snake_case(f"{verb} {fallback}")
+    name = f"{_snake_case(verb)}_{name}" if _TAKEN.fullmatch(name) else name
+    if len(name) <= _NAME_CHARS:
+        return name
+    # A long name's start says what is done, and its end to what.
+    start, end = name[: _NAME_CHARS // 3].rpartition("_")[0], name[-2 * _NAME_CHARS // 3 :].split("_", 1)[-1]
+    return f"{start}_{end}".lstrip("_")
+
+
+def argument_name(name: str, taken: Collection[str] = ()) -> str:
+    """An ASCII identifier, since one host refuses a whole request for any other name."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name))
+    name = "_".join(word if word.isascii() else portable_name(word) for word in words)[:_NAME_CHARS]
+    name = name if name.isidentifier() else f"arg_{name}"[:_NAME_CHARS]
+    # Frameworks make a pydantic model of a tool's arguments.
+    is_reserved = keyword.iskeyword(name) or (name.startswith("model_") and name in dir(BaseModel))
+    return f"{name}_" if is_reserved or name in taken else name
 
 
 def first_sentences(description: str, limit: int) -> str:
@@ -102,3 +133,7 @@ def _new_words(phrase: str, known: str) -> set[str]:
 
 def _stems(phrase: str) -> set[str]:
     return {word.removesuffix("s") for word in words_of(phrase) if word not in _FILLER}
+
+
+def _snake_case(name: str) -> str:
+    return "_".join(words_to_write(name.encode("ascii", "replace").decode()))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from shaper.api.parameters import ToolArguments
+from shaper.api.tool import ApiTool
 from shaper.authoring.importing import BASE, Api, Drafter, DraftProfile, ImportRefused, Operation, Unsupported
 from shaper.authoring.importing.changes import changes_between, contract_of, likely_contract
 from shaper.authoring.importing.folder import RECORD, ImportFolder, RecordedProfile
 from shaper.calls.reader import mcp_entry
 from shaper.errors import ProfileError, suggest
+from shaper.held.stores import MemoryStore
 from shaper.profile.files import laid_over, read_file
-from shaper.profile.folder import describe_tool, tool_name
 from shaper.profile.model import Profile
 from shaper.profile.request import variables_in
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
@@ -214,7 +214,7 @@ class _Update:
             if name not in edited:
                 report.gaps |= {name: draft.gaps} if draft.gaps else {}
                 report.taken_as_reads |= {name: operation.title} if operation.writes and not tool.writes else {}
-        entries = [*(tool.entry for tool in report.tools.values()), mcp_entry(READER, language)]
+        entries = [*(tool.entry for tool in report.tools.values()), mcp_entry(READER, language, want=True)]
         report.tokens = get_tokenizer(DEFAULT_TOKENIZER).count(dump_json(entries))
 
     def _skip(self, operation: Operation, reason: str) -> None:
@@ -276,12 +276,11 @@ def _differences(before: dict[str, Any], after: dict[str, Any], news: list[str])
 
 
 def _summary(profile: Profile) -> ToolSummary:
+    tool = ApiTool(profile, store=MemoryStore(), want=True)
     request, auth, tls = profile.request, profile.auth, profile.tls
-    if request is None:
-        raise ProfileError(f"{profile.name}: request: an API tool needs a [request]")
-    schema = ToolArguments(profile, holds=True).schema
+    assert request
     return ToolSummary(
-        {"name": tool_name(profile), "description": describe_tool(profile), "inputSchema": schema},
+        {"name": tool.name, "description": tool.description, "inputSchema": tool.schema},
         profile.writes,
         bool(profile.fields),
         variables_in([request.templates, auth and auth.templates, tls and tls.model_dump()]),

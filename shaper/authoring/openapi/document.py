@@ -13,25 +13,23 @@ from typing import Any
 from urllib.parse import unquote
 
 from shaper.authoring.importing import ImportRefused, Operation, Unsupported
+from shaper.authoring.importing.descriptions import operation_name
 from shaper.authoring.importing.source import Source
 from shaper.errors import CallStopped, Phrase
 from shaper.values.exact_json import parse_json
-from shaper.values.names import words_to_write
 from shaper.values.plain import as_object
-from shaper.wording.call import READER
 from shaper.wording.words import words_for
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
 # The methods that HTTP defines as safe. TRACE is left out: its reply would be the request, with its credentials.
 READS = ("get", "head", "options", "query")
 _METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace", "query")
 _VERSION_KEY = re.compile(rb"""(?:openapi|swagger)["']?\s*:""")
-# Model providers take 64 characters, and a name that repeats another gains a number.
-_NAME_CHARS = 60
-# The reader's name, and those that Windows allows no file to have.
-_TAKEN = re.compile(rf"{READER}.*|con|prn|aux|nul|com\d|lpt\d|\d.*")
-_BINARY = re.compile(r"(?:image|audio|video|font)/|application/.*(?:pdf|zip|tar|protobuf|officedocument|\.ms-)")
+_BINARY = re.compile(
+    r"(?:image|audio|video|font)/|application/.*(?:octet-stream|pdf|zip|tar|protobuf|officedocument|\.ms-)"
+)
 
 Node = dict[str, Any]
 
@@ -151,7 +149,8 @@ def _operations_at(path: str, item: Node, document: OpenApiDocument) -> Iterator
             parameters = listed(item.get("parameters")) + listed(own.get("parameters"))
             operation_id = text(own.get("operationId"))
             yield PathOperation(
-                name=_name(operation_id, method, path),
+                # FastAPI adds the path and the method to a function's name.
+                name=operation_name(operation_id.removesuffix(re.sub(r"\W", "_", f"{path}_{method}")), path, method),
                 title=f"{method.upper()} {path}",
                 writes=method not in READS,
                 tags=tuple(map(text, listed(own.get("tags")))),
@@ -160,23 +159,6 @@ def _operations_at(path: str, item: Node, document: OpenApiDocument) -> Iterator
                 path=path,
                 keys=own | {"parameters": parameters, "servers": own.get("servers") or item.get("servers")},
             )
-
-
-def _name(operation_id: str, method: str, path: str) -> str:
-    # FastAPI adds the path and the method to a function's name.
-    operation_id = operation_id.removesuffix(re.sub(r"\W", "_", f"{path}_{method}"))
-    name = (_snake_case(operation_id) if operation_id.isascii() else "") or _snake_case(f"{method} {path}")
-    name = f"{method}_{name}" if _TAKEN.fullmatch(name) else name
-    if len(name) <= _NAME_CHARS:
-        return name
-    # A long name's start says what is done, and its end to what.
-    return f"{name[: _NAME_CHARS // 3].rpartition('_')[0]}_{name[-2 * _NAME_CHARS // 3 :].split('_', 1)[-1]}".lstrip(
-        "_"
-    )
-
-
-def _snake_case(name: str) -> str:
-    return "_".join(words_to_write(name.encode("ascii", "replace").decode()))
 
 
 def holds_api_document(body: bytes) -> bool:

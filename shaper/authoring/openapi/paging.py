@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from shaper.authoring.openapi.document import Node, text
+from shaper.authoring.openapi.document import Node, PathOperation, text
 from shaper.authoring.openapi.inputs import Input
-from shaper.authoring.openapi.request import bounds_of, choices_of
+from shaper.authoring.openapi.params import bounds_of, choices_of
 from shaper.authoring.openapi.responses import Envelope
 from shaper.authoring.openapi.schemas import Schema
 from shaper.inference import vocabulary as known
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, path_text
 from shaper.profile.model import Profile
-from shaper.values.names import squashed, words_of
+from shaper.values.names import names, squashed, words_of
 from shaper.values.plain import as_object
 
 _ROWS: int = Profile.model_fields["max_rows"].default
@@ -26,11 +26,13 @@ _FROM_ONE = re.compile(
 )
 _OF_A_VALUE = re.compile(r"time|date|epoch|second|year|\bid\b|\butc\b|byte|block", re.IGNORECASE)
 _USUAL_FIRST = {"page": 1, "offset": 0}
+_LARGEST_PAGE = 1000
+_SEARCHES = names("search query filter find list lookup")
 
 
 @dataclass(frozen=True)
 class PagingInputs:
-    """The query parameters that are named for paging."""
+    """The inputs that are named for paging."""
 
     page: Input | None
     offset: Input | None
@@ -47,10 +49,11 @@ class PagingKeys:
     keys: Node = field(default_factory=dict)  # of [paging]
     next: str | None = None
     filled: tuple[Input | None, ...] = ()  # the inputs that paging sends, which are no arguments
+    in_body: tuple[tuple[Input, str], ...] = ()  # those of them that the body holds, each with its template
 
 
 def paging_inputs(inputs: list[Input]) -> PagingInputs:
-    query = [each for each in inputs if each.place == "query"]
+    query = [each for each in inputs if each.place in ("query", "json", "form") and not each.is_rest]
     numbers = {squashed(each.name.rpartition(".")[2]): each for each in query if _may_be_a_count(each)}
 
     def named(names: Sequence[str]) -> Input | None:
@@ -65,6 +68,13 @@ def paging_inputs(inputs: list[Input]) -> PagingInputs:
     is_vague = offset and squashed(offset.name) in known.RANGE_STARTS and _OF_A_VALUE.search(offset.description)
     offset = offset if offset and not is_vague and (size or _counts_rows(offset)) else None
     return PagingInputs(page, offset, next(filter(_is_cursor, query), None), size)
+
+
+def is_search(operation: PathOperation, offered: PagingInputs) -> bool:
+    """Whether a POST is named as a search and takes a page's position and size. Either alone is not enough."""
+    last_part, named = re.split(r"[/:.]", operation.path.rstrip("/"))[-1], operation.name.split("_")
+    is_named = squashed(last_part) in _SEARCHES or (named[0] in _SEARCHES and {"and", "or"}.isdisjoint(named))
+    return operation.method == "post" and is_named and offered.has_position and offered.size is not None
 
 
 def _may_be_a_count(each: Input) -> bool:
@@ -88,27 +98,40 @@ def find_paging(offered: PagingInputs, envelope: Envelope | None, *, has_link_he
     # Beside a token, a position that is text takes that token and is no number.
     cursor = offered.cursor or (numbered if numbered and numbered.schema.type == "string" else None)
     if cursor and token:
-        return _paged(
-            {"style": "cursor", "param": cursor.name}, sign, offered.size, cursor, offered.page, offered.offset
-        )
+        return _paged({"style": "cursor"}, sign, offered.size, cursor, offered.page, offered.offset)
     if cursor and envelope and not link and (last_id := _after_last_row(cursor, envelope)):
-        return _paged({"style": "cursor", "param": cursor.name}, last_id, offered.size, cursor)
+        return _paged({"style": "cursor"}, last_id, offered.size, cursor)
     is_number = numbered and not (numbered.schema.type == "string" and (link or has_link_header))
     if numbered and is_number:
         style = "page" if offered.page else "offset"
         first = _first(numbered, style)
-        keys = {"style": style, "param": numbered.name} | ({} if first == _USUAL_FIRST[style] else {"first": first})
+        keys = {"style": style} | ({} if first == _USUAL_FIRST[style] else {"first": first})
         return _paged(keys, sign, offered.size, numbered, offered.offset)
-    if link or has_link_header:
+    if (link or has_link_header) and not (cursor and cursor.is_in_body):
         return _paged({"style": "link"}, sign if link else None, offered.size, cursor)
     return PagingKeys(next=sign)
 
 
-def _paged(keys: Node, sign: str | None, size: Input | None, *positions: Input | None) -> PagingKeys:
+def _paged(
+    keys: Node, sign: str | None, size: Input | None, position: Input | None, *unused: Input | None
+) -> PagingKeys:
+    style = keys["style"]
+    sent = [("param", position, style)] if position and style != "link" else []
+    sent += [("size", size, "max_rows")] if size else []
+    keys = {"style": style} | {key: each.name for key, each, _ in sent if not each.is_in_body} | keys
     if size:
-        asked = _page_size(size.schema)
-        keys = keys | {"size": size.name} | ({} if asked == _ROWS else {"page_size": asked})
-    return PagingKeys(keys, sign, (size, *positions))
+        asked, most = _page_size(size.schema), _max_page_size(size.schema)
+        keys |= ({} if asked == _ROWS else {"page_size": asked}) | ({"max_page_size": most} if most else {})
+    in_body = tuple((each, f"{{{argument}}}") for _, each, argument in sent if each.is_in_body)
+    return PagingKeys(keys, sign, (size, position, *unused), in_body)
+
+
+def _max_page_size(schema: Schema) -> int | None:
+    """The size for `all_pages`. None where the document sets no limit."""
+    if allowed := [int(each) for each in choices_of(schema) if int(each)]:
+        return max((each for each in allowed if each <= _LARGEST_PAGE), default=min(allowed))
+    most = bounds_of(schema).get("maximum", 0)
+    return max(int(min(most, _LARGEST_PAGE)), _page_size(schema)) if most >= 1 else None
 
 
 def _page_size(schema: Schema) -> int:

@@ -1,21 +1,23 @@
 """The profiles of a document: the base that they share, and one for each operation."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shaper.authoring.importing import BASE, DraftProfile, Unsupported
 from shaper.authoring.importing.descriptions import as_sentences, describe_operation, language_of, told_apart
 from shaper.authoring.importing.source import Source
 from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, list_operations, text
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
-from shaper.authoring.openapi.paging import PagingKeys, find_paging, paging_inputs
-from shaper.authoring.openapi.request import ParamWriter, request_keys
+from shaper.authoring.openapi.paging import PagingKeys, find_paging, is_search, paging_inputs
+from shaper.authoring.openapi.params import exclusive_keys_note
+from shaper.authoring.openapi.request import RequestWriter
 from shaper.authoring.openapi.responses import (
     Envelope,
     SkeletonBuilder,
     SuccessResponse,
     Whitelist,
     WhitelistDrafter,
+    columns_of,
     find_envelope,
     proof_of_write,
     response_of,
@@ -118,7 +120,6 @@ class ProfileDrafter:
     def __init__(self, api: OpenApi, base: BaseProfile) -> None:
         self._api, self._document, self._base, self._words = api, api.document, base, words_for(api.language)
         self._schemas = SchemaResolver(api.document)
-        self._params = ParamWriter(self._schemas, self._words)
         self._skeletons, self._whitelists = SkeletonBuilder(self._schemas), WhitelistDrafter(self._schemas)
 
     def base(self) -> str:
@@ -129,17 +130,23 @@ class ProfileDrafter:
             raise Unsupported("its reply would be the request, with its credentials")
         inputs = inputs_of(operation, self._document, self._schemas)
         response = response_of(operation, self._document, self._schemas)
-        envelope, paged = self._pages(operation, inputs, response)
+        offered = paging_inputs(inputs.inputs)
+        data = self._skeletons.of(response.schema) or response.example
+        envelope = find_envelope(data, response.example, is_paged=offered.has_position)
+        may_be_rows = envelope is not None or not data
+        if may_be_rows and response.status in ("200", "2XX", "") and is_search(operation, offered):
+            operation = replace(operation, writes=False)
+        is_paged = may_be_rows and not operation.writes and operation.method not in ("head", "options")
+        paged = find_paging(offered, envelope, has_link_header=response.has_link_header) if is_paged else PagingKeys()
         whitelist = self._whitelists.draft(response, envelope)
-        writes = operation.writes
-        proof = proof_of_write(response, self._schemas) if writes and not whitelist else None
-        deprecated = self._words("deprecated") if operation.keys.get("deprecated") is True else ""
-        said = [deprecated, self._api.descriptions[operation.title], self._params.exclusive_keys_note(inputs.body)]
+        proof = proof_of_write(response, self._schemas) if operation.writes and not whitelist else None
+        columns = (
+            columns_of(response, envelope, self._schemas) if envelope and not (whitelist or operation.writes) else []
+        )
         keys = {
             "extends": BASE,
             **_rows_keys(envelope, paged, whitelist),
-            "tool": {"description": as_sentences(said)}
-            | ({} if operation.method in ("get", "head") else {"writes": writes}),
+            "tool": self._tool_keys(operation, inputs) | _filled({"columns": columns}),
             **self._request_keys(operation, inputs, response, paged),
             "paging": paged.keys,
             "error": proof and {"when": f"{proof} && `false`"},
@@ -151,36 +158,29 @@ class ProfileDrafter:
         text = _profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
         return DraftProfile(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
 
-    def _pages(
-        self, operation: PathOperation, inputs: Inputs, response: SuccessResponse
-    ) -> tuple[Envelope | None, PagingKeys]:
-        offered = paging_inputs(inputs.inputs)
-        data = self._skeletons.of(response.schema) or response.example
-        envelope = find_envelope(data, response.example, is_paged=offered.has_position)
-        is_record = bool(data) and envelope is None
-        if operation.method != "get" or is_record:
-            return envelope, PagingKeys()
-        return envelope, find_paging(offered, envelope, has_link_header=response.has_link_header)
+    def _tool_keys(self, operation: PathOperation, inputs: Inputs) -> Node:
+        said = [
+            self._words("deprecated") if operation.keys.get("deprecated") is True else "",
+            self._api.descriptions[operation.title],
+            exclusive_keys_note(inputs.body.schema, self._words) if inputs.body else "",
+        ]
+        is_plain_read = operation.method in ("get", "head")
+        return {"description": as_sentences(said)} | ({} if is_plain_read else {"writes": operation.writes})
 
     def _request_keys(
         self, operation: PathOperation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys
     ) -> Node:
         connection = self._base.connection_for(operation)
-        own = [each for each in inputs.inputs if each not in paged.filled and not connection.sign_in.sends(*each.key)]
+        own = [each for each in inputs.inputs if each not in paged.filled]
+        own = [each for each in own if not connection.sign_in.sends(each.place, each.name)]
         taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.writes)
-        found = request_keys(operation, own, inputs.body_type, taken, self._params, self._words)
-        request = _merged(found.request, {"headers": {"Accept": literal(response.accept)}} if response.accept else {})
-        request = _with_all_cookies(request, connection.keys["request"])
+        taken += ["clear"] if inputs.body else []
+        found = RequestWriter(operation, inputs.body, self._schemas, self._words).keys(own, paged.in_body, taken)
+        accept = {"headers": {"Accept": literal(response.accept)}} if response.accept else {}
         changes = _overrides(self._base.shared.keys, connection.keys)
-        request = _merged(changes.get("request", {}), request)
+        request = _merged(changes.get("request", {}), _merged(found["request"], accept))
         request = {key: value for key, value in request.items() if value != {} or key == "body"}
-        return {"params": found.params} | changes | {"request": request}
-
-
-def _with_all_cookies(request: Node, signed: Node) -> Node:
-    """The operation's own cookies share one header with that of the sign-in."""
-    cookies = [as_object(each.get("headers")).get("Cookie", "") for each in (signed, request)]
-    return _merged(request, {"headers": {"Cookie": "; ".join(cookies)}}) if all(cookies) else request
+        return {"params": found["params"]} | changes | {"request": request}
 
 
 def _rows_keys(envelope: Envelope | None, paged: PagingKeys, whitelist: Whitelist | None) -> Node:
@@ -206,7 +206,7 @@ def _overrides(base: Node, wanted: Node) -> Node:
     changes: Node = {}
     for key in base | wanted:
         if key not in wanted:
-            is_shared_table = key in ("query", "headers")  # a profile adds its own entries to these
+            is_shared_table = key in ("query", "headers", "cookies")  # a profile adds its own entries to these
             changes[key] = dict.fromkeys(base[key], False) if is_shared_table else False
         elif base.get(key) != wanted[key]:
             is_merged = isinstance(base.get(key), dict) and key != "auth"  # a sign-in is replaced whole

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -16,11 +17,9 @@ from shaper.authoring.exposure import SampleSecrets
 from shaper.authoring.importing import Unsupported
 from shaper.authoring.openapi.document import (
     JSON,
-    READS,
     Node,
     OpenApiDocument,
     PathOperation,
-    is_binary,
     json_among,
     listed,
     media_essence,
@@ -51,6 +50,7 @@ _STAND_INS: dict[str, Any] = {"string": "x", "integer": 1, "number": Decimal("1.
 _TOTAL = 0  # neither the number of the rows nor the sum of anything in them, which would count as evidence
 _NAMES_A_URL = re.compile(r"\b(?:url|uri|link)\b", re.IGNORECASE)
 _OTHERS_LISTED = 15
+_MOST_COLUMNS = 15  # that a description names, since every prompt carries it
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,6 @@ class SuccessResponse:
 
 
 def response_of(operation: PathOperation, document: OpenApiDocument, schemas: SchemaResolver) -> SuccessResponse:
-    """Raises Unsupported for a read that gives only a file."""
     responses = as_object(operation.keys.get("responses"))
     status = min((status for status in responses if status.startswith("2")), default="")
     try:
@@ -72,8 +71,6 @@ def response_of(operation: PathOperation, document: OpenApiDocument, schemas: Sc
     except Unsupported as reason:
         return SuccessResponse(status, unread=str(reason))
     content = _swagger_content(operation, document, node) if document.is_swagger else as_object(node.get("content"))
-    if content and operation.method in READS and all(map(is_binary, content)):
-        raise Unsupported(f"it gives a file ({next(iter(content))}), which a model cannot read")
     response = SuccessResponse(status, has_link_header="link" in map(str.lower, as_object(node.get("headers"))))
     if not (chosen := json_among(list(content))):
         return response
@@ -270,7 +267,7 @@ class WhitelistDrafter:
         rows = envelope.rows.get(example) if envelope else [example]
         if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
             return None
-        row = self._row_schema(response.schema, envelope)
+        row = _row_schema(response.schema, envelope, self._schemas)
         keys = {key for each in rows for key in each}
         if row.is_map or row.type not in ("object", "") or (row.properties and keys.isdisjoint(row.properties)):
             return None
@@ -281,9 +278,24 @@ class WhitelistDrafter:
         sample = msgspec.json.format(dump_json(NO_SECRETS.data(example)))
         return Whitelist(fields, f"{sample}\n", absent) if fields.chosen else None
 
-    def _row_schema(self, schema: Schema, envelope: Envelope | None) -> Schema:
-        with suppress(Unsupported):
-            for key in envelope.trail if envelope else ():
-                schema = self._schemas.simple(schema.properties.get(key))
-            return self._schemas.simple(schema.keys.get("items")) if envelope else schema
-        return Schema()
+
+def columns_of(response: SuccessResponse, envelope: Envelope, schemas: SchemaResolver) -> list[str]:
+    """All the columns of the rows, as a query names them, or none where they are many or not all known."""
+
+    def columns(schema: Schema, trail: tuple[str, ...]) -> Iterator[str]:
+        for key, member in schema.properties.items():
+            inner = schemas.lenient(member)
+            if inner.properties and len(trail) < _ROWS_DEPTH:
+                yield from columns(inner, (*trail, key))
+            elif not inner.keys.get("writeOnly"):
+                yield ".".join((*trail, key))
+
+    row = _row_schema(response.schema, envelope, schemas)
+    found = [] if row.is_open else list(islice(columns(row, ()), _MOST_COLUMNS + 1))
+    return found if len(found) <= _MOST_COLUMNS else []
+
+
+def _row_schema(schema: Schema, envelope: Envelope | None, schemas: SchemaResolver) -> Schema:
+    for key in envelope.trail if envelope else ():
+        schema = schemas.lenient(schema.properties.get(key))
+    return schemas.lenient(schema.keys.get("items")) if envelope else schema

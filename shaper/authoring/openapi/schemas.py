@@ -1,11 +1,13 @@
 """JSON SchemaResolver made simple, one level at a time, so that a schema may hold itself."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
-from shaper.authoring.openapi.document import Node, OpenApiDocument, listed, text
+from shaper.authoring.importing import Unsupported
+from shaper.authoring.openapi.document import Node, OpenApiDocument, is_binary, is_reference, listed, text
 from shaper.values.plain import as_object
 
 SCALAR_TYPES = ("string", "integer", "number", "boolean")
@@ -51,7 +53,26 @@ class Schema:
     @property
     def is_map(self) -> bool:
         """Whether its keys are data, as in an object of prices by currency."""
-        return not self.properties and self.keys.get("additionalProperties", False) is not False
+        return not self.properties and self.is_open
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it says that it takes keys besides its properties. Most that say nothing mean that they do not."""
+        return self.keys.get("additionalProperties", False) is not False or "patternProperties" in self.keys
+
+    @property
+    def is_nullable(self) -> bool:
+        is_flagged = self.keys.get("nullable") is True or self.keys.get("x-nullable") is True
+        return is_flagged or None in listed(self.keys.get("enum"))
+
+    @property
+    def is_null(self) -> bool:
+        return self.type == "null" or self.keys.get("enum") == [None] or self.keys.get("const", True) is None
+
+    @property
+    def is_file(self) -> bool:
+        has_bytes = is_binary(text(self.keys.get("contentMediaType"))) and "contentEncoding" not in self.keys
+        return self.type == "file" or self.keys.get("format") == "binary" or has_bytes
 
     @property
     def description(self) -> str:
@@ -66,12 +87,16 @@ class Schema:
         return next((Schema(each.keys | self.keys) for each in self.alternatives if each.type in types), self)
 
 
+TEXT, FILE = Schema({"type": "string"}), Schema({"type": "file"})
+
+
 class SchemaResolver:
     """Simplifies the schemas of one document, each of them once."""
 
     def __init__(self, document: OpenApiDocument) -> None:
         self._document = document
         self._done: dict[int, tuple[Node, Schema]] = {}  # by id; holding the node keeps its id from being reused
+        self._with_subtypes: dict[Schema, Schema] = {}
 
     def simple(self, value: object) -> Schema:
         """Raises Unsupported for a `$ref` that cannot be followed."""
@@ -84,6 +109,38 @@ class SchemaResolver:
                 del self._done[id(node)]
                 raise
         return self._done[id(node)][1]
+
+    def lenient(self, value: object) -> Schema:
+        """The same, but one whose `$ref` cannot be followed takes any value."""
+        with suppress(Unsupported):
+            return self.simple(value)
+        return Schema()
+
+    def innermost(self, value: object) -> Schema:
+        """The schema, or that of its items."""
+        schema = self.simple(value)
+        return self.simple(schema.keys.get("items")) if schema.type == "array" else schema
+
+    def with_subtypes(self, schema: Schema) -> Schema:
+        """A schema that has a discriminator, with the properties of the schemas that extend it as optional ones."""
+        if not (schema.keys.get("discriminator") and schema.properties):
+            return schema
+        if schema not in self._with_subtypes:
+            properties = _joined([schema, *self._subtypes(schema)], "anyOf")
+            self._with_subtypes[schema] = replace(schema, keys=schema.keys | {"properties": properties})
+        return self._with_subtypes[schema]
+
+    def _subtypes(self, schema: Schema) -> Iterator[Schema]:
+        root, discriminator = self._document.root, schema.keys["discriminator"]
+        named = as_object(as_object(root.get("components")).get("schemas", root.get("definitions")))
+        mapping = as_object(as_object(discriminator).get("mapping")).values()
+        mapped = [self.lenient({"$ref": each} if is_reference(each) else named.get(text(each))) for each in mapping]
+        # A subtype inherits the discriminator, so its siblings are told from its own subtypes by their properties.
+        for each in [*mapped, *(self.lenient(each) for each in named.values() if "allOf" in as_object(each))]:
+            inherited = each.keys.get("discriminator")
+            extends = inherited == discriminator and each.properties.keys() >= schema.properties.keys()
+            if extends or (inherited != discriminator and each in mapped):
+                yield each
 
     def _simplified(self, node: Node) -> Schema:
         own = {key: value for key, value in node.items() if key not in _COMBINING}
@@ -118,9 +175,14 @@ def _own_keys(choices: Sequence[Schema]) -> tuple[tuple[str, ...], ...]:
 
 
 def _one_of(choices: Sequence[Schema]) -> Schema:
-    """A schema that admits what any of the choices does. Null, and the empty text that stands for it, are left out."""
-    choices = [each for choice in choices for each in choice.alternatives or (choice,)]
-    choices = [each for each in dict.fromkeys(choices) if each.type != "null" and each.enum != [""]]
+    """A schema that admits what any of the choices does. The empty text that stands for null in a form is left out."""
+    flat = dict.fromkeys(each for choice in choices for each in choice.alternatives or (choice,))
+    union = _union([each for each in flat if not each.is_null and each.enum != [""]])
+    is_nullable = any(each.is_null or each.is_nullable for each in (*choices, *flat))
+    return replace(union, keys=union.keys | {"nullable": True}) if is_nullable else union
+
+
+def _union(choices: Sequence[Schema]) -> Schema:
     types = {each.type for each in choices}
     if len(choices) == 1:
         return choices[0]
@@ -132,6 +194,7 @@ def _one_of(choices: Sequence[Schema]) -> Schema:
     if all(each.properties for each in choices):
         keys["properties"] = _joined(choices, "anyOf")
         keys["required"] = [name for name in choices[0].required if all(name in each.required for each in choices)]
+        keys |= {"additionalProperties": True} if any(each.is_open for each in choices) else {}
     if keys["type"] == "array":
         keys["items"] = {"anyOf": [each.keys.get("items") for each in choices]}
     return Schema(keys)

@@ -22,6 +22,7 @@ from shaper.values.plain import as_object
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
 _HOST = re.compile(r"(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?")
 _NOTE_CHARS = 120
+_TABLES = {"query": "query", "header": "headers", "cookie": "cookies"}
 
 # The names of the schemes that are all needed at once.
 Requirement = tuple[str, ...]
@@ -53,10 +54,7 @@ class AuthKeys:
         if place == "header":
             sent = [*as_object(request.get("headers")), *(["authorization"] if "auth" in self.keys else [])]
             return name.lower() in map(str.lower, sent)
-        cookies = text(as_object(request.get("headers")).get("Cookie"))
-        return (
-            name in as_object(request.get("query")) if place == "query" else place == "cookie" and f"{name}=" in cookies
-        )
+        return name in as_object(request.get(_TABLES.get(place, "")))
 
 
 class Security:
@@ -77,6 +75,12 @@ class Security:
             offers[tuple(unstated)] = 1
         ways = filter(self._can_take, offers or [(name,) for name in self._schemes])
         self.ways = sorted(ways, key=lambda way: (-offers[way], self._rank(way)))
+        for_writes = [
+            each for operation in operations if operation.writes for each in self._requirements(operation) or ()
+        ]
+        self._writes = Counter(
+            text(scope) for each in for_writes for scopes in each.values() for scope in listed(scopes)
+        )
         self._keys = list(dict.fromkeys(name for way in self.ways for name in way if _is_key(self._schemes[name])))
 
     @property
@@ -114,7 +118,7 @@ class Security:
                     "url": self._token_url(scheme, base_url),
                     "client_id": variable("CLIENT_ID", "the OAuth2 client's id"),
                     "client_secret": variable("CLIENT_SECRET", "the OAuth2 client's secret"),
-                } | ({"scope": literal(" ".join(scopes))} if (scopes := self._scopes_of(name, operations)) else {})
+                } | ({"scope": literal(" ".join(scopes))} if (scopes := self._scopes_of(name, way, operations)) else {})
             elif rank in (_Rank.BEARER, _Rank.USER_TOKEN):
                 meaning = "a bearer token" if rank is _Rank.BEARER else "an OAuth2 access token, got by signing in"
                 keys["auth"] = {"type": "bearer", "token": variable("TOKEN", meaning)}
@@ -127,9 +131,9 @@ class Security:
                 keys["tls"] = {"cert": cert, "key": variable("KEY_FILE", "the path of its private key")}
             else:
                 number = self._keys.index(name) + 1
-                _add_key(
-                    keys, scheme, variable("API_KEY" if number == 1 else f"API_KEY_{number}", _key_meaning(scheme))
-                )
+                table = keys.setdefault("request", {}).setdefault(_TABLES[scheme["in"]], {})
+                suffix = "API_KEY" if number == 1 else f"API_KEY_{number}"
+                table[text(scheme["name"])] = variable(suffix, _key_meaning(scheme))
         return AuthKeys(keys, variables)
 
     def _requirements(self, operation: PathOperation) -> list[Node] | None:
@@ -150,15 +154,24 @@ class Security:
     def _rank(self, way: Requirement) -> tuple[int, int]:
         return len(way), max(_rank(self._schemes[name]) or 0 for name in way)
 
-    def _scopes_of(self, name: str, operations: list[PathOperation]) -> list[str]:
-        needs = [each for operation in operations for each in self._requirements(operation) or ()]
-        return sorted({text(scope) for each in needs for scope in listed(each.get(name))})
+    def _scopes_of(self, name: str, way: Requirement, operations: list[PathOperation]) -> list[str]:
+        """Of each operation's alternatives, the one whose scopes allow the fewest writes, and then the shortest."""
+        needed: set[str] = set()
+        for operation in operations:
+            stated = [each for each in self._requirements(operation) or () if tuple(each) == way]
+            choices = [[text(scope) for scope in listed(each[name])] for each in stated]
+            needed.update(
+                min(choices, key=lambda each: (sum(self._writes[one] for one in each), len(each)), default=())
+            )
+        return sorted(needed)
 
     def _token_url(self, scheme: Node, base_url: str) -> str:
         stated = _client_token_url(scheme)
         if base_url.startswith("${") and "//" not in stated:
-            return absolute_url(stated, None, f"{self._prefix}_URL")
-        return absolute_url(stated, f"{base_url}/" if "//" not in stated else None, f"{self._prefix}_TOKEN_URL")
+            beside, variable = f"https:{base_url.partition('}')[2]}/", f"{self._prefix}_URL"
+        else:
+            beside, variable = f"{base_url}/" if "//" not in stated else "https:", f"{self._prefix}_TOKEN_URL"
+        return _absolute_url(stated, beside, variable, as_written=True)
 
 
 def _kind(scheme: Node) -> str:
@@ -197,15 +210,6 @@ def _rank(scheme: Node) -> _Rank | None:
     }.get(_kind(scheme))
 
 
-def _add_key(keys: Node, scheme: Node, value: str) -> None:
-    place, name = scheme["in"], text(scheme["name"])
-    sent = keys.setdefault("request", {}).setdefault("query" if place == "query" else "headers", {})
-    if place == "cookie":
-        sent["Cookie"] = "; ".join(filter(None, [sent.get("Cookie"), f"{literal(name)}={value}"]))
-    else:
-        sent[name] = value
-
-
 def _key_meaning(scheme: Node) -> str:
     place, name = scheme["in"], text(scheme["name"])
     what = f"the {name} {'query parameter' if place == 'query' else place}"
@@ -234,23 +238,25 @@ def server_url(document: OpenApiDocument, operation_keys: Node, variable: str) -
     else:
         servers = listed(operation_keys.get("servers")) or listed(document.root.get("servers"))
         stated = _with_defaults(as_object(servers[0])) if servers else "/"
-    return absolute_url(stated, document.url, variable)
+    return _absolute_url(stated, document.url or "https:", variable)
 
 
-def absolute_url(stated: str, beside: str | None, variable: str) -> str:
-    """`stated`, which may be relative to `beside`, as a template with no placeholder but `variable`."""
+def _absolute_url(stated: str, beside: str, variable: str, *, as_written: bool = False) -> str:
+    """`stated`, which may be relative to `beside`, as a template with no placeholder but `variable`.
+
+    It has no final slash and no query, unless it is kept `as_written`.
+    """
+    unknown = f"${{{variable}}}"
     try:
-        url = urlsplit(urljoin(beside or "https:", stated.strip()))
+        url = urlsplit(urljoin(beside, stated.strip()))
     except ValueError:
-        return f"${{{variable}}}"
-    path = quote(url.path, safe="/%:@,;=+", errors="replace").strip("/")
-    host = url.netloc.rpartition("@")[2]
-    if "{" in url.path or (not host and "." in path.partition("/")[0]):  # a part is unknown, or the host has no scheme
-        return f"${{{variable}}}"
-    origin = (
-        f"{url.scheme}://{host}" if url.scheme in ("http", "https") and _HOST.fullmatch(host) else f"${{{variable}}}"
-    )
-    return f"{origin}/{path}" if path else origin
+        return unknown
+    path, host = url.path.lstrip("/"), url.netloc.rpartition("@")[2]
+    if "{" in path or (not host and "." in path.partition("/")[0]):  # a part is unknown, or the host has no scheme
+        return unknown
+    origin = f"{url.scheme}://{host}" if url.scheme in ("http", "https") and _HOST.fullmatch(host) else unknown
+    rest = f"/{path}?{url.query}".removesuffix("?") if as_written else f"/{path}".rstrip("/")
+    return origin + quote(rest, safe="/%:@,;=+?&", errors="replace")
 
 
 def _with_defaults(server: Node) -> str:

@@ -167,8 +167,6 @@ PARTS = {
     "such_as": ("Such as {values}", "예: {values}"),
     "one_group": ("Give the keys of just one of: {groups}", "다음 중 한 그룹의 키만 넣으세요: {groups}"),
     "other_fields": ("Any further fields.", "그 밖의 필드."),
-    "as_json": ("JSON text.", "JSON 문자열."),
-    "as_pairs": ("Items as {form} Keys: {keys}", "항목 형식: {form} 키: {keys}"),
     "use_when": ("Use when: {text}", "사용 시점: {text}"),
     "not_for": ("Not for {case}: use {tool}.", "{case}에는 이 도구 대신 {tool} 도구를 쓰세요."),
     "previews": (

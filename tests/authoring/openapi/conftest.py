@@ -1,6 +1,7 @@
 import pytest
 
 from shaper import Profile
+from shaper.api.tool import ApiTool
 
 
 @pytest.fixture
@@ -24,3 +25,21 @@ def profile_of(imported):
         return Profile.load("shop/op.toml")
 
     return load
+
+
+@pytest.fixture
+def server(serve):
+    return serve(lambda _request: {"id": 1})
+
+
+@pytest.fixture
+def sent(server, profile_of):
+    """The request that the operation `op` makes with these arguments."""
+
+    def call(document, **arguments):
+        profile = profile_of(document | {"servers": [{"url": server.url}]})
+        result = ApiTool(profile.replace(tool=profile.tool.model_copy(update={"preview": False}))).call(arguments)
+        assert result.status == "ok", result.text
+        return server.seen[-1]
+
+    return call

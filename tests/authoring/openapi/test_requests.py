@@ -8,27 +8,9 @@ import pytest
 
 from shaper import Profile
 from shaper.api.tool import ApiTool
-from tests.authoring.openapi.documents import BOOLEAN, INTEGER, STRING, api, array, as_json, one, parameter, record, ref
+from tests.authoring.openapi.documents import INTEGER, STRING, api, array, as_json, one, parameter, record
 
 COLOURS = ["blue", "black"]
-
-
-@pytest.fixture
-def server(serve):
-    return serve(lambda _request: {"id": 1})
-
-
-@pytest.fixture
-def sent(server, profile_of):
-    """The request that the operation `op` makes with these arguments."""
-
-    def call(document, **arguments):
-        profile = profile_of(document | {"servers": [{"url": server.url}]})
-        result = ApiTool(profile.replace(tool=profile.tool.model_copy(update={"preview": False}))).call(arguments)
-        assert result.status == "ok", result.text
-        return server.seen[-1]
-
-    return call
 
 
 # The expected texts are those of the table of styles in the OpenAPI specification.
@@ -37,9 +19,9 @@ def sent(server, profile_of):
     [
         ("query", {}, "/things?color=blue&color=black"),
         ("query", {"explode": False}, "/things?color=blue,black"),
-        ("query", {"style": "spaceDelimited"}, "/things?color=blue black"),
-        ("query", {"style": "pipeDelimited"}, "/things?color=blue|black"),
-        ("query", {"style": "deepObject"}, "/things?color[]=blue&color[]=black"),
+        ("query", {"style": "spaceDelimited"}, "/things?color=blue%20black"),
+        ("query", {"style": "pipeDelimited"}, "/things?color=blue%7Cblack"),
+        ("query", {"style": "deepObject"}, "/things?color%5B%5D=blue&color%5B%5D=black"),
         ("path", {}, "/things/blue,black"),
         ("path", {"style": "label", "explode": True}, "/things/.blue.black"),
         ("path", {"style": "matrix"}, "/things/;color=blue,black"),
@@ -48,10 +30,8 @@ def sent(server, profile_of):
 )
 def test_an_array_is_sent_in_its_style(sent, place, keys, expected):
     path = "/things/{color}" if place == "path" else "/things"
-    assert (
-        unquote(sent(one(parameter("color", array(STRING), place, **keys), path=path), color=COLOURS).target)
-        == expected
-    )
+    request = sent(one(parameter("color", array(STRING), place, **keys), path=path), color=COLOURS)
+    assert request.target == expected
 
 
 @pytest.mark.parametrize(
@@ -59,13 +39,53 @@ def test_an_array_is_sent_in_its_style(sent, place, keys, expected):
     [
         ({"style": "deepObject"}, {"color": {"R": 100}}, "color[R]=100"),
         ({}, {"R": 100, "G": 200}, "R=100&G=200"),
-        ({"explode": False}, {"color": ["R", "100"]}, "color=R,100"),
-        ({"schema": None, **as_json(record(R=INTEGER))}, {"color": '{"R":1}'}, 'color={"R":1}'),
+        ({"explode": False}, {"color": {"R": 100}}, "color=R,100"),
+        ({"style": "pipeDelimited"}, {"color": {"R": 100}}, "color=R|100"),
+        ({"schema": {"type": "object"}}, {"color": {"any": "x"}}, "any=x"),
+        ({"schema": record(R=INTEGER) | {"additionalProperties": True}}, {"color": {"R": 1, "A": 2}}, "R=1&A=2"),
+        ({"schema": None, **as_json(record(R=INTEGER))}, {"color": {"R": 1}}, 'color={"R":1}'),
     ],
 )
 def test_an_object_is_sent_in_its_style(sent, keys, arguments, expected):
     document = one(parameter("color", record(R=INTEGER, G=INTEGER)) | keys)
     assert unquote(sent(document, **arguments).target) == f"/things?{expected}"
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({}, "R,1,G,2"),
+        ({"explode": True}, "R=1,G=2"),
+        ({"style": "label", "explode": True}, ".R=1.G=2"),
+        ({"style": "matrix"}, ";the-color=R,1,G,2"),
+    ],
+)
+def test_an_object_in_a_path(sent, keys, expected):
+    document = one(parameter("the-color", record(R=INTEGER, G=INTEGER), "path", **keys), path="/things/{the-color}")
+    assert sent(document, the_color={"R": 1, "G": 2}).target == f"/things/{expected}"
+
+
+@pytest.mark.parametrize(("keys", "expected"), [({}, "a%2Fb%3Ac"), ({"allowReserved": True}, "a/b:c")])
+def test_reserved_characters(sent, keys, expected):
+    assert sent(one(parameter("file", **keys)), file="a/b:c").target == f"/things?file={expected}"
+
+
+def test_a_name_that_is_not_ascii_is_spelt_in_it_and_sent_as_it_is(sent, profile_of):
+    document = one(parameter("cond[지역::EQ]"), method="put", requestBody=as_json(record(to=record(도시=STRING))))
+    request = sent(document, cond_jiyeog_EQ="서울", to={"dosi": "부산"})
+    assert request.query == {"cond[지역::EQ]": "서울"}
+    assert json.loads(request.body) == {"to": {"도시": "부산"}}
+    assert profile_of(document).params["cond_jiyeog_EQ"].description == "cond[지역::EQ]"
+
+
+def test_the_methods_of_openapi_3_2(imported, profile_of):
+    search = {"operationId": "search", "requestBody": as_json(record(q=STRING))}
+    document = api({"/things": {"query": search, "additionalOperations": {"COPY": {"operationId": "op"}}}})
+    assert "may change data: 1." in imported(document | {"openapi": "3.2.0"})
+    assert Profile.load("shop/search.toml").request.body == {"q": "{q}"}
+    copy = profile_of(document)
+    assert copy.request.method == "copy"
+    assert copy.writes
 
 
 def test_names_that_python_or_shaper_has_taken_keep_their_spelling_on_the_wire(sent):
@@ -85,10 +105,12 @@ def test_a_key_between_quotes_cannot_end_them(sent):
     assert unquote(request.target) == "/People('O''Neil')"
 
 
-def test_a_required_cookie_goes_beside_that_of_the_sign_in(sent, monkeypatch):
+def test_a_cookie_goes_beside_that_of_the_sign_in(sent, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "abc")
     cookies = [parameter("site", place="cookie", required=True), parameter("theme", place="cookie")]
-    assert sent(secured(KEY | {"in": "cookie"}, parameters=cookies), site="7").headers["cookie"] == "key=abc; site=7"
+    document = secured(KEY | {"in": "cookie"}, parameters=cookies)
+    assert sent(document, site="7").headers["cookie"] == "key=abc; site=7"
+    assert sent(document, site="7", theme="x; role=admin").headers["cookie"].count(";") == 2
 
 
 def test_the_schema_is_typed_and_short(profile_of):
@@ -111,65 +133,6 @@ def test_the_schema_is_typed_and_short(profile_of):
     assert profile.params["state"].enum == ["open"]
     assert profile.params["state"].description == "Default: open"
     assert profile.params["due"].type == "date"
-
-
-def test_an_order_with_lines(sent, profile_of):
-    schemas = {
-        "Line": record(sku=STRING, qty=INTEGER | {"minimum": 1}) | {"required": ["sku"]},
-        "Stored": record(id=INTEGER | {"readOnly": True}, note=STRING) | {"required": ["id"]},
-        "Order": {"allOf": [ref("Stored"), record(lines=array(ref("Line")), paid=BOOLEAN | {"default": True})]},
-    }
-    key = parameter("Idempotency-Key", place="header")
-    document = one(key, method="post", requestBody=as_json(ref("Order")), top={"components": {"schemas": schemas}})
-    request = sent(document, lines=[{"sku": "A", "qty": 2}])
-    assert json.loads(request.body) == {"lines": [{"sku": "A", "qty": 2}]}  # a default is not sent
-    assert request.headers["idempotency-key"]
-    tool = ApiTool(profile_of(document))
-    assert set(tool.schema["properties"]) == {"note", "lines", "paid", "confirm"}
-    assert "lines[0].qty" in tool.call({"lines": [{"sku": "A", "qty": 0}]}).text
-    assert "Not sent yet" in tool.call({"note": "x"}).text
-
-
-@pytest.mark.parametrize(
-    ("content", "arguments", "body"),
-    [
-        ({"application/json": array(INTEGER)}, {"body": [1, 2]}, "[1,2]"),
-        ({"application/json": {"type": "object"}}, {"body": {"a": None}}, '{"a":null}'),
-        ({"application/json-patch+json": {}, "application/merge-patch+json": record(a=INTEGER)}, {"a": 1}, '{"a":1}'),
-        (
-            {"application/x-www-form-urlencoded": record(to=record(city=STRING))},
-            {"to": {"city": "Oslo"}},
-            "to[city]=Oslo",
-        ),
-    ],
-)
-def test_bodies(sent, content, arguments, body):
-    offered = {name: {"schema": schema} for name, schema in content.items()}
-    request = sent(one(method="put", requestBody={"content": offered}), **arguments)
-    assert unquote(request.body.decode()) == body
-    assert request.headers["content-type"].partition(";")[0] == [*content][-1]
-
-
-def test_the_forms_of_a_body_are_told_apart(profile_of):
-    card, bank = (record(amount=INTEGER, **{key: STRING}) | {"required": ["amount", key]} for key in ("card", "iban"))
-    tool = ApiTool(profile_of(one(method="post", summary="Pay", requestBody=as_json({"oneOf": [card, bank]}))))
-    assert tool.description.startswith("Pay. Give the keys of just one of: card | iban")
-    assert tool.schema["required"] == ["amount"]
-
-
-def test_schemas_that_hold_themselves(sent):
-    schemas = {
-        "Node": record(name=STRING, children=array(ref("Node")), loop=ref("A"), nest=ref("Nest")),
-        "A": {"allOf": [ref("B")]},
-        "B": {"oneOf": [ref("A"), ref("B")]},
-        "Nest": array(ref("Nest")),
-    }
-    body = as_json(ref("Node"))
-    document = one(method="post", requestBody=body, responses={"200": body}, top={"components": {"schemas": schemas}})
-    tree = {"name": "leaf"}
-    for _ in range(8):
-        tree = {"children": [tree]}
-    assert json.loads(sent(document, **tree).body) == tree
 
 
 def test_swagger(server, imported):
@@ -265,7 +228,6 @@ def test_signing_in(sent, monkeypatch, document, expected):
 
 
 def test_an_operation_that_differs_from_the_base_says_so(imported):
-    client = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/oauth/token"}}}
     paths = {
         "/a": {"get": {"security": [{"client": ["read"]}]}, "post": {"security": [{"client": ["write"]}]}},
         "/b": {
@@ -276,7 +238,11 @@ def test_an_operation_that_differs_from_the_base_says_so(imported):
         },
         "/c": {"get": {"security": [{"digest": []}]}},
     }
-    schemes = {"client": client, "key": KEY | {"in": "query"}, "digest": {"type": "http", "scheme": "digest"}}
+    schemes = {
+        "client": client("/oauth/token"),
+        "key": KEY | {"in": "query"},
+        "digest": {"type": "http", "scheme": "digest"},
+    }
     printed = imported(api(paths, components={"securitySchemes": schemes}))
     first, second = Profile.load("shop/get_a.toml"), Profile.load("shop/get_b.toml")
     assert first.auth.url == "https://shop.example.com/oauth/token"
@@ -285,3 +251,25 @@ def test_an_operation_that_differs_from_the_base_says_so(imported):
     assert second.request.address == "https://eu.example.com/b"
     assert "GET /c: it signs in by digest" in printed
     assert all(f"  SHOP_{name}: " in printed for name in ("CLIENT_ID", "CLIENT_SECRET", "API_KEY"))
+
+
+def client(token_url):
+    return {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": token_url}}}
+
+
+@pytest.mark.parametrize("token_url", ["/o/token/?realm=x", "/o/token/", "/token?a=b%20c&d=e"])
+def test_the_token_is_asked_for_at_its_url_as_written(serve, profile_of, monkeypatch, token_url):
+    server = serve(lambda request: {"access_token": "abc123"} if request.method == "POST" else {"id": 1})
+    for name in ("CLIENT_ID", "CLIENT_SECRET"):
+        monkeypatch.setenv(f"SHOP_{name}", "made-up")
+    ApiTool(profile_of(secured(client(token_url), url=f"{server.url}/v1"))).call({})
+    assert server.seen[0].target == token_url
+
+
+@pytest.mark.parametrize("order", [["read", "admin"], ["admin", "read"]])
+def test_of_alternative_scopes_the_least_powerful_is_asked_for(imported, order):
+    paths = {
+        "/a": {"get": {"security": [{"o": [scope]} for scope in order]}, "delete": {"security": [{"o": ["admin"]}]}}
+    }
+    imported(api(paths, components={"securitySchemes": {"o": client("/token")}}))
+    assert Profile.load("shop/get_a.toml").auth.scope == ["read"]

@@ -6,8 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from shaper import api_tool, shape
-from tests.authoring.openapi.documents import BOOLEAN, INTEGER, ROWS, STRING, array, gives, one, parameter, record
+from shaper import MemoryStore, api_tool, shape
+from shaper.profile.folder import load_folder
+from tests.authoring.openapi.documents import (
+    BOOLEAN,
+    INTEGER,
+    ROWS,
+    STRING,
+    api,
+    array,
+    as_json,
+    gives,
+    one,
+    parameter,
+    record,
+)
 from tests.reading import suggested_call, table
 
 URL = STRING | {"format": "uri"}
@@ -223,3 +236,59 @@ def test_an_example_gives_a_whitelist_and_a_sample(shaper, profile_of, responses
 def test_without_a_usable_example_the_fields_stay_automatic(profile_of, responses):
     assert profile_of(one(responses=responses)).fields is None
     assert not Path("shop/samples").exists()
+
+
+def search(path="/things/search", operation_id="op", responses=None, **fields):
+    body = as_json(record(q=STRING, **fields or {"offset": INTEGER, "limit": INTEGER}))
+    return api(
+        {path: {"post": {"operationId": operation_id, "requestBody": body, "responses": responses or gives(ROWS)}}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("document", "writes"),
+    [
+        (search(), False),
+        (search("/things:query"), False),
+        (search("/things", "searchThings"), False),
+        (search(responses=gives()), False),
+        (search("/things/purge"), True),
+        (search("/things", "findAndDelete"), True),
+        (search("/things/delete_by_query"), True),
+        (search(limit=INTEGER), True),
+        (search(responses={"201": as_json(ROWS)}), True),
+        (search(responses=gives(record(job=STRING))), True),
+    ],
+)
+def test_a_post_is_a_read_only_if_it_is_plainly_a_paged_search(imported, document, writes):
+    assert "may change data: 1." in imported(document, status=1)
+    assert ("Taken for searches" not in imported(document, "--writes")) == writes
+    assert load_folder(Path("shop"))[0].writes == writes
+
+
+def test_a_post_that_is_named_as_a_read_is_paged_in_its_body(serve, imported):
+    def answer(request):
+        start = int(json.loads(request.body).get("cursor", 0))
+        return {"items": [{"id": str(n)} for n in range(start, start + 3)], "next_cursor": None if start else "3"}
+
+    page = gives(record(items=ROWS, next_cursor=STRING))
+    document = search("/report", responses=page, cursor=STRING) | {"servers": [{"url": serve(answer).url}]}
+    imported(document, "--read", "op")
+    assert len(table(api_tool("shop/op.toml", store=MemoryStore())(all_pages=True))) == 6
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        array(record(**{f"field{n}": STRING for n in range(16)})),
+        array(record(id=STRING) | {"additionalProperties": True}),
+        record(id=STRING),
+    ],
+    ids=["long", "open", "record"],
+)
+def test_other_schemas_name_no_columns(profile_of, schema):
+    assert profile_of(one(responses=gives(schema))).tool.columns == []
+
+
+def test_a_read_that_gives_a_file_is_imported(profile_of):
+    assert profile_of(one(responses={"200": {"content": {"application/pdf": {}}}})).request.url == "/things"
