@@ -409,6 +409,8 @@ def _known_error(body: dict[str, Any]) -> Sign | None:
     is_a_problem = "title" in body and ("detail" in body or ":" in text_of(body.get("type")))  # RFC 9457
     if is_a_problem and 400 <= (to_count(body.get("status")) or 0) < 600:
         return "fault"
+    if "documentation_url" in body and body.get("message"):  # GitHub
+        return "fault"
     if any(to_flag(body[key]) is False for key in _FLAG_KEYS if key in body):
         return "flag"
     for key in filter(ERROR_KEYS.__contains__, body):
@@ -416,7 +418,7 @@ def _known_error(body: dict[str, Any]) -> Sign | None:
             return "fault" if "jsonrpc" in body else "message" if type(value) in SCALARS else "object"
     if any(map(body.get, _MESSAGE_KEYS)):
         statuses = said_by({key: body[key] for key in _STATUS_KEYS if key in body})
-        if "documentation_url" in body or any(status.is_failure for status in statuses):  # the former is GitHub's
+        if any(status.is_failure for status in statuses):
             return "status"
     return None
 
@@ -425,12 +427,11 @@ def _is_an_error(key: str, value: Any, body: dict[str, Any]) -> bool:
     """Whether what stands under a key such as `error` is one: sources also send `{"code": 0}` and "none" there."""
     if type(value) is dict:
         said = said_by(value)
-        code = next((each.text for each in said if each.role == "code"), None)
-        if code is None or not _says_no_error(code):
-            return bool(said) or any(not is_blank(item) and not role_of(str(name)) for name, item in value.items())
+        codes = [each.text for each in said if each.role == "code" and _says_no_error(each.text)]
         # Odoo and Facebook number an error 200, so beside a message only a zero says that there is none.
-        texts = [each for each in said if not (each.is_code or each.is_success)]
-        return any(bool(to_number(code)) or says_failure(each.text) for each in texts)
+        if codes:
+            return bool(to_number(codes[0])) and not all(each.is_success for each in said)
+        return bool(said) or any(not (is_blank(item) or role_of(str(name))) for name, item in value.items())
     if type(value) not in SCALARS:
         return bool(as_list(value))
     if to_number(value):  # a count or a margin of error, unless there is a message or nothing else

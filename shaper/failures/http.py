@@ -185,22 +185,23 @@ def describe(body: Any, declared: Errors) -> BodyError:
     )
 
 
-def _parts(value: Any, depth: int, *, is_listed: bool = False) -> Iterator[tuple[list[str], list[str]]]:
+def _parts(value: Any, depth: int, *, is_detail: bool = False) -> Iterator[tuple[list[str], list[str]]]:
     """The codes and the texts of an error, and of each of its details."""
     if type(value) is list:
         for item in value[:_MOST_DETAILS]:
-            yield from [([], [item])] if type(item) is str else _parts(item, depth, is_listed=True)
+            yield from [([], [item])] if type(item) is str else _parts(item, depth, is_detail=True)
     if type(value) is not dict:
         return
     codes, texts = _codes_and_texts(value)
-    if place := _place(value):
-        texts = [f"{place}: {text}" for text in (texts or codes)[:1]] if is_listed else [*texts, f"param: {place}"]
-    yield codes, texts
+    if (place := _place(value)) and is_detail:
+        yield [], [f"{place}: {text}" for text in (texts or codes)[:1]]
+    else:
+        yield codes, [*texts, f"param: {place}"] if place else texts
     for key, item in value.items() if depth else ():
         if squashed(key) in _BY_FIELD and type(item) is dict and (by_field := _sentences(item, are_messages=True)):
             yield [], by_field
         elif type(item) in (dict, list) and (is_section(key, item) or squashed(key) in _DETAILS or _wraps(value, item)):
-            yield from _parts(item, depth - 1)
+            yield from _parts(item, depth - 1, is_detail=squashed(key) in _DETAILS)
 
 
 def _codes_and_texts(holder: dict[str, Any]) -> tuple[list[str], list[str]]:
@@ -209,7 +210,6 @@ def _codes_and_texts(holder: dict[str, Any]) -> tuple[list[str], list[str]]:
     # Beside other words, an `error` or a `reason` of one word is a code, as in OAuth.
     terms = [each for each in said if each.key in ("error", "reason") and " " not in each.text]
     messages = [each.text for each in said if each.role in ("error", "message") and each not in terms]
-    messages.sort(key=lambda text: " " not in text)
     texts = messages or [each.text for each in said if each.role == "remark"][:1] or [text_of(holder.get("title"))]
     codes = [each.text for each in said if each.role == "code"] + [each.text for each in terms]
     codes += [kind] if re.fullmatch(r"[\w.-]+", kind := text_of(holder.get("type"))) and any(texts) else []

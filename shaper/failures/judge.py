@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 from msgspec.structs import replace
 
 from shaper.decoding.body import Document
+from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply, too_deep
 from shaper.errors import CallStopped, Phrase, ProfileCodeError, ToolError
 from shaper.failures.advice import masked_failure, masking, quoted_words, quoting
@@ -50,13 +51,7 @@ from shaper.wording.call import Call
 from shaper.wording.words import Words
 
 _MOST_ERRORS_OF_A_CALL = 10
-
-
-class Counted(Protocol):
-    @property
-    def total(self) -> int | None: ...
-    @property
-    def has_more(self) -> bool | None: ...
+_ENVELOPES_OWN = ("data", "title", "type", "instance", "path", "timestamp")  # wanting these makes no error a record
 
 
 class Located(Protocol):
@@ -65,7 +60,7 @@ class Located(Protocol):
     @property
     def rows(self) -> Rows: ...
     @property
-    def position(self) -> Counted: ...
+    def position(self) -> Position: ...
     @property
     def is_record(self) -> bool: ...
     @property
@@ -295,24 +290,17 @@ class _ReadJudge(_Judge):
 
     def _wants_its_fields(self, sign: Sign) -> bool:
         wanted = [trail[0] for column in self.plan.columns for trail in column.reads if trail]
-        roles = [role_of(str(key)) for key in wanted if self.body.get(key) is not None]
+        roles = [role_of(str(key)) for key in wanted if self.body.get(key) is not None and key not in _ENVELOPES_OWN]
         if sign == "flag" and "flag" not in roles and "id" not in self.body and self.statement.texts:
             return False
         return None in roles or (len(wanted) > 1 and all(key in self.body for key in wanted))
 
     def _is_only_a_status(self) -> bool:
         """With no whitelist, a body that has nothing but a code and a message is taken for a record at first."""
-        is_listed = type(self.body) is list and len(self.body) == 1  # a row, as of a log, unless its code is an error's
-        body = shallow(self.body[0]) if is_listed else self.body
-        if self.plan.columns or type(body) is not dict or data_keys(body):
+        if self.plan.columns or type(self.body) is not dict or data_keys(self.body):
             return False
         said = self.statement
-        if is_listed and not any("err" in code.key.lower() for code in said.codes):
-            return False
         is_explained = any(text.role == "error" or (said.codes and text.role == "message") for text in said.texts)
-        is_explained |= any(
-            text.role == "remark" and says_failure(code.text) for text in said.texts for code in said.codes
-        )
         return is_explained and said.meaning in ("failure", "nothing_found")
 
     def _on_no_rows(self) -> Verdict:

@@ -254,7 +254,6 @@ def test_a_write_is_known_by_its_response(serve):
         ({"code": -1, "message": "db down", "items": None}, "db down"),
         ({"errorType": "MissingParameter", "message": "query required"}, "query required"),
         ({"RESULT": {"CODE": "ERROR-500", "MESSAGE": "서버 오류입니다."}}, "서버 오류"),
-        ([{"message": "Session expired", "errorCode": "INVALID_SESSION_ID"}], "Session expired"),
         ({"error": ["EQuery:Unknown asset pair"]}, "Unknown asset pair"),
         ({"ok": False, "error": "channel_not_found", "channel_id": "C1"}, "channel_not_found"),
     ],
