@@ -142,7 +142,7 @@ def test_what_has_two_meanings_over_a_list_is_refused_with_the_form_that_works(s
 
 def test_conditions_on_two_fields_of_a_list_and_groups_of_lists_say_what_they_mean(shelf):
     assert "met by another item" in shelf.text(ISSUES, "select n from t where labels.name = 'bug' and labels.votes > 5")
-    assert "whole lists were grouped" in shelf.text(ISSUES, "select labels.name, count(*) from t group by 1")
+    assert "Grouped by whole lists" in shelf.text(ISSUES, "select labels.name, count(*) from t group by 1")
 
 
 @pytest.mark.parametrize(

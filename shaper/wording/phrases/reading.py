@@ -33,12 +33,12 @@ LINES = {
         "먼저 strptime, replace, split으로 변환하세요. try_cast는 단순한 숫자와 ISO 날짜가 아니면 null로 만듭니다.",
     ),
     "matched_as_text": (
-        "{name} was matched as it is spelt, so 1.1 is not 1.10. To match numbers, add ::double to both sides.",
-        "{name} 열은 표기대로 비교하여 1.1과 1.10이 다릅니다. 숫자로 비교하려면 양쪽에 ::double을 붙이세요.",
+        "Matched as spelt: {name}. So 1.1 is not 1.10. To match numbers, add ::double to both sides.",
+        "표기대로 비교한 열: {name}. 1.1과 1.10은 다릅니다. 숫자로 비교하려면 양쪽에 ::double을 붙이세요.",
     ),
     "lists_grouped": (
-        "{name} is a list, and whole lists were grouped. For a row an item: {query}",
-        "{name} 열은 목록이어서 목록 단위로 묶었습니다. 항목마다 한 행이 필요하면: {query}",
+        "Grouped by whole lists: {name}. For a row an item: {query}",
+        "목록 단위로 묶은 열: {name}. 항목마다 한 행이 필요하면: {query}",
     ),
     "items_apart": (
         "Each condition may be met by another item of the list. For one item that meets them all: {query} where …",
