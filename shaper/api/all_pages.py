@@ -2,21 +2,27 @@
 
 import math
 import time
-from itertools import chain
+from itertools import pairwise
+from typing import Any
 
 from msgspec.structs import replace
 
 from shaper.api.fetch import Sleep, Steps
-from shaper.api.page_rows import with_rows
+from shaper.api.page_rows import are_unique, rows_have_ids, with_rows
 from shaper.api.paging import Pager, PlacedPage
+from shaper.api.paging_styles import PagingStyle
 from shaper.decoding.position import Position, reconciled
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
-from shaper.failures.judge import judge_exception
+from shaper.failures.judge import judge_unshaped
 from shaper.failures.rules import check_rules
+from shaper.paths.path import compile_path
+from shaper.paths.trails import with_value_at
 from shaper.pipeline.page import Reading
 from shaper.profile.plan import Plan
+from shaper.values.identifiers import is_id_name
+from shaper.values.plain import as_object, dump_json, plain, shallow
 from shaper.wording.call import Call
 
 
@@ -32,7 +38,7 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     """Fetches from the page that the call gives up to the last page, the page limit or the deadline."""
     assert plan.profile.request
     deadline = time.monotonic() + plan.profile.request.deadline
-    placed = _checked((yield from pager.fetch_page(pager.style.asked, None, deadline)), plan, call)
+    placed = _checked((yield from _first_page(pager, deadline)), plan, call)
     if not placed.reading.verdict.has_data:
         return placed.reading
     caution = yield from pager.style.caution(placed.reading)
@@ -53,7 +59,21 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     position = _position(pages, why, pager, plan)
     if caution:
         position = position.with_caveat(caution)
-    return _joined(pages, position, plan, call)
+    if len(pages) == 1:
+        return replace(placed.reading, page=replace(placed.reading.page, position=position))
+    return _joined(pages, position, pager.style)
+
+
+def _first_page(pager: Pager, deadline: float) -> Steps[PlacedPage]:
+    """Asks for large pages, and for ordinary ones if the source refuses that."""
+    style, ordinary = pager.style, pager.style.asked
+    style.asked = style.enlarged(ordinary)
+    placed = yield from pager.fetch_page(style.asked, None, deadline)
+    verdict = placed.reading.verdict
+    if style.asked == ordinary or verdict.has_data or not verdict.failure or verdict.failure.retry == "later":
+        return placed
+    style.asked = ordinary
+    return (yield from pager.fetch_page(ordinary, None, deadline))
 
 
 def _checked(placed: PlacedPage, plan: Plan, call: Call) -> PlacedPage:
@@ -62,7 +82,7 @@ def _checked(placed: PlacedPage, plan: Plan, call: Call) -> PlacedPage:
         if reading.verdict.has_data and not reading.verdict.nothing_found:
             check_rules([rule for rule in plan.require if rule.on != "row"], reading.page.data, (), plan.words)
     except Exception as error:
-        return PlacedPage(Reading(reading.reply, judge_exception(error, reading.reply, plan, call)))
+        return PlacedPage(Reading(reading.reply, judge_unshaped(error, reading.reply, plan, call)))
     return placed
 
 
@@ -108,16 +128,75 @@ def _position(pages: list[PlacedPage], why: str, pager: Pager, plan: Plan) -> Po
     return reconciled(position)
 
 
-def _joined(pages: list[PlacedPage], position: Position, plan: Plan, call: Call) -> Reading:
-    readings = [placed.reading for placed in pages]
-    first = readings[0]
-    if len(readings) == 1:
-        return replace(first, page=replace(first.page, position=position))
-    rows = list(chain.from_iterable(reading.page.rows for reading in readings))
-    notes = tuple(dict.fromkeys(note for reading in readings for note in reading.page.notes))
-    if overlap := sum(placed.overlap for placed in pages):
-        notes += (plan.words("overlap", count=overlap),)
-    last = next((reading.page for reading in reversed(readings) if len(reading.page.rows)), first.page)
-    page = replace(with_rows(last, rows, plan, call), position=position, as_of=first.page.as_of, notes=notes)
+def _joined(pages: list[PlacedPage], position: Position, style: PagingStyle) -> Reading:
+    plan, call, readings = style.plan, style.call, [placed.reading for placed in pages]
+    first, filled = readings[0], [reading.page for reading in readings if len(reading.page.rows)]
+    notes = list(dict.fromkeys(note for reading in readings for note in reading.page.notes))
+    rows, repeats = _rows_once(pages, plan, call)
+    left_out = position.received - len(rows)
+    position = replace(position, received=len(rows))
+    if overlap := sum(placed.overlap for placed in pages) + left_out:
+        notes.append(plan.words("overlap", count=overlap))
+    if repeats > left_out:
+        notes.append(plan.words("repeats_kept", count=repeats))
+    # Where one row came twice, another may have moved to a page that was read already.
+    has_shifted = style.can_shift and _has_shifted(pages, style.size(style.asked)) and position.total != len(rows)
+    if (repeats or has_shifted) and not position.caveat:
+        position = position.with_caveat(plan.words("rows_moved"))
+    page = filled[-1] if filled else first.page
+    if not plan.columns and (keys := (plan.rows or compile_path(first.page.rows_path or "@")).keys):
+        merger = _Merger()
+        page = replace(page, data=merger.merged([with_value_at(each.data, keys, []) for each in filled] or [page.data]))
+        notes += [plan.words("others_once", count=merger.left_out)] if merger.left_out else []
+    page = replace(with_rows(page, rows, plan, call), position=position, as_of=first.page.as_of, notes=tuple(notes))
     verdict = next((reading.verdict for reading in readings if reading.verdict.failure), first.verdict)
     return Reading(Reply([reading.page.data for reading in readings]), verdict, page)
+
+
+def _has_shifted(pages: list[PlacedPage], size: int) -> bool:
+    """Whether a page overlaps a full one. After a page with rows withheld, the next is asked for too early anyway."""
+    return any(page.overlap and before.overlap + len(before.hashes) >= size for before, page in pairwise(pages))
+
+
+def _rows_once(pages: list[PlacedPage], plan: Plan, call: Call) -> tuple[list[Any], int]:
+    """The rows, and how many of them an earlier page had too. Those are left out only if they are surely the same."""
+    rows: list[Any] = []
+    is_repeat, seen = list[bool](), set[int]()
+    for placed in pages:
+        rows += placed.reading.page.rows
+        is_repeat += [each in seen for each in placed.hashes]
+        seen.update(placed.hashes)
+    if (
+        any(is_repeat)
+        and all(are_unique(page.hashes) for page in pages)
+        and rows_have_ids(pages[0].reading, plan, call)
+    ):
+        rows = [row for row, is_again in zip(rows, is_repeat, strict=True) if not is_again]
+    return rows, sum(is_repeat)
+
+
+class _Merger:
+    """Joins what stands around the rows of each page, such as the users that its orders name."""
+
+    def __init__(self) -> None:
+        self.left_out = 0
+
+    def merged(self, values: list[Any]) -> Any:
+        """Lists are joined, and objects by their keys. Of any other value, the last page's is kept."""
+        given = [value for value in map(shallow, values) if value is not None]
+        if given and all(isinstance(value, dict) for value in given):
+            keys = dict.fromkeys(key for value in given for key in value)
+            return {key: self.merged([value[key] for value in given if key in value]) for key in keys}
+        if given and all(isinstance(value, list) for value in given):
+            return given[0] if given.count(given[0]) == len(given) else self._joined(given)
+        return values[-1]
+
+    def _joined(self, lists: list[list[Any]]) -> list[Any]:
+        """A record with an id that several pages bring is one record."""
+        joined, seen = [], set[str]()
+        for items in lists:
+            marks = [dump_json(plain(item)) if any(map(is_id_name, as_object(item))) else "" for item in items]
+            joined += [item for item, mark in zip(items, marks, strict=True) if mark not in seen]
+            seen.update(filter(None, marks))
+        self.left_out += sum(map(len, lists)) - len(joined)
+        return joined

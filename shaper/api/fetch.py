@@ -27,10 +27,10 @@ from shaper.redaction.redactor import Redactor
 from shaper.wording.call import Call
 
 _TRIES = 3
-_REDIRECTS = 5
+REDIRECTS = 5
 _FIRST_WAIT = 0.25  # seconds; it doubles with each try, and up to as much again is added at random
 _SEE_OTHER = 303
-_REPEATED_UNCHANGED = (307, 308)
+REPEATED_UNCHANGED = (307, 308)
 
 
 class Send(NamedTuple):
@@ -77,7 +77,7 @@ def fetch(outgoing: Outgoing, plan: Plan, call: Call, deadline: float | None = N
 def fetch_once(outgoing: Outgoing, plan: Plan, call: Call) -> Steps[Reading]:
     """Sends a request once, following the redirects that are safe to follow."""
     request: Outgoing | httpx2.Request = outgoing
-    for _ in range(_REDIRECTS + 1):
+    for _ in range(REDIRECTS + 1):
         exchange: Exchange = yield Send(request, call.redactor)
         response = exchange.outcome
         if isinstance(response, Exception):
@@ -86,9 +86,9 @@ def fetch_once(outgoing: Outgoing, plan: Plan, call: Call) -> Steps[Reading]:
         if (following := response.next_request) is None:
             return read(reply, plan, call)
         target = following.url
-        if (plan.writes and reply.status not in _REPEATED_UNCHANGED) or not _same_origin(response.request.url, target):
+        if (plan.writes and reply.status not in REPEATED_UNCHANGED) or not stays_in_origin(response):
             break
-        request = _moved(request, target) if isinstance(request, Outgoing) and reply.status != _SEE_OTHER else following
+        request = moved(request, target) if isinstance(request, Outgoing) and reply.status != _SEE_OTHER else following
     return Reading(reply, judge_redirect(reply, target.path, target.query.decode(), plan, call))
 
 
@@ -102,12 +102,16 @@ def _wait_before_retry(verdict: Verdict, tried: int) -> float | None:
     return float(max(failure.wait or 0, _FIRST_WAIT * (2**tried + random.random())))
 
 
-def _moved(outgoing: Outgoing, target: httpx2.URL) -> Outgoing:
+def moved(outgoing: Outgoing, target: httpx2.URL) -> Outgoing:
     """The same request at its new address. Sent on as a bare GET, as browsers do, a search would lose its filter."""
     address = str(target.copy_with(query=None, fragment=None))
     return dataclasses.replace(outgoing, address=address, query=target.query.decode() or outgoing.query)
 
 
-def _same_origin(here: httpx2.URL, there: httpx2.URL) -> bool:
+def stays_in_origin(response: httpx2.Response) -> bool:
+    """Whether it is a redirect to the same origin, or from HTTP to HTTPS on the same host."""
+    if response.next_request is None:
+        return False
+    here, there = response.request.url, response.next_request.url
     upgrades = (here.scheme, there.scheme, here.port, there.port) == ("http", "https", None, None)
     return here.host == there.host and (upgrades or (here.scheme, here.port) == (there.scheme, there.port))

@@ -1,6 +1,5 @@
 """One call of an API tool: its arguments checked, and then a read, a paged read, or a write with its preview."""
 
-import dataclasses
 import uuid
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -18,14 +17,16 @@ from shaper.api.parameters import Checked, ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.serialization import form_part
 from shaper.calls.runner import Runner
+from shaper.calls.unpaged import PagingKeys, with_doubt_of_more
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.judge import failure_in_words
+from shaper.failures.judge import failure_in_words, judge_unshaped
 from shaper.held.stores import MemoryStore
 from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, announced, refused
+from shaper.pipeline.shape import with_notes
 from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan
 from shaper.profile.request import Paging, Param
@@ -56,7 +57,7 @@ class Flow:
         self._request = profile.request
         self.arguments = ToolArguments(profile, holds=runner.store is not None)
         self._confirmations = confirmation_store or runner.store or MemoryStore(max_bytes=4_000_000)
-        self._pages = PageMemory()
+        self._pages, self._paging_keys = PageMemory(), PagingKeys(profile)
         added = profile.paging.query if profile.paging else {}
         self._template = RequestTemplate(profile.request, added, profile.params, is_write=profile.writes)
         self._preview_template = self._template
@@ -78,11 +79,12 @@ class Flow:
             preview = _Preview(self._described(values, environment, call), notes) if plan.writes else None
         except CallStopped as stop:
             return (yield from self._refuse(failure_in_words(stop, plan.words), call))
-        except Exception as error:  # as from rows too deep to compare
+        except Exception as error:
             return (yield from self.runner.shape(error, call))
         if preview:
             return (yield from self._write(outgoing, preview, code, call))
         reading = yield from fetch(outgoing, plan, call)
+        reading = with_doubt_of_more(reading, self._paging_keys.values_in(values), plan)
         return (yield from self._finish(reading, notes, call))
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
@@ -95,7 +97,8 @@ class Flow:
     ) -> Waiting[Result]:
         if self._on_reading:
             self._on_reading(reading, call)
-        return self.runner.finish(_with_notes(reading, notes), call, plan)
+        is_noted = notes and reading.verdict.outcome != "failure"
+        return self.runner.finish(with_notes(reading, notes) if is_noted else reading, call, plan)
 
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, self._plan, call), call)
@@ -105,10 +108,16 @@ class Flow:
         style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
         pager = Pager(style, lambda: self.arguments.to_repeat(values, call.echo()))
         notes = self.arguments.notes(checked, style.outgoing(style.asked).unsent)
-        if values.get("all_pages"):
-            reading, plan = (yield from all_pages(pager, plan, call)), for_all_pages(plan)
-        else:
-            reading = yield from pager.one_page()
+        try:
+            if values.get("all_pages"):
+                reading, plan = (yield from all_pages(pager, plan, call)), for_all_pages(plan)
+            else:
+                reading = yield from pager.one_page()
+        except Exception as error:
+            if isinstance(error, CallStopped) or pager.first_reading is None:
+                raise
+            reply = pager.first_reading.reply
+            reading = Reading(reply, judge_unshaped(error, reply, plan, call))
         return (yield from self._finish(reading, notes, call, plan))
 
     def _write(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result]:
@@ -171,16 +180,6 @@ class Flow:
         return call.redactor.unvetted(
             f"{masked.method} {unquote(call.redactor.link(masked.url), codec)} {body}".strip()
         )
-
-
-def _with_notes(reading: Reading, notes: tuple[str, ...]) -> Reading:
-    """The notes go under the rows, or with the reason where a call that may have been carried out has none to show."""
-    if not notes or reading.verdict.outcome == "failure":
-        return reading
-    if (failure := reading.verdict.failure) and not reading.verdict.has_data:
-        failure = dataclasses.replace(failure, message=" ".join([*notes, failure.message]).strip())
-        return replace(reading, verdict=replace(reading.verdict, failure=failure))
-    return replace(reading, page=replace(reading.page, notes=reading.page.notes + notes))
 
 
 def _without_files(name: str, value: Any, param: Param | None) -> Any:

@@ -18,8 +18,9 @@ from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import NO_ROWS, Page, Reading
 from shaper.profile.plan import Plan, plan_for
+from shaper.values.identifiers import is_id_name
 from shaper.values.numbers import is_blank
-from shaper.values.plain import dump_json, plain
+from shaper.values.plain import Rows, as_object, dump_json, plain
 from shaper.wording.call import Call
 
 RowHashes = tuple[int, ...]
@@ -31,11 +32,19 @@ _PAGES_KNOWN = 100
 
 def row_hashes(reading: Reading, plan: Plan, call: Call) -> RowHashes:
     """Hashes whole rows, since rows that differ may be alike in all that a whitelist keeps."""
+    return tuple(hash(dump_json(plain(row))) for row in _whole_rows(reading, plan, call))
+
+
+def rows_have_ids(reading: Reading, plan: Plan, call: Call) -> bool:
+    return any(is_id_name(key) for row in _whole_rows(reading, plan, call)[:1] for key in as_object(plain(row)))
+
+
+def _whole_rows(reading: Reading, plan: Plan, call: Call) -> Rows:
     page = reading.page
     if plan.is_prunable and len(page.rows):
         whole = locate(decode_whole(reading.reply, plan), reading.reply, plan, call)
         page = whole if isinstance(whole, Page) else page
-    return tuple(hash(dump_json(plain(row))) for row in page.rows)
+    return page.rows
 
 
 def opening_of(hashes: RowHashes) -> int:
@@ -43,7 +52,7 @@ def opening_of(hashes: RowHashes) -> int:
     return hash(hashes[:_OPENING_ROWS])
 
 
-def _are_unique(hashes: RowHashes) -> bool:
+def are_unique(hashes: RowHashes) -> bool:
     return len(set(hashes)) == len(hashes)
 
 
@@ -57,12 +66,12 @@ class PageHistory(msgspec.Struct, frozen=True):
 
     def includes(self, page: RowHashes) -> bool:
         """Whether a page is one that came before."""
-        return bool(page) and (page == self.previous or (_are_unique(page) and opening_of(page) in self.openings))
+        return bool(page) and (page == self.previous or (are_unique(page) and opening_of(page) in self.openings))
 
     def overlap(self, page: RowHashes) -> int:
         """How many rows at a page's start the page before had. Where rows are not unique, equal ones prove nothing."""
         previous = self.previous
-        if not (previous and _are_unique(previous) and _are_unique(page)):
+        if not (previous and are_unique(previous) and are_unique(page)):
             return 0
         end = page.index(previous[-1]) + 1 if previous[-1] in page else 0
         holds_it_whole = page[:end][-len(previous) :] == previous  # and so begins even earlier than it did
@@ -96,7 +105,11 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
     if plan.columns:
         return replace(page, rows=rows, is_record=False)
     keys = (plan.rows or compile_path(page.rows_path or "@")).keys
-    attempts = [(with_value_at(page.data, keys, rows), plan)] if keys and not (plan.key or plan.column_names) else []
+    attempts = []
+    if keys and not (plan.key or plan.column_names):
+        attempts = [
+            (with_value_at(page.data, keys, rows), plan if plan.rows else _with_rows_path(plan, page.rows_path))
+        ]
     for data, layout in (*attempts, (rows, plan_for(None))):
         found = locate(Document(data), DECODED, layout, call)
         if isinstance(found, Page) and len(found.rows) == len(rows):
@@ -104,10 +117,15 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
     raise CallStopped("changed_shape", "not_rows", path=page.rows_path)
 
 
-def with_rows_only_at(rows_path: str, reading: Reading) -> Reading:
-    """The reading with no rows, if it has none where earlier pages had theirs and so a guess fell on something else."""
+def with_rows_at(rows_path: str, reading: Reading, plan: Plan, call: Call) -> Reading:
+    """The reading with its rows from where earlier pages had theirs, though a guess may now fall on another list."""
     page = reading.page
-    is_elsewhere = rows_path and page.inferred and page.rows_path != rows_path
-    if not (is_elsewhere and is_blank(compile_path(rows_path).get(page.data))):
+    if not (rows_path and page.inferred and page.rows_path != rows_path):
         return reading
-    return replace(reading, page=replace(NO_ROWS, position=replace(page.position, received=0)))
+    found = locate(Document(page.data), reading.reply, _with_rows_path(plan, rows_path), call)
+    found = found if isinstance(found, Page) and not is_blank(compile_path(rows_path).get(page.data)) else NO_ROWS
+    return replace(reading, page=replace(found, position=replace(page.position, received=len(found.rows))))
+
+
+def _with_rows_path(plan: Plan, rows_path: str) -> Plan:
+    return Plan(plan.profile.model_copy(update={"rows": rows_path})).labelled(plan.source)

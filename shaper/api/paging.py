@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from shaper.api.fetch import Steps, fetch
-from shaper.api.page_rows import PageHistory, row_hashes, with_rows, with_rows_only_at
+from shaper.api.page_rows import PageHistory, RowHashes, row_hashes, with_rows, with_rows_at
 from shaper.api.paging_styles import Continuation, Fetched, PageRequest, PagingStyle, in_doubt, lacks_next
 from shaper.decoding.position import Position, reconciled
 from shaper.pipeline.page import Reading
@@ -21,12 +21,14 @@ class PlacedPage(NamedTuple):
     history: PageHistory | None = None  # of the following page
     ahead: Reading | None = None  # the following page, where it had to be looked at
     overlap: int = 0  # rows that were left out, since the page before had them
+    hashes: RowHashes = ()  # of the others
 
 
 class Pager:
     def __init__(self, style: PagingStyle, repeated: Callable[[], dict[str, Any]]) -> None:
         """`repeated` gives the arguments that a model must send again for another page."""
         self.style, self._plan, self._call, self._repeated = style, style.plan, style.call, repeated
+        self.first_reading: Reading | None = None  # kept so that a fault in paging does not lose it
         self.skip = style.at_least("skip", 0) or 0
 
     def one_page(self) -> Steps[Reading]:
@@ -65,11 +67,12 @@ class Pager:
         reading = (before and before.ahead) or (yield from fetch(outgoing, self._plan, self._call, deadline))
         if not reading.verdict.has_data:
             return PlacedPage(reading)
+        self.first_reading = self.first_reading or reading
         if is_first and self._is_whole(reading):
             position = replace(reading.page.position, has_more=False, cursor=None, start=0)
             return PlacedPage(replace(reading, page=replace(reading.page, position=position)))
         history = PageHistory(0) if is_first else before.history if before else style.memory.recall(outgoing)
-        reading = with_rows_only_at(history.rows_path, reading) if history else reading
+        reading = with_rows_at(history.rows_path, reading, self._plan, self._call) if history else reading
         page = Fetched(request, reading, row_hashes(reading, self._plan, self._call))
         if history is None:
             history = (yield from style.history_of(page)) if page.hashes else PageHistory()
@@ -105,9 +108,11 @@ class Pager:
         if position.received < len(hashes):
             page = with_rows(page, [] if is_repeat else page.rows[overlap:], self._plan, self._call)
         reading = replace(fetched.reading, page=replace(page, position=self._against_the_total(onward.position)))
+        placed = PlacedPage(reading, overlap=overlap, hashes=hashes[len(hashes) - position.received :])
         if onward.position.has_more is False:
-            return PlacedPage(reading, overlap=overlap)
-        return PlacedPage(reading, onward.following, history.followed_by(hashes, page.rows_path), onward.ahead, overlap)
+            return placed
+        history = history.followed_by(hashes, page.rows_path)
+        return placed._replace(following=onward.following, history=history, ahead=onward.ahead)
 
     def _against_the_total(self, position: Position) -> Position:
         """The position with its total held against the rows that the source has really given."""

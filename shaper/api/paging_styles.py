@@ -8,13 +8,13 @@ import hmac
 import math
 import uuid
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from msgspec.structs import replace
 
 from shaper.api.fetch import Steps, fetch_once
-from shaper.api.page_rows import PageHistory, PageMemory, RowHashes, opening_of, row_hashes, with_rows_only_at
+from shaper.api.page_rows import PageHistory, PageMemory, RowHashes, opening_of, row_hashes, with_rows_at
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.decoding.position import Position, next_link
 from shaper.errors import CallStopped, Phrase
@@ -30,6 +30,7 @@ from shaper.wording.call import Call
 
 _PAST_THE_END = (404, 416)
 _CRASHED = 500  # as a database does on a negative offset, every time
+_LARGE_PAGE = 100  # rows; the commonest limit
 _SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
 
@@ -73,6 +74,8 @@ class PagingStyle(ABC):
     plan: Plan
     call: Call
 
+    can_shift: ClassVar[bool] = False  # whether a row that is added or moved makes others change their page
+
     def __post_init__(self) -> None:
         self.first = PageRequest(None)
         self.asked = PageRequest(self.arguments.get(self.paging.argument) or None)  # the page that the call names
@@ -83,6 +86,11 @@ class PagingStyle(ABC):
     def size(self, page: PageRequest) -> int:
         """The size that is asked of the source, which may give another."""
         return page.size or self.paging.page_size or self.plan.max_rows
+
+    def enlarged(self, page: PageRequest) -> PageRequest:
+        """The same start at the size that `all_pages` asks for."""
+        size = self.paging.max_page_size or self.paging.page_size or max(_LARGE_PAGE, self.plan.max_rows)
+        return page._replace(size=size) if self.template.takes_a_size and size != self.size(page) else page
 
     def at_least(self, name: str, least: int) -> int | None:
         """An argument of the call that is a number."""
@@ -138,7 +146,7 @@ class CursorStyle(PagingStyle):
         if position.has_more and (following or position.received):
             return Continuation(position, following)
         may_be_renamed = not position.is_later_page and position.total is None and lacks_next(page.reading.page, plan)
-        if may_be_renamed and plan.next and position.received >= self.size(page.request):
+        if may_be_renamed and plan.next and position.received >= self.size(self.first):
             return Continuation(in_doubt(position, plan.words("no_cursor", path=plan.next.text)))
         return Continuation(replace(position, has_more=False))
 
@@ -197,6 +205,7 @@ class LinkStyle(CursorStyle):
 class _NumberedStyle(PagingStyle):
     """Any page can be asked for, so a look at its neighbours settles what the source leaves unsaid."""
 
+    can_shift = True
     usual_first: int
 
     def __post_init__(self) -> None:
@@ -243,7 +252,7 @@ class _NumberedStyle(PagingStyle):
     def probe(self, request: PageRequest, beside: Fetched | None = None) -> Steps[Fetched]:
         """Fetches a page that the call did not ask for, with no second try."""
         reading = yield from fetch_once(self.outgoing(request), self.plan, self.call)
-        reading = with_rows_only_at(beside.reading.page.rows_path, reading) if beside else reading
+        reading = with_rows_at(beside.reading.page.rows_path if beside else "", reading, self.plan, self.call)
         return Fetched(request, reading, row_hashes(reading, self.plan, self.call) if reading.verdict.has_data else ())
 
     def _settled(
@@ -301,6 +310,10 @@ class PageNumberStyle(_NumberedStyle):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.asked = PageRequest(self.asked.start, self.at_least("per_page", 1))
+
+    def enlarged(self, page: PageRequest) -> PageRequest:
+        is_free = self.is_first(page) and page.size is None  # any other page's number counts in its present size
+        return super().enlarged(page) if is_free else page
 
     def arguments_for(self, page: PageRequest) -> dict[str, Any]:
         return {"page": page.start, "per_page": page.size}

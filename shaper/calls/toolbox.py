@@ -22,6 +22,7 @@ from shaper.calls.passthrough import (
 from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
+from shaper.calls.unpaged import read_unpaged
 from shaper.decoding.reply import Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.envelopes import says_failure, says_nothing_found
@@ -31,7 +32,7 @@ from shaper.failures.http import line_in
 from shaper.failures.judge import judge_flagged
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, Shaped, refused
-from shaper.pipeline.shape import read, write
+from shaper.pipeline.shape import write
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import common_language, describe_tool, load_folder
 from shaper.profile.model import Profile
@@ -273,7 +274,7 @@ def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:
 
 def _written(data: Any, plan: Plan, call: Call) -> Waiting[Shaped]:
     def shape() -> Shaped:
-        return write(read(reply_from(data), plan, call), plan, call)
+        return write(read_unpaged(reply_from(data), plan, call), plan, call)
 
     # Only a text goes to another thread: a cursor or a model's object may be bound to this one.
     return (yield from wait_for(shape)) if isinstance(data, str) and len(data) > SLOW_TO_SHAPE else shape()

@@ -1,6 +1,7 @@
 """`shaper serve`: profiles that have a request, as an MCP server. Needs the `mcp` extra."""
 
 import socket
+from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -70,7 +71,11 @@ def build_server(
             else:
                 unknown = Phrase("no_tool", name=name, hint=suggestion(name, [*tools, reader]))
                 raise MCPError(INVALID_PARAMS, words_for(language).say(unknown))
-        return CallToolResult.model_validate(text_reply(result))
+        reply = text_reply(result)
+        if result.file and result.file.is_image:
+            data = b64encode(result.file.content).decode()
+            reply["content"].append({"type": "image", "mimeType": result.file.media_type, "data": data})
+        return CallToolResult.model_validate(reply)
 
     return Server(name or "shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)
 

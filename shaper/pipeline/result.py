@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from shaper.decoding.body import Document, decode_body
+from shaper.decoding.files import File, file_in
 from shaper.decoding.reply import MAX_BODY, PLAIN_BODIES, Reply
 from shaper.errors import CallStopped
 from shaper.failures.advice import MESSAGE_CHARS, advice_lines, masked_failure
@@ -42,6 +43,8 @@ class Result(Struct, frozen=True, dict=True, eq=False):
     partial: bool = False
     """Whether the source sent an error beside its data. `failure` is that error."""
     _columns: Sequence[Column] = ()
+    file: File | None = None
+    """The response's `media_type` and `content`, where it is a file and the profile has no whitelist."""
 
     @property
     def fields(self) -> dict[str, str]:
@@ -76,7 +79,7 @@ def count_savings(reply: Reply, plan: Plan, text: str) -> Savings:
 def _baseline(reply: Reply, plan: Plan) -> tuple[str, str] | None:
     """What the model would have read with no shaping, and the name of that form."""
     body = reply.body
-    if body is None or (isinstance(body, bytes | str) and len(body) > MAX_BODY):
+    if body is None or file_in(body, reply.headers) or (isinstance(body, bytes | str) and len(body) > MAX_BODY):
         return None
     try:
         document = decode_body(body, plan, reply.headers) if isinstance(body, bytes | str) else Document(body)
@@ -114,6 +117,7 @@ def shown(fitted: Fitted, draft: Draft, page: Page, reading: Reading, plan: Plan
         fitted.is_cut,
         verdict.failure is not None,
         fitted.columns,
+        file_in(reply.body, reply.headers) if page.is_text else None,
     )
     return Shaped(result, reading, page, draft)
 

@@ -1,5 +1,6 @@
 """The stages, in their order. docs/architecture.md follows one response through them."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import tee
@@ -7,9 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from shaper.decoding.files import described, file_in
 from shaper.decoding.reply import Reply, reply_from
+from shaper.failures.advice import masking
 from shaper.failures.judge import judge, judge_refusal, judge_unshaped
-from shaper.failures.writes import after_the_reply
+from shaper.failures.writes import ACCEPTED, CREATED, after_the_reply
 from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
 from shaper.pipeline.failed import without_repeated_words, write_failure, write_without_rows
@@ -24,6 +27,8 @@ from shaper.render.draft import Draft
 from shaper.render.fit import fit
 from shaper.render.source_words import with_source_words
 from shaper.wording.call import Call
+
+_LONGEST_URL = 1000
 
 
 def shape(
@@ -56,7 +61,8 @@ def read(reply: Reply, plan: Plan, call: Call) -> Reading:
     if reply.error or (reply.status and reply.status >= 300):
         return Reading(reply, judge_refusal(reply, plan, call))
     try:
-        document = decode(reply, plan, call)
+        file = file_in(reply.body, reply.headers)
+        document = described(file, plan) if file else decode(reply, plan, call)
         if not plan.columns and isinstance(document.data, Iterator):  # so that a failure cannot lose what was read
             rows, spare = tee(document.data)
             document, reply = replace(document, data=rows), replace(reply, body=spare)
@@ -65,7 +71,25 @@ def read(reply: Reply, plan: Plan, call: Call) -> Reading:
     except Exception as error:
         return Reading(reply, judge_unshaped(error, reply, plan, call))
     page = page if type(page) is Page and not verdict.nothing_found else NO_ROWS
-    return Reading(reply, verdict, page, document.around)
+    reading = Reading(reply, verdict, page, document.around)
+    return _with_location(reading, plan, call) if reply.status in (CREATED, ACCEPTED) else reading
+
+
+def _with_location(reading: Reading, plan: Plan, call: Call) -> Reading:
+    """Says where to ask how an accepted job went, or where a new record is that the reply does not give."""
+    location = reading.reply.headers.get("location")
+    if not location or (reading.reply.status == CREATED and len(reading.page.rows)):
+        return reading
+    url = plan.words.listing([masking(plan, call)(location)], 1, _LONGEST_URL)
+    return with_notes(reading, (plan.words("location", url=url),))
+
+
+def with_notes(reading: Reading, notes: tuple[str, ...]) -> Reading:
+    """The notes go under the rows, or with the reason where there are none to show."""
+    if (failure := reading.verdict.failure) and not reading.verdict.has_data:
+        failure = dataclasses.replace(failure, message=" ".join([*notes, failure.message]).strip())
+        return replace(reading, verdict=replace(reading.verdict, failure=failure))
+    return replace(reading, page=replace(reading.page, notes=reading.page.notes + notes))
 
 
 def write(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:

@@ -69,7 +69,8 @@ def test_tools_share_a_sign_in_and_renew_it_once_it_has_lapsed(start, call, head
     assert table(call(profile(heading))) == table(call(profile(heading, tool={"description": "Another"}))) == ROWS
     system.lapse()
     assert table(call(profile(heading))) == ROWS
-    assert methods(system) == "POST GET GET GET POST GET"
+    sign_in = "POST GET" if heading == COOKIE else "POST"  # that login redirects to a page
+    assert methods(system) == f"{sign_in} GET GET GET {sign_in} GET"
 
 
 def test_concurrent_calls_share_a_sign_in_and_its_renewal(start):

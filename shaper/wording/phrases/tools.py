@@ -6,6 +6,7 @@ LINES = {
         'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
         '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
     ),
+    "location": ("Location: {url}", "위치: {url}"),
     "left_out_arguments": (
         "Left out, being null or empty: {names}.",
         "null이거나 비어 있어 보내지 않는 인자: {names}.",
@@ -77,6 +78,24 @@ PARTS = {
         "The source's total changed between pages, so rows may be missing.",
         "페이지를 받는 동안 전체 건수가 바뀌어 빠진 행이 있을 수 있습니다.",
     ),
+    "rows_moved": (
+        "Rows moved between pages during the call, so rows may be missing.",
+        "페이지를 받는 동안 행의 위치가 바뀌어 빠진 행이 있을 수 있습니다.",
+    ),
+    "repeats_kept": (
+        "Rows that equal one of an earlier page, and may be the same row: {count}. They are kept.",
+        "앞 페이지의 행과 내용이 같은 {count}건은 중복일 수 있지만 그대로 두었습니다.",
+    ),
+    "others_once": (
+        "Records beside the rows that several pages had are given once; left out: {count}.",
+        "여러 페이지에 함께 온 부가 항목은 한 번만 실었습니다(중복 {count}건 제외).",
+    ),
+    "may_be_more": (
+        "There may be more rows, since this tool takes {names}.",
+        "이 도구는 {names} 인자로 범위를 정하므로 행이 더 있을 수 있습니다.",
+    ),
+    "sign_in_moved": ("The sign-in's URL redirects to {url}.", "로그인 주소가 다른 곳으로 연결됩니다: {url}."),
+    "is_a_file": ("The response is a file: {type}, {size} bytes.", "응답은 파일입니다({type}, {size}바이트)."),
     "same_value": ("<as before>", "<앞과 같은 값>"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
     "confirm_argument": ("The preview's code.", "미리보기에 나온 코드."),
