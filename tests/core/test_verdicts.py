@@ -1,5 +1,6 @@
 """A verdict adds lines to a body, and never takes its place."""
 
+import base64
 import json
 
 import pytest
@@ -256,3 +257,39 @@ def test_no_personal_number_passes_beside_a_whitelist(body, status, number):
 
 def test_a_whitelisted_number_is_shown():
     assert "900101-1234567" in sent({"items": [{"id": "900101-1234567"}]}, LIST).text
+
+
+@pytest.mark.parametrize("keys", [{}, {"rows": "items", "fields": ["id"]}], ids=["none", "whitelist"])
+def test_a_login_that_echoes_its_password_with_escapes_does_not_leak_it(serve, monkeypatch, caplog, keys):
+    monkeypatch.setenv("ERP_PASSWORD", "hunterä2swordfish")
+    server = serve(lambda request: (401, {"message": f"Refused {json.dumps(json.loads(request.body)['p'])}"}))
+    login = {"type": "login", "url": f"{server.url}/login", "body": {"p": "${ERP_PASSWORD}"}}
+    text = api_tool(Profile(request={"url": server.url}, auth=login, **keys))()
+    assert "Refused" in text
+    assert "swordfish" not in text + caplog.text
+
+
+@pytest.mark.parametrize("keys", [{}, {"rows": "items", "fields": ["id"]}], ids=["none", "whitelist"])
+def test_a_token_echoed_in_base64_is_masked(serve, monkeypatch, caplog, keys):
+    monkeypatch.setenv("ERP_TOKEN", "correct-horse-battery")
+    echoed = base64.b64encode(b"correct-horse-battery").decode()
+    server = serve(lambda request: (403, {"message": f"Refused {echoed}", "seen": echoed}))
+    text = api_tool(Profile(request={"url": server.url}, auth={"type": "bearer", "token": "${ERP_TOKEN}"}, **keys))()
+    assert "Refused ***" in text
+    assert echoed[:12] not in text + caplog.text
+
+
+WORDS = """error errors Error message msg status code ok success resultCode header response details field id items data
+    title type timed_out _shards Envelope Body Fault #text errYn state loc"""
+KEYS = st.sampled_from(WORDS.split())
+SCALARS = st.sampled_from([None, True, False, 0, 1, -1, 500, 1.5, "", "Y", "03", "failed", "OK", "It went wrong"])
+BODIES = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4))
+
+
+@given(body=st.dictionaries(KEYS, BODIES, max_size=4), status=st.sampled_from([None, 201, 202, 400, 500]))
+def test_no_body_is_lost_under_any_verdict(body, status):
+    body |= {"kept": "A-17"}
+    for profile in (NONE, NONE.replace(done="Placed."), NONE.replace(rows="items")):
+        assert "A-17" in sent(body, profile, status=status).text
+    for profile in (LIST, LIST.replace(rows="@", done="Placed.")):
+        assert "A-17" not in sent(body, profile, status=status).text
