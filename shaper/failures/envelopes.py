@@ -7,7 +7,7 @@ whatever else it means is left to the model, which is shown it.
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from shaper.paths.evaluate import child, is_true
 from shaper.paths.path import Path, compile_path
@@ -66,8 +66,8 @@ def says_nothing_found(text: str) -> bool:
 
 def _says_no_error(text: str) -> bool:
     """Sources send 0, "none" and "OK" in an error's place."""
-    is_a_success = text.lower() != "true" and (_SUCCESS_CODE.fullmatch(text) or says_success(text))
-    return bool(_NO_ERROR.fullmatch(text) or is_a_success)
+    is_a_code = _SUCCESS_CODE.fullmatch(text) and text.lower() != "true"
+    return bool(is_a_code or _NO_ERROR.fullmatch(text) or says_success(text))
 
 
 def _spaced(text: str) -> str:
@@ -76,6 +76,8 @@ def _spaced(text: str) -> str:
 
 
 def text_of(value: Any) -> str:
+    if type(value) is str:
+        return value.strip()
     if type(value) is dict:  # OData's {"lang": ..., "value": ...}, SOAP 1.2's parts, or an element with attributes
         return text_of(next((value[key] for key in value if str(key).rpartition(":")[2] in _TEXT_KEYS), None))
     return scalar_text(value).strip() if value is not None and type(value) in SCALARS else ""
@@ -318,8 +320,8 @@ def data_keys(body: Any, depth: int = _DEEPEST) -> list[str]:
 # Known envelopes, which are errors even beside rows
 
 # No record looks like a "fault". A "flag" is `ok: false`, and a "status" a failing one beside a message. Under a key
-# such as `error` stands a "message" or an "object".
-Sign = Literal["fault", "flag", "status", "message", "object", "unfinished", "nothing_found"]
+# such as `error` stands an "object" or a "message". Of several signs, the first here counts.
+Sign = Literal["nothing_found", "fault", "flag", "object", "message", "status", "unfinished"]
 
 ERROR_KEYS = (
     *("error", "Error", "odata.error", "m:error", "ErrorResponse", "fault", "Fault"),
@@ -328,7 +330,13 @@ ERROR_KEYS = (
 _FLAG_KEYS = ("ok", "success", "Success", "isSuccess")
 _STATUS_KEYS = ("status", "code", "resultCode", "errorCode", "error_code", "errcode", "__type")
 _MESSAGE_KEYS = ("message", "Message", "msg", "reason", "resultMsg", "error_description")
-_PORTAL_HEADERS = (("response", "header"), ("header",), ("OpenAPI_ServiceResponse", "cmmMsgHeader"), ())
+# Where Korean public APIs put their result code, under the key that begins the way there.
+_PORTAL_HEADERS = {
+    "response": ("response", "header"),
+    "header": ("header",),
+    "OpenAPI_ServiceResponse": ("OpenAPI_ServiceResponse", "cmmMsgHeader"),
+    "resultCode": (),
+}
 _PORTAL_KEYS = ("resultCode", "returnReasonCode", "resultMsg")
 _PORTAL_CODES = names("01 02 03 04 05 10 11 12 20 21 22 30 31 32 33 99")
 _PORTAL_NO_DATA = "03"
@@ -344,7 +352,7 @@ _PARTS = {"_shards": ("failed",), "_clusters": ("failed", "skipped", "partial")}
 _FLAG_SECTIONS = ("meta", "metadata", "responseHeader")
 _UNFINISHED_KEYS = frozenset({*_UNFINISHED_FLAGS, *_PARTS, *_FLAG_SECTIONS})
 _SIGN_KEYS = frozenset({*ERROR_KEYS, *_FLAG_KEYS, *_STATUS_KEYS, "documentation_url"})
-_GATE = _SIGN_KEYS | {header[0] for header in _PORTAL_HEADERS if header}
+_GATE = _SIGN_KEYS.union(_PORTAL_HEADERS)
 
 
 def sign_trails(way: Trail) -> list[Trail]:
@@ -354,7 +362,7 @@ def sign_trails(way: Trail) -> list[Trail]:
     unfinished += [(section, flag) for section in _FLAG_SECTIONS for flag in sorted(_UNFINISHED_FLAGS)]
     return [
         *((key,) for key in top),
-        *((*header, key) for header in _PORTAL_HEADERS for key in _PORTAL_KEYS),
+        *((*header, key) for header in _PORTAL_HEADERS.values() for key in _PORTAL_KEYS),
         *((*way[:depth], *trail) for depth in range(max(len(way), 1)) for trail in unfinished),
     ]
 
@@ -378,13 +386,11 @@ def find_error(body: Any, declared: Errors, way: Trail = ()) -> Sign | None:
         if code is not None:  # or else it may be the envelope of a gateway in front of the source
             return None
     if type(body) is dict:
-        if len(body) == 1 and soap_fault(body) is not None:
+        if len(body) == 1 and str(*body).endswith("Envelope") and soap_fault(body) is not None:
             return "fault"
         if not _GATE.isdisjoint(body) and (sign := _known_error(body)):
             return sign
-        if len(way) < 2 and _UNFINISHED_KEYS.isdisjoint(body):
-            return None
-    return "unfinished" if any(unfinished_signs(body, way)) else None
+    return "unfinished" if unfinished_signs(body, way) else None
 
 
 def confirms_success(body: Any, declared: Errors) -> bool:
@@ -404,23 +410,35 @@ def _is_met(when: str | None, body: Any) -> bool:
 
 
 def _known_error(body: dict[str, Any]) -> Sign | None:
-    if code := portal_code(body):
+    """Every success with a key such as `status` comes this way, so only the keys that are there are looked at."""
+    signs: set[Sign] = set()
+    for key in filter(_GATE.__contains__, body):
+        if (value := shallow(body[key])) is not None and (sign := _sign_at(key, value, body)):
+            signs.add(sign)
+    return min(signs, key=get_args(Sign).index) if signs else None
+
+
+def _sign_at(key: str, value: Any, body: dict[str, Any]) -> Sign | None:
+    if key in _FLAG_KEYS:
+        return "flag" if to_flag(value) is False else None
+    if key in ERROR_KEYS:
+        kind: Sign = "fault" if "jsonrpc" in body else "message" if type(value) in SCALARS else "object"
+        return kind if _is_an_error(key, value, body) else None
+    if key in _PORTAL_HEADERS and (code := _portal_code_at(key, body)):
         return "nothing_found" if code == _PORTAL_NO_DATA else "fault"
+    if key == "documentation_url":  # GitHub
+        return "fault" if body.get("message") else None
+    if key not in _STATUS_KEYS or not _is_failing(key, text_of(value)[:_LONGEST_CODE]):
+        return None
     is_a_problem = "title" in body and ("detail" in body or ":" in text_of(body.get("type")))  # RFC 9457
-    if is_a_problem and 400 <= (to_count(body.get("status")) or 0) < 600:
+    if is_a_problem and key == "status" and to_count(value):
         return "fault"
-    if "documentation_url" in body and body.get("message"):  # GitHub
-        return "fault"
-    if any(to_flag(body[key]) is False for key in _FLAG_KEYS if key in body):
-        return "flag"
-    for key in filter(ERROR_KEYS.__contains__, body):
-        if _is_an_error(key, value := shallow(body[key]), body):
-            return "fault" if "jsonrpc" in body else "message" if type(value) in SCALARS else "object"
-    if any(map(body.get, _MESSAGE_KEYS)):
-        statuses = said_by({key: body[key] for key in _STATUS_KEYS if key in body})
-        if any(status.is_failure for status in statuses):
-            return "status"
-    return None
+    return "status" if any(map(body.get, _MESSAGE_KEYS)) else None
+
+
+@lru_cache(maxsize=1024)
+def _is_failing(key: str, code: str) -> bool:
+    return any(status.is_failure for status in said_by({key: code}))
 
 
 def _is_an_error(key: str, value: Any, body: dict[str, Any]) -> bool:
@@ -445,16 +463,18 @@ def _is_an_error(key: str, value: Any, body: dict[str, Any]) -> bool:
 
 def portal_code(body: Any) -> str | None:
     """The result code in the header that Korean public APIs have, unless it is that of a success."""
-    for trail in _PORTAL_HEADERS:
-        header = body
-        for key in trail:
-            header = child(header, key)
-        code = text_of(child(header, "resultCode") or child(header, "returnReasonCode")) if header else ""
-        message = text_of(child(header, "resultMsg")) if code else ""
-        is_the_portals = trail or (message and code in _PORTAL_CODES)  # at the top, other codes may mean anything
-        if is_the_portals and not _says_no_error(code) and not says_success(message):
-            return _PORTAL_NO_DATA if says_nothing_found(message) and not _FAILING_CODE.fullmatch(code) else code
-    return None
+    return next(filter(None, (_portal_code_at(key, body) for key in _PORTAL_HEADERS)), None)
+
+
+def _portal_code_at(key: str, header: Any) -> str | None:
+    for step in _PORTAL_HEADERS[key]:
+        header = child(header, step)
+    code = text_of(child(header, "resultCode") or child(header, "returnReasonCode"))
+    if _says_no_error(code) or says_success(message := text_of(child(header, "resultMsg"))):
+        return None
+    if key == "resultCode" and not (message and code in _PORTAL_CODES):  # at the top, other codes may mean anything
+        return None
+    return _PORTAL_NO_DATA if says_nothing_found(message) and not _FAILING_CODE.fullmatch(code) else code
 
 
 def soap_fault(body: Any) -> Any:
@@ -463,21 +483,23 @@ def soap_fault(body: Any) -> Any:
     return body
 
 
-def unfinished_signs(value: Any, way: Trail) -> Iterator[str]:
+def unfinished_signs(value: Any, way: Trail) -> list[str]:
     """How a search says that it stopped early, at the top or on the way to its rows, as in a batch of searches."""
-    value = shallow(value)
-    for key in filter(_UNFINISHED_KEYS.__contains__, as_object(value)):
-        if not (item := shallow(value[key])):
-            continue
-        if key in _PARTS:
-            yield from _failed_parts(key, as_object(item))
-        flags = as_object(item) if key in _FLAG_SECTIONS else {key: item}
-        true = (flag for flag in filter(_UNFINISHED_FLAGS.__contains__, flags) if text_of(flags[flag]) == "true")
-        yield from (f"{flag}: true" for flag in true)
+    signs: list[str] = []
+    if type(value) is dict and not _UNFINISHED_KEYS.isdisjoint(value):
+        for key in filter(_UNFINISHED_KEYS.__contains__, value):
+            signs += _signs_at(key, shallow(value[key])) if value[key] else ()
     if len(way) > 1:
-        parts = [child(value, way[0])] if type(way[0]) is str else value if type(value) is list else []
-        for part in parts:
-            yield from unfinished_signs(part, way[1:])
+        for part in [child(value, way[0])] if type(way[0]) is str else value if type(value) is list else ():
+            signs += unfinished_signs(shallow(part), way[1:])
+    return signs
+
+
+def _signs_at(key: str, value: Any) -> Iterable[str]:
+    if key in _PARTS:
+        return _failed_parts(key, as_object(value))
+    flags = as_object(value) if key in _FLAG_SECTIONS else {key: value}
+    return [f"{flag}: true" for flag in filter(_UNFINISHED_FLAGS.__contains__, flags) if text_of(flags[flag]) == "true"]
 
 
 def _failed_parts(key: str, parts: dict[str, Any]) -> Iterator[str]:

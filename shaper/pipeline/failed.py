@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from shaper.failures.advice import MESSAGE_CHARS, partial_line
 from shaper.failures.envelopes import data_keys
 from shaper.failures.exceptions import is_from_data, log_bug
 from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
-from shaper.paths.trails import leaves
+from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.choose import cap, choose, notices_for
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import Page, Reading
@@ -95,7 +95,9 @@ def _around_the_body(
     redactor = call.failure_redactor()
     # An error may echo the request, so it is masked as strictly as a log is. Other bodies are data.
     mask = redactor.wording if failure.reason == "internal" else redactor.message
-    data = _masked(document.data, mask)
+    # One look at all the texts spares a look at each, where none has a credential.
+    texts = "\n".join({text for trail, value in leaves(document.data) for text in (*keys_in(trail), _text(value))})
+    data = document.data if mask(texts) == texts else _masked(document.data, cache(mask))
     values = [scalar_text(value).strip() for _, value in leaves(data) if value not in (None, "")]
     if _is_all_said(values, failure):
         return advised(reading, plan, call, repeats)
@@ -211,5 +213,8 @@ def _masked(value: Any, mask: Callable[[str], str]) -> Any:
         return dict(zip(keys, (_masked(item, mask) for item in value.values()), strict=True))
     if type(value) is list:
         return [_masked(item, mask) for item in value]
-    text = "" if value is None or type(value) is bool else scalar_text(value)
-    return value if (shown := mask(text)) == text else shown
+    return value if (shown := mask(_text(value))) == _text(value) else shown
+
+
+def _text(value: Any) -> str:
+    return "" if value is None or type(value) is bool else scalar_text(value)
