@@ -207,9 +207,12 @@ def _parts(value: Any, depth: int, *, is_detail: bool = False) -> Iterator[tuple
 def _codes_and_texts(holder: dict[str, Any]) -> tuple[list[str], list[str]]:
     said = said_by({key: item for key, item in holder.items() if type(item) is not list})
     said = [each for each in said if each.text.lower() not in ("true", "y", "error", "fail", "failed")]
-    # Beside other words, an `error` or a `reason` of one word is a code, as in OAuth.
-    terms = [each for each in said if each.key in ("error", "reason") and " " not in each.text]
+    # An `error` or a `reason` is a code if it is one word, as in OAuth, or stands beside a `message`, as in Spring.
+    terms = [
+        each for each in said if each.key in ("error", "reason") and (" " not in each.text or holder.get("message"))
+    ]
     messages = [each.text for each in said if each.role in ("error", "message") and each not in terms]
+    messages.sort(key=len, reverse=True)
     texts = messages or [each.text for each in said if each.role == "remark"][:1] or [text_of(holder.get("title"))]
     codes = [each.text for each in said if each.role == "code"] + [each.text for each in terms]
     codes += [kind] if re.fullmatch(r"[\w.-]+", kind := text_of(holder.get("type"))) and any(texts) else []

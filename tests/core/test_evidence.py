@@ -261,6 +261,7 @@ def test_rows_named_errors_keep_to_the_whitelist():
         ),
         ([{"msgCd": "E01", "msgCtnt": "필수값 누락"}], "(HTTP 400, E01).\nWhy: 필수값 누락"),
         ({"resourceType": "OperationOutcome", "issue": [{"diagnostics": "Unknown parameter"}]}, "Unknown parameter"),
+        ({"error": "Bad Request", "message": "No qty"}, "(HTTP 400, Bad Request).\nWhy: No qty\nNext"),
         ({"Message": "Invalid.", "ModelState": {"qty": ["Too large"]}}, "qty: Too large"),
         (b"<Antwort><Fehler>Das Datum ist falsch</Fehler></Antwort>", "Das Datum ist falsch"),
     ],
