@@ -119,7 +119,7 @@ def _schema_examples(schema: Schema, schemas: SchemaResolver) -> Iterator[Any]:
 
 
 def _is_failure(example: Any) -> bool:
-    return find_error(example, Errors()) is not None
+    return find_error(example, Errors()) is not None or (isinstance(example, dict) and _states_a_failure(example))
 
 
 def _example(candidates: Iterator[Any]) -> Any:
@@ -262,10 +262,12 @@ class WhitelistDrafter:
         self._drafted: dict[tuple[str, bool], DraftFields] = {}
 
     def draft(self, response: SuccessResponse, envelope: Envelope | None) -> Whitelist | None:
-        """None where the example has no rows, or is not as the schema says, or has keys that are data."""
+        """None where the example has no values, or is not as the schema says, or has keys that are data."""
         example = response.example
         rows = envelope.rows.get(example) if envelope else [example]
         if not (isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)):
+            return None
+        if envelope and envelope.total and envelope.total.get(example) is None:
             return None
         row = _row_schema(response.schema, envelope, self._schemas)
         keys = {key for each in rows for key in each}
@@ -276,7 +278,7 @@ class WhitelistDrafter:
             self._drafted[key] = draft_fields([contents], SampleSecrets([example]), self._tokenizer, _OTHERS_LISTED)
         fields, absent = self._drafted[key], [name for name in row.properties if name not in keys]
         sample = msgspec.json.format(dump_json(NO_SECRETS.data(example)))
-        return Whitelist(fields, f"{sample}\n", absent) if fields.chosen else None
+        return Whitelist(fields, f"{sample}\n", absent) if any(each.example for each in fields.chosen) else None
 
 
 def columns_of(response: SuccessResponse, envelope: Envelope, schemas: SchemaResolver) -> list[str]:

@@ -227,6 +227,9 @@ def test_an_example_gives_a_whitelist_and_a_sample(shaper, profile_of, responses
     [
         gives(PAGE),
         gives(ROWS, example=[]),
+        gives(example={"email": "", "roles": []}),
+        gives(example={"id": 1, "status": "error", "count": 2}),
+        gives(record(total_count=INTEGER, items=ROWS), example={"items": [{"id": "a"}]}),
         gives(ROWS, example={"message": "Not a list"}),
         gives(ROWS, example=[{"other": 1}]),
         gives({"type": "object", "additionalProperties": INTEGER}, example={"Python": 120, "C": 7}),
