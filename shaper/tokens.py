@@ -5,6 +5,7 @@ import operator
 import re
 import threading
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -80,11 +81,18 @@ class Tokenizer:
             return estimate(text, self.name)
         return sum(len(self._encoding.encode_ordinary(chunk)) for chunk in _chunks(text))
 
-    def savings(self, before: str, after: str, baseline: str) -> Savings:
-        return Savings(self.count(before), self.count(after), self.exact, self.name, baseline)
-
 
 get_tokenizer = cache(Tokenizer)
+
+estimates_savings: ContextVar[bool] = ContextVar("estimates_savings", default=False)
+"""Where this is set, counting a saving loads no vocabulary, which takes 85 MB."""
+
+
+def savings_of(before: str, after: str, baseline: str, tokenizer: str) -> Savings:
+    if estimates_savings.get():
+        return Savings(estimate(before, tokenizer), estimate(after, tokenizer), False, tokenizer, baseline)
+    counter = get_tokenizer(tokenizer)
+    return Savings(counter.count(before), counter.count(after), counter.exact, tokenizer, baseline)
 
 
 def _load(name: str) -> "Encoding | None":

@@ -12,6 +12,7 @@ import orjson
 
 from shaper.failures.exceptions import log_exception
 from shaper.pipeline.result import Result
+from shaper.tokens import estimates_savings
 
 FORMAT_VERSION = 1
 # Each result that waits to be counted keeps its response in memory. Past this many, calls go uncounted.
@@ -20,6 +21,8 @@ _WAITING_RESULTS = 200
 
 class CallLog:
     def __init__(self, path: str) -> None:
+        self.estimates = False
+        """Whether tokens are estimated, to save the vocabulary's memory. Set it before the first tool is made."""
         # Opened now, so that a wrong path is the developer's error and not a lost log.
         self._file = open(path, "ab", buffering=0)  # noqa: SIM115
         self._start()
@@ -70,6 +73,7 @@ class CallLog:
         try:
             if result is not None:
                 self._room.release()
+                estimates_savings.set(self.estimates)
                 entry |= {key: getattr(result.savings, key) for key in ("before", "after", "exact", "tokenizer")}
         finally:
             # One write to a file opened for appending: lines from several processes do not interleave.

@@ -89,8 +89,9 @@ class Runner:
         self.store = options.get("store")
         self.offers_want = options.get("want", False) and not self.plan.writes
         self._on_result, self._on_error = options.get("on_result"), options.get("on_error")
-        self._log = log_at(os.path.abspath(path)) if (path := options.get("log")) else None
-        if self._log:  # now, since the log's last lines are counted at exit, when nothing can be loaded
+        self._log = log_at(os.path.abspath(os.path.expanduser(path))) if (path := options.get("log")) else None
+        # Now, since the log's last lines are counted at exit, when nothing can be loaded.
+        if self._log and not self._log.estimates:
             get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
 

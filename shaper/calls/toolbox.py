@@ -23,10 +23,10 @@ from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
 from shaper.calls.unpaged import read_unpaged
-from shaper.decoding.reply import Reply, reply_from
+from shaper.decoding.reply import MAX_BODY, Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.envelopes import says_failure, says_nothing_found
-from shaper.failures.exceptions import is_framework_result
+from shaper.failures.exceptions import is_framework_result, log_bug
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import line_in
 from shaper.failures.judge import judge_flagged
@@ -37,7 +37,7 @@ from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import common_language, describe_tool, load_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, ProfileLike, plan_for
-from shaper.tokens import Savings, get_tokenizer
+from shaper.tokens import Savings, savings_of
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import READER, Arguments, Call
@@ -137,6 +137,9 @@ class Toolbox:
     def has_profile(self, tool: str) -> bool:
         return self.has_profiles and name_key(tool) in self._profiled and tool not in self._skip
 
+    def has_whitelist(self, tool: str) -> bool:
+        return bool(self._runner(tool).plan.columns)
+
     def names_its_data(self, tool: str) -> bool:
         """Whether a tool's profile says where its rows or fields are, so that other data cannot pass for them."""
         plan = self._runner(tool).plan
@@ -194,7 +197,7 @@ class Toolbox:
         if self.skips(asked.name) or _A_READER.search(asked.name):
             return None
         if is_too_large_to_shape(sent):
-            return (yield from self.shape(asked, [sent]))
+            return (yield from self.refuse_as_too_large(asked))
         call, runner = self._begin(asked._replace(want="") if is_error else asked)
         wants_part = bool(call.want) and not call.wants_all
         if not wants_part and self._passes_unread(asked, sent, is_error):
@@ -227,6 +230,10 @@ class Toolbox:
         call, runner = self._begin(asked)
         return runner.finish(refused(failure, runner.plan, call), call)
 
+    def refuse_as_too_large(self, asked: ToolCall) -> Waiting[Result]:
+        why = self._runner(asked.name).plan.words("too_large", megabytes=MAX_BODY >> 20)
+        return self.fail(asked, failure_for("undecodable", why))
+
     def shape_value(self, asked: ToolCall, value: Any) -> Waiting[Result | None]:
         """For a hook that sees the Python value that a tool returned."""
         if result := asked.own_result(value):
@@ -235,9 +242,14 @@ class Toolbox:
             return None
         if self.has_profile(asked.name):
             return (yield from self.shape(asked, [value]))
-        if (sent := _as_sent(value)) is None:
+        try:
+            if (sent := _as_sent(value)) is None:
+                return None
+            result = yield from self.shape_if_worthwhile(asked, sent)
+        except Exception as error:
+            log_bug(error, asked.name)
             return None
-        if (result := (yield from self.shape_if_worthwhile(asked, sent))) is None:
+        if result is None:
             self.note_passed(asked.name, sent)
         return result
 
@@ -300,7 +312,7 @@ def _reported(result: Result, sent: str | None, runner: Runner, call: Call) -> R
 
 
 def _savings(sent: str, plan: Plan, text: str) -> Savings:
-    return get_tokenizer(plan.profile.tokenizer).savings(sent, text, "the result as it came")
+    return savings_of(sent, text, "the result as it came", plan.profile.tokenizer)
 
 
 def _as_sent(value: Any) -> str | None:

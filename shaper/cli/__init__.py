@@ -1,7 +1,8 @@
 """The command line: arguments and printing only."""
 
 import io
-import keyword
+import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -20,9 +21,13 @@ _COMMANDS = {
     "call": "Call a profile's API.",
     "serve": "Serve profiles that have a request as MCP tools.",
     "proxy": "Shape the results of another MCP server.",
+    "wrap": "Put the proxy before the servers in a host's file.",
+    "unwrap": "Take the proxy out of a host's file.",
     "eval": "Compare a model's accuracy on raw and shaped responses.",
     "stats": "Sum up a log of calls.",
 }
+_FUNCTIONS = {"import": "import_:run", "unwrap": "wrap:undo"}
+_IN_HOME = re.compile(r"(--[\w-]+=)?(~(?:[/\\].*)?)")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -37,15 +42,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result_action="return_value",
     )
     for name, summary in _COMMANDS.items():
-        module = f"{name}_" if keyword.iskeyword(name) else name
-        app.command(f"shaper.cli.{module}:run", name=name, help=summary)
+        app.command(f"shaper.cli.{_FUNCTIONS.get(name, f'{name}:run')}", name=name, help=summary)
     try:
-        return app(arguments, exit_on_error=False) or 0
+        return app(_with_home(sys.argv[1:] if arguments is None else arguments), exit_on_error=False) or 0
     except CycloptsError:
         return 2
     except (ProfileError, UsageError, OSError) as error:
         print(f"shaper: {error}", file=sys.stderr)
         return 2
+
+
+def _with_home(arguments: Sequence[str]) -> list[str]:
+    """Expands ~ as a shell would have, since a host starts a command without one. A server's own arguments stay."""
+    end = arguments.index("--") if "--" in arguments and arguments[0] == "proxy" else len(arguments)
+    found = [(_IN_HOME.fullmatch(each), each) for each in arguments[:end]]
+    return [
+        *((path[1] or "") + os.path.expanduser(path[2]) if path else each for path, each in found),
+        *arguments[end:],
+    ]
 
 
 def _version() -> str:

@@ -1,10 +1,16 @@
-import shlex
+import os
+import re
+import sys
+from collections.abc import Iterable
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Literal
 
+from shaper.calls.call_log import log_at
 from shaper.cli import UsageError
 from shaper.cli.options import (
     Count,
+    Flag,
     LogOption,
     NameOption,
     RedisOption,
@@ -15,13 +21,17 @@ from shaper.cli.options import (
     sizes_by_pattern,
 )
 from shaper.proxy.results import SampleFolder
-from shaper.proxy.stdio import ServerProcess, run_proxy
+from shaper.proxy.stdio import ServerProcess, Upstream, run_proxy
 from shaper.proxy.tools import ServerTools
-from shaper.redaction.redactor import NO_SECRETS
+
+_HEADER = re.compile(r"(?P<name>[\w!#$%&'*+.^`|~-]+)(?::(?P<template>.*)|=(?P<variable>\w+))", re.ASCII | re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def run(
     *command: str,
+    header: Repeated = (),
+    url_variable: str | None = None,
     profiles: Path | None = None,
     skip: Repeated = (),
     max_rows: Count = None,
@@ -32,14 +42,19 @@ def run(
     name: NameOption = None,
     redis: RedisOption = None,
     log: LogOption = None,
+    exact_counts: Flag = False,
     save_samples: Path | None = None,
 ) -> int:
-    """Run a stdio MCP server and shape its tools' results. Exits with the server's status.
+    """Shape the results of an MCP server, which is a command or a URL. Exits with the server's status.
 
     Parameters
     ----------
     command
-        The server's command, after a double hyphen. For a remote server, that of a bridge: npx -y mcp-remote URL.
+        The server's command, after a double hyphen. Or the URL of a server that speaks streamable HTTP.
+    header
+        For a URL: "NAME: text with ${VARIABLES}", or NAME=VARIABLE. It may be given several times.
+    url_variable
+        The environment variable that holds the URL, for one that has a credential in it.
     profiles
         A folder of profiles, each named after its tool. Other tools' data and long texts are shaped automatically.
     skip
@@ -50,19 +65,22 @@ def run(
         The longest text, for tools with no profile.
     language
         That of the notices, for tools with no profile. By default the one that all the profiles have, or else en.
+    exact_counts
+        Count the log's tokens exactly, which takes 85 MB more. By default they are estimated.
     save_samples
         Save each tool's first responses in this folder, for shaper init.
     """
-    if not command:
-        raise UsageError("give the server's command, as in: shaper proxy -- npx some-server")
-    if command[0].lower().startswith(("http://", "https://")):
-        url = shlex.quote(NO_SECRETS.message(command[0]))
-        raise UsageError(
-            "the proxy runs a server's command, and does not connect to a URL itself. "
-            f"To reach a remote server, put a stdio bridge between them:\n  shaper proxy -- npx -y mcp-remote {url}"
-        )
+    url = _from_environment(url_variable) if url_variable else None
+    if command and command[0].lower().startswith(("http://", "https://")):
+        url, command = command[0], command[1:]
+    if bool(url) == bool(command):
+        raise UsageError("give the server's command or else its URL, as in: shaper proxy -- npx some-server")
+    if header and not url:
+        raise UsageError("--header is for a server's URL, and not for a command")
+    if log:
+        Path(log).parent.mkdir(parents=True, exist_ok=True)
+        log_at(os.path.abspath(log)).estimates = not exact_counts
     samples = SampleFolder(save_samples) if save_samples else None
-    store = open_store(redis)
     tools = ServerTools(
         profiles,
         name=name,
@@ -72,7 +90,54 @@ def run(
         whole_up_to=sizes_by_pattern(whole_up_to),
         want=want,
         language=language,
-        store=store,
+        store=open_store(redis),
         log=log,
     )
-    return run_proxy(ServerProcess(command), tools, samples)
+    return run_proxy(_remote(url, _headers(header)) if url else ServerProcess(command), tools, samples)
+
+
+def _headers(settings: Iterable[str]) -> dict[str, str]:
+    """No message repeats a setting or its value, since either may hold a credential."""
+    headers = {}
+    for setting in settings:
+        if not (header := _HEADER.fullmatch(setting)):
+            raise UsageError('--header takes "NAME: ${VARIABLE}" or NAME=VARIABLE')
+        name, variable = header["name"], header["variable"]
+        if variable and variable not in os.environ:
+            print(f"shaper: --header {name} is left out, since its variable is not set", file=sys.stderr)
+            continue
+        text = (
+            os.environ[variable]
+            if variable
+            else _VARIABLE.sub(lambda use: _from_environment(use[1]), header["template"])
+        )
+        headers[name] = text.strip()
+        if not (headers[name].isascii() and headers[name].isprintable()):
+            raise UsageError(f"--header {name}: a header's value must be one line of ASCII")
+    return headers
+
+
+def _from_environment(variable: str) -> str:
+    if not os.environ.get(variable):
+        raise UsageError(f"the environment variable {variable} is not set")
+    return os.environ[variable]
+
+
+def _remote(url: str, headers: dict[str, str]) -> Upstream:
+    if not find_spec("mcp"):
+        raise UsageError("a URL needs the mcp extra: pip install mcp")
+    # The SDK's packages import all of it, servers included. Its transport alone takes 27 MB less.
+    unopened = [name for name in ("mcp", "mcp.client", "mcp.shared") if name not in sys.modules]
+    for name in unopened:
+        spec = find_spec(name)
+        assert spec
+        sys.modules[name] = module_from_spec(spec)
+    try:
+        from shaper.proxy.remote import RemoteServer
+    finally:
+        for name in unopened:
+            del sys.modules[name]
+    try:
+        return RemoteServer(url, headers)
+    except ValueError as error:
+        raise UsageError(str(error)) from None

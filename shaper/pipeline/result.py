@@ -18,7 +18,7 @@ from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 from shaper.render.draft import Draft, Fitted, fit_lines
 from shaper.render.notices import label, outcome_line
-from shaper.tokens import Savings, get_tokenizer
+from shaper.tokens import Savings, savings_of
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import Call
 
@@ -73,7 +73,7 @@ NO_BASELINE = "nothing"
 def count_savings(reply: Reply, plan: Plan, text: str) -> Savings:
     """The tokens of the reply and of `text`. With no response to compare with, no saving is claimed."""
     before, form = _baseline(reply, plan) or (text, NO_BASELINE)
-    return get_tokenizer(plan.profile.tokenizer).savings(before, text, form)
+    return savings_of(before, text, form, plan.profile.tokenizer)
 
 
 def _baseline(reply: Reply, plan: Plan) -> tuple[str, str] | None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from shaper.calls.signature import WANT
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
-from shaper.failures.exceptions import log_exception
+from shaper.failures.exceptions import log_bug
 from shaper.pipeline.waiting import Wait, Waiting, complete
 from shaper.proxy.results import Json, SampleFolder, unreadable_reply
 from shaper.proxy.tools import CallResults, ServerTools, with_value
@@ -319,8 +319,10 @@ class _Scheduler:
         def finish() -> None:
             try:
                 rest()
+            except OSError:
+                return  # the client has left
             except Exception as error:
-                log_exception(error, "the proxy")
+                log_bug(error, "the proxy")
             finally:
                 self._threads.discard(thread)
 

@@ -11,7 +11,7 @@ from typing import Any
 from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host, is_too_large_to_shape
 from shaper.calls.toolbox import Toolbox, ToolCall
 from shaper.decoding.embedded import literal_in
-from shaper.failures.exceptions import log_exception
+from shaper.failures.exceptions import log_bug, log_exception
 from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting
@@ -115,6 +115,8 @@ def text_reply(result: Result) -> Json:
 def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
     """What to send in place of a tool's finished result, or None to send that as it came."""
     has_profile = toolbox.has_profile(asked.name)
+    if not _is_well_formed(reply):
+        return (yield from unreadable_reply(toolbox, asked)) if has_profile else None
     try:
         if asked.watched and (own := asked.own_result(_as_sent(reply))):
             return _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
@@ -123,8 +125,26 @@ def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json
             toolbox.note_passed(asked.name, _as_sent(reply), is_error=bool(reply.get("isError")))
         return shaped
     except Exception as error:
-        log_exception(error, asked.name)
-        return (yield from unreadable_reply(toolbox, asked)) if has_profile else None
+        log_bug(error, asked.name)
+    if toolbox.has_whitelist(asked.name):
+        return text_reply((yield from toolbox.fail(asked, failure_for("internal"))))
+    return text_reply((yield from toolbox.shape(asked, [reply]))) if has_profile else None
+
+
+def _is_well_formed(reply: object) -> bool:
+    def is_block(block: object) -> bool:
+        if not isinstance(block, dict):
+            return False
+        holder = block.get("resource") if block.get("type") == "resource" else block
+        about = block.get("annotations") or {}
+        has_audience = isinstance(about, dict) and isinstance(about.get("audience") or [], list)
+        return has_audience and isinstance(holder, dict) and isinstance(holder.get("text", ""), str)
+
+    return (
+        isinstance(reply, dict)
+        and isinstance(blocks := reply.get("content") or [], list)
+        and all(map(is_block, blocks))
+    )
 
 
 def unreadable_reply(toolbox: Toolbox, asked: ToolCall) -> Waiting[Json]:
@@ -172,8 +192,8 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
     blocks, is_error = reply.get("content") or [], bool(reply.get("isError"))
     texts = list(_texts_by_place(reply, with_resources=True).values())
     structured = _structured_data(reply, texts)
-    if too_large := next(filter(is_too_large_to_shape, ("\n".join(texts), dump_json(structured))), None):
-        return _replaced(reply, (yield from toolbox.shape(asked, [too_large])))
+    if is_too_large_to_shape("\n".join(texts)) or is_too_large_to_shape(dump_json(structured)):
+        return _replaced(reply, (yield from toolbox.refuse_as_too_large(asked)))
     places, body = _body(reply)
     more = None if structured is None else _not_in_blocks(structured, texts, blocks)
     more_text = "" if more is None else dump_json(more)

@@ -109,7 +109,7 @@ class ServerProcess:
     """A launcher such as npx runs the real server as its grandchild, so the whole tree is stopped together."""
 
     def __init__(self, command: Sequence[str]) -> None:
-        if (program := shutil.which(command[0])) is None:
+        if (program := shutil.which(os.path.expanduser(command[0]))) is None:
             raise FileNotFoundError(f"{command[0]}: command not found")
         group = None
         line: str | list[str] = [program, *command[1:]]

@@ -75,10 +75,3 @@ def test_every_report_words_it_alike(cli, data, wording):
     for report in reports:
         assert re.search(wording, report), report
         assert not re.search(r"\d{3}(\.\d)?%|-\d+\.\d%|0\.000|Saved ~?-", report), report
-
-
-def test_the_proxy_says_how_to_reach_a_url(cli):
-    status, _, err = cli("proxy", "https://example.com/mcp")
-    assert status == 2
-    assert "shaper proxy -- npx -y mcp-remote https://example.com/mcp\n" in err
-    assert "hunter2hunter2" not in cli("proxy", "--", "https://example.com/mcp?api_key=hunter2hunter2")[2]
