@@ -2,8 +2,8 @@
 
 Every repetition here is bounded or anchored, so that hostile text costs linear time.
 
-A text with no sign has nothing that forms.py, assignments.py or markdown.py would find, and JSON with no sign has no
-key that names a credential.
+A text with no sign has nothing that this module or assignments.py would find, and JSON with no sign has no key that
+names a credential.
 """
 
 import html
@@ -24,7 +24,7 @@ MASK = "***"
 
 Span = tuple[int, int]
 
-# Each issuer's prefix, and what follows it. They keep to the syntax that Python and Rust share: see signs.py.
+# Each issuer's prefix, and what follows it. They keep to the syntax that Python and Rust share: see `searcher`.
 _TOKENS = (
     r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,}|gl(?:pat|rt|dt|ptt)-[A-Za-z0-9_-]{16,}"
     r"|[sr]k_(?:live|test)_[A-Za-z0-9]{8,}|(?:live|test)_g?sk_[A-Za-z0-9]{20,}|whsec_[A-Za-z0-9]{16,}"
@@ -49,7 +49,7 @@ _QUOTED_PASSWORD_PLACES = (
 )
 _SPOKEN_PASSWORD_PLACES = r"(?i:password|api key|token) is |(?:비밀번호|패스워드|암호)는 "
 _PLACES = f"{_PASSWORD_PLACES}|{_QUOTED_PASSWORD_PLACES}|{_SPOKEN_PASSWORD_PLACES}"
-FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@|{_PLACES}'
+_FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@|{_PLACES}'
 
 # A token may follow an escape, as in JSON inside a string and in an encoded URL.
 _KNOWN_TOKEN = pattern(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))(?:{_TOKENS})[\w-]*", re.ASCII)
@@ -173,7 +173,7 @@ def _encoded(secret: bytes) -> Iterator[str]:
 _NAME_ENDS = r"""(?:["'=:>|]|value|type=)"""
 SIGNS = (
     rf"(?i:(?:{NAME_SIGN}){_NAME_ENDS}|--[^ ]*(?:{NAME_SIGN}) "
-    rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{FORM_SIGN}"
+    rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{_FORM_SIGN}"
 )
 
 
