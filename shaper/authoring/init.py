@@ -58,7 +58,7 @@ def _shaped(sample: Sample, plan: Plan) -> Result:
 
 
 def _where_rows_are(contents: SampleData) -> dict[str, str]:
-    keys = {} if contents.kind == "json" else {"input": contents.kind}
+    keys = {} if contents.kind in ("json", "table") else {"input": contents.kind}
     if (layout := contents.layout) and layout.rows:
         keys["rows"] = layout.rows.text
         keys |= {"columns": layout.column_names.text} if layout.column_names else {}

@@ -19,6 +19,7 @@ from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.locate import locate
 from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
+from shaper.profile.formats import FORMAT_BY_SUFFIX
 from shaper.profile.plan import Plan
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor, masked_values
@@ -26,14 +27,6 @@ from shaper.values.charset_labels import codec_for
 from shaper.values.plain import LazyList, dump_json, plain
 from shaper.wording.call import Call
 
-_CONTENT_TYPES = {
-    ".json": "application/json",
-    ".ndjson": "application/x-ndjson",
-    ".jsonl": "application/x-ndjson",
-    ".xml": "application/xml",
-    ".csv": "text/csv",
-    ".tsv": "text/tab-separated-values",
-}
 _DECLARED_CHARSET = re.compile(r"""\A(\s*<\?xml[^>]*?)\s+encoding=["'][^"']*["']""")
 
 
@@ -53,7 +46,9 @@ class Sample:
 
     @property
     def reply(self) -> Reply:
-        return Reply(self.body, headers={"content-type": _CONTENT_TYPES.get(self.path.suffix.lower(), "")})
+        return Reply(
+            self.body, headers={"content-type": f"text/{FORMAT_BY_SUFFIX.get(self.path.suffix.lower(), 'plain')}"}
+        )
 
     def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Shaped:
         return self.shape_in(self.call(plan, args, now), plan)
@@ -76,7 +71,7 @@ def response_files(paths: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for path in paths:
         found += (
-            sorted(each for each in path.iterdir() if each.suffix.lower() in _CONTENT_TYPES)
+            sorted(each for each in path.iterdir() if each.suffix.lower() in FORMAT_BY_SUFFIX)
             if path.is_dir()
             else [path]
         )

@@ -3,9 +3,11 @@
 import html
 import io
 import json
+import pkgutil
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +16,7 @@ from shaper.decoding.embedded import SurroundingText, data_in, json_in
 from shaper.decoding.xml import read_xml
 from shaper.errors import CallStopped, Phrase
 from shaper.paths.trails import Tree
+from shaper.profile.formats import INPUT_FORMATS, format_declared_by
 from shaper.profile.plan import Plan
 from shaper.values.charset_labels import codec_for
 from shaper.values.exact_json import parse_json
@@ -69,13 +72,13 @@ def is_html(text: str) -> bool:
     return _HTML.match(text) is not None
 
 
-def page_title(text: str) -> str:
+def html_page_error(text: str) -> CallStopped:
     match = re.search(r"<(?:title|h1)[^<>]*>([^<]{1,200})", text[:20_000], re.IGNORECASE)
-    return html.unescape(match[1]).strip() if match else ""
+    return CallStopped("undecodable", "html_page", title=html.unescape(match[1]).strip() if match else "")
 
 
 # Text opens with brackets too: "[INFO] ready", "[ ] buy milk", "[[Home]]".
-STARTS_JSON = re.compile(
+_STARTS_JSON = re.compile(
     r"""\s*+ (?:\[\s*+){0,4} (?:
         \{\s*+ (?:["}]|$)
       | \[\s*+ (?: " | $ | (?:\[\s*+){4} | (?:[-+.\deE]++|true|false|null)? \s*+ (?: , | \]\s*+(?:$|[,\]]) ) )
@@ -89,14 +92,14 @@ def read_json(text: str) -> Any:
         return parse_json(text)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" and "\n" not in text[: error.pos].strip() and "\n" in text[: error.pos]:
-            return read_lines(text)
+            return _read_lines(text)
         cause = Phrase("syntax_at", fault=error.msg.removesuffix(" at"), line=error.lineno, column=error.colno)
     except ArithmeticError:
         cause = Phrase("number_out_of_range")
     raise CallStopped("undecodable", "broken", kind="JSON", cause=cause)
 
 
-def read_lines(text: str) -> list[Any]:
+def _read_lines(text: str) -> list[Any]:
     rows = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
@@ -106,7 +109,7 @@ def read_lines(text: str) -> list[Any]:
     return rows
 
 
-_KINDS = {"ndjson": "ndjson", "jsonl": "ndjson", "csv": "csv", "tab-separated": "csv", "json": "json", "xml": "xml"}
+_OPENS_AS_DATA = re.compile(r'\{|\[\s*(?:[\]\[{"]|$)|<\?xml')
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
 _TAG_AROUND_DATA = pattern(r"\s*+<(?P<tag>[\w-]++)(?![^<>]*xmlns)[^<>]*+>\s*+[\[{]")
 
@@ -123,40 +126,51 @@ class Document(Struct, frozen=True):
 
 def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wanted: Tree = None) -> Document:
     """Decodes a body in whatever format it has. Of XML, only the `wanted` keys are built."""
-    text = body.removeprefix("\ufeff") if isinstance(body, str) else text_of_body(body, declared_charset(plan, headers))
+    text = _text(body, plan, headers)
     if not text or text.isspace():
         raise CallStopped("undecodable", "empty_body")
     declared = _declared_kind(plan, headers)
     expects_data = bool(declared or plan.columns or plan.rows)
     kind = _kind(text, declared, plan)
-    may_be_embedded = declared not in ("text", "xml") and kind != "csv"
+    may_be_embedded = declared not in ("text", "xml") and kind in ("text", "json", "ndjson", "xml")
     parses_as_no_data = kind == "text" or (kind == "xml" and _is_only_a_wrapper(text, plan))
     if may_be_embedded and parses_as_no_data and (embedded := _embedded(text, plan)):
         return embedded
     try:
-        document = _parse(text, kind, plan, wanted)
+        document = _reader(kind)(text, plan, wanted)
     except CallStopped:
         if may_be_embedded and (embedded := _embedded(text, plan)):
             return embedded
         if expects_data or _is_plainly_data(text):
             raise
         return Document(text, "text", text)  # prose that opens with a tag or a bracket
-    is_quoted_body = kind == "json" and isinstance(document.data, str) and STARTS_JSON.match(text)
+    is_quoted_body = kind == "json" and isinstance(document.data, str) and _STARTS_JSON.match(text)
     return decode_body(document.data, plan, headers) if is_quoted_body else document
 
 
+def undeclared_text(body: bytes | str, plan: Plan, headers: Mapping[str, str]) -> str | None:
+    """The body's text, if nothing says what format it is in and it does not open as JSON or XML does."""
+    opening = body[:200].lstrip()[:5]
+    if _OPENS_AS_DATA.match(opening if isinstance(opening, str) else opening.decode("latin-1")):
+        return None
+    return None if _declared_kind(plan, headers) else _text(body, plan, headers)
+
+
+def _text(body: bytes | str, plan: Plan, headers: Mapping[str, str]) -> str:
+    return body.removeprefix("\ufeff") if isinstance(body, str) else text_of_body(body, declared_charset(plan, headers))
+
+
 def _declared_kind(plan: Plan, headers: Mapping[str, str]) -> str | None:
-    content_type = headers.get("content-type", "").lower()
-    return plan.profile.input or next((kind for sign, kind in _KINDS.items() if sign in content_type), None)
+    return plan.profile.input or format_declared_by(headers.get("content-type", ""))
 
 
 def _kind(text: str, declared: str | None, plan: Plan) -> str:
     """The body's format. How it begins outranks what was declared: old servers send errors in another format."""
-    if declared == "text":
-        return "text"
+    if declared == "text" or (declared == "html" and not _STARTS_JSON.match(text)):
+        return declared
     if is_html(text):
-        raise CallStopped("undecodable", "html_page", title=page_title(text))
-    if STARTS_JSON.match(text):
+        raise html_page_error(text)
+    if _STARTS_JSON.match(text):
         return "ndjson" if declared == "ndjson" and not re.match(r"\s*\[\s*\{", text) else "json"
     if re.match(r"\s*<[?!\w]", text) and (declared or plan.columns or text.rstrip().endswith(">")):
         return "xml"
@@ -181,30 +195,22 @@ def _is_plainly_data(text: str) -> bool:
     return bool(_OPENS_AN_OBJECT.match(text)) or text.lstrip().startswith(("<?", "<!"))
 
 
-def _parse(text: str, kind: str, plan: Plan, wanted: Tree) -> Document:
-    match kind:
-        case "text":
-            return Document(text, kind, text)
-        case "xml":
-            return Document(read_xml(text, wanted, plan.key_names), kind, text)
-        case "csv":
-            return _sheet(text, plan)
-    return Document(read_lines(text) if kind == "ndjson" else read_json(text))
+def text_document(text: str, _plan: Plan, _wanted: Tree) -> Document:
+    return Document(text, "text", text)
 
 
-def _sheet(text: str, plan: Plan) -> Document:
-    """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
-    from shaper.decoding.csv import read_sheet
+def json_document(text: str, _plan: Plan, _wanted: Tree) -> Document:
+    return Document(read_json(text))
 
-    trails = [trail for column in plan.columns + plan.extra_columns for trail in column.reads]
-    wanted = [key for trail in trails for key in trail[:1] if type(key) is str]
-    sheet, words = read_sheet(text, wanted), plan.words
-    units = [f"{name}: {unit}" for name, unit in sheet.units.items() if name in wanted or not plan.columns]
-    notes = [] if sheet.has_header else [words("no_header")]
-    notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
-    notes += [words("subtotal_rows", count=sheet.subtotals)] if sheet.subtotals else []
-    notes += [words("total_row")] if sheet.has_total_row else []
-    notes += [words("footer_lines", count=len(sheet.footers))] if sheet.footers and plan.columns else []
-    has_words = bool(sheet.titles or sheet.footers) and not plan.columns
-    around = SurroundingText("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
-    return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)
+
+def ndjson_document(text: str, _plan: Plan, _wanted: Tree) -> Document:
+    return Document(_read_lines(text))
+
+
+def xml_document(text: str, plan: Plan, wanted: Tree) -> Document:
+    return Document(read_xml(text, wanted, plan.key_names), "xml", text)
+
+
+@cache
+def _reader(kind: str) -> Callable[[str, Plan, Tree], Document]:
+    return pkgutil.resolve_name(INPUT_FORMATS[kind].reader)  # type: ignore[no-any-return]

@@ -7,12 +7,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
+from shaper.decoding.body import Document
+from shaper.decoding.embedded import SurroundingText
 from shaper.errors import CallStopped, Phrase
+from shaper.paths.trails import Tree
+from shaper.profile.plan import Plan
 from shaper.values.dates import looks_like_date
 from shaper.values.exact_json import uncollected
 from shaper.values.numbers import exact_sum, looks_like_number
@@ -23,7 +27,7 @@ Line = list[str]
 
 _SAMPLE_LINES = 30
 _SAMPLE_CHARS = 50_000
-_SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,|"
 _FENCED = pattern(r"\s*+```[\w-]*+\r?\n(.*)\n```\s*+", re.DOTALL)
 _SEPARATOR_HINT = pattern(r'"?sep=(.)"?[\r\n]+')
 _QUOTED = pattern(r'"((?:[^"]++|"")*+)"')
@@ -41,7 +45,7 @@ _FOOTER = pattern(r"\s*(?:[*※#(]|[^:\n]{1,20}: )")
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
-class Sheet(NamedTuple):
+class _Sheet(NamedTuple):
     rows: LazyList
     separator: str
     titles: list[str]  # the lines above the header
@@ -52,10 +56,29 @@ class Sheet(NamedTuple):
     footers: list[str]  # the lines of words under the rows
 
 
-def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
-    """The rows by header. A header is matched to a `wanted` key whatever its case and spacing."""
-    spelling = {_folded(key): key for key in wanted}
-    lines, separator = _split_lines(text)
+def csv_document(text: str, plan: Plan, _wanted: Tree) -> Document:
+    """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
+    spelling, words = spellings_in(plan), plan.words
+    sheet = _read_sheet(text, spelling)
+    units = [f"{name}: {unit}" for name, unit in sheet.units.items() if folded(name) in spelling or not plan.columns]
+    notes = [] if sheet.has_header else [words("no_header")]
+    notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
+    notes += [words("subtotal_rows", count=sheet.subtotals)] if sheet.subtotals else []
+    notes += [words("total_row")] if sheet.has_total_row else []
+    notes += [words("footer_lines", count=len(sheet.footers))] if sheet.footers and plan.columns else []
+    has_words = bool(sheet.titles or sheet.footers) and not plan.columns
+    around = SurroundingText("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
+    return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)
+
+
+def spellings_in(plan: Plan) -> dict[str, str]:
+    """The keys that a whitelist reads of a row, by their folded form, so that case and spacing do not matter."""
+    trails = (trail for column in plan.columns + plan.extra_columns for trail in column.reads)
+    return {folded(key): key for trail in trails for key in trail[:1] if type(key) is str}
+
+
+def _read_sheet(text: str, spelling: dict[str, str]) -> _Sheet:
+    lines, separator = split_lines(text)
     if not lines:
         raise CallStopped("undecodable", "empty_body")
     top = lines[: _MOST_TITLES + _SAMPLE_LINES]
@@ -79,13 +102,13 @@ def read_sheet(text: str, wanted: Iterable[str]) -> Sheet:
     received = len(rows)
     rows = _without_subtotals(rows) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else rows
     subtotals = received - len(rows)
-    has_total_row = _ends_with_a_total(rows)
+    has_total_row = ends_with_a_total(rows)
     rows = rows[bool(units) : len(rows) - has_total_row]
     by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
-    return Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
+    return _Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
 
 
-def _split_lines(text: str) -> tuple[list[Line], str]:
+def split_lines(text: str) -> tuple[list[Line], str]:
     """The lines that are not blank, and the separator of their cells."""
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
@@ -93,7 +116,7 @@ def _split_lines(text: str) -> tuple[list[Line], str]:
         separator, text = hint[1], text[hint.end() :]
     else:
         sample = text[:_SAMPLE_CHARS]
-        present = [each for each in _SEPARATORS if each in sample] or [","]
+        present = [each for each in SEPARATORS if each in sample] or [","]
         separator = max(present, key=lambda each: _regularity(sample, each)) if len(present) > 1 else present[0]
     try:
         lines: list[Line] = uncollected(list, _lines(text, separator, strict=True))
@@ -143,7 +166,7 @@ def _unquoted(cell: str) -> str:
     return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return "".join(name.split()).replace("_", "").casefold()
 
 
@@ -156,7 +179,7 @@ def _line_that_names(lines: list[Line], spelling: dict[str, str]) -> int | None:
     """The first line with over half of the wanted keys, or else with the most, if any has one."""
     best, most = None, 0
     for index, line in enumerate(lines if spelling else ()):
-        if (count := sum(_folded(cell) in spelling for cell in line)) > most:
+        if (count := sum(folded(cell) in spelling for cell in line)) > most:
             best, most = index, count
         if most * 2 > len(spelling):
             break
@@ -171,7 +194,7 @@ def _after_titles(lines: list[Line]) -> int:
     if not 0 < start <= _MOST_TITLES:
         return 0
     header, rows, above = lines[start], lines[start + 1 :], lines[start - 1]
-    if _heads_its_columns(header, rows):
+    if heads_its_columns(header, rows):
         return start
     if rows and _is_a_row(header, rows):  # so the line above is a header with blank names, or one column's name
         return start if len(above) == 1 < len(above[0].split()) and width > 2 else _header_among(lines[:start])
@@ -222,7 +245,7 @@ def _over_figures(line: Line, rows: list[Line]) -> list[tuple[str, _CellKind]]:
     return [(cell, kind) for cell, kind in zip(line, _column_kinds(rows), strict=False) if kind in ("number", "date")]
 
 
-def _heads_its_columns(line: Line, rows: list[Line]) -> bool:
+def heads_its_columns(line: Line, rows: list[Line]) -> bool:
     """Whether the line has names over figures, or numbers that count columns off, as years and months do."""
     cells = _over_figures(line, rows)
     if any(_kind(cell) not in (kind, "blank") and not _NO_VALUE.fullmatch(cell) for cell, kind in cells):
@@ -236,7 +259,7 @@ def _heads_its_columns(line: Line, rows: list[Line]) -> bool:
 def _is_a_row(line: Line, rows: list[Line]) -> bool:
     """Whether the line has figures just where the rows under it have them."""
     has_figures = any(_kind(cell) == kind for cell, kind in _over_figures(line, rows))
-    return has_figures and bool(line[0].strip()) and not _heads_its_columns(line, rows)
+    return has_figures and bool(line[0].strip()) and not heads_its_columns(line, rows)
 
 
 def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str]:
@@ -245,11 +268,15 @@ def _names(header: Line, rows: list[Line], spelling: dict[str, str]) -> list[str
     for number, row in enumerate(rows, 1):
         if len(row) > width and (width := max(width, _reach(row))) > len(header):
             raise _broken_csv(Phrase("row_too_wide", row=number, cells=width, headers=len(header)))
-    names = [name.strip() for name in header[:width]]
+    return header_names(header[:width], spelling)
+
+
+def header_names(header: Line, spelling: dict[str, str]) -> list[str]:
+    """A distinct name for each cell of a header, spelt as the profile spells it."""
+    names = [name.strip() for name in header]
     exact = set(names) & set(spelling.values())
     return distinct(
-        name if name in exact else spelling.get(_folded(name), name or f"col{index}")
-        for index, name in enumerate(names)
+        name if name in exact else spelling.get(folded(name), name or f"col{index}") for index, name in enumerate(names)
     )
 
 
@@ -286,12 +313,12 @@ def _adds_up(line: Line, above: list[Line], least: int) -> bool:
     return any(_is_the_sum(line[at], [row[at] for row in above if at < len(row)], least) for at in figures)
 
 
-def _ends_with_a_total(rows: list[Line]) -> bool:
+def ends_with_a_total(rows: list[Line]) -> bool:
     """Whether the last row is called a total and proves to be one, since a company may be called Total too."""
     if len(rows) < 3:
         return False
     place = next(index for index, cell in enumerate(rows[-1]) if cell.strip())
-    if not _TOTAL.fullmatch(_folded(rows[-1][place])):
+    if not _TOTAL.fullmatch(folded(rows[-1][place])):
         return False
     last, above = rows[-1], rows[:-1]
     if any(_kind(cell) in ("text", "date") and not _NO_VALUE.fullmatch(cell) for cell in last[place + 1 :]):

@@ -71,7 +71,7 @@ _MARKUP = pattern(r"(?:```|~~~)[\w-]{0,20}|</?[\w:-]++[^<>]{0,200}+>")
 _NOT_LETTERS = pattern(r"[\W\d_]+")
 _OPENS_AS_ERROR = pattern(r"\W*+(?:\w*(?:error|exception)\b|fail|fatal|traceback|오류|에러|실패)", re.IGNORECASE)
 _COUNTS_NONE = pattern(r"(?<![\d.,:-])0(?: [^\W\d]|건|개)|\bno (?:\w+ )?(?:results|rows|records|matches)\b", re.I)
-_LINE_OF_CODE = pattern(r"^(?:import |from \S+ import |#include|(?:def|class|func|fn|const|let|var) \w+ ?[(:={])", re.M)
+LINE_OF_CODE = pattern(r"^(?:import |from \S+ import |#include|(?:def|class|func|fn|const|let|var) \w+ ?[(:={])", re.M)
 
 
 class SurroundingText(NamedTuple):
@@ -179,4 +179,4 @@ def _is_the_point(size: int, before: str, after: str) -> bool:
     is_set_apart = not lead_in or lead_in[-1] in ":>.`" or bool(_FENCE_AT_END.search(lead_in))
     is_between_tags = before.rstrip().endswith(">") and after.startswith("</") and not before.lstrip().startswith("#")
     is_large = size >= min(len(before) + len(after), _LARGE_DATA)
-    return is_set_apart and (is_large or is_between_tags) and not _LINE_OF_CODE.search(f"{before}\n{after}")
+    return is_set_apart and (is_large or is_between_tags) and not LINE_OF_CODE.search(f"{before}\n{after}")

@@ -12,8 +12,11 @@ from typing import Any
 
 import yaml
 
+from shaper.decoding.body import Document
 from shaper.decoding.reply import MAX_BODY, too_deep
 from shaper.errors import CallStopped, Phrase
+from shaper.paths.trails import Tree
+from shaper.profile.plan import Plan
 from shaper.values.exact_json import exact_integer, uncollected
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import is_plain_number, number_text
@@ -21,6 +24,9 @@ from shaper.values.plain import MAX_DEPTH
 
 # Aliases may add this many times a text's own size, or else the megabyte that any text is allowed.
 _MOST_GROWTH, _LEAST_ROOM = 50, 1 << 20
+_MOST_UNUSUAL, _LEAST_RECORDS = 0.1, 3
+_NAME = re.compile(r"[^\s()=,;\"']{1,200}(?: [\w-]{1,40}){0,3}")
+_COMMENT = re.compile(r"(?:^|[ \t])#.*", re.MULTILINE)
 _CORE_TAG = "tag:yaml.org,2002:"
 _TYPED = {_CORE_TAG + kind for kind in ("null", "bool", "int", "float")}
 _MERGE = object()
@@ -35,12 +41,49 @@ def parse_yaml(text: str, *, as_written: bool = False) -> list[Any]:
 
     With `as_written`, nothing is lost: `12e3` and `True` stay text, and a key that comes twice is an error.
     """
+    return _Builder(text, as_written).build()
+
+
+def yaml_document(text: str, _plan: Plan, _wanted: Tree) -> Document:
+    """One document's data, or a list of several."""
+    data = _data_of(parse_yaml(text, as_written=True))
+    return Document(text, "text", text) if type(data) is str else Document(data, "yaml", text)
+
+
+def data_written_as_yaml(text: str) -> tuple[Any, list[str]] | None:
+    """The data of a text that nothing declares to be YAML, and its lines of comment; or None.
+
+    Prose, source code and indented trees often parse as YAML too, so the data must be records with names for keys.
+    """
+    builder = _Builder(text, as_written=True)
     try:
-        return uncollected(_Builder(text, as_written).documents)
-    except yaml.MarkedYAMLError as error:
-        raise _broken(str(error.problem), error.problem_mark) from None
-    except (yaml.YAMLError, UnicodeError):
-        raise CallStopped("undecodable", "broken", kind="YAML", cause=Phrase("control_character")) from None
+        data = _data_of(builder.build())
+    except CallStopped:
+        return None
+    # Any other comment belongs to its place, and may be the rest of a value, as in `title: Fix #12`.
+    comments = [match[0] for start, end in builder.gaps for match in _COMMENT.finditer(text, start, end)]
+    if not all(comment.startswith("#") for comment in comments) or builder.unusual > builder.scalars * _MOST_UNUSUAL:
+        return None
+    return (data, comments) if _has_records(data, least=2) else None
+
+
+def _data_of(documents: list[Any]) -> Any:
+    documents = [document for document in documents if document is not None]
+    return documents[0] if len(documents) == 1 else documents or None
+
+
+def _has_records(data: Any, least: int) -> bool:
+    """Whether it is mappings that share some keys, at `least` so many, or has a few such somewhere under its names."""
+    if type(data) is dict and all(map(_NAME.fullmatch, data)):
+        items, least = list(data.values()), _LEAST_RECORDS
+    elif type(data) is list and all(type(item) is dict and len(item) > 1 for item in data):
+        items = data
+    else:
+        return False
+    records = [item for item in items if type(item) is dict]
+    if len(records) >= least and len(set(records[0]).intersection(*records)) > 1:
+        return True
+    return any(_has_records(item, _LEAST_RECORDS) for item in items)
 
 
 def _broken(fault: str, mark: Any) -> CallStopped:
@@ -67,7 +110,20 @@ class _Builder:
         self._size = 0  # in characters, with every alias written out
         self._room = len(text) + min(max(_MOST_GROWTH * len(text), _LEAST_ROOM), MAX_BODY)
 
-    def documents(self) -> list[Any]:
+        self.scalars = 0
+        self.unusual = 0  # scalars that data seldom has and prose often does: folded lines, and keys that are no names
+        self.gaps: list[tuple[int, int]] = []  # what lies between the scalars, where there may be comments
+        self._has_hashes, self._position = "#" in text, 0
+
+    def build(self) -> list[Any]:
+        try:
+            return uncollected(self._documents)
+        except yaml.MarkedYAMLError as error:
+            raise _broken(str(error.problem), error.problem_mark) from None
+        except (yaml.YAMLError, UnicodeError):
+            raise CallStopped("undecodable", "broken", kind="YAML", cause=Phrase("control_character")) from None
+
+    def _documents(self) -> list[Any]:
         for event in yaml.parse(self._text, yaml.CSafeLoader):
             kind = type(event)
             if kind is yaml.ScalarEvent:
@@ -80,11 +136,13 @@ class _Builder:
                 self._close(self._open.pop())
             elif kind is yaml.AliasEvent:
                 self._add_alias(event)
+        self.gaps.append((self._position, len(self._text)))
         return self._open[0].items
 
     def _add_scalar(self, event: Any) -> None:
         holder, value, size = self._open[-1], event.value, len(event.value) + 1
         is_a_key = type(holder.start) is yaml.MappingStartEvent and not len(holder.items) % 2
+        self._survey(event, is_a_key, holder.start)
         if is_a_key:
             value = _MERGE if value == "<<" and event.implicit[0] else value
         elif event.tag in _TYPED if event.tag else event.implicit[0]:
@@ -95,6 +153,20 @@ class _Builder:
         self._size += size
         if event.anchor:
             self._anchors[event.anchor] = value, size, 0
+
+    def _survey(self, event: Any, is_a_key: bool, holder: Any) -> None:
+        start, end = event.start_mark, event.end_mark
+        self.scalars += 1
+        if holder and holder.flow_style and (start.line != holder.start_mark.line or (is_a_key and event.style)):
+            self.unusual += 1  # as in JSON after a sentence
+        elif is_a_key:
+            self.unusual += not _NAME.fullmatch(event.value)
+        elif not event.style:
+            self.unusual += end.line - start.line
+        if self._has_hashes:
+            if self._text.find("#", self._position, start.index) >= 0:
+                self.gaps.append((self._position, start.index))
+            self._position = end.index
 
     def _close(self, closed: _Collection) -> None:
         start = closed.start

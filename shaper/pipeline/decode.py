@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from shaper.decoding.body import Document, decode_body
+from shaper.decoding.body import Document, decode_body, undeclared_text
 from shaper.decoding.embedded import data_in, json_in, open_items, open_strings
 from shaper.decoding.pruning import Pruner
-from shaper.decoding.reply import Reply, check_limits
+from shaper.decoding.reply import NO_HEADERS, Reply, check_limits
 from shaper.failures.envelopes import envelope_way, find_error, says_success, sign_trails
 from shaper.failures.writes import is_write
 from shaper.paths.path import Path
@@ -16,7 +16,7 @@ from shaper.paths.trails import Trail
 from shaper.pipeline.rows import absent_paths
 from shaper.profile.plan import Plan
 from shaper.values.patterns import pattern
-from shaper.values.plain import LazyList, shallow
+from shaper.values.plain import SCALARS, LazyList, shallow
 from shaper.wording.call import Call
 
 _NO_CONTENT = (201, 202, 204, 205)
@@ -25,6 +25,7 @@ _ENVELOPE_DEPTH = 4
 # With no path to go by, strings are opened only near the top of an envelope with few keys.
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
 _MOST_BLOCKS = 4
+_OUTPUT_KEYS, _OUTPUT_LINES = 8, 10
 _WRITTEN = pattern(
     r"(?i)\b(?:created|updated|deleted|saved|added|inserted|sent|placed|successfully)\b|완료|[했었]습니다"
 )
@@ -53,12 +54,17 @@ def decode(reply: Reply, plan: Plan, call: Call) -> Document:
 def decode_whole(reply: Reply, plan: Plan) -> Document:
     """All the data in a reply, with JSON in a string parsed where the rows are inside it."""
     body = reply.body
-    document = decode_body(body, plan, reply.headers) if type(body) in (bytes, str) else Document(shallow(body))
+    is_text = type(body) in (bytes, str)
+    if is_text and (table := _table_in(body, reply, plan)):
+        return table
+    document = decode_body(body, plan, reply.headers) if is_text else Document(shallow(body))
     data = document.data
     if type(data) is list and data and type(data[0]) is str:
         return _with_texts_opened(document, plan)
     if type(data) is not dict or (plan.rows and _leads_to_rows(plan.rows, data, plan)):
         return document
+    if not document.around and (unwrapped := _with_table_opened(document, reply, plan)):
+        return unwrapped
     if len(data) == 1 and not document.around and (unwrapped := _with_result_opened(document, plan)):
         return unwrapped
     if plan.rows or plan.columns:
@@ -71,6 +77,26 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
         is_needed = opened is not data
     is_opened = is_needed and not find_error(data, plan.error)
     return Document(opened, text=document.text, around=document.around) if is_opened else document
+
+
+def _table_in(body: bytes | str, reply: Reply, plan: Plan) -> Document | None:
+    """A text that is a table, as that. The reply to a write stays as it is, since its words tell the outcome."""
+    if is_write(reply, plan) or not (text := undeclared_text(body, plan, reply.headers)):
+        return None
+    from shaper.decoding.text_tables import table_in
+
+    return table_in(text, plan)
+
+
+def _with_table_opened(document: Document, reply: Reply, plan: Plan) -> Document | None:
+    """An object that only wraps a tool's output, as {"stdout": ..., "exit_code": 0} does, where that is a table."""
+    data = document.data
+    if plan.key_names or len(data) > _OUTPUT_KEYS or not SCALARS.issuperset(map(type, data.values())):
+        return None
+    key = max(data, key=lambda key: len(data[key]) if type(data[key]) is str else 0, default=None)
+    is_output = type(text := data.get(key)) is str and text.count("\n") >= _OUTPUT_LINES
+    table = _table_in(text, replace(reply, headers=NO_HEADERS), plan) if is_output else None
+    return table and replace(table, data=data | {key: table.data}, kind=document.kind, text=document.text)
 
 
 def _says_written(words: str) -> bool:

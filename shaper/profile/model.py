@@ -17,6 +17,7 @@ from shaper.profile import files
 from shaper.profile.auth import Auth, Tls
 from shaper.profile.base import AnyCase, Charset, Code, OneOrMany, PathText, Section, TemplateText
 from shaper.profile.fields import Fields, compile_columns
+from shaper.profile.formats import INPUT_FORMATS
 from shaper.profile.query import Query
 from shaper.profile.request import Paging, Param, Request, added_arguments, arguments_in
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
@@ -151,7 +152,7 @@ class Profile(Section):
     more: TemplateText | None = None
     done: TemplateText | None = None
 
-    input: Annotated[Literal["json", "ndjson", "xml", "csv", "text"] | None, AnyCase] = None
+    input: Annotated[Literal[tuple(INPUT_FORMATS)] | None, AnyCase] = None  # type: ignore[valid-type]
     encoding: Charset | None = None
 
     error: Errors = Key(default_factory=Errors)

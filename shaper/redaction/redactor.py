@@ -190,6 +190,11 @@ def _encoded_spellings(secrets: tuple[str, ...]) -> frozenset[bytes]:
     return frozenset(text.encode(errors="replace") for text in texts)
 
 
+def credentials_in_text(text: str) -> list[str]:
+    """What `unvetted` would mask for its name or its form."""
+    return [text[start:end] for start, end in _credentials_in_data(text)] if has_signs(text) else []
+
+
 def _credentials_in_data(text: str) -> Iterable[Span]:
     return chain(
         forms.known_tokens(text), forms.url_credentials(text), named_credentials(text), tabled_credentials(text)

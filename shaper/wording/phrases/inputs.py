@@ -11,6 +11,10 @@ LINES = {
         "The file's own subtotal rows are left out: {count}.",
         "파일에 있던 소계 행 {count}개는 제외했습니다.",
     ),
+    "tables_left_out": (
+        "Other tables in the text, left out: {count}.",
+        "본문에 있던 다른 표 {count}개는 제외했습니다.",
+    ),
     "total_row": ("The file's own total row is left out.", "파일에 있던 합계 행은 제외했습니다."),
     "read_text": (
         'Read on with {call}, or find lines with search="words" in place of offset.',
