@@ -63,7 +63,7 @@ def _is_misread(body: bytes, text: str) -> bool:
 
 _HTML = pattern(
     r"\s*+(?:<\?xml[^>]*+>\s*+)?(?><!--.{0,2000}?-->\s*+){0,5}"
-    r"<(?:!doctype\s+html|html|head|script|meta|h1|center|br|body>\s*<(?:h1|p|div|center))[\s>/]",
+    r"<(?:!doctype\s+html(?!\s*\[)|html|head|script|meta|h1|center|br|body>\s*<(?:h1|p|div|center))[\s>/]",
     re.IGNORECASE | re.DOTALL,
 )
 

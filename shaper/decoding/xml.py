@@ -21,6 +21,7 @@ _MANY = 20
 _UNKNOWN_ENTITY = pattern(r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S)
 
 
+_ANY_REFERENCE = pattern(r"&(?!#|(?:amp|lt|gt|quot|apos);)")
 _NIL = pattern(r"(?:[^:]+:)?nil|[^:]+:null")  # XML Schema's and Rails' mark, and OData's
 _ABOUT_THE_SCHEMA = pattern(r"xmlns(?::.*)?|(?:[^:]+:)?(?:type|nil|null)")
 
@@ -60,7 +61,9 @@ def _parse_as_written(text: str) -> Element:
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
-    parser.EntityDeclHandler = parser.SkippedEntityHandler = _refuse_entities
+    parser.SkippedEntityHandler = _refuse_entities
+    may_be_used = "\0" in text or ("<!ENTITY" in text and _ANY_REFERENCE.search(text) is not None)
+    parser.EntityDeclHandler = lambda _, is_parameter, *__: _refuse_entities() if is_parameter or may_be_used else None
     doctypes: list[str] = []
     parser.StartDoctypeDeclHandler = lambda name, *_: doctypes.append(name)
     parser.Parse(text, True)

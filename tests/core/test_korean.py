@@ -25,7 +25,7 @@ from tests.tools.held import handle_in
 PHRASES = LINES | PARTS
 PINNED = {f"{file.stem}/{name}": case for file in FILES for name, case in cases_in(file).items()}
 # What is written the same in any language: formats, arguments, profile keys, columns and the words of a query.
-NAMES = """json ndjson jmespath xml csv html http sql duckdb duck db key value length pem ascii iso utf mb
+NAMES = """json ndjson jmespath xml yaml csv html http sql duckdb duck db key value length pem ascii iso utf mb
     null true false yyyy mm dd filename text base clear shaper
     read result handle path search offset raw page per all pages cursor skip confirm select from with where sort limit
     want try cast contains encoding tls paging first password count min max bigint varchar decimal ko"""

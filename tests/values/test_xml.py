@@ -164,3 +164,9 @@ def test_any_document_is_shaped_within_the_budget(body, profile, status):
 def test_pruning_changes_no_text(body, profile):
     whole = body.replace(">", "><!--Fault-->", 1) if "</r>" in body else body  # a possible fault is built whole
     assert shape(body, profile, now=NOW).text == shape(whole, profile, now=NOW).text
+
+
+def test_entities_may_be_declared_if_none_is_used():
+    body = "<!DOCTYPE html [<!ENTITY nbsp '&#160;'>]><r><id>1 &amp; {}</id></r>"
+    assert "id: 1 & 2" in shape(body.format(2), Profile(rows="r", fields=["id"])).text
+    assert "entities are disabled" in shape(body.format("&nbsp;"), Profile(rows="r", fields=["id"])).text

@@ -67,7 +67,7 @@ PARTS = {
     "control_character": ("it has a control character", "제어 문자 포함"),
     "too_many_aliases": (
         "With its aliases written out, the YAML is too large.",
-        "별칭(alias)을 모두 펼치면 YAML이 너무 큽니다.",
+        "별칭을 모두 펼치면 YAML이 너무 큽니다.",
     ),
     "entities": ("entities are disabled", "허용되지 않는 엔티티 사용"),
     "csv_syntax": ("{fault}", "따옴표 또는 구분자 오류"),
