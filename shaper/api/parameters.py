@@ -129,7 +129,7 @@ class ToolArguments:
         own = [name for name in values if name in self._profile.params or name == self._clear]
         given = {name: plain(values[name]) for name in own if self._is_asked(name, values)}
         return {
-            self.offered_names[name]: value if echoed.get(name, value) == value else self._words("same_value")
+            self.offered_names[name]: value if name in echoed and echoed[name] == value else self._words("same_value")
             for name, value in given.items()
         }
 

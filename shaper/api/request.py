@@ -11,7 +11,18 @@ from urllib.parse import quote, unquote
 
 import httpx2
 
-from shaper.api.serialization import UNDECLARED, Encoder, FormPart, Place, Unfit, as_text, form_part, form_parts, pairs
+from shaper.api.serialization import (
+    UNDECLARED,
+    Encoder,
+    FormPart,
+    Place,
+    Unfit,
+    as_text,
+    form_part,
+    form_parts,
+    pairs,
+    unpaired,
+)
 from shaper.api.templates import ABSENT, Filler, blaming, read_variables, sole_argument
 from shaper.api.xml_body import fill_xml, with_elements
 from shaper.profile.request import CONTENT_TYPES, Param, Request, arguments_in, body_as_template, variables_in
@@ -152,14 +163,17 @@ class RequestTemplate:
         return headers
 
     def _pairs(self, table: Mapping[str, Any] | str, filler: Filler, place: Place) -> list[str]:
-        written = []
-        for key, value, param, template in filler.entries(table, _decoded_once, is_query=True):
+        written, variable = [], _decoded_once if place is self._in_a_query else str
+        for key, value, param, template in filler.entries(table, variable, is_query=True):
             # A table that the profile itself writes out is sent as JSON.
             if isinstance(template, dict | list):
                 value = list(map(as_text, value)) if isinstance(value, list) else as_text(value)
             with blaming(template):
-                written += (own := pairs(key, value, param, place))
-            filler.unsent += [] if own else arguments_in(template)
+                written += pairs(key, value, param, place)
+            if isinstance(value, dict | list) and (name := sole_argument(template)):
+                filler.unsent += unpaired(
+                    name if template is not table and key in table else f"{name}.{key}", value, param
+                )
         return written
 
     def _plain_pairs(self, table: Mapping[str, str]) -> str:

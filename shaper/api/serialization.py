@@ -128,8 +128,6 @@ def pairs(name: str, value: Any, param: Param, place: Place) -> list[str]:
     With no style, an array repeats its key and an object is a `deepObject`.
     """
     encode = place.encoder_for(param)
-    if param.join and value == []:
-        return []
     if param.join or _is_json(param):
         return [f"{place.encode(name)}={in_text(name, value, param, place)}"]
     value = json_value(value, param)
@@ -138,6 +136,16 @@ def pairs(name: str, value: Any, param: Param, place: Place) -> list[str]:
     if param.style == "deepObject" or not param.has_style:
         return [f"{place.encode(key)}={encode(text)}" for key, text in _bracketed(name, value)]
     return _expanded(name, value, param, _STYLES[param.style or "form"]._replace(is_named=True), place)
+
+
+def unpaired(path: str, value: Any, param: Param) -> Iterator[str]:
+    """The paths of the empty lists and objects in a value, for which `pairs` gives nothing."""
+    if _is_json(param) or (param.has_style and not param.is_exploded and param.style != "deepObject"):
+        return
+    if value in ([], {}):
+        yield path
+    for key, item in value.items() if isinstance(value, dict) else ():
+        yield from unpaired(f"{path}.{key}", item, UNDECLARED)
 
 
 def _expanded(name: str, value: Any, param: Param, style: _Style, place: Place) -> list[str]:
@@ -158,6 +166,8 @@ def _expanded(name: str, value: Any, param: Param, style: _Style, place: Place) 
         return [lead + between.join(map(text, items))]
     if isinstance(value, list):
         return [lead + text(item) for item in value]
+    if any("=" in encode(key) for key in value):
+        raise Unfit("takes_items_without", text=repr("="))
     # The specification leaves a list inside an object open. Servers read it as a key that repeats.
     return [f"{text(key)}={text(each)}" for key, item in value.items() for each in _listed(item)]
 
@@ -171,9 +181,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _bracketed(key: str, value: Any, *, is_inner: bool = False) -> Iterator[tuple[str, str]]:
-    if is_inner and value in ([], {}):  # as Stripe and Rails read an empty one
-        yield key, ""
-    elif isinstance(value, dict):
+    if isinstance(value, dict):
         for name, item in value.items():
             yield from _bracketed(f"{key}[{name}]", item, is_inner=True)
     elif isinstance(value, list):

@@ -105,13 +105,15 @@ class Filler:
             param = self.param(name or "")
             if value is ABSENT:
                 continue
-            if not (isinstance(value, dict) and (is_spread(param) or template is table)):
+            if name and param.join and value == []:
+                self.unsent.append(name)
+            elif isinstance(value, dict) and (is_spread(param) or template is table):
+                with blaming(template):
+                    members = members_of(value, param)
+                    refuse_taken((member[0] for member in members), set() if template is table else {*table} - {key})
+                yield from ((*member, template) for member in members)
+            else:
                 yield key, value, param, template
-                continue
-            with blaming(template):
-                members = members_of(value, param)
-                refuse_taken((member[0] for member in members), set() if template is table else {*table} - {key})
-            yield from ((*member, template) for member in members)
 
     def text(self, template: str, place: Place = _AS_IT_IS, variable: Encoder = str) -> str | None:
         """None if it is left out, for want of an argument."""

@@ -119,6 +119,8 @@ def test_a_null_in_a_form_is_an_empty_value(server):
         ({"tags": {"type": "array"}}, {"body_format": "form"}, {"tags": []}, "being null or empty: tags."),
         ({"tags": {"type": "array"}}, {"body_format": "multipart"}, {"tags": []}, "being null or empty: tags."),
         ({"tags": {"type": "array", "items": {}}}, {"body": "<r><t>{tags}</t></r>"}, {"tags": []}, "empty: tags."),
+        ({"tags": {"type": "array", "join": ","}}, {}, {"tags": []}, "being null or empty: tags."),
+        ({"a": {"type": "object"}}, {"body_format": "form"}, {"a": {"b": 1, "c": []}}, "being null or empty: a.c."),
         ({"a": {"optional": True}}, {"body": {"q": "x:{a}"}}, {"a": ""}, "being null or empty: a."),
         ({"a": {}}, {"body": {}, "headers": {"X-A": "{a}"}}, {"a": ""}, "being null or empty: a."),
         ({"a": {}}, {"body": {}}, {"a": "1"}, "the request has no place for it: a."),
