@@ -17,7 +17,7 @@ from shaper.api.parameters import Checked, ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.serialization import form_part
 from shaper.calls.runner import Runner
-from shaper.calls.unpaged import PagingKeys, with_doubt_of_more
+from shaper.calls.unpaged import PagingParameters, with_doubt_of_more
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
@@ -57,7 +57,7 @@ class Flow:
         self._request = profile.request
         self.arguments = ToolArguments(profile, holds=runner.store is not None)
         self._confirmations = confirmation_store or runner.store or MemoryStore(max_bytes=4_000_000)
-        self._pages, self._paging_keys = PageMemory(), PagingKeys(profile)
+        self._pages, self._paging_parameters = PageMemory(), PagingParameters(profile)
         added = profile.paging.query if profile.paging else {}
         self._template = RequestTemplate(profile.request, added, profile.params, is_write=profile.writes)
         self._preview_template = self._template
@@ -84,7 +84,7 @@ class Flow:
         if preview:
             return (yield from self._write(outgoing, preview, code, call))
         reading = yield from fetch(outgoing, plan, call)
-        reading = with_doubt_of_more(reading, self._paging_keys.values_in(values), plan)
+        reading = with_doubt_of_more(reading, self._paging_parameters.values_in(values), plan)
         return (yield from self._finish(reading, notes, call))
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
@@ -107,7 +107,6 @@ class Flow:
         plan, values = self._plan, checked.values
         style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
         pager = Pager(style, lambda: self.arguments.to_repeat(values, call.echo()))
-        notes = self.arguments.notes(checked, style.outgoing(style.asked).unsent)
         try:
             if values.get("all_pages"):
                 reading, plan = (yield from all_pages(pager, plan, call)), for_all_pages(plan)
@@ -118,7 +117,7 @@ class Flow:
                 raise
             reply = pager.first_reading.reply
             reading = Reading(reply, judge_unshaped(error, reply, plan, call))
-        return (yield from self._finish(reading, notes, call, plan))
+        return (yield from self._finish(reading, self.arguments.notes(checked, pager.unsent), call, plan))
 
     def _write(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result]:
         try:

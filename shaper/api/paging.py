@@ -1,6 +1,6 @@
 """Fetching a page, in any style, and placing it among the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -29,6 +29,7 @@ class Pager:
         """`repeated` gives the arguments that a model must send again for another page."""
         self.style, self._plan, self._call, self._repeated = style, style.plan, style.call, repeated
         self.first_reading: Reading | None = None  # kept so that a fault in paging does not lose it
+        self.unsent: Sequence[str] = ()  # the arguments that its requests had no form for
         self.skip = style.at_least("skip", 0) or 0
 
     def one_page(self) -> Steps[Reading]:
@@ -64,6 +65,7 @@ class Pager:
         """`before` is the page that this one follows, if it was fetched in this call."""
         style = self.style
         outgoing, is_first = style.outgoing(request), style.is_first(request)
+        self.unsent = outgoing.unsent
         reading = (before and before.ahead) or (yield from fetch(outgoing, self._plan, self._call, deadline))
         if not reading.verdict.has_data:
             return PlacedPage(reading)

@@ -2,7 +2,7 @@
 
 import inspect
 import keyword
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, SkipValidation, WithJsonSchema
@@ -106,11 +106,13 @@ class ToolArguments:
         own = ArgumentCheck(self._words).members("", {name: given[name]}, {name: self.parameters[name]})
         return list(filter(None, own[name] or []))
 
-    def notes(self, checked: Checked, empty: Iterable[str]) -> tuple[str, ...]:
+    def notes(self, checked: Checked, empty: Sequence[str]) -> tuple[str, ...]:
         """Names what was asked and is not sent so. `empty` are the arguments that the request had no way to write.
 
         In a read, null for a parameter that cannot be null has only one meaning, and goes unsaid.
         """
+        if not (checked.left_out or checked.changed or empty or self._unused):
+            return ()
         words, profile, notes = self._words, self._profile, []
         own = self.parameters.keys() - profile.params.keys()  # shaper's, which the source never gets
         nulls = {path: param for path, param in checked.left_out.items() if param.nullable or profile.writes}

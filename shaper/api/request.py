@@ -14,8 +14,8 @@ import httpx2
 from shaper.api.serialization import (
     UNDECLARED,
     Encoder,
+    Encoders,
     FormPart,
-    Place,
     Unfit,
     as_text,
     form_part,
@@ -97,9 +97,11 @@ class RequestTemplate:
         self.secret_query_keys = {
             key for key, value in self._query.items() if variables_in(value) or is_credential_parameter(key)
         }
-        self._in_a_path = Place(self._segment, self._keeping(",;="), partial(self._segment, safe=_RESERVED_IN_A_PATH))
-        self._in_a_query = Place(self._encoded, self._keeping(","), self._keeping(_RESERVED_IN_A_QUERY))
-        self._in_a_cookie = Place(self._keeping(_COOKIE_OCTETS), self._keeping(","))
+        self._in_a_path = Encoders(
+            self._segment, self._keeping(",;="), partial(self._segment, safe=_RESERVED_IN_A_PATH)
+        )
+        self._in_a_query = Encoders(self._encoded, self._keeping(","), self._keeping(_RESERVED_IN_A_QUERY))
+        self._in_a_cookie = Encoders(self._keeping(_COOKIE_OCTETS), self._keeping(","))
 
     def environment(self) -> dict[str, str]:
         return read_variables(self.variables)
@@ -162,7 +164,7 @@ class RequestTemplate:
                 filler.unsent += [argument for argument in arguments_in(template) if argument in filler.arguments]
         return headers
 
-    def _pairs(self, table: Mapping[str, Any] | str, filler: Filler, place: Place) -> list[str]:
+    def _pairs(self, table: Mapping[str, Any] | str, filler: Filler, place: Encoders) -> list[str]:
         written, variable = [], _decoded_once if place is self._in_a_query else str
         for key, value, param, template in filler.entries(table, variable, is_query=True):
             # A table that the profile itself writes out is sent as JSON.
@@ -247,4 +249,4 @@ def _for_header(text: str) -> str:
     return text
 
 
-_IN_A_HEADER = Place(_for_header)
+_IN_A_HEADER = Encoders(_for_header)

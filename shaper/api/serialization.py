@@ -95,7 +95,7 @@ _STYLES = {
 }
 
 
-class Place(NamedTuple):
+class Encoders(NamedTuple):
     """How text is encoded in a path, a query, a header or a cookie."""
 
     encode: Encoder = str
@@ -106,7 +106,7 @@ class Place(NamedTuple):
         return (param.allow_reserved and self.encode_reserved) or self.encode
 
 
-def in_text(name: str, value: Any, param: Param, place: Place) -> str:
+def in_text(name: str, value: Any, param: Param, place: Encoders) -> str:
     """The value for a path, a header, or a place among other text. With no style, an object is JSON."""
     encode = place.encoder_for(param)
     if _is_json(param):
@@ -122,7 +122,7 @@ def in_text(name: str, value: Any, param: Param, place: Place) -> str:
     return place.encode_delimiter(param.join or ",").join(encode(as_text(item)) for item in value or [""])
 
 
-def pairs(name: str, value: Any, param: Param, place: Place) -> list[str]:
+def pairs(name: str, value: Any, param: Param, place: Encoders) -> list[str]:
     """The value as `key=value` pairs, for a query, a form or cookies. An empty list or object may give none.
 
     With no style, an array repeats its key and an object is a `deepObject`.
@@ -148,7 +148,7 @@ def unpaired(path: str, value: Any, param: Param) -> Iterator[str]:
         yield from unpaired(f"{path}.{key}", item, UNDECLARED)
 
 
-def _expanded(name: str, value: Any, param: Param, style: _Style, place: Place) -> list[str]:
+def _expanded(name: str, value: Any, param: Param, style: _Style, place: Encoders) -> list[str]:
     """The pieces that stand between the style's separators."""
     encode, lead = place.encoder_for(param), f"{place.encode(name)}=" if style.is_named else ""
     if not isinstance(value, dict | list):

@@ -84,7 +84,7 @@ def with_cookies_of(cookies: httpx2.Cookies, request: Outgoing) -> Outgoing:
 
 
 @dataclass
-class _Attempt:
+class _SignInAttempt:
     """One sign-in, under way or over. The call that makes it sends it, and the others wait for its outcome."""
 
     overdue_at: float
@@ -104,7 +104,7 @@ class _Attempt:
 
 
 # Each account's latest sign-in. Sessions live here alone, in memory, and never in a store.
-_attempts: dict[Hashable, _Attempt] = {}
+_attempts: dict[Hashable, _SignInAttempt] = {}
 
 
 class Login:
@@ -124,7 +124,7 @@ class Login:
 
     def session(self, environment: Mapping[str, str], redactor: Redactor) -> Steps[Session]:
         """The account's session, from a new sign-in if need be. Raises NotCarriedOut if that fails."""
-        own = _Attempt(time.monotonic() + self._patience)
+        own = _SignInAttempt(time.monotonic() + self._patience)
         account = self._account(environment)
         with LOCK:
             if (attempt := _attempts.get(account)) is None or not attempt.is_of_use:

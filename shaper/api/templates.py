@@ -18,7 +18,7 @@ from shaper.api.query_text import (
 from shaper.api.serialization import (
     UNDECLARED,
     Encoder,
-    Place,
+    Encoders,
     Unfit,
     in_text,
     is_spread,
@@ -31,7 +31,7 @@ from shaper.profile.request import PLACEHOLDER, Param, arguments_in
 
 ABSENT: Any = object()  # stands for what is left out, since None is sent as null
 
-_AS_IT_IS = Place()
+_AS_IT_IS = Encoders()
 
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:
@@ -115,18 +115,20 @@ class Filler:
             else:
                 yield key, value, param, template
 
-    def text(self, template: str, place: Place = _AS_IT_IS, variable: Encoder = str) -> str | None:
+    def text(self, template: str, place: Encoders = _AS_IT_IS, variable: Encoder = str) -> str | None:
         """None if it is left out, for want of an argument."""
         kept = self._kept(template)
         return None if kept is None else self.filled(kept, place, variable, self.quotes_in(kept))
 
-    def filled(self, template: str, place: Place, variable: Encoder, quotes: Mapping[int, str]) -> str:
+    def filled(self, template: str, place: Encoders, variable: Encoder, quotes: Mapping[int, str]) -> str:
         def fill(found: Match[str]) -> str:
             if not (name := found["argument"]):
                 return found["literal"] or variable(self.environment[found["variable"]])
             param, marks = self.param(name), quotes.get(found.start(), "")
             encode = place.encoder_for(param)
-            quoting = Place(lambda text: encode(self._quoted(text, marks)), place.encode_delimiter) if marks else place
+            quoting = (
+                Encoders(lambda text: encode(self._quoted(text, marks)), place.encode_delimiter) if marks else place
+            )
             try:
                 return in_text(param.name or name, self.arguments.get(name), param, quoting)
             except Unfit as unfit:

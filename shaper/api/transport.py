@@ -51,7 +51,7 @@ class Exchange(NamedTuple):
     body: bytes = b""
 
 
-class _Body:
+class _Download:
     def __init__(self, seconds: float) -> None:
         self.chunks: list[bytes] = []
         self._room, self.deadline = MAX_BODY, time.monotonic() + seconds
@@ -77,7 +77,7 @@ class Transport:
         self._extensions = self._async_extensions | {"trace": _guard_new_connection}
 
     def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        body = _Body(self._seconds)
+        body = _Download(self._seconds)
         masking, timing = _redactor.set(redactor), _deadline.set(body.deadline)
         try:
             with self._open(Outgoing.of(request)) as response:
@@ -91,7 +91,7 @@ class Transport:
             _deadline.reset(timing)
 
     async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        body, masking = _Body(self._seconds), _redactor.set(redactor)
+        body, masking = _Download(self._seconds), _redactor.set(redactor)
         try:
             with anyio.fail_after(self._seconds + _GRACE):
                 async with await self._open_async(Outgoing.of(request)) as response:
@@ -120,7 +120,7 @@ class Transport:
     def _context(self) -> ssl.SSLContext | None:
         return self._certificates.context() if self._certificates else None
 
-    def _reply(self, response: httpx2.Response, body: _Body, redactor: Redactor) -> Exchange:
+    def _reply(self, response: httpx2.Response, body: _Download, redactor: Redactor) -> Exchange:
         sent = response.request
         if self._client:
             redactor.learn(_credentials_of(sent), self._client.params.values())

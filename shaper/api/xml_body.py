@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
-from shaper.api.serialization import UNDECLARED, Place, Unfit, as_text, is_spread, json_value, members_of
+from shaper.api.serialization import UNDECLARED, Encoders, Unfit, as_text, is_spread, json_value, members_of
 from shaper.api.templates import Filler, blaming, sole_argument
 from shaper.profile.request import Param
 
@@ -50,7 +50,7 @@ def _filled_tag(template: str, filler: Filler) -> str:
     def fill(part: re.Match[str]) -> str:
         if not part[1]:
             return filler.filled(part[0], _TEXT, _for_text, {})
-        value = filler.text(part[3], Place(_for_attribute, _for_attribute), _for_attribute)
+        value = filler.text(part[3], Encoders(_for_attribute, _for_attribute), _for_attribute)
         return "" if value is None else part[1] + value + part[2]
 
     return _ATTRIBUTE.sub(fill, template) if "{" in template else template
@@ -111,4 +111,4 @@ def _for_attribute(text: str) -> str:
     return _for_text(text).translate(str.maketrans(_IN_ATTRIBUTE))
 
 
-_TEXT = Place(_for_text, _for_text)
+_TEXT = Encoders(_for_text, _for_text)

@@ -15,7 +15,8 @@ from shaper.calls.signature import (
     signature_with_want,
     take_want,
 )
-from shaper.decoding.reply import PLAIN_BODIES
+from shaper.calls.unpaged import read_unpaged
+from shaper.decoding.reply import PLAIN_BODIES, reply_from
 from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.profile.plan import ProfileLike
@@ -78,7 +79,8 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         output = split_output(value)
         if not output.data:
             return value
-        text = runner.deliver((yield from runner.shape(output.response, call)))
+        reading = read_unpaged(reply_from(output.response), runner.plan, call)
+        text = runner.deliver((yield from runner.finish(reading, call)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()
         return output.with_text(text)

@@ -55,7 +55,7 @@ def read_unpaged(reply: Reply, plan: Plan, call: Call) -> Reading:
     return with_doubt_of_more(reading, [PagingArgument(name, role, value) for name, role, value in roles if role], plan)
 
 
-class PagingKeys:
+class PagingParameters:
     """What bears a name of paging in a profile's request: a parameter, the API's key for it, or a constant."""
 
     def __init__(self, profile: Profile) -> None:

@@ -317,4 +317,6 @@ def test_a_key_is_masked_wherever_the_source_echoes_it(serve, monkeypatch):
     text = api_tool(
         Profile(request={"url": server.url, "query": {"OC": "${OC}"}}, summary="count(id)", timestamp="request.OC")
     )()
-    assert (text.count("***"), "s3cr3t" in text, "Credentials are masked" in text) == (6, False, True)
+    assert text.count("***") == 6
+    assert "s3cr3t" not in text
+    assert "Credentials are masked" in text

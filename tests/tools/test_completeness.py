@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from shaper import MemoryStore, Profile, api_tool, result_reader
+from shaper import MemoryStore, Profile, api_tool, result_reader, shaped
 from tests.reading import table
 from tests.tools.held import handle_in
 
@@ -53,6 +53,16 @@ def test_a_tool_with_such_an_argument_and_no_paging_says_that_there_may_be_more(
     for text in query(server, arguments=arguments, request=request, params=params, tool={"writes": False}):
         assert "There may be more rows" in text
         assert "Covers all" not in text
+
+
+def test_so_does_a_function():
+    store = MemoryStore()
+
+    @shaped(store=store)
+    def search(limit: int = 200):
+        return ROWS[:limit]
+
+    assert "There may be more rows" in result_reader(store)(handle_in(search()), sql="select count(*) from t")
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ CONDITIONS = {
 def source(fixed_size):
     def answer(request):
         query = request.query
-        assert (query["q"], query["key"]) == ("볼트 &", "s3cr3t")
+        assert query["q"] == "볼트 &"
+        assert query["key"] == "s3cr3t"
         size = fixed_size or int(query["n"])
         start = (int(query["page"]) - 1) * size if "page" in query else int(query.get("at", 0))
         end = min(start + size, COUNT)

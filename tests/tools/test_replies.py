@@ -73,7 +73,7 @@ def test_an_empty_reply_gives_its_location(serve, status, writes, fields):
     server = serve(lambda request: (status, b"", {"Location": "/jobs/ab12?api_key=hunter2hunter2"}))
     tool = {"writes": writes, "preview": False}
     text = api_tool(Profile(request={"method": "POST", "url": server.url}, tool=tool, fields=fields))()
-    assert "Location: /jobs/ab12" in text
+    assert "location as /jobs/ab12" in text
     assert "hunter2" not in text
     assert len(server.seen) == 1
 

@@ -274,7 +274,8 @@ def test_the_soap_recipe(serve, monkeypatch):
     operations = [ElementTree.fromstring(each.body).find(".//{urn:erp}FindOrders") for each in server.seen]
     assert [[part.text for part in each] for each in operations] == [["A&B"], ["A&B", "2027-01-02T00:00:00"]]
     headers = server.seen[0].headers
-    assert (headers["soapaction"], headers["content-type"]) == ('"urn:erp/FindOrders"', "text/xml; charset=utf-8")
+    assert headers["soapaction"] == '"urn:erp/FindOrders"'
+    assert headers["content-type"] == "text/xml; charset=utf-8"
 
 
 @pytest.mark.parametrize("key", ["aB3+x/9Q==", "aB3%2Bx%2F9Q%3D%3D"])

@@ -253,7 +253,8 @@ def test_a_token_from_anywhere_goes_into_any_body(serve, auth, body, sent):
     server = serve(lambda request: (200, b"b&3", {"X-Token": "h&1", "Set-Cookie": "csrf=c2"}))
     request = {"method": "POST", "base_url": server.url, "url": "/search", **body}
     api_tool(Profile(request=request, tool={"writes": False}, auth={"type": "login", "url": "/in", **auth}))()
-    assert (server.seen[1].body, server.seen[1].headers["cookie"]) == (sent, "csrf=c2")
+    assert server.seen[1].body == sent
+    assert server.seen[1].headers["cookie"] == "csrf=c2"
 
 
 def test_an_authlib_client_adds_its_token_which_is_masked(start):
@@ -318,7 +319,8 @@ def test_a_private_authority_and_a_client_certificate(mutual, call):
 
 def test_a_real_certificate_that_does_not_verify_is_not_worth_retrying(mutual, call):
     text = call(Profile(extends=mutual, tls=False))
-    assert ("verify failed" in text, text.endswith("Retry: no.")) == (True, True)
+    assert "verify failed" in text
+    assert text.endswith("Retry: no.")
 
 
 def test_a_renewed_file_is_picked_up(mutual):

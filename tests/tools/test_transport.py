@@ -123,4 +123,5 @@ def test_a_socks_proxy_from_the_environment(serve, tmp_path):
         text = subprocess.check_output(
             [sys.executable, "-c", code, file], env=environment | {"ALL_PROXY": f"socks5://{address}"}, text=True
         )
-    assert (table(text.strip()), asked) == ([{"id": "7"}], [server.server_port])
+    assert table(text.strip()) == [{"id": "7"}]
+    assert asked == [server.server_port]

@@ -24,7 +24,9 @@ def code_in(preview):
 def test_a_303_after_a_write_is_unknown(serve, target, said):
     server = serve(lambda request: (303, b"", {"Location": target}))
     text = order_tool(server.url, {"preview": False})(1)
-    assert (said in text, text.endswith("Retry: not before checking."), len(server.seen)) == (True, True, 1)
+    assert said in text
+    assert text.endswith("Retry: not before checking.")
+    assert len(server.seen) == 1
 
 
 def test_a_code_sent_again_says_so_in_any_worker_unless_the_write_was_refused(serve):
@@ -105,7 +107,8 @@ def test_a_certificate_that_does_not_verify_is_not_retried(cause, tries, retry):
 
     with httpx2.Client(transport=httpx2.MockTransport(refuse)) as client:
         text = api_tool(Profile(request={"url": "https://erp.test"}), client=client)()
-    assert (len(sent), text.endswith(f"Retry: {retry}.")) == (tries, True)
+    assert len(sent) == tries
+    assert text.endswith(f"Retry: {retry}.")
     assert shape(cause, Profile(done="Placed.")).failure.retry == ("never" if tries == 1 else "unknown")
 
 

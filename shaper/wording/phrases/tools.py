@@ -6,7 +6,7 @@ LINES = {
         'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
         '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
     ),
-    "location": ("Location: {url}", "위치: {url}"),
+    "location": ("The source gives its location as {url}", "응답이 알려 준 위치: {url}"),
     "left_out_arguments": (
         "Left out, being null or empty: {names}.",
         "null이거나 비어 있어 보내지 않는 인자: {names}.",
