@@ -139,7 +139,8 @@ def _edited_toml(text: str, edits: Mapping[Keys, Sequence[Edit]]) -> str:
     document = tomlkit.parse(text)
     _edit_tables(document, edits)
     edited = document.as_string()
-    return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+    is_from_windows = text.count("\r\n") == text.count("\n") > 0
+    return re.sub(r"\r?\n", "\r\n", edited) if is_from_windows else edited
 
 
 # No well-kept library edits JSON with comments. So comments are blanked, which moves nothing, the standard parser
