@@ -57,8 +57,7 @@ def _objects_in(value: Any) -> Iterator[dict[str, Any]]:
     if isinstance(value, list):
         for item in value:
             yield from _objects_in(item)
-    # An element with nothing but xsi:nil or m:null is how XML spells null.
-    elif isinstance(value, dict) and value and not any(key.endswith((":nil", ":null")) for key in value):
+    elif isinstance(value, dict) and value:
         yield value
 
 

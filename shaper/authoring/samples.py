@@ -125,7 +125,7 @@ def masked_sample(reply: Reply, plan: Plan, redactor: Redactor, profile_file: Pa
     if plan.profile.input == "ndjson":
         suffix, text = "ndjson", "\n".join(map(dump_json, masked))
     elif document.kind == "json":
-        text = msgspec.json.format(dump_json(masked))
+        text = indented_json(masked)
     else:
         # Its paths may depend on how it is written, so only the values are replaced.
         secrets = tuple(str(value) for value, mask in masked_values(data, masked) if mask == MASK)
@@ -144,3 +144,11 @@ def _is_masked(sample: Sample, plan: Plan, redactor: Redactor) -> bool:
     except CallStopped:
         return False
     return bool(redactor.data(data) == data)
+
+
+def indented_json(data: Any, indent: int = 2) -> str:
+    """With exact numbers. Half a surrogate pair, which the formatter refuses, leaves it on one line."""
+    try:
+        return msgspec.json.format(dump_json(data), indent=indent)
+    except msgspec.DecodeError:
+        return dump_json(data)

@@ -106,7 +106,8 @@ def description_with_want(description: str | None, plan: Plan, *, explains: bool
     The reader's description explains `want` for all tools. Where there is no reader, a tool `explains` it.
     """
     names = [column.name for column in (*plan.columns, *plan.extra_columns)] if plan.columns else []
-    names = names or plan.profile.tool.columns
+    tool = plan.profile.tool
+    names = [] if "columns" in tool.model_fields_set and not tool.columns else names or tool.columns
     added = [plan.words("want_columns", names=", ".join(names))] if names else []
     if explains:
         added.append(plan.words("want_explained"))

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from textwrap import shorten
 
 from pydantic import BaseModel
@@ -59,6 +60,7 @@ def argument_name(name: str, taken: Collection[str] = ()) -> str:
     return f"{name}_" if is_reserved or name in taken else name
 
 
+@lru_cache(maxsize=1024)  # the same few parameters recur in most operations
 def first_sentences(description: str, limit: int) -> str:
     """The opening sentences that fit in `limit` characters, and at least the first, as one line of plain text."""
     paragraphs = _PARAGRAPH_END.split(description[:_READ_CHARS])
@@ -131,8 +133,9 @@ def _new_words(phrase: str, known: str) -> set[str]:
     return {word for word in _stems(phrase) - stems if not word.startswith(openings)}
 
 
-def _stems(phrase: str) -> set[str]:
-    return {word.removesuffix("s") for word in words_of(phrase) if word not in _FILLER}
+@lru_cache(maxsize=1024)
+def _stems(phrase: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s") for word in words_of(phrase) if word not in _FILLER)
 
 
 def _snake_case(name: str) -> str:

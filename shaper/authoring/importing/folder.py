@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from shaper.authoring.importing import BASE, ImportRefused, Operation
 from shaper.authoring.importing.changes import Contract
+from shaper.authoring.samples import indented_json
 from shaper.profile.files import profile_files
 from shaper.values.plain import as_object, distinct
 
@@ -146,8 +147,7 @@ class ImportFolder:
     def _save_record(self, record: ImportRecord) -> None:
         keys = msgspec.to_builtins(record)
         keys |= {key: dict(sorted(keys[key].items())) for key in ("files", "profiles") if key in keys}
-        text = json.dumps(keys, indent=1, ensure_ascii=False)
-        _replace_file(self.path / RECORD, f"{text}\n".encode(errors="backslashreplace"))
+        _replace_file(self.path / RECORD, f"{indented_json(keys, indent=1)}\n".encode())
 
 
 def _match(titles: Mapping[str, str], operations: Sequence[Operation]) -> dict[str, str]:

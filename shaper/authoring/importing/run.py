@@ -240,11 +240,15 @@ class _Update:
             folder.keep(file, text)
             if folder.is_edited(file):  # and not into what it would have been
                 self._compare_edited(name, entry, folder.keys_of(file), news)
-        elif not folder.was_drafted_as(file, text) and (news := _differences(folder.keys_of(file), keys, news)):
-            folder.write(file, text)
-            report.changed[name] = news
-        elif news:
-            report.changed[name] = news
+        elif news or not folder.was_drafted_as(file, text):
+            before = folder.keys_of(file)
+            news = [*map(str, changes_between(contract_of(before), entry.contract)), *news]
+            others = _other_differences(before, keys)
+            if news or others:
+                folder.write(file, text)
+            # The first release wrote most profiles a little differently, which is no change in the document.
+            if said := news or (others if folder.record.version > 1 else []):
+                report.changed[name] = said
 
     def _compare_edited(self, name: str, entry: RecordedProfile, keys: dict[str, Any], news: list[str]) -> None:
         """A change that the file has missed stays out of the record, so that each import reports it again."""
@@ -261,18 +265,10 @@ class _Update:
         entry.contract = {place: form for place, form in pending.items() if form is not None}
 
 
-def _differences(before: dict[str, Any], after: dict[str, Any], news: list[str]) -> list[str]:
-    """How an unedited profile differs from its draft.
-
-    A whitelist is drafted anew only with its example, so that a newer shaper does not change a tool's columns.
-    """
-    if changes := [*map(str, changes_between(contract_of(before), contract_of(after))), *news]:
-        return changes
-    has_whitelists = "fields" in before and "fields" in after
-    keys = [
-        key for key in before | after if before.get(key) != after.get(key) and (key, has_whitelists) != ("fields", True)
-    ]
-    return [f"{key} has changed" for key in keys]
+def _other_differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
+    """One whitelist for another is none, so that a newer shaper does not by itself change a tool's columns."""
+    ignored = before.keys() & after.keys() & {"fields"}
+    return [f"{key} has changed" for key in before | after if before.get(key) != after.get(key) and key not in ignored]
 
 
 def _summary(profile: Profile) -> ToolSummary:

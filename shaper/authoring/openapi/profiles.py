@@ -140,13 +140,10 @@ class ProfileDrafter:
         paged = find_paging(offered, envelope, has_link_header=response.has_link_header) if is_paged else PagingKeys()
         whitelist = self._whitelists.draft(response, envelope)
         proof = proof_of_write(response, self._schemas) if operation.writes and not whitelist else None
-        columns = (
-            columns_of(response, envelope, self._schemas) if envelope and not (whitelist or operation.writes) else []
-        )
         keys = {
             "extends": BASE,
             **_rows_keys(envelope, paged, whitelist),
-            "tool": self._tool_keys(operation, inputs) | _filled({"columns": columns}),
+            "tool": self._tool_keys(operation, inputs) | self._columns_keys(operation, response, envelope, whitelist),
             **self._request_keys(operation, inputs, response, paged),
             "paging": paged.keys,
             "error": proof and {"when": f"{proof} && `false`"},
@@ -166,6 +163,20 @@ class ProfileDrafter:
         ]
         is_plain_read = operation.method in ("get", "head")
         return {"description": as_sentences(said)} | ({} if is_plain_read else {"writes": operation.writes})
+
+    def _columns_keys(
+        self,
+        operation: PathOperation,
+        response: SuccessResponse,
+        envelope: Envelope | None,
+        whitelist: Whitelist | None,
+    ) -> Node:
+        """A description names the columns of a list, for a query in the first call. One record needs no query."""
+        if operation.writes:
+            return {}
+        if whitelist:
+            return {} if envelope else {"columns": []}
+        return _filled({"columns": envelope and columns_of(response, envelope, self._schemas)})
 
     def _request_keys(
         self, operation: PathOperation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys

@@ -11,8 +11,6 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-import msgspec
-
 from shaper.authoring.exposure import SampleSecrets
 from shaper.authoring.importing import Unsupported
 from shaper.authoring.openapi.document import (
@@ -26,7 +24,7 @@ from shaper.authoring.openapi.document import (
     text,
 )
 from shaper.authoring.openapi.schemas import Schema, SchemaResolver
-from shaper.authoring.samples import SampleData
+from shaper.authoring.samples import SampleData, indented_json
 from shaper.authoring.whitelist import DraftFields, draft_fields
 from shaper.failures.envelopes import find_error, statement_in
 from shaper.inference import vocabulary as known
@@ -277,7 +275,7 @@ class WhitelistDrafter:
             contents = SampleData(example, "json", rows=rows, is_record=envelope is None)
             self._drafted[key] = draft_fields([contents], SampleSecrets([example]), self._tokenizer, _OTHERS_LISTED)
         fields, absent = self._drafted[key], [name for name in row.properties if name not in keys]
-        sample = msgspec.json.format(dump_json(NO_SECRETS.data(example)))
+        sample = indented_json(NO_SECRETS.data(example))
         return Whitelist(fields, f"{sample}\n", absent) if any(each.example for each in fields.chosen) else None
 
 

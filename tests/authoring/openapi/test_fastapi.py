@@ -120,6 +120,12 @@ def test_an_upload(app):
     assert app.state.files["설계"] == ("도면.bin", content)
 
 
+def test_an_accepted_job_gives_its_location(app):
+    result = confirmed("start_export")[1]
+    assert "/jobs/ab12" in result
+    assert not result.startswith("Done")
+
+
 def test_from_the_import_to_a_whitelist(app, shaper):
     assert shaper("check", "shop").status == 0
     assert shaper("call", "shop/search_orders.toml", "--save-sample").status == 0

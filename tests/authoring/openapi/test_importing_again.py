@@ -322,6 +322,13 @@ def test_a_released_folder_follows_a_document_that_has_changed_since(imported, r
     imported(released, "--check", status=1)
 
 
+def test_what_only_a_newer_shaper_writes_is_no_change_in_the_document(imported, released):
+    released["paths"]["/vendors"]["get"]["responses"] = gives(ROWS)  # of which the first release wrote nothing
+    imported(released, "--writes", "--check")
+    imported(released, "--writes")
+    assert Profile.load("shop/list_2.toml").tool.columns == ["id", "name"]
+
+
 def test_a_fresh_import_passes_the_check_of_profiles(shaper, imported, shop):
     imported(shop, "--writes")
     status, out, _ = shaper("check", "shop")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from shaper import MemoryStore, api_tool, shape
+from shaper.api.tool import ApiTool
 from shaper.profile.folder import load_folder
 from tests.authoring.openapi.documents import (
     BOOLEAN,
@@ -281,6 +282,17 @@ def test_a_post_that_is_named_as_a_read_is_paged_in_its_body(serve, imported):
 
 
 @pytest.mark.parametrize(
+    ("limit", "asked"),
+    [(INTEGER | {"maximum": 500}, 500), (INTEGER | {"maximum": 10**6}, 1000), (INTEGER | {"enum": [10, 25, 250]}, 250)],
+)
+def test_all_pages_asks_for_the_largest_page(serve, profile_of, limit, asked):
+    server = serve(lambda _request: [])
+    profile = profile_of(one(*numbers("offset"), parameter("limit", limit), url=server.url, responses=gives(ROWS)))
+    api_tool(profile, store=MemoryStore())(all_pages=True)
+    assert server.seen[0].query["limit"] == str(asked)
+
+
+@pytest.mark.parametrize(
     "schema",
     [
         array(record(**{f"field{n}": STRING for n in range(16)})),
@@ -295,3 +307,9 @@ def test_other_schemas_name_no_columns(profile_of, schema):
 
 def test_a_read_that_gives_a_file_is_imported(profile_of):
     assert profile_of(one(responses={"200": {"content": {"application/pdf": {}}}})).request.url == "/things"
+
+
+def test_the_description_of_a_record_does_not_repeat_its_whitelist(profile_of):
+    profile = profile_of(one(summary="Get a thing", responses=gives(example={"id": 7, "name": "Bolt"})))
+    assert profile.fields
+    assert ApiTool(profile, store=MemoryStore(), want=True).description == "Get a thing"
