@@ -28,6 +28,8 @@ _SIGN_IN_KEYS = ("oauth", "auth", "oauth_resource", "scopes", "headersHelper", "
 _URL_VARIABLE, _HEADER_VARIABLE = "SHAPER_URL", "SHAPER_HEADER_"
 # Any other URL may hold a credential, or a variable that the host would fill with one.
 _PLAIN_URL = re.compile(r"https?://[\w.:\[\]-]+(?:/[\w.-]{0,16})*")
+# Claude Code reads credentials like these as empty in a URL or a header. In `env` it would give them away.
+_WITHHELD = re.compile(r"\$\{(?:(?:ANTHROPIC|CLAUDE|AWS|AZURE|GOOGLE|NPM)_\w+|\w+_PROXY)\b", re.IGNORECASE)
 _BEARER = re.compile(r"Authorization: Bearer \$\{(\w+)\}")
 
 
@@ -149,6 +151,8 @@ def _why_not_reached(entry: Entry) -> str | None:
     has_credential = "bearer_token_env_var" in entry or NO_SECRETS.link(url) != url
     if any(key in entry for key in _SIGN_IN_KEYS) or not (has_credential or any(map(is_credential_parameter, headers))):
         return "the host may sign in to it by itself"
+    if _WITHHELD.search(f"{url} {entry.get('headers')}"):
+        return "it names a credential that the host may withhold from remote servers"
     if entry.keys() & {"args", "env_vars"} or not isinstance(entry.get("env", {}), dict):
         return "it has a URL and the keys of a command"
     return None if find_spec("mcp") else "a URL needs the mcp extra: pip install mcp"
@@ -170,73 +174,70 @@ def _unwrapped_command(words: list[str], start: int, *, keeps_args: bool) -> Cha
 def _wrapped_url(entry: Entry, proxy: list[str], is_codex: bool) -> Change:
     """Header values move to `env`, where the host fills its variables as it did in the headers."""
     url, table = entry["url"], "http_headers" if is_codex else "headers"
-    headers = as_object(entry.get(table))
-    variables = {name: f"{_HEADER_VARIABLE}{number}" for number, name in enumerate(headers, 1)}
-    args, edits = proxy[1:], [Edit("rename", ("url",), "command"), Edit("set", ("command",), proxy[0])]
-    env = {} if _PLAIN_URL.fullmatch(url) and NO_SECRETS.link(url) == url else {_URL_VARIABLE: url}
-    args += ["--url-variable", _URL_VARIABLE] if env else [url]
-    if headers and "env" not in entry:  # renamed, so that its comments stay
-        edits += [
-            Edit("rename", (table,), "env"),
-            *(Edit("rename", ("env", old), new) for old, new in variables.items()),
-        ]
+    variables = {name: f"{_HEADER_VARIABLE}{number}" for number, name in enumerate(as_object(entry.get(table)), 1)}
+    edits = [Edit("rename", ("url",), "command"), Edit("set", ("command",), proxy[0])]
+    edits += _moved(entry, table, "env", variables)
+    if _PLAIN_URL.fullmatch(url) and NO_SECRETS.link(url) == url:
+        args = [*proxy[1:], url]
     else:
-        env |= {variables[name]: value for name, value in headers.items()}
-        edits += [Edit("remove", (table,))] * (table in entry) + [Edit("set", ("env",), {})] * (
-            bool(env) and "env" not in entry
+        args = [*proxy[1:], "--url-variable", _URL_VARIABLE]
+        has_env = variables or "env" in entry
+        edits.append(
+            Edit("set", ("env", _URL_VARIABLE), url) if has_env else Edit("set", ("env",), {_URL_VARIABLE: url})
         )
-    edits += [Edit("set", ("env", name), value) for name, value in env.items()]
-    # Not ${VARIABLE}, which these hosts would try to fill themselves, on the command line.
-    forwarded = as_object(entry.get("env_http_headers"))
+    forwarded, bearer = as_object(entry.get("env_http_headers")), entry.get("bearer_token_env_var")
     for name, variable in (*variables.items(), *forwarded.items()):
-        args += ["--header", f"{name}={variable}"]
-    bearer = [entry["bearer_token_env_var"]] if "bearer_token_env_var" in entry else []
-    for variable in bearer:
-        args += ["--header", f"Authorization: Bearer ${{{variable}}}"]
+        args += ["--header", f"{name}={variable}"]  # not ${VARIABLE}, which most hosts would fill on the command line
+    if bearer:
+        args += ["--header", f"Authorization: Bearer ${{{bearer}}}"]
     edits += [Edit("remove", (key,)) for key in ("bearer_token_env_var", "env_http_headers") if key in entry]
     edits.append(Edit("set", ("args",), args))
-    if bearer or forwarded:  # Codex gives a command only the variables that are named
-        edits.append(Edit("set", ("env_vars",), [*forwarded.values(), *bearer]))
+    if named := [variable for variable in (*forwarded.values(), bearer) if variable]:
+        edits.append(Edit("set", ("env_vars",), named))  # Codex gives a command only the variables that are named
     if "type" in entry:
         edits.append(Edit("set", ("type",), "stdio"))
     return Change(" ".join([proxy[0], *args]), tuple(edits))
 
 
 def _unwrapped_url(entry: Entry, options: list[str], is_codex: bool) -> Change:
-    by_hand = Change("its proxy has settings that the host has no place for")
-    env, table = as_object(entry.get("env")), "http_headers" if is_codex else "headers"
-    hidden = _values_of("--url-variable", options)
+    env, hidden = as_object(entry.get("env")), _values_of("--url-variable", options)
     url = env.get(hidden[0]) if hidden else next((word for word in options if re.match("https?://", word)), None)
     settings = _values_of("--header", options)
-    bearer = [found[1] for found in map(_BEARER.fullmatch, settings) if found]
+    bearers = [found[1] for found in map(_BEARER.fullmatch, settings) if found]
     pairs = [setting.partition("=")[::2] for setting in settings if not _BEARER.fullmatch(setting)]
-    own = {name: variable for name, variable in pairs if variable in env}
+    names = {variable: name for name, variable in pairs if variable in env}
     forwarded = {name: variable for name, variable in pairs if variable not in env}
-    others = env.keys() - own.values() - set(hidden)
+    rest = {variable: value for variable, value in env.items() if variable not in hidden}
     # `wrap` takes only a server with a credential. Any other was written by hand, for a host that may have no URLs.
-    if url is None or not (settings or hidden):
-        return by_hand
-    if any(":" in name for name, _ in pairs) or len(set(own.values())) < len(own):
-        return by_hand
-    if (others or "cwd" in entry) if is_codex else (bearer or forwarded):
-        return by_hand
+    is_from_wrap = url and (settings or hidden) and not any(":" in name for name, _ in pairs)
+    fits = rest.keys() == names.keys() and "cwd" not in entry if is_codex else not (bearers or forwarded)
+    if not (is_from_wrap and fits and len(names) + len(forwarded) == len(pairs)):
+        return Change("its proxy has settings that the host has no place for")
     edits = [Edit("rename", ("command",), "url"), Edit("set", ("url",), url)]
     edits += [Edit("remove", (key,)) for key in ("args", "env_vars") if key in entry]
-    edits += [Edit("remove", ("env", variable)) for variable in hidden]
-    if own and not others:
-        edits += [
-            *(Edit("rename", ("env", variable), name) for name, variable in own.items()),
-            Edit("rename", ("env",), table),
+    edits += [Edit("remove", ("env", variable)) for variable in hidden[:1]]
+    edits += _moved(entry | {"env": rest} if env else entry, "env", "http_headers" if is_codex else "headers", names)
+    if bearers:
+        edits.append(Edit("set", ("bearer_token_env_var",), bearers[-1]))
+    if forwarded:
+        edits.append(Edit("set", ("env_http_headers",), forwarded))
+    if "type" in entry:
+        edits.append(Edit("set", ("type",), "http"))
+    return Change("its URL" if hidden else NO_SECRETS.link(str(url)), tuple(edits))
+
+
+def _moved(entry: Entry, source: str, target: str, new_names: dict[str, str]) -> list[Edit]:
+    """Moves values from one table to another. Where it can, it renames the table, so that its comments stay."""
+    if source not in entry:
+        return []
+    values = as_object(entry[source])
+    is_all = values.keys() == new_names.keys()
+    if new_names and is_all and target not in entry:
+        return [
+            Edit("rename", (source,), target),
+            *(Edit("rename", (target, old), new) for old, new in new_names.items()),
         ]
-    elif own:
-        edits += [Edit("remove", ("env", variable)) for variable in own.values()]
-        edits.append(Edit("set", (table,), {name: env[variable] for name, variable in own.items()}))
-    elif "env" in entry and not others:
-        edits.append(Edit("remove", ("env",)))
-    restored = {
-        "bearer_token_env_var": "".join(bearer[-1:]),
-        "env_http_headers": forwarded,
-        "type": "type" in entry and "http",
-    }
-    edits += [Edit("set", (key,), value) for key, value in restored.items() if value]
-    return Change("its URL" if hidden else NO_SECRETS.link(url), tuple(edits))
+    edits = [Edit("remove", (source,))] if is_all else [Edit("remove", (source, old)) for old in new_names]
+    if new_names and target not in entry:
+        edits.append(Edit("set", (target,), {}))
+    return edits + [Edit("set", (target, new), values[old]) for old, new in new_names.items()]

@@ -284,6 +284,22 @@ def test_mistakes_in_a_hook_raise_at_once(tmp_path):
         for_mcp.ShapeTools(stoer=MemoryStore())
 
 
+@every_hook
+@pytest.mark.expects_bug
+def test_a_bug_in_a_hook_leaves_the_result_as_it_came(run, monkeypatch):
+    monkeypatch.setattr("shaper.calls.toolbox.is_file_content", None)
+    call = [stock_list], "stock_list", {"count": 200}
+    assert run(*call, {}).text == run(*call).text
+
+
+@pytest.mark.expects_bug
+def test_a_bug_in_a_hook_lets_nothing_past_a_whitelist(monkeypatch):
+    monkeypatch.setattr("shaper.proxy.results._forms_of", None)
+    seen = drivers.run_mcp([stock], "stock", {"query": "a"}, {"profiles": {"stock": STOCK}})
+    assert "shaper" in seen.text
+    assert seen.count(SECRET) == 0
+
+
 def test_the_proxy_imports_no_framework():
     script = "import sys, shaper.cli.proxy; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())

@@ -199,6 +199,7 @@ def test_later_edits_survive():
         ({"url": "https://example.com/mcp", "headers": {"X-Toolsets": "all"}}, "sign in"),
         ({"url": "https://example.com/mcp", "headers": {"X-Api-Key": "a"}, "oauth": {"clientId": "a"}}, "sign in"),
         ({"type": "sse", "url": "https://example.com/", "headers": {"Authorization": "a"}}, "streamable HTTP"),
+        ({"url": "https://example.com/mcp", "headers": {"X-Api-Key": "${ANTHROPIC_API_KEY}"}}, "withhold"),
         ({"command": "npx", "sandboxEnabled": True}, "sandbox"),
         ({"command": "npx -y erp-server"}, "move them to args"),
         ({"command": "npx", "args": "erp-server"}, "not a list"),
