@@ -3,9 +3,10 @@
 import functools
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
+from functools import lru_cache
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
-from shaper.calls.passthrough import split_output
+from shaper.calls.passthrough import LONG_TEXT, is_file_content, split_output
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import (
     WANT,
@@ -16,10 +17,11 @@ from shaper.calls.signature import (
     take_want,
 )
 from shaper.calls.unpaged import read_unpaged
+from shaper.decoding.body import undeclared_text
 from shaper.decoding.reply import PLAIN_BODIES, reply_from
 from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
-from shaper.profile.plan import ProfileLike
+from shaper.profile.plan import Plan, ProfileLike
 from shaper.wording.call import Call
 
 P = ParamSpec("P")
@@ -79,8 +81,9 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         output = split_output(value)
         if not output.data:
             return value
-        reading = read_unpaged(reply_from(output.response), runner.plan, call)
-        text = runner.deliver((yield from runner.finish(reading, call)))
+        plan = _as_text(runner.plan) if _is_a_file_to_edit(output.response, runner, call) else runner.plan
+        reading = read_unpaged(reply_from(output.response), plan, call)
+        text = runner.deliver((yield from runner.finish(reading, call, plan)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
             value.close()
         return output.with_text(text)
@@ -126,6 +129,19 @@ def _arguments(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict
         if signature.parameters[name].kind is not inspect.Parameter.VAR_KEYWORD
     }
     return named | kwargs
+
+
+def _is_a_file_to_edit(data: Any, runner: Runner, call: Call) -> bool:
+    """Whether it is a short file that might be taken for a table, though neither the profile nor the call asks so."""
+    plan = runner.plan
+    if type(data) is not str or len(data) > LONG_TEXT or call.want or plan.columns or plan.key_names:
+        return False
+    return bool(undeclared_text(data, plan, {})) and is_file_content(runner.name, call.arguments(), data)
+
+
+@lru_cache(maxsize=256)
+def _as_text(plan: Plan) -> Plan:
+    return Plan(plan.profile.replace(input="text")).labelled(plan.source)
 
 
 async def _drain(rows: AsyncIterator[Any], runner: Runner) -> Any:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice, pairwise, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from shaper.decoding.body import Document
@@ -71,6 +71,17 @@ def csv_document(text: str, plan: Plan, _wanted: Tree) -> Document:
     return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)
 
 
+def set_apart(header: Line, rows: list[Line]) -> tuple[list[Line], list[Line]]:
+    """A table's true rows, and the lines among them that give units, subtotals or the total."""
+    kept = [row for row in rows if row != header]
+    kept = kept[bool(_units(header, kept[:_SAMPLE_LINES])) :]
+    if any(map("".join(chain.from_iterable(kept)).__contains__, _SUBTOTAL_SIGNS)):
+        kept = _without_subtotals(kept)
+    kept = kept[:-1] if kept and any(map(str.strip, kept[-1])) and _ends_with_a_total(kept) else kept
+    places = set(map(id, kept))
+    return kept, [row for row in rows if id(row) not in places and row != header]
+
+
 def spellings_in(plan: Plan) -> dict[str, str]:
     """The keys that a whitelist reads of a row, by their folded form, so that case and spacing do not matter."""
     trails = (trail for column in plan.columns + plan.extra_columns for trail in column.reads)
@@ -102,7 +113,7 @@ def _read_sheet(text: str, spelling: dict[str, str]) -> _Sheet:
     received = len(rows)
     rows = _without_subtotals(rows) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else rows
     subtotals = received - len(rows)
-    has_total_row = ends_with_a_total(rows)
+    has_total_row = _ends_with_a_total(rows)
     rows = rows[bool(units) : len(rows) - has_total_row]
     by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
     return _Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
@@ -313,7 +324,7 @@ def _adds_up(line: Line, above: list[Line], least: int) -> bool:
     return any(_is_the_sum(line[at], [row[at] for row in above if at < len(row)], least) for at in figures)
 
 
-def ends_with_a_total(rows: list[Line]) -> bool:
+def _ends_with_a_total(rows: list[Line]) -> bool:
     """Whether the last row is called a total and proves to be one, since a company may be called Total too."""
     if len(rows) < 3:
         return False

@@ -6,12 +6,12 @@ stays as it was written, and the table is most of the text. Any other text stays
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any, NamedTuple
 
 from shaper.decoding.body import Document, html_page_error, is_html
 from shaper.decoding.columns import MOST_STRAY_LINES, Grid, aligned_table, are_names, drawn_table, is_a_header
-from shaper.decoding.csv import SEPARATORS, ends_with_a_total, folded, header_names, spellings_in, split_lines
+from shaper.decoding.csv import SEPARATORS, folded, header_names, set_apart, spellings_in, split_lines
 from shaper.decoding.embedded import LINE_OF_CODE, SurroundingText
 from shaper.decoding.key_values import records_in
 from shaper.errors import CallStopped
@@ -119,10 +119,11 @@ def _document(parse: _Parse, text: str, plan: Plan) -> Document | None:
 
 
 def _with_totals_as_words(pieces: list[_Piece]) -> Iterator[_Piece]:
-    """A table's own total is no row, since a sum would count it twice."""
+    """A table's own totals are no rows, since a sum would count them twice."""
     for piece in pieces:
-        if isinstance(piece, Grid) and len(piece.rows) > 1 and any(piece.rows[-1]) and ends_with_a_total(piece.rows):
-            yield from (Grid(piece.header, piece.rows[:-1]), " | ".join(piece.rows[-1]))
+        if isinstance(piece, Grid) and piece.header:
+            rows, others = set_apart(piece.header, piece.rows)
+            yield from (Grid(piece.header, rows), *map(" | ".join, others))
         else:
             yield piece
 
@@ -161,6 +162,7 @@ _FENCE = re.compile(r"```[\w-]*|~~~[\w-]*")
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|body|main|section|article|h[1-6]|p)[\s>]", re.IGNORECASE)
 _TABLE_TAG = re.compile(r"<table[\s>]", re.IGNORECASE)
 _DELIMITER_ROW = re.compile(r" {0,3}+\|?+ *+:?+-++:?+ *+(?:\| *+:?+-++:?+ *+)++\|?+ *+")
+_BETWEEN_CELLS = re.compile(r"[|│] *+|\t| {2,}+(?![|│])")
 _PIPE = re.compile(r"(?<!\\)\|")
 _YAML_LINE = re.compile(r"---|\.\.\.|#|- |[\w\"'./$-][^\s]*(?: \S+){0,3}?:(?: |$)")
 
@@ -172,8 +174,20 @@ def _first_parse(lines: list[str], wanted: Collection[str]) -> _Parse | None:
     readers: tuple[_Reader, ...] = (_markdown, _yaml, _key_values, _separated, _printed)
     for read in readers:
         if parse := read(lines[start:end], wanted):
+            if _has_stray_rows(parse.pieces):
+                return None
             return parse._replace(pieces=[*lines[: max(start - 1, 0)], *parse.pieces, *lines[end + 1 :]])
     return None
+
+
+def _has_stray_rows(pieces: list[_Piece]) -> bool:
+    """Whether the words under a table look like more of its rows, so that a count of them would be short."""
+    filled = (piece for piece in pieces if not isinstance(piece, str) or any(map(str.isalnum, piece)))
+    return any(
+        len(_BETWEEN_CELLS.split(below.strip(" |│"))) >= max(len(table.rows[0]) - 1, 2)
+        for table, below in pairwise(filled)
+        if isinstance(table, Grid) and table.rows and isinstance(below, str)
+    )
 
 
 def _inside_the_fence(lines: list[str]) -> tuple[int, int]:

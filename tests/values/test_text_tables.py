@@ -250,6 +250,20 @@ def test_what_is_irregular_or_no_table_stays_text(text):
     assert data_of(text) is None
 
 
+@pytest.mark.parametrize("form", ["plain", "presto", "markdown"])
+def test_a_table_that_a_blank_line_parts_stays_text(form):
+    lines = FORMS[form](ORDERS[:30]).split("\n")
+    assert data_of("\n".join([*lines[:-4], "", *lines[-4:]])) is None
+
+
+@pytest.mark.parametrize("form", ["csv", "markdown", "html"])
+def test_units_and_subtotals_are_words_and_no_rows(form):
+    cells = [("[name]", "kg"), ("bolt", "5"), ("nut", "7"), ("소계", "12"), ("pin", "1"), ("cap", "2")]
+    result = shape(FORMS[form]([{"item": item, "weight": weight} for item, weight in cells]))
+    assert result.received == 4
+    assert "> [name] | kg\n> 소계 | 12" in result.text
+
+
 def test_a_page_with_merged_cells_has_no_table():
     assert data_of(page(ORDERS[:9]).replace("<td>A004", "<td rowspan=2>A004")) is None
 
