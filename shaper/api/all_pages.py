@@ -16,10 +16,10 @@ from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
 from shaper.failures.judge import judge_unshaped
-from shaper.failures.rules import check_rules
 from shaper.paths.path import compile_path
 from shaper.paths.trails import with_value_at
 from shaper.pipeline.page import Reading
+from shaper.pipeline.select import check_rules
 from shaper.profile.plan import Plan
 from shaper.values.identifiers import is_id_name
 from shaper.values.plain import as_object, dump_json, plain, shallow

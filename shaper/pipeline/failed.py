@@ -27,6 +27,7 @@ from shaper.redaction.redactor import NO_SECRETS
 from shaper.render.draft import NO_LIMIT, Draft, Fitted
 from shaper.render.fit import fit
 from shaper.render.notices import empty_line, heading, label
+from shaper.render.source_words import with_source_words
 from shaper.values.inline import inline, scalar_text
 from shaper.values.plain import SCALARS, LazyList, as_list, distinct, dump_json, key_text, plain, shallow
 from shaper.values.richtext import to_text
@@ -70,7 +71,7 @@ def write_without_rows(reading: Reading, plan: Plan, call: Call) -> Shaped | Non
     else:
         return None
     above = heading(verdict, label(plan, call, reading.page.as_of), plan, call)
-    return _Body(document, replace(reading, verdict=verdict), plan, call).between(above, lines)
+    return _Body(document, replace(reading, verdict=verdict), plan, call).between(above, [*lines, *reading.page.notes])
 
 
 def without_repeated_words(
@@ -154,6 +155,8 @@ class _Body:
         # As beside a write, its empty lists are not called "no results".
         notices = replace(notices, notes=tuple(dict.fromkeys((*notices.notes, *below))), is_write=True)
         draft = Draft(self._table, tuple(above), notices)
+        if self._reading.around and not page.is_text:
+            draft = with_source_words(draft, self._reading.around, page.data, plan, call)
         return shown(fit(draft, plan, call), draft, page, self._reading, plan)
 
 

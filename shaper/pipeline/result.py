@@ -145,7 +145,8 @@ def verdict_lines(
     if verdict.is_error:
         told, advice = advice_lines(failure, words, repeats, limit)
         return [*head, *told], advice
-    return head if has_body else [*head, words("unreadable_reply", why=words.listing([failure.message], 1, limit))], []
+    why = words.listing([failure.message], 1, limit)
+    return [*head, words("why" if has_body else "unreadable_reply", why=why)] if why else head, []
 
 
 def refused(failure: Failure, plan: Plan, call: Call) -> Reading:

@@ -96,6 +96,10 @@ def test_an_empty_list_with_nothing_else_is_no_results(body):
     assert result.text.startswith("No results.")
 
 
+def test_words_around_a_body_with_empty_lists_are_kept():
+    assert_is_data('The cache is stale.\n{"balance": 250, "items": []}', "250", "The cache is stale.")
+
+
 def test_a_source_that_says_it_found_nothing_is_shown_saying_so():
     result = sent({"RESULT": {"CODE": "INFO-200", "MESSAGE": "해당하는 데이터가 없습니다."}})
     assert result.status == "empty"
