@@ -9,9 +9,9 @@ _CLIPPED = re.compile(r"(.*?) ?…\[\+(\d+) (chars|items)\]", re.DOTALL)
 
 
 def exact_share(body, text):
-    """The share of the manifest's values, in the first rows, that Markdown `text` has exact or clipped with a mark."""
+    """The share of the manifest's values, in the first rows, that `text` has exact or clipped with a mark."""
     facts = body.facts()
-    if "\n| --- |" in text:
+    if "\n| --- |" in text or "\t" in text:
         rows = [list(row.values()) for row in table(text)]
     else:
         rows = [[unescape(line.partition(": ")[2]) for line in text.split("\n")[1:]]]

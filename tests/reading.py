@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -17,6 +18,14 @@ def shaped_text(data, args=None, **keys):
 
 
 def unescape(cell):
+    """In the default format, a text with a backslash or with a space at an edge is quoted as in JSON."""
+    if re.fullmatch(r'"(?:\s.*|.*\s|.*\\.*)"', cell):
+        with suppress(ValueError):
+            return json.loads(cell)
+    return unescaped(cell)
+
+
+def unescaped(cell):
     def character(match):
         code = match[1]
         return chr(int(code[1:], 16)) if len(code) > 1 else {"n": "\n", "r": "\r", "t": "\t"}.get(code, code)
@@ -24,13 +33,16 @@ def unescape(cell):
     return re.sub(r"\\(u[0-9a-f]{4}|U[0-9a-f]{8}|.)", character, cell)
 
 
-def markdown_cells(line):
-    return [unescape(cell) for cell in re.findall(r" ((?:\\.|[^|\\])*) \|", line[1:])]
+def markdown_cells(line, read=unescape):
+    return [read(cell) for cell in re.findall(r" ((?:\\.|[^|\\])*) \|", line[1:])]
 
 
 def table(text):
     """The rows of the last Markdown table in `text`, as dicts. A tiny response stands there as JSON instead."""
     tables = re.findall(r"(?:^\| .*\n?)+", text, re.MULTILINE)
+    if not tables and (parted := re.findall(r"(?:^.*\t.*\n?)+", text, re.MULTILINE)):  # some value has a |
+        names, *lines = ([unescape(cell) for cell in line.split("\t")] for line in parted[-1].splitlines())
+        return [dict(zip(names, line, strict=True)) for line in lines]
     if not tables:
         found = re.search(r'^(?:\{.*?)?(\[\{".*)', text, re.MULTILINE)
         rows = json.JSONDecoder(parse_float=str).raw_decode(found[1])[0] if found else []
@@ -47,12 +59,12 @@ def grid(text, format, rows):
     """The header and the first `rows` rows of a text that begins with its table."""
     lines = text.split("\n")
     if format == "markdown":
-        return [markdown_cells(line) for line in [lines[0], *lines[2 : rows + 2]]]
+        return [markdown_cells(line, unescaped) for line in [lines[0], *lines[2 : rows + 2]]]
     if format == "json":
         objects = json.loads("\n".join(lines[:rows]), parse_float=Decimal)
         return [list(objects[0]), *(list(each.values()) for each in objects)]
     cells = csv.reader(lines[: rows + 1]) if format == "csv" else (line.split("\t") for line in lines[: rows + 1])
-    return [[unescape(cell) for cell in line] for line in cells]
+    return [[unescaped(cell) for cell in line] for line in cells]
 
 
 def suggested_call(text, after="For more, call "):

@@ -14,18 +14,15 @@ from typing import Any
 from shaper.authoring.exposure import ColumnAudit, SampleSecrets
 from shaper.authoring.samples import SampleData
 from shaper.authoring.toml_text import toml_key, toml_value
-from shaper.inference.fields import Field, fields_of
-from shaper.inference.offers import in_order, offers_for
-from shaper.inference.repeats import repeats_among
-from shaper.inference.rows import central_among
-from shaper.inference.steering import Steering
-from shaper.inference.times import names_a_moment
+from shaper.inference.fields import FoundField, fields_of
+from shaper.inference.ranking import in_order, ranked, repeats_among
+from shaper.inference.views import central_among
 from shaper.inference.wrappers import MISSING, is_rich_text
 from shaper.paths.path import compile_path
-from shaper.paths.trails import Trail
+from shaper.paths.trails import Trail, keys_in
 from shaper.profile.fields import Column
 from shaper.tokens import Tokenizer
-from shaper.values.dates import format_moment
+from shaper.values.dates import format_moment, is_time_name
 from shaper.values.names import names, squashed, words_to_write
 from shaper.values.numbers import is_blank
 from shaper.values.plain import distinct, dump_json, plain
@@ -69,23 +66,23 @@ def draft_fields(
 
     unsafe: set[str] = set()
 
-    def is_safe(field: Field) -> bool:
+    def is_safe(field: FoundField) -> bool:
         """It is slow, so it is asked only of the fields that would be listed."""
         if secrets.are_in(_path(field)) or exposure.shows_credential(Column(field.name, _path(field))):
             unsafe.add(field.name)
         return field.name not in unsafe
 
-    def is_leaf(field: Field) -> bool:
+    def is_leaf(field: FoundField) -> bool:
         """An object is none, since its keys could change under a whitelist."""
         column = Column(field.name, _path(field))
         return not exposure.objects(column) or conversion_for((), column.read(exposure.rows)) == "text"
 
-    def drafted(name: str, field: Field) -> DraftField:
+    def drafted(name: str, field: FoundField) -> DraftField:
         path = compile_path(_path(field))
         values = path.column(rows)
         keys = {
             "path": path.text,
-            "as": conversion_for(field.place.keys, values),
+            "as": conversion_for(field.path.keys, values),
             "optional": not all(any(map(path.exists, sample.rows)) for sample in samples),
         }
         example = next((value for value in values if not is_blank(value)), None)
@@ -113,25 +110,25 @@ def draft_fields(
     )
 
 
-def _has_a_path(field: Field) -> bool:
+def _has_a_path(field: FoundField) -> bool:
     """A value that is unwrapped within each item of a list has no path that gives just that."""
     path = _path(field)
-    return not field.place.is_derived and not ("[]" in path and ("|" in path or "(" in path))
+    return not ("[]" in path and ("|" in path or "(" in path))
 
 
-def _path(field: Field) -> str:
+def _path(field: FoundField) -> str:
     """For rich text, the spans themselves, which `as = "text"` joins."""
-    return field.place.path.removesuffix("[].plain_text") or "@"
+    return field.path.jmespath.removesuffix("[].plain_text") or "@"
 
 
-def _chosen(fields: list[Field], is_allowed: Callable[[Field], bool]) -> list[Field]:
-    offers = offers_for(fields, (), Steering())
-    repeats = repeats_among(offers)
-    allowed = (offer for offer in offers if offer not in repeats and is_allowed(offer.field))
-    return [offer.field for offer in in_order(central_among(list(islice(allowed, _MOST_CHOSEN))))]
+def _chosen(fields: list[FoundField], is_allowed: Callable[[FoundField], bool]) -> list[FoundField]:
+    scored = ranked(fields)
+    repeats = repeats_among(scored)
+    allowed = (each for each in scored if each not in repeats and is_allowed(each.field))
+    return [each.field for each in in_order(central_among(list(islice(allowed, _MOST_CHOSEN))))]
 
 
-def _is_constant(field: Field, rows: list[Any]) -> bool:
+def _is_constant(field: FoundField, rows: list[Any]) -> bool:
     values = compile_path(_path(field)).column(rows[:_ROWS_STUDIED])
     return len(values) > 1 and values.count(values[0]) == len(values)
 
@@ -174,7 +171,7 @@ def conversion_for(trail: Trail, values: list[Any]) -> str | None:
     texts = [str(value).strip() for value in present]
     if all(map(_SPELT_OUT.fullmatch, texts)):
         return "datetime"
-    if not names_a_moment(trail):
+    if not is_time_name(".".join(keys_in(trail))):
         return None
     return "date" if all(map(_DAY.fullmatch, texts)) else "datetime" if all(map(_INSTANT.fullmatch, texts)) else None
 

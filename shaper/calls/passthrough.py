@@ -8,6 +8,7 @@ from shaper.decoding.embedded import json_in
 from shaper.decoding.reply import MAX_BODY
 from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.result import Shaped
+from shaper.profile.plan import HOST_TOKENS
 from shaper.tokens import estimate
 from shaper.values.names import names, words_of
 
@@ -15,8 +16,6 @@ SMALL = 600
 """Characters. Below this, a label would eat most of the saving."""
 LONG_TEXT = 16_000
 """Characters. Text up to this long is cheaper to read whole than to ask for again."""
-HOST_TOKENS = 25_000
-"""About the largest result that hosts accept."""
 
 _WORTHWHILE = 0.8
 _WIDE_MARGIN = 10

@@ -1,6 +1,5 @@
 """Reading on: more rows of what the first text showed, a part of the response, or one long value in pieces."""
 
-import copy
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate
@@ -13,10 +12,10 @@ from shaper.decoding.reply import DECODED, Reply
 from shaper.errors import CallStopped
 from shaper.held.answering import Answering, lacking
 from shaper.held.tables import MAIN, HeldResult, HeldTable
-from shaper.inference.account import MOST_NAMES, unshown
-from shaper.inference.fields import Field, fields_of
-from shaper.inference.times import is_epoch
-from shaper.pipeline.held_result import Held
+from shaper.inference.choose import later_page
+from shaper.inference.fields import field_of, fields_of
+from shaper.inference.wrappers import take_all
+from shaper.pipeline.held_result import Shown
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Shaped
@@ -25,65 +24,50 @@ from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.render.draft import Table
 from shaper.render.table import mark_as_data
-from shaper.values.dates import format_moment
 from shaper.values.inline import escape_json, escape_prose
 from shaper.values.plain import dump_json
+from shaper.wording.call import Call
 
-_MOST_COLUMNS = 12
-_TOKENS_FOR_NAMES = 150
+_MOST_ROWS_A_PAGE = 2000
 
 
 def page_of_rows(answering: Answering) -> Shaped:
     """The rows from the offset on. The last page hands over the source's own way on."""
     result, skip = answering.result, answering.asked.offset
-    rows, count = result.some_rows(slice(skip, skip + min(result.held.rows_a_page, result.plan.max_bytes)))
-    table = as_first_shown(rows, result)
+    is_capped = result.held.whitelist is not None or result.plan.profile.sets_max_rows
+    most = min(result.plan.max_rows, result.plan.max_bytes) if is_capped else _MOST_ROWS_A_PAGE
+    rows, count = result.some_rows(slice(skip, skip + most))
+    table = as_first_shown(rows, result, answering.call)
     unsent = (result.held.unsent.get(column.name) for column in table.columns)
     table = replace(table, values=[_with_unsent(*each, skip) for each in zip(table.values, unsent, strict=True)])
     return answering.table(table, replace(result.position, skip=skip), count)
 
 
-def as_first_shown(rows: list[Any], result: HeldResult) -> Table:
+def as_first_shown(rows: list[Any], result: HeldResult, call: Call) -> Table:
     """Some rows of the main table, in the columns that the first text had."""
     held = result.held
     if held.whitelist is not None:
-        columns = _shown_columns(HeldTable(MAIN, rows, held.whitelist).columns, held)
+        by_name = {column.name: column for column in HeldTable(MAIN, rows, held.whitelist).columns}
+        columns = [_as_shown(by_name[name], shown) for name, shown in held.shown.items()]
         return Table(columns, [column.read(rows) for column in columns], held.is_record)
     # Finding the fields of a few rows is far quicker, and nearly always finds the same ones.
     fields = fields_of(rows)
-    columns = _shown_columns([field.column() for field in fields if field.name in held.shown], held)
-    if [column.path_text for column in columns] != [shown.path for shown in held.shown.values()]:
-        columns = _shown_columns(result.main.columns, held)
-    return _automatic(columns, fields, rows, result.plan)
+    paths = {field.name: field.path.jmespath or "@" for field in fields}
+    if any(paths.get(name) != shown.path for name, shown in held.shown.items()):
+        of_all = fields_of(result.main.rows)
+        fields = [field_of(take_all(rows, field.path.steps), field.path, field.name) for field in of_all]
+    chars = {name: shown.max_chars or result.plan.max_chars for name, shown in held.shown.items()}
+    return later_page(fields, chars, result.plan, call)
 
 
-def in_first_columns(rows: list[Any], plan: Plan) -> Table:
+def in_first_columns(rows: list[Any], plan: Plan, call: Call) -> Table:
     """Some rows of a table whose columns nobody has chosen."""
-    fields = fields_of(rows)
-    return _automatic([field.column() for field in fields[:_MOST_COLUMNS]], fields, rows, plan)
+    return later_page(fields_of(rows), {}, plan, call)
 
 
-def _shown_columns(columns: list[Column], held: Held) -> list[Column]:
-    by_name, found = {column.name: column for column in columns}, []
-    for name, shown in held.shown.items():
-        if name in by_name:
-            found.append(column := copy.copy(by_name[name]))
-            column.max_chars, column.max_items = shown.max_chars, shown.max_items
-    return found
-
-
-def _automatic(columns: list[Column], fields: list[Field], rows: list[Any], plan: Plan) -> Table:
-    """The rows in these columns. As in a first text, an epoch is a time, and each other field is named."""
-    values = [column.read(rows) for column in columns]
-    values = [
-        [format_moment(cell, plan.zone, date_only=False) for cell in cells] if is_epoch(column.name, cells) else cells
-        for column, cells in zip(columns, values, strict=True)
-    ]
-    names = {column.name for column in columns}
-    hidden = [field for field in fields if field.name not in names and not field.place.is_derived]
-    others = list(unshown(hidden, [field for field in fields if field.name in names], _TOKENS_FOR_NAMES))
-    notes = (plan.words("left_out", names=plan.words.listing(others, MOST_NAMES)),) if others else ()
-    return Table(columns, values, is_automatic=True, notes=notes)
+def _as_shown(column: Column, shown: Shown) -> Column:
+    column.max_chars, column.max_items = shown.max_chars, shown.max_items
+    return column
 
 
 def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:

@@ -14,7 +14,7 @@ from shaper.held.pages import as_first_shown, in_first_columns
 from shaper.held.tables import HeldTable, column_of
 from shaper.paths.trails import Trail, leaves, path_text
 from shaper.pipeline.result import Shaped
-from shaper.render.notices import POSITION
+from shaper.render.draft import POSITION
 from shaper.values.inline import escape, inline, scalar_text
 from shaper.values.plain import distinct
 from shaper.wording.words import Words
@@ -77,7 +77,9 @@ def matching_rows(table: HeldTable, answering: Answering) -> Shaped:
     plan, found = result.plan, [place for place, row in enumerate(table.rows) if search.matches(row)]
     places = found[skip : skip + plan.max_rows]
     rows = [table.rows[place] for place in places]
-    shown = as_first_shown(rows, result) if table is result.main and result.has_rows else in_first_columns(rows, plan)
+    was_shown = table is result.main and result.has_rows
+    shown = as_first_shown(rows, result, answering.call) if was_shown else in_first_columns(rows, plan, answering.call)
+    places, rows = places[: shown.length], rows[: shown.length]
     columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
     caps = [column.max_chars or plan.max_chars for column in shown.columns]
     visible = (

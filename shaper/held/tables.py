@@ -20,7 +20,7 @@ from shaper.pipeline.rows import keys_of
 from shaper.profile.fields import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
-from shaper.render.notices import POSITION
+from shaper.render.draft import POSITION
 from shaper.tokens import rough_size
 from shaper.values.compare import Incomparable
 from shaper.values.exact_json import parse_json

@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from decimal import Decimal
+from collections.abc import Collection, Iterable
 from functools import lru_cache, partial
 from itertools import chain
 from typing import Any
@@ -15,16 +14,15 @@ from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference.wrappers import (
     MISSING,
-    NOTHING,
+    NO_VALUE,
+    TYPE_TAGS,
+    XML_TEXT,
     EachItem,
     Step,
     Steps,
     Unwrap,
     are_pairs,
-    columns_of_like,
-    date_from_parts,
     is_rich_text,
-    is_typed_cell,
     items_of,
     label_key,
     pair_keys,
@@ -37,53 +35,54 @@ from shaper.inference.wrappers import (
 from shaper.paths.trails import path_text
 from shaper.profile.fields import Column
 from shaper.values.names import squashed
-from shaper.values.plain import OBJECTS, distinct
+from shaper.values.plain import NUMBERS, distinct
 
-_DEEPEST = 3  # levels of things inside things; an object below that is one value
-_LONGEST_WAY = 10
+_MOST_STEPS = 12  # an object further down is one value
 _LEAST_FACTS = 6
 _WIDEST_TAGGED = 4
 _WIDEST_TUPLE = 4
 # Objects with more keys than this between them, of which each has few, use their keys as data.
 _MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
-_MOST_KEYS_OF_A_PART = 250
-_MAY_HOLD_FIELDS = OBJECTS | {list, str}
+_MOST_NESTED_KEYS = 250
 _XML_PREFIX = re.compile(r"^@?(?:[a-z]{1,4}|ns[0-9]{1,2}):(?=[A-Za-z])|^@(?=\w+$)")
 
 
-class Place(Struct, frozen=True):
+class FieldPath(Struct, frozen=True):
     """Where a value is in a row, and what it is called."""
 
     steps: Steps = ()
-    path: str = ""  # the steps as JMESPath
+    jmespath: str = ""  # the same steps, for a profile
     keys: tuple[str, ...] = ()  # the parts of its name
-    wrappers: tuple[str, ...] = ()  # the keys on the way that its name leaves out
-    is_trimming: bool = False  # it only accompanies a wrapped value, as its source or its style
-    lifted: int = 0  # the keys of its name under which the row keeps most of its own facts
+    lists: tuple[int, ...] = ()  # the number of keys before each list on the way
+    wrapper: str = ""  # the key, such as `_source`, that holds the row's own facts and is left out of their names
+    opened: tuple[str, ...] = ()  # every key on the way that its name leaves out; the text names them once
+    is_metadata: bool = False  # it only accompanies a wrapped value, as its source or its style
+    own_keys: int = 0  # the first so many keys lead to the row's own facts, and not to a thing inside it
     is_label: bool = False  # it names the object that holds it
-    is_beside_a_label: bool = False
 
     @property
     def depth(self) -> int:
         """How far it is from the row's own facts."""
-        return max(len(self.keys) - 1 - self.is_label - self.lifted, 0)
+        return max(len(self.keys) - 1 - self.is_label - self.own_keys, 0)
 
-    @property
-    def is_derived(self) -> bool:
-        """Whether it is computed, so that nothing of the response is missing where it is not shown."""
-        return self.steps[-1:] == (Unwrap.LENGTH,)
+    def then(self, step: Step, jmespath: str, *keys: str) -> "FieldPath":
+        return replace(self, steps=(*self.steps, step), jmespath=jmespath, keys=self.keys + keys, is_label=False)
 
-    def then(self, step: Step, path: str, *keys: str) -> "Place":
-        return Place((*self.steps, step), path, self.keys + keys, self.wrappers, self.is_trimming, self.lifted)
+    def under(self, key: str | int, *keys: str) -> "FieldPath":
+        dot = "." if self.jmespath and isinstance(key, str) else ""
+        return self.then(key, f"{self.jmespath}{dot}{_step_text(key)}", *keys)
 
-    def under_its_wrapper(self) -> "Place":
-        """The same place, named with the wrapper that it is in. That makes it no further from the row's own facts."""
-        wrapper = self.wrappers[-1:]
-        return replace(self, keys=wrapper + self.keys, lifted=self.lifted + len(wrapper))
+    def opening(self, *keys: str) -> "FieldPath":
+        return replace(self, opened=self.opened + keys)
 
-    def under(self, key: str | int, *keys: str) -> "Place":
-        step = _step_text(key)
-        return self.then(key, f"{self.path}.{step}" if self.path and isinstance(key, str) else self.path + step, *keys)
+    def as_a_list(self) -> "FieldPath":
+        return replace(self, lists=(*self.lists, len(self.keys)))
+
+    def with_its_wrapper(self) -> "FieldPath":
+        if not self.wrapper:
+            return self
+        lists = tuple(count + 1 for count in self.lists)
+        return replace(self, keys=(self.wrapper, *self.keys), lists=lists, own_keys=self.own_keys + 1)
 
 
 @lru_cache(maxsize=8192)
@@ -91,15 +90,15 @@ def _step_text(key: str | int) -> str:
     return path_text([key])
 
 
-class Field(Struct, frozen=True):
+class FoundField(Struct, frozen=True):
     name: str
-    place: Place
+    path: FieldPath
     values: list[Any]  # one a row, MISSING where the row lacks it
     kinds: set[type]
 
     def column(self) -> Column:
         column = Column(self.name, lambda row: column.read([row])[0])
-        column.path_text, column.read = self.place.path or "@", partial(_read, self.place.steps)
+        column.path_text, column.read = self.path.jmespath or "@", partial(_read, self.path.steps)
         return column
 
 
@@ -107,207 +106,224 @@ def _read(steps: Steps, rows: list[Any]) -> list[Any]:
     return without_missing(take_all(rows, steps))
 
 
+def field_of(values: list[Any], path: FieldPath, name: str = "") -> FoundField:
+    return FoundField(name, path, values, set(map(type, values)))
+
+
 def every_column(rows: list[Any]) -> list[Column]:
     """A column for each field of plain rows, under the name that a text gives it."""
     return [field.column() for field in fields_of(rows)]
 
 
-def fields_of(rows: list[Any]) -> list[Field]:
-    kinds = set(map(type, rows))
-    if kinds == {list} and (width := max(map(len, rows))) and width * len(rows) <= 2 * sum(map(len, rows)):
-        cells = (fields_at(take(rows, index), Place().under(index, f"col{index}")) for index in range(width))
-        return named(chain.from_iterable(cells))
-    return named(fields_at(rows, Place())) if rows else []
+def fields_of(rows: list[Any]) -> list[FoundField]:
+    if set(map(type, rows)) == {list}:
+        width = max(map(len, rows))
+        is_mostly_filled = width * len(rows) <= 2 * sum(map(len, rows))
+        if width and is_mostly_filled:
+            return named(_by_position(rows, FieldPath(), width))
+    return named(fields_at(rows, FieldPath())) if rows else []
 
 
-def named(fields: Iterable[Field]) -> list[Field]:
-    """The fields under distinct names. Of two that would share one, the wrapped one keeps its wrappers."""
+def named(fields: Iterable[FoundField]) -> list[FoundField]:
+    """The fields under distinct names. Of two that would share one, the wrapped one keeps its wrapper."""
     listed = list(fields)
-    uses = Counter((field.place.keys, field.place.is_trimming) for field in listed)
-    places = [
-        field.place.under_its_wrapper() if uses[field.place.keys, field.place.is_trimming] > 1 else field.place
-        for field in listed
-    ]
-    order = sorted(range(len(places)), key=lambda index: places[index].is_trimming)  # a trimming takes the suffix
-    named_in_order = zip(order, distinct(".".join(places[index].keys) or "value" for index in order), strict=True)
-    names = [name for _, name in sorted(named_in_order)]
+    paths = [field.path for field in listed]
+    names = [".".join(path.keys) or "value" for path in paths]
+    if len(set(names)) < len(names):
+        uses = Counter((path.keys, path.is_metadata) for path in paths)
+        paths = [path.with_its_wrapper() if uses[path.keys, path.is_metadata] > 1 else path for path in paths]
+        order = sorted(range(len(paths)), key=lambda index: paths[index].is_metadata)  # metadata takes the suffix
+        for index, name in zip(order, distinct(".".join(paths[at].keys) or "value" for at in order), strict=True):
+            names[index] = name
     return [
-        Field(name, place, field.values, field.kinds) for name, place, field in zip(names, places, listed, strict=True)
+        FoundField(name, path, field.values, field.kinds)
+        for name, path, field in zip(names, paths, listed, strict=True)
     ]
 
 
-def fields_at(values: list[Any], place: Place) -> Iterator[Field]:
+def fields_at(values: list[Any], path: FieldPath) -> list[FoundField]:
     """The fields inside a column of values, as yet unnamed."""
     kinds = set(map(type, values))
-    present = kinds - NOTHING
-    inner = None
-    if not present.isdisjoint(_MAY_HOLD_FIELDS) and place.depth <= _DEEPEST and len(place.steps) < _LONGEST_WAY:
-        if present <= OBJECTS:
-            inner = _in_objects(values, place)
+    present, inner = kinds - NO_VALUE, None
+    if len(path.steps) < _MOST_STEPS:
+        if present == {str}:
+            inner = _in_strings(values, path)
+        elif present == {dict}:
+            inner = _in_objects(values, path)
         elif present == {list}:
-            inner = _in_lists(values, place)
-        elif present == {str}:
-            inner = _in_strings(values, place)
-        elif present & OBJECTS:
-            inner = _in_mixed(values, place, present - OBJECTS)
-    yield from inner or [Field("", place, values, kinds)]
+            inner = _in_lists(values, path)
+        elif dict in present or (list in present and dict in map(type, items_of(values))):
+            inner = _in_mixed(values, path, present - {dict})
+    return inner or [FoundField("", path, values, kinds)]
 
 
-def _unwrapped(values: list[Any], place: Place, how: Unwrap, path: str) -> list[Field]:
-    return list(fields_at(take(values, how), place.then(how, path)))
+def _by_position(lists: list[Any], path: FieldPath, width: int) -> list[FoundField]:
+    return [field for at in range(width) for field in fields_at(take(lists, at), path.under(at, f"col{at}"))]
 
 
-def _in_mixed(values: list[Any], place: Place, other_kinds: set[type]) -> list[Field] | None:
+def _unwrapped(values: list[Any], path: FieldPath, how: Unwrap, jmespath: str) -> list[FoundField]:
+    return fields_at(take(values, how), path.then(how, jmespath))
+
+
+def _in_mixed(values: list[Any], path: FieldPath, other_kinds: set[type]) -> list[FoundField] | None:
     """The fields of the objects in a column that has other values too."""
     if other_kinds == {list}:
-        return _unwrapped(values, place, Unwrap.LISTED, place.path)
-    if other_kinds == {str} and any(isinstance(each, dict) and "#text" in each for each in values):
-        return _unwrapped(values, place, Unwrap.ELEMENT, place.path)
-    inner, others = _in_objects(values, place), take(values, Unwrap.NO_OBJECT)
-    return inner and [Field("", place.then(Unwrap.NO_OBJECT, place.path), others, set(map(type, others))), *inner]
+        return _unwrapped(values, path, Unwrap.LISTED, path.jmespath)
+    if other_kinds == {str} and any(isinstance(each, dict) and XML_TEXT in each for each in values):
+        return _unwrapped(values, path, Unwrap.ELEMENT, path.jmespath)
+    inner = _unwrapped(values, path, Unwrap.CONTAINER, path.jmespath)
+    is_one_value = [field.path.keys for field in inner] == [path.keys]
+    return None if is_one_value else [*_unwrapped(values, path, Unwrap.SCALAR, path.jmespath), *inner]
 
 
-def _in_strings(values: list[Any], place: Place) -> list[Field] | None:
+def _in_strings(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     first = next((each for each in values if type(each) is str and each), "")
     if first[:1] not in ("{", "[") or json_in(first) is None:
         return None
     opened = take(values, Unwrap.JSON)
-    # Where only some are JSON, the others would be lost among its fields.
-    is_all_json = not any(type(each) is str and each for each in opened)
-    opened = [None if type(each) is str else each for each in opened]
-    return list(fields_at(opened, place.then(Unwrap.JSON, f"from_json({place.path or '@'})"))) if is_all_json else None
-
-
-def _in_objects(values: list[Any], place: Place) -> list[Field] | None:
-    objects = values if OBJECTS.issuperset(map(type, values)) else [each for each in values if isinstance(each, dict)]
-    first, columns = objects[0], columns_of_like(values) if objects is values else None
-    keys = columns or dict.fromkeys(chain.from_iterable(objects))
-    if (place.steps or place.keys) and keys and is_typed_cell(first) and all(map(is_typed_cell, objects)):
-        return _unwrapped(values, place, Unwrap.TYPED, f"{place.path}.* | [0]".removeprefix("."))
-    if place.steps and is_rich_text(first) and all(map(is_rich_text, objects)):
-        return _unwrapped(values, place, Unwrap.RICH_TEXT, place.path)
-    if place.steps and date_from_parts(first) and all(map(date_from_parts, objects)):
-        return _unwrapped(values, place, Unwrap.DATE_PARTS, place.path)
-    if _keys_are_data(keys, objects, place):
+    if any(type(each) is str and each for each in opened):  # the texts that are not JSON would be lost among its fields
         return None
-    tags = _type_tags(objects, place) if "type" in keys else []
-    own = value_key(keys) if place.keys and not tags else None
-    label = label_key(first) if len(place.keys) > place.lifted and not (own or tags) else None
-    is_annotated = own is not None and len(keys) > 2 and known.NAMING_KEYS.isdisjoint(map(squashed, keys))
-    trims = bool(place.keys) and (bool(tags) or own == "#text" or is_annotated)
-    fields: list[Field] = []
+    opened = [None if type(each) is str else each for each in opened]
+    return fields_at(opened, path.then(Unwrap.JSON, f"from_json({path.jmespath or '@'})"))
+
+
+def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
+    objects = [each for each in values if type(each) is dict]
+    keys = dict.fromkeys(chain.from_iterable(objects))
+    if path.steps and all(map(is_rich_text, objects)):
+        return _rich_text(values, path, path.jmespath)
+    if _keys_are_data(keys, objects, path):
+        return None
+    if "type" in keys and (tags := _variant_tags(objects, path)):
+        return _in_variants(values, path, keys, tags)
+    if path.keys and (own := value_key(keys, objects)):
+        return _in_wrapped_values(values, path, keys, own)
+    label = label_key(objects[0]) if len(path.keys) > path.own_keys else None
+    fields = []
     for key in keys:
-        cells = columns[key] if columns else take(values, key)
-        if key == own:
-            fields += fields_at(cells, place.under(key))
-        elif key not in tags:
-            inner = _inside(place, key, cells, len(keys))
-            is_trimming = inner.is_trimming or (trims and squashed(key) not in known.UNITS)
-            fields += fields_at(
-                cells,
-                replace(
-                    inner, is_trimming=is_trimming, is_label=key == label, is_beside_a_label=label not in (None, key)
-                ),
-            )
-    if tags:
-        paths = ", ".join(place.under(tag).path for tag in tags)
-        held = replace(place, keys=place.keys or ("content",))
-        fields += _unwrapped(values, held, Unwrap.TAGGED, paths if len(tags) == 1 else f"not_null({paths})")
+        cells = take(values, key)
+        inner = _under(path, key, cells, len(keys))
+        fields += fields_at(cells, replace(inner, is_label=True) if key == label else inner)
     return fields
 
 
-def _inside(place: Place, key: str, cells: list[Any], siblings: int) -> Place:
-    """The place under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names."""
+def _under(path: FieldPath, key: str, cells: list[Any], siblings: int) -> FieldPath:
+    """The path under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names."""
     name = _XML_PREFIX.sub("", key) if ":" in key or "@" in key else key
-    example = next((cell for cell in cells if cell is not MISSING), None)
-    holds_facts = not place.keys and isinstance(example, dict) and squashed(key) in known.WRAPPERS
-    if (
-        holds_facts
-        and example
-        and not (key.startswith("__") or value_key(example) or (squashed(key) == "status" and label_key(example)))
-    ):
-        return replace(place.under(key), wrappers=(*place.wrappers, name))
-    is_most_of_the_row = (
-        not place.keys and isinstance(example, dict) and len(example) >= max(2 * siblings, _LEAST_FACTS)
-    )
+    example = None if path.keys else next((cell for cell in cells if cell is not MISSING), None)
+    if not example or type(example) is not dict:
+        return path.under(key, name)
+    is_one_value = value_key(example, [example]) or (squashed(key) == "status" and label_key(example))
+    if squashed(key) in known.WRAPPERS and not key.startswith("__") and not is_one_value:
+        return replace(path.under(key).opening(name), wrapper=name)
+    is_most_of_the_row = len(example) >= max(2 * siblings, _LEAST_FACTS)
     # However large, a thing that all the rows share, such as their author, is not what each is about.
-    is_its_subject = is_most_of_the_row and (len(cells) == 1 or cells.count(example) < len(cells))
-    return replace(place.under(key, name), lifted=1) if is_its_subject else place.under(key, name)
+    is_shared = len(cells) > 1 and cells.count(example) == len(cells)
+    return replace(path.under(key, name), own_keys=1) if is_most_of_the_row and not is_shared else path.under(key, name)
 
 
-def _keys_are_data(keys: Collection[str], objects: list[Any], place: Place) -> bool:
+def _keys_are_data(keys: Collection[str], objects: list[Any], path: FieldPath) -> bool:
     """Whether each object has its own few keys, such as ids, so that a column a key would be mostly blank."""
-    most = _MOST_SPARSE_KEYS if place.steps else _MOST_SPARSE_KEYS_OF_A_ROW
+    if len(keys) <= (_MOST_SPARSE_KEYS if path.steps else _MOST_SPARSE_KEYS_OF_A_ROW):
+        return False
     is_sparse = len(keys) * len(objects) > _SPARSE * sum(map(len, objects))
-    return len(keys) > most and (is_sparse or (len(keys) > _MOST_KEYS_OF_A_PART and bool(place.keys)))
+    return is_sparse or (bool(path.keys) and len(keys) > _MOST_NESTED_KEYS)
 
 
-def _type_tags(objects: list[Any], place: Place) -> list[str]:
+def _in_wrapped_values(values: list[Any], path: FieldPath, keys: Collection[str], own: str) -> list[FoundField]:
+    """Objects such as {"value": 5, "source": "API"}, whose value takes their name."""
+    is_annotated = own in (XML_TEXT, *TYPE_TAGS) or (
+        len(keys) > 2 and known.NAMING_KEYS.isdisjoint(map(squashed, keys))
+    )
+    fields = []
+    for key in keys:
+        cells = take(values, key)
+        if key == own:
+            inner = path.under(key) if own == XML_TEXT else path.under(key).opening(key)
+        else:
+            inner = _under(path, key, cells, len(keys))
+            inner = replace(inner, is_metadata=True) if is_annotated and squashed(key) not in known.UNITS else inner
+        fields += fields_at(cells, inner)
+    return fields
+
+
+def _variant_tags(objects: list[Any], path: FieldPath) -> list[str]:
     """The tags, where each object is like {"type": "date", "date": ...} and has no other tag's key."""
     if not all(type(tag := each.get("type")) is str and tag != "type" and tag in each for each in objects):
         return []
     tags = dict.fromkeys(each["type"] for each in objects)
     is_exclusive = all(each[key] is None or key == each["type"] for each in objects for key in each if key in tags)
-    is_wrapper = bool(place.keys) and max(map(len, objects)) <= _WIDEST_TAGGED
+    is_wrapper = bool(path.keys) and max(map(len, objects)) <= _WIDEST_TAGGED
     return list(tags) if is_exclusive and (is_wrapper or len(tags) > 1) else []
 
 
-def _in_lists(values: list[Any], place: Place) -> list[Field] | None:
-    lists = [each for each in values if type(each) is list]
-    items = items_of(lists)
-    if not items or not isinstance(items[0], dict) or not OBJECTS.issuperset(map(type, items)):
-        if place.keys and len(values) > 1 and len(lists) == len(values) and _are_tuples(lists):
-            cells = (place.under(index, f"col{index}") for index in range(len(lists[0])))
-            return [field for index, cell in enumerate(cells) for field in fields_at(take(values, index), cell)]
-        is_lone_value = set(map(len, lists)) == {1}
-        return list(fields_at(take(values, 0), place.then(0, place.path))) if is_lone_value else None
-    if is_rich_text(items):
-        return _unwrapped(values, place, Unwrap.RICH_TEXT, f"{place.path}[].plain_text")
-    if (names := pair_keys(items[0])) and all(map(are_pairs, filter(None, lists))):
-        return _in_pairs(values, place, *names)
-    if max(map(len, lists)) == 1:
-        return list(fields_at(take(values, 0), place.then(0, f"{place.path}[]")))  # another response may have more
+def _in_variants(values: list[Any], path: FieldPath, keys: Collection[str], tags: list[str]) -> list[FoundField]:
+    """The tagged values as one field. Where their tags differ, `type` says what each is, and is no mere metadata."""
+    beside = replace(path, is_metadata=True) if path.keys and len(tags) == 1 else path
     fields = []
-    for field in fields_at(
-        items,
-        Place(
-            keys=place.keys or ("value",), wrappers=place.wrappers, is_trimming=place.is_trimming, lifted=place.lifted
-        ),
-    ):
-        inner, each = field.place, regroup(field.values, values)
+    for key in (key for key in keys if key not in tags):
+        cells = take(values, key)
+        fields += fields_at(cells, _under(beside, key, cells, len(keys)))
+    ways = ", ".join(path.under(tag).jmespath for tag in tags)
+    tagged = replace(path, keys=path.keys or ("content",)).opening(*tags)
+    return fields + _unwrapped(values, tagged, Unwrap.TAGGED, ways if len(tags) == 1 else f"not_null({ways})")
+
+
+def _rich_text(values: list[Any], path: FieldPath, words_path: str) -> list[FoundField]:
+    """Its words, and beside them the whole of it, so that its styles and links are not dropped."""
+    markup = replace(path, keys=(*path.keys, "markup"), is_metadata=True, is_label=False)
+    return [*_unwrapped(values, path, Unwrap.RICH_TEXT, words_path), field_of(values, markup)]
+
+
+def _in_lists(values: list[Any], path: FieldPath) -> list[FoundField] | None:
+    lists = [each for each in values if type(each) is list]
+    items, lengths = items_of(lists), set(map(len, lists))
+    if set(map(type, items)) != {dict}:
+        if path.keys and len(lists) == len(values) > 1 and len(lengths) == 1 and _is_a_tuple(lists[0]):
+            return _by_position(values, path, len(lists[0]))
+        return fields_at(take(values, 0), path.as_a_list().then(0, path.jmespath)) if lengths == {1} else None
+    if is_rich_text(items):
+        return _rich_text(values, path, f"{path.jmespath}[].plain_text")
+    keys = pair_keys(items[0])
+    if keys and all(not each or (are_pairs(each) and pair_keys(each[0]) == keys) for each in lists):
+        return _in_pairs(values, path, *keys)
+    if max(lengths) == 1:
+        return fields_at(take(values, 0), path.as_a_list().then(0, f"{path.jmespath}[]"))
+    return _in_each_item(values, items, path)
+
+
+def _is_a_tuple(cells: list[Any]) -> bool:
+    """Whether a short list mixes text and numbers, as [time, "value"] does: each place in it is a field."""
+    kinds = set(map(type, cells))
+    return len(cells) <= _WIDEST_TUPLE and str in kinds and not kinds.isdisjoint(NUMBERS)
+
+
+def _in_each_item(values: list[Any], items: list[Any], path: FieldPath) -> list[FoundField]:
+    """A field for each key of the lists' items, whose cells are lists."""
+    start = replace(path, steps=(), jmespath="", keys=path.keys or ("value",), is_label=False).as_a_list()
+    fields = []
+    for field in fields_at(items, start):
+        inner = field.path
         # A pipe would end the projection, and give the first item's value alone.
-        inner_path = f"not_null({inner.path})" if " | " in inner.path else inner.path
-        path = f"{place.path}[]{'.' * bool(inner_path)}{inner_path}"
-        fields.append(
-            Field(
-                "", replace(inner, steps=(*place.steps, EachItem(inner.steps)), path=path), each, set(map(type, each))
-            )
-        )
-    fields = [field for field in fields if Unwrap.LENGTH not in field.place.steps[-1].steps]  # type: ignore[union-attr]
-    if len(set(map(len, lists))) > 1:
-        fields += fields_at(take(values, Unwrap.LENGTH), place.then(Unwrap.LENGTH, f"length({place.path})", "length"))
+        way = f"not_null({inner.jmespath})" if " | " in inner.jmespath else inner.jmespath
+        jmespath = f"{path.jmespath}[].{way}" if way else f"{path.jmespath}[]"
+        whole = replace(inner, steps=(*path.steps, EachItem(inner.steps)), jmespath=jmespath)
+        fields.append(field_of(regroup(field.values, values), whole))
     return fields
 
 
-def _are_tuples(lists: list[list[Any]]) -> bool:
-    """Whether short lists of one length mix text and numbers, as [time, "value"] does: each place is a field."""
-    kinds = set(map(type, lists[0]))
-    is_mixed = str in kinds and not kinds.isdisjoint((int, float, Decimal))
-    return is_mixed and len(lists[0]) <= _WIDEST_TUPLE and len(set(map(len, lists))) == 1
-
-
-def _in_pairs(values: list[Any], place: Place, name_key: str, value_key: str) -> list[Field]:
+def _in_pairs(values: list[Any], path: FieldPath, name_key: str, value_key: str) -> list[FoundField]:
     objects = take(values, Unwrap.PAIRS)
-    pivoted = place.then(Unwrap.PAIRS, place.path)
+    pivoted = path.then(Unwrap.PAIRS, path.jmespath).opening(f"{name_key}={value_key}")
     filled = [each for each in objects if isinstance(each, dict)]
     keys = dict.fromkeys(chain.from_iterable(filled))
     if _keys_are_data(keys, filled, pivoted):
-        return [Field("", pivoted, objects, set(map(type, objects)))]
-    if len(values) > 1 and len(place.keys) == 1 and squashed(place.keys[0]) in known.WRAPPERS:
-        pivoted = replace(pivoted, keys=(), wrappers=place.wrappers + place.keys)
-    fields: list[Field] = []
+        return [field_of(objects, pivoted)]
+    if len(values) > 1 and len(path.keys) == 1 and squashed(path.keys[0]) in known.WRAPPERS:
+        pivoted = replace(pivoted.opening(*path.keys), keys=(), wrapper=path.keys[0])
+    fields = []
     for key in keys:
         literal = key.replace("'", "\\'")
-        path = f"{place.path}[?{_step_text(name_key)}=='{literal}'].{_step_text(value_key)} | [0]"
-        fields += fields_at(take(objects, key), pivoted.then(key, path, key))
+        jmespath = f"{path.jmespath}[?{_step_text(name_key)}=='{literal}'].{_step_text(value_key)} | [0]"
+        fields += fields_at(take(objects, key), pivoted.then(key, jmespath, key))
     return fields

@@ -10,8 +10,9 @@ from shaper.inference import vocabulary as known
 from shaper.inference.nesting import subject_keys
 from shaper.inference.outline import Outline, along, outline, share_matched
 from shaper.inference.paging import find_next, find_total, paging_holders
+from shaper.inference.tables import FoundTable
 from shaper.paths.path import Path, compile_path
-from shaper.paths.trails import Trail, path_text
+from shaper.paths.trails import Trail, Wildcard, follow, path_text
 from shaper.profile.plan import Plan
 from shaper.redaction.credentials import is_credential_name
 from shaper.values.names import squashed
@@ -29,10 +30,35 @@ def infer_layout(data: Any, plan: Plan) -> Layout:
     if (stream := stream_in(data, ())) is not None:
         return declared_layout(data, compile_path(path_text(stream)), plan)
     data = as_plain(data)
-    return layout_of(outline(data, plan), data, plan)
+    return _layout_of(outline(data, plan), data, plan)
 
 
-def layout_of(found: Outline, data: Any, plan: Plan) -> Layout:
+def find_tables(data: Any, rows: Path | None, plan: Plan) -> tuple[Outline, Layout]:
+    """The outline of plain data that has no whitelist, and where its rows are, unless `rows` says so."""
+    found = outline(data, plan)
+    if rows is None and data is not None:
+        return found, _layout_of(found, data, plan)
+    return found, declared_layout(data, rows or compile_path("@"), plan)
+
+
+def with_declared_rows(found: Outline, path: Path, rows: list[Any], data: Any, plan: Plan) -> Outline:
+    """The outline with the rows that a profile names as its main table, in place of what was found there."""
+    # A computed path has no head, and one with alternatives has several: the rows are at the first that is there.
+    there = (trail for trail in path.heads or path.reads if follow(trail, data) is None)
+    trail = next(there, path.heads[0] if path.heads else ())
+    trail = trail[:-1] if trail[-1:] == (Wildcard.ITEMS,) else trail
+    own = next((table for table in found.tables if table.trail == trail and len(table.rows) == len(rows)), None)
+
+    def is_elsewhere(other: Trail) -> bool:
+        return other[: len(trail)] != trail or (own is not None and other != trail)
+
+    declared = FoundTable(path.text, rows, trail, path.text, plan.key, plan.profile.columns)
+    main = own if own and not (declared.key or declared.column_names) else declared
+    tables = (main, *(table for table in found.tables if is_elsewhere(table.trail)))
+    return Outline(tables, tuple(value for value in found.values if is_elsewhere(value.trail)), False, found.headers)
+
+
+def _layout_of(found: Outline, data: Any, plan: Plan) -> Layout:
     main = None if found.is_record else found.tables[0]
     record = compile_path(path_text(_record_trail(data, plan)))
     if main and plan.columns and isinstance(data, dict):

@@ -1,22 +1,22 @@
 """Lists inside a table's rows that are tables of their own, with each row labelled by its parent."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
 
 from shaper.inference import vocabulary as known
-from shaper.inference.fields import Field, fields_of
-from shaper.inference.tables import FoundTable, rows_under, shared_header, table_at
-from shaper.inference.worth import name_worth
-from shaper.inference.wrappers import Missing, are_pairs, is_rich_text, label_key, take, take_all
-from shaper.paths.trails import Step, Trail, Wildcard, path_text
+from shaper.inference.fields import FoundField, fields_of
+from shaper.inference.ranking import name_worth
+from shaper.inference.tables import FoundTable, Header, header_of, headers_in, rows_under, table_at
+from shaper.inference.wrappers import Missing, are_pairs, is_rich_text, label_key, take_all
+from shaper.paths.trails import Trail, Wildcard, keys_in, path_text
 from shaper.tokens import rough_size
 from shaper.values.inline import scalar_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
-from shaper.values.plain import OBJECTS
 
 _FEW_PARENTS = 5
 _SEARCHED_ROWS = 300
@@ -28,6 +28,10 @@ _NOTABLE_SHARE, _MOST_SHARE = 0.15, 0.6
 _LONGEST_LABEL = 32  # characters; a longer one costs too much in every child
 _SAME_KEYS = 0.5
 _DEEPEST = 3
+_BRANCHES = re.compile("child|sub|replies|nodes|items|하위", re.IGNORECASE)
+
+Keys = tuple[str, ...]
+Labels = dict[str, list[Any]]  # the values that each parent gives to its children; the first tells the parents apart
 
 
 def subject_keys(value: dict[str, Any]) -> list[str]:
@@ -49,7 +53,7 @@ def only_wraps(table: FoundTable) -> bool:
         return False
     subject = [key for key in subject_keys(first) if key not in table.labels] if isinstance(first, dict) else []
     are_ids = len(subject) <= 2 and all(words_of(key)[-1:] == ("id",) for key in subject)
-    keeps_an_object = bool(subject and table.moved) and not OBJECTS.isdisjoint(map(type, first.values()))
+    keeps_an_object = bool(subject and table.moved) and dict in map(type, first.values())
     is_a_named_list = len(subject) == 1 and len(table.rows[0]) == 2 and not keeps_an_object
     return not subject or is_a_named_list or (are_ids and "id" not in map(squashed, subject))
 
@@ -57,22 +61,17 @@ def only_wraps(table: FoundTable) -> bool:
 def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTable]:
     """The table, unless it only labels the tables inside it, and then those."""
     rows = parent.rows[:_SEARCHED_ROWS]
-    if not depth or not rows or not OBJECTS.issuperset(map(type, rows)):
+    if not depth or set(map(type, rows)) != {dict}:
         return [parent]
     if branch := branch_key(rows):
         return [_flattened_tree(parent, branch)]
-    is_few = len(parent.rows) <= _FEW_PARENTS
-    if not is_few and (len(rows[0]) > _WIDEST_WRAPPER or not only_wraps(parent)):
-        return [parent]
-    whole = sum(map(rough_size, rows))
-    moved = [way for way, lists in _inner_lists(rows, ()) if _is_a_table(lists, whole, parent)]
-    if not moved:
+    if not (moved := _lists_to_move(parent, rows)):
         return [parent]
     parent = replace(parent, moved=tuple(moved))
     fields = fields_of(without_moved(parent))
     label, names = _parent_labels(parent, fields)
     is_all_in = _fits_in_its_children(parent, fields)
-    labels = {label: names} | {field.name: field.values for field in fields if is_all_in and field.place.steps}
+    labels = {label: names} | {field.name: field.values for field in fields if is_all_in and field.path.steps}
     inner = [table for way in moved for table in _children(parent, way, labels)]
     inner = list(chain.from_iterable(with_inner_tables(table, depth - 1) for table in inner))
     if is_all_in:
@@ -83,14 +82,35 @@ def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTa
     return [parent, *inner]
 
 
-def _inner_lists(rows: list[Any], way: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], list[list[Any]]]]:
+def _lists_to_move(parent: FoundTable, rows: list[Any]) -> list[Keys]:
+    if headed := [way for way, _ in _inner_lists(rows[:1], ()) if _own_header(rows[0], way)]:
+        return headed
+    if len(parent.rows) > _FEW_PARENTS and (len(rows[0]) > _WIDEST_WRAPPER or not only_wraps(parent)):
+        return []
+    whole = sum(map(rough_size, rows))
+    return [way for way, lists in _inner_lists(rows, ()) if _is_a_table(lists, whole, parent)]
+
+
+def _inner_lists(rows: list[Any], way: Keys) -> Iterator[tuple[Keys, list[list[Any]]]]:
     """The way to each list in the rows, and those of them that have items."""
-    for key in dict.fromkeys(chain.from_iterable(rows)):
-        values = take(rows, key)
-        if lists := [each for each in values if type(each) is list and each]:
+    by_key: dict[str, list[Any]] = {}
+    for key, item in chain.from_iterable(map(dict.items, rows)):
+        if item and type(item) in (list, dict):
+            by_key.setdefault(key, []).append(item)
+    for key, values in by_key.items():
+        if lists := [each for each in values if type(each) is list]:
             yield (*way, key), lists
-        elif len(way) < 2 and (objects := [each for each in values if isinstance(each, dict)]):
-            yield from _inner_lists(objects, (*way, key))
+        elif len(way) < 2:
+            yield from _inner_lists(values, (*way, key))
+
+
+def _own_header(row: Any, way: Keys) -> Header | None:
+    """The header that a row has for the positional rows inside it."""
+    [lines] = take_all([row], way)
+    if type(lines) is not list or not lines or type(lines[0]) is not list:
+        return None
+    [holder] = take_all([row], way[:-1])
+    return header_of(lines, way, headers_in(row, ()) | headers_in(holder, way[:-1]))
 
 
 def _is_a_table(lists: list[list[Any]], whole: int, parent: FoundTable) -> bool:
@@ -101,26 +121,22 @@ def _is_a_table(lists: list[list[Any]], whole: int, parent: FoundTable) -> bool:
     if len(parent.rows) <= _FEW_PARENTS:
         return share > _NOTABLE_SHARE and items >= max(_LEAST_ITEMS, 2 * len(lists))
     # A map of groups may list the empty ones too, and then the share says nothing.
-    return share > _MOST_SHARE or (
-        parent.key is not None and len(lists) <= _FEW_PARENTS and len(first[0]) >= _LEAST_ITEMS
-    )
+    is_a_sparse_map = parent.key is not None and len(lists) <= _FEW_PARENTS and len(first[0]) >= _LEAST_ITEMS
+    return share > _MOST_SHARE or is_a_sparse_map
 
 
-def _parent_labels(parent: FoundTable, fields: list[Field]) -> tuple[str, list[Any]]:
+def _parent_labels(parent: FoundTable, fields: list[FoundField]) -> tuple[str, list[Any]]:
     """The name and values of a short field that tells the parents apart, or else of their positions."""
     count = len(parent.rows)
-    distinct_fields = [
+    unique = [
         field
         for field in fields
         if field.kinds <= {str, int}
         and len(set(field.values)) == count
         and max(map(len, map(str, field.values))) <= _LONGEST_LABEL
     ]
-    if best := max(
-        distinct_fields, key=lambda field: (field.name in parent.labels, name_worth(field.place)), default=None
-    ):
-        return best.name, best.values
-    return f"{_last_key(parent.trail)}#", list(range(1, count + 1))
+    best = max(unique, key=lambda field: (field.name in parent.labels, name_worth(field.path)), default=None)
+    return (best.name, best.values) if best else (f"{_last_key(parent.trail)}#", list(range(1, count + 1)))
 
 
 def without_moved(table: FoundTable) -> list[Any]:
@@ -140,52 +156,58 @@ def _without(value: Any, way: Trail) -> Any:
     return {key: item for key, item in value.items() if key != way[0] or type(item) is not list or not item}
 
 
-def _fits_in_its_children(parent: FoundTable, fields: list[Field]) -> bool:
+def _fits_in_its_children(parent: FoundTable, fields: list[FoundField]) -> bool:
     """Whether every parent has children, and so little besides that each child can carry it."""
     if len(parent.moved) > 1 or not all(type(each) is list and each for each in take_all(parent.rows, parent.moved[0])):
         return False
     is_bare = not any(without_moved(parent))
-    return is_bare or (len(fields) <= _MOST_LABELS and not any(Missing in field.kinds for field in fields))
+    is_little = len(fields) <= _MOST_LABELS and all(field.kinds.isdisjoint((Missing, list, dict)) for field in fields)
+    return is_bare or is_little
 
 
-def _children(parent: FoundTable, way: tuple[str, ...], labels: dict[str, list[Any]]) -> Iterator[FoundTable]:
-    """One table of all the parents' items; or one for each parent, where they are few and their items are unlike.
+def _children(parent: FoundTable, way: Keys, labels: Labels) -> Iterator[FoundTable]:
+    """One table of all the parents' items; or one for each parent, where they differ in their keys or their header."""
+    lists = {at: items for at, items in enumerate(take_all(parent.rows, way)) if type(items) is list and items}
+    headers = {at: _own_header(parent.rows[at], way) for at in lists}
+    has_one_header = len({header and tuple(header.names) for header in headers.values()}) == 1
+    inside = () if parent.key and way == ("value",) else way
+    has_a_path_to_each = Wildcard.ITEMS not in parent.trail
+    if len(parent.rows) == 1 or (has_a_path_to_each and (not has_one_header or _are_few_and_unlike(parent, lists))):
+        for at, items in lists.items():
+            trail = (*parent.trail, parent.rows[at][parent.key] if parent.key else at, *inside)
+            yield _child_table(parent, trail, {at: items}, headers[at], labels)
+    else:
+        trail = (*parent.trail, Wildcard.VALUES if parent.key else Wildcard.ITEMS, *inside)
+        yield _child_table(parent, trail, lists, next(iter(headers.values())) if has_one_header else None, labels)
 
-    Each row gets its parent's `labels`, of which the first tells the parents apart.
-    """
-    label = next(iter(labels))
-    lists = [each if type(each) is list else [] for each in take_all(parent.rows, way)]
-    is_map, is_grid = parent.key is not None, len(lists) > 1 and len(set(map(len, lists))) == 1
-    inside: Trail = () if is_map and way == ("value",) else way
-    shapes = [set(items[0]) if isinstance(items[0], dict) else set() for items in lists if items]
-    are_unlike = len(set.intersection(*shapes)) < _SAME_KEYS * max(map(len, shapes))
-    apart = len(lists) == 1 or (are_unlike and len(lists) <= _FEW_PARENTS and Wildcard.ITEMS not in parent.trail)
-    for group in [[index] for index in range(len(lists)) if lists[index]] if apart else [list(range(len(lists)))]:
-        own: Step = parent.rows[group[0]][parent.key] if is_map else group[0]
-        trail = (*parent.trail, own if apart else Wildcard.VALUES if is_map else Wildcard.ITEMS, *inside)
-        rows = [item for index in group for item in lists[index]]
-        header, filled = None, [index for index in group if lists[index]]
-        if set(map(type, rows)) == {list} and not is_map:
-            header = shared_header([parent.rows[index] for index in filled], way, max(map(len, rows)))
-        rows = rows_under(header[1], rows) if header else list(map(_as_object, rows))
-        added: dict[str, Iterable[Any]] = {}
-        taken = set(chain.from_iterable(rows))
-        for name, values in labels.items():
-            if len(lists) > 1 or not name.endswith("#"):
-                own_name = f"{_last_key(parent.trail)}.{name}" if name in taken else name
-                added[own_name] = [values[index] for index in group for _ in lists[index]]
-        pinned = list(added)[:1]
-        if is_grid and label.endswith("#") and not apart:
-            pinned.append(f"{way[-1]}#")
-            added[pinned[-1]] = [place for items in lists for place in range(1, len(items) + 1)]
-        if added:
-            rows = [
-                dict(zip(added, cells, strict=True)) | row for row, *cells in zip(rows, *added.values(), strict=True)
-            ]
-        names_path = header and f"{parent.path} | {path_text([filled[0]])}.{header[0]}"
-        yield replace(
-            table_at(trail, rows), column_names=names_path, labels=tuple(pinned), paging_from=len(parent.trail) + 1
-        )
+
+def _are_few_and_unlike(parent: FoundTable, lists: dict[int, list[Any]]) -> bool:
+    keys = [set(items[0]) if isinstance(items[0], dict) else set() for items in lists.values()]
+    return len(parent.rows) <= _FEW_PARENTS and len(set.intersection(*keys)) < _SAME_KEYS * max(map(len, keys))
+
+
+def _child_table(
+    parent: FoundTable, trail: Trail, lists: dict[int, list[Any]], header: Header | None, labels: Labels
+) -> FoundTable:
+    """The items of these parents, by the parents' positions, each with its parent's labels."""
+    rows = list(chain.from_iterable(lists.values()))
+    rows = rows_under(header.names, rows) if header else list(map(_as_object, rows))
+    taken, added = set(chain.from_iterable(rows)), {}
+    for name, values in labels.items():
+        if len(parent.rows) > 1 or not name.endswith("#"):
+            own_name = f"{_last_key(parent.trail)}.{name}" if name in taken else name
+            added[own_name] = [values[at] for at, items in lists.items() for _ in items]
+    pinned = list(added)[:1]
+    is_a_matrix = len(lists) > 1 and len(set(map(len, lists.values()))) == 1 and pinned[0].endswith("#")
+    if is_a_matrix:
+        pinned.append(f"{_last_key(trail)}#")
+        added[pinned[-1]] = [place for items in lists.values() for place in range(1, len(items) + 1)]
+    if added:
+        rows = [dict(zip(added, cells, strict=True)) | row for row, *cells in zip(rows, *added.values(), strict=True)]
+    first = next(iter(lists))
+    to_the_parent = path_text([parent.rows[first][parent.key] if parent.key else first])
+    names = header and f"{parent.path} | {to_the_parent}.{header.path}"
+    return replace(table_at(trail, rows), column_names=names, labels=tuple(pinned), paging_from=len(parent.trail) + 1)
 
 
 def _as_object(item: Any) -> dict[str, Any]:
@@ -195,20 +217,15 @@ def _as_object(item: Any) -> dict[str, Any]:
 
 
 def _last_key(trail: Trail) -> str:
-    return next((step for step in reversed(trail) if isinstance(step, str)), "row")
+    return next(reversed(keys_in(trail)), "row")
 
 
 def branch_key(rows: list[Any]) -> str | None:
     """The key under which the rows of a tree hold more rows like themselves."""
     for row in rows[:_WIDEST_WRAPPER]:
-        for key, items in row.items():
-            if (
-                type(items) is list
-                and items
-                and isinstance(items[0], dict)
-                and len(row) > 2
-                and len(items[0].keys() & row.keys()) >= len(row) - 1
-            ):
+        for key, items in row.items() if len(row) > 2 else ():
+            child = items[0] if type(items) is list and items and _BRANCHES.search(key) else None
+            if type(child) is dict and len(child.keys() & row.keys()) >= len(row) - 1:
                 return str(key)
     return None
 

@@ -1,26 +1,25 @@
-"""What a column holds over all the rows received, and the rows that stand out."""
+"""What each column holds over all the rows received, and the rows that stand out."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from decimal import Decimal, localcontext
 from itertools import compress
 from typing import Any
 
 from msgspec import Struct
 
-from shaper.inference import vocabulary as known
-from shaper.inference.fields import Field
-from shaper.inference.offers import Offer, is_empty
-from shaper.inference.times import names_a_moment
-from shaper.inference.worth import speaks_of_trouble
-from shaper.inference.wrappers import MISSING, NOTHING
-from shaper.values.names import words_of
-from shaper.values.numbers import EXACT
+from shaper.inference.ranking import MINOR, ScoredField, is_empty, speaks_of_trouble
+from shaper.inference.wrappers import MISSING, NO_VALUE
+from shaper.tokens import rough_count
+from shaper.values.dates import is_iso_date, is_time_name
+from shaper.values.numbers import is_numeric_code, to_number
 from shaper.values.plain import NUMBERS
 
+LONGEST_COUNTED = 80  # characters of a value in the overview
+MOST_STANDING_OUT = 5
+
+_FIELDS_DESCRIBED = 24
 _SAMPLE = 60
 _FEW_VALUES = 8
 _FEW_WORDS = 12  # as many as the months
@@ -33,162 +32,161 @@ _RARE_ROWS_EACH = 3
 _EXTREMES = 3
 _OUTLYING = 5
 _SPARSEST_NUMBERING = 3  # ids that are further apart than this have no range worth stating
-_PLAIN_NUMBER = r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?"
-_GROUPED_NUMBER = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3}){1,6}(?:\.[0-9]{1,20})?"
-_NUMBER_LINES = re.compile(rf"(?:(?:{_GROUPED_NUMBER}|{_PLAIN_NUMBER})\n)++")
-_SURELY_GROUPED = re.compile(r",[0-9]{3}[,.]")  # elsewhere, 1,250 may be one and a quarter
-_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-class Counts(Struct, frozen=True):
-    offer: Offer
+class ValueCounts(Struct, frozen=True):
+    of: ScoredField
     counts: list[tuple[Any, int]]  # the commonest first
     others: int  # distinct values that are not listed
     blank: int
 
+    @property
+    def cost(self) -> float:
+        values = sum(rough_count(str(value)[:LONGEST_COUNTED]) + 4 for value, _ in self.counts)
+        return self.of.name_cost + values + 4 * bool(self.others) + 4 * bool(self.blank)
 
-class Range(Struct, frozen=True):
-    offer: Offer
+
+class ValueRange(Struct, frozen=True):
+    of: ScoredField
     low: int  # the row that has the least value
     high: int
-    total: Decimal | None
     blank: int
     is_sorted: bool
-    reach: float  # how many times as far from the median the greatest value lies as the least does
+    has_outlier: bool  # the greatest value lies many times as far from the median as the least does
+
+    @property
+    def cost(self) -> float:
+        cell = (self.of.cell_cost(self.of.clipped_chars) - 1) / max(self.of.filled, 0.001) + 1
+        return self.of.name_cost + 2 * cell + 4 * bool(self.blank) + 2
 
 
-Spread = Counts | Range
+ColumnStats = ValueCounts | ValueRange
 
 
-def spread_of(offer: Offer, *, may_add: bool) -> Spread | None:
+class Overview:
+    """The statistics of one table's columns. Each takes a pass over all the rows, so it is made once, if wanted."""
+
+    def __init__(self) -> None:
+        self._known: dict[ScoredField, ColumnStats | None] = {}
+
+    def within(self, room: float, fields: list[ScoredField], least_worth: float = MINOR) -> list[ColumnStats]:
+        chosen = []
+        for field in [each for each in fields if each.worth > least_worth][:_FIELDS_DESCRIBED]:
+            if field not in self._known:
+                self._known[field] = _stats_of(field)
+            if (stats := self._known[field]) and (cost := stats.cost) <= room:
+                chosen.append(stats)
+                room -= cost
+        return chosen
+
+
+def _stats_of(of: ScoredField) -> ColumnStats | None:
     """Counts for a column of few values, a range for numbers and dates, and nothing for any other."""
-    field = offer.field
-    values, rows = field.values, len(field.values)
-    kinds = field.kinds - NOTHING
+    field, kinds = of.field, of.field.kinds - NO_VALUE
     if kinds == {list}:
-        items = [item for each in values if type(each) is list for item in dict.fromkeys(filter(_is_word, each))]
-        return _counts(offer, items, 0) if items else None
+        lists = (each for each in field.values if type(each) is list)
+        words = [word for items in lists for word in dict.fromkeys(item for item in items if type(item) is str)]
+        return _counts(of, words, 0)
     if not (kinds <= NUMBERS or kinds in ({str}, {bool})):
         return None
-    places: Sequence[int] = range(rows)
+    values = field.values
+    rows: Sequence[int] = range(len(values))
     if kinds != field.kinds or (kinds == {str} and "" in values):
         has_value = [each is not None and each is not MISSING and each != "" for each in values]
-        values, places = list(compress(values, has_value)), list(compress(places, has_value))
-    if not values:
-        return None
-    is_summed = may_add and adds_up(field)
-    is_identifier = offer.identifies and not offer.is_time
-    counts = None if is_summed else _counts(offer, values, rows - len(values))
-    if counts and counts.others and names_a_moment(field.place.keys):
-        counts = None
-    if counts and (not counts.others or is_identifier):
+        values, rows = list(compress(values, has_value)), list(compress(rows, has_value))
+    counts = _counts(of, values, len(field.values) - len(values))
+    if counts and (not counts.others or of.identifies):
         return counts
-    if is_identifier and int not in kinds:
-        return None
-    if (keys := _in_order(values, kinds)) is None:
-        return counts or (_counts(offer, values, rows - len(values)) if is_summed else None)
-    low, high = keys.index(min(keys)), keys.index(max(keys))
-    total, is_sorted = None, {low, high} == {0, len(keys) - 1}
-    if is_identifier and not (type(keys[0]) is int and keys[high] - keys[low] < _SPARSEST_NUMBERING * rows):
-        return None
-    reach = _reach(keys, low, high)
-    is_level = field.name.startswith("col") and reach < _OUTLYING  # with no name to go by, prices are not added up
-    is_summed = is_summed and not (kinds == {str} and _has_unclear_commas("\n".join(values)))
-    if is_summed and not is_level and type(keys[0]) is not datetime and not offer.is_time:
-        with localcontext(EXACT):
-            total = Decimal(sum(map(Decimal, map(repr, keys)) if float in kinds else keys))
-    return Range(offer, places[low], places[high], total, rows - len(values), is_sorted, reach)
+    return _range(of, values, rows) or (None if is_time_name(field.name) else counts)
 
 
-def _reach(keys: list[Any], low: int, high: int) -> float:
-    sample = sorted(keys[:: len(keys) // _SAMPLE + 1])
-    median = sample[len(sample) // 2]
-    above, below = keys[high] - median, median - keys[low]
-    return float(above / below) if below else math.inf if above else 0
-
-
-def _is_word(value: Any) -> bool:
-    return type(value) is str
-
-
-def adds_up(field: Field) -> bool:
-    """Whether a sum of the field is likely to be wanted."""
-    words = words_of(field.place.keys[-1]) if field.place.keys else ()
-    is_unnamed = words[:1] == ("col",) and len(field.place.keys) == 1
-    is_named_so = not known.ADDITIVE.isdisjoint(words) or "".join(words).endswith(known.ADDITIVE_ENDINGS)
-    if not known.NOT_ADDITIVE.isdisjoint(words) or "평균" in "".join(words):
-        return False
-    is_written_as_money = type(first := field.values[0]) is str and _SURELY_GROUPED.search(first) is not None
-    return not field.place.is_derived and (is_named_so or is_unnamed or is_written_as_money)
-
-
-def _counts(offer: Offer, values: list[Any], blank: int) -> Counts | None:
+def _counts(of: ScoredField, values: list[Any], blank: int) -> ValueCounts | None:
     sample = values[:: len(values) // _SAMPLE + 1]
-    if len(sample) > _FEW_VALUES and len(set(sample)) > _MOST_DISTINCT * len(sample):
+    if not values or (len(sample) > _FEW_VALUES and len(set(sample)) > _MOST_DISTINCT * len(sample)):
         return None
     counts = Counter(values).most_common()
     are_few_words = len(counts) <= _FEW_WORDS and all(_is_a_short_word(value) for value, _ in counts)
     if len(counts) > _FEW_VALUES and not are_few_words:
-        return Counts(offer, counts[:_TOP_VALUES], len(counts) - _TOP_VALUES, blank)
-    is_telling = counts[0][1] > 1 or (blank > len(values) and offer.longest <= offer.clipped_chars)
-    return Counts(offer, counts, 0, blank) if is_telling else None
+        return ValueCounts(of, counts[:_TOP_VALUES], len(counts) - _TOP_VALUES, blank)
+    is_telling = counts[0][1] > 1 or (blank > len(values) and of.longest <= of.clipped_chars)
+    return ValueCounts(of, counts, 0, blank) if is_telling else None
 
 
 def _is_a_short_word(value: Any) -> bool:
     """False for numbers and dates, which have their range instead."""
-    return type(value) is str and len(value) <= _SHORT_WORD and _in_order([value], {str}) is None
+    return type(value) is str and len(value) <= _SHORT_WORD and _sort_keys([value]) is None
 
 
-def _in_order(values: list[Any], kinds: set[type]) -> list[Any] | None:
-    """Values that compare as these should: numbers, also where they came as text, and moments."""
-    if kinds <= NUMBERS:
-        return values if float not in kinds or all(map(math.isfinite, values)) else None
-    if kinds != {str}:
+def _range(of: ScoredField, values: list[Any], rows: Sequence[int]) -> ValueRange | None:
+    if not values or (of.identifies and type(values[0]) is not int) or (keys := _sort_keys(values)) is None:
         return None
-    if _DAY.match(values[0]):
+    low, high = keys.index(min(keys)), keys.index(max(keys))
+    if of.identifies and keys[high] - keys[low] >= _SPARSEST_NUMBERING * len(of.field.values):
+        return None
+    sample = sorted(keys[:: len(keys) // _SAMPLE + 1])
+    median = sample[len(sample) // 2]
+    has_outlier = keys[high] - median > _OUTLYING * (median - keys[low])
+    is_sorted = {low, high} == {0, len(keys) - 1}
+    return ValueRange(of, rows[low], rows[high], len(of.field.values) - len(values), is_sorted, has_outlier)
+
+
+def _sort_keys(values: list[Any]) -> list[Any] | None:
+    """Values that compare as these should: numbers, also where they came as text, and times."""
+    first = values[0]
+    if type(first) in NUMBERS:
+        return values if float not in map(type, values) or all(map(math.isfinite, values)) else None
+    if type(first) is not str:
+        return None
+    if is_iso_date(first):
         try:
-            moments = list(map(datetime.fromisoformat, values))
+            times = list(map(datetime.fromisoformat, values))
         except ValueError:
             return None
-        return moments if len({each.tzinfo is None for each in moments}) == 1 else None
-    if not _NUMBER_LINES.fullmatch(values[0] + "\n"):
+        return times if len({each.tzinfo is None for each in times}) == 1 else None
+    if to_number(first) is None or any(map(is_numeric_code, values)):
         return None
-    text = "\n".join(values) + "\n"
-    if not _NUMBER_LINES.fullmatch(text) or text.count("\n") != len(values):
-        return None
-    # Where every value has one comma, their order is the same whatever it means.
-    if _has_unclear_commas(text) and text.count(",") != len(values):
-        return None
-    return list(map(Decimal, text.replace(",", "").split()))
+    numbers = list(map(to_number, values))
+    # Unless some value shows that commas part thousands, 1,250 may be one and a quarter.
+    with_comma = [each for each in values if "," in each]
+    is_clear = len(with_comma) in (0, len(values)) or any(each.count(",") > 1 or "." in each for each in with_comma)
+    return numbers if is_clear and None not in numbers else None
 
 
-def _has_unclear_commas(text: str) -> bool:
-    return "," in text and not _SURELY_GROUPED.search(text)
+def notable_rows(described: list[ColumnStats], fields: list[ScoredField], leading: range) -> dict[int, ScoredField]:
+    """The later rows that stand out, each with the field that makes it so. They are no more than the leading ones."""
+    notable: dict[int, ScoredField] = {}
+    most = min(MOST_STANDING_OUT, len(leading) * (len(leading) > 1))
+    for row, field in _standing_out(described, fields, leading):
+        if row >= leading.stop and len(notable) < most:
+            notable.setdefault(row, field)
+    return notable
 
 
-def standing_out(spreads: list[Spread], offers: list[Offer], shown: range) -> Iterator[tuple[int, Offer]]:
-    """Rows outside those `shown` that stand out, the most notable first, each with the field that makes it so."""
-    rows = len(offers[0].field.values)
-    for offer in offers:
-        if offer.filled <= _RARE and speaks_of_trouble(offer.field.place):
-            yield from _first_rows([not is_empty(each) for each in offer.field.values], offer, shown)
-    for spread in spreads:
-        if isinstance(spread, Counts) and not spread.others and list not in spread.offer.field.kinds:
-            for value, count in reversed(spread.counts):
-                if count <= max(min(_RARE, _RARE_OF_AN_EVEN_SHARE / len(spread.counts)) * rows, 1):
-                    yield from _first_rows([each == value for each in spread.offer.field.values], spread.offer, shown)
-    ranges = [spread for spread in spreads if isinstance(spread, Range)]
+def _standing_out(
+    described: list[ColumnStats], fields: list[ScoredField], leading: range
+) -> Iterator[tuple[int, ScoredField]]:
+    """The most notable first: by a field that was wanted, a sparse error, a rare value, and then the extremes."""
+    ranges = [each for each in described if isinstance(each, ValueRange) and not each.of.identifies]
+    yield from ((row, each.of) for each in ranges if each.of.is_wanted for row in (each.high, each.low))
+    for field in fields:
+        if 0 < field.filled <= _RARE and (field.is_wanted or speaks_of_trouble(field.field.path)):
+            yield from _first_rows([not is_empty(each) for each in field.field.values], field, leading)
+    for stats in described:
+        if isinstance(stats, ValueCounts) and not stats.others and list not in stats.of.field.kinds:
+            values = stats.of.field.values
+            most = max(min(_RARE, _RARE_OF_AN_EVEN_SHARE / len(stats.counts)) * len(values), 1)
+            for value in (value for value, count in reversed(stats.counts) if count <= most):
+                yield from _first_rows([each == value for each in values], stats.of, leading)
     if series := next((each for each in ranges if each.is_sorted), None):
-        yield rows - 1, series.offer
-    unsorted = [each for each in ranges if not each.is_sorted and not each.offer.identifies]
-    unsorted = sorted(unsorted, key=lambda each: each.reach < _OUTLYING)[:_EXTREMES]
-    yield from ((each.high, each.offer) for each in unsorted)
-    yield from ((each.low, each.offer) for each in unsorted)
+        yield max(series.low, series.high), series.of
+    unsorted = sorted((each for each in ranges if not each.is_sorted), key=lambda each: not each.has_outlier)
+    yield from ((each.high, each.of) for each in unsorted[:_EXTREMES])
+    yield from ((each.low, each.of) for each in unsorted[:_EXTREMES])
 
 
-def _first_rows(marks: list[bool], offer: Offer, shown: range) -> Iterator[tuple[int, Offer]]:
+def _first_rows(marks: list[bool], field: ScoredField, leading: range) -> Iterator[tuple[int, ScoredField]]:
     """Every marked row if there are only a few, and otherwise the first, unless one is shown already."""
     marked = list(compress(range(len(marks)), marks))
     if len(marked) > _RARE_ROWS_EACH:
-        marked = [] if any(row in shown for row in marked) else marked[:1]
-    yield from ((row, offer) for row in marked)
+        marked = [] if any(row in leading for row in marked) else marked[:1]
+    yield from ((row, field) for row in marked)

@@ -46,18 +46,12 @@ ENVELOPE_WORDS = CURSOR_WORDS | names(
 )
 WRAPPERS = names("node source attributes properties fields data metadata spec status content snippet info")
 
-HEADER_WORDS = names("columns column cols header headers head fields names schema keys labels")
+HEADER_WORDS = names("columns column cols header headers head fields names schema keys meta metadata manifest")
 OWN_LINKS = ("htmlurl", "weburl", "webviewlink", "permalink", "shorturl", "link", "url", "href", "uri")
 SEARCH_ARGUMENTS = names("q query search keyword keywords term text 검색어")
 TROUBLE = names("error errors err exception failure fault warning warnings stack stacktrace traceback 오류 에러")
-ADDITIVE = names("amount amt total count cnt qty quantity revenue sales cost volume size bytes balance")
-ADDITIVE_ENDINGS = ("액", "수량", "합계", "건수", "매출", "비용")  # Korean compounds have no separator
-NOT_ADDITIVE = names("avg average mean median min max rate ratio percent pct unit")
 UNITS = names("unit units currency currencycode ccy 통화 통화코드 단위")
 
-STATES = names("status state phase 상태")
-IDENTITIES = names("id uuid guid key number sha slug sku 품번")
-NAMES = names("name nm title")
 NAMING_KEYS = names("name key type label title")
 LABELS = (
     *("login", "username", "screenname", "handle", "displayname", "name", "fullname", "title", "ref", "label"),

@@ -15,9 +15,8 @@ from shaper.pipeline.select import select
 from shaper.pipeline.shape import read
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
-from shaper.render.draft import Extent, Table
+from shaper.render.draft import POSITIONS, Extent, Table
 from shaper.render.table import write_table
-from shaper.render.view import POSITIONS
 from shaper.tokens import Tokenizer, get_tokenizer
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import Call

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from shaper.failures.failure import Verdict
 from shaper.pipeline.page import Page
 from shaper.profile.fields import Column
-from shaper.profile.plan import Plan
+from shaper.profile.plan import Plan, showing_all
 from shaper.render.draft import Notices, Table
+from shaper.render.echoes import LONG, without_echoes
 from shaper.render.notices import heading, label
 from shaper.values.plain import Rows, as_list, shallow
 from shaper.wording.call import Call
@@ -31,17 +32,49 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
     """The whitelist's columns, or else those that the data suggests, with their values."""
     if page.is_text:
         return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
+    if call.want and call.wants_all:
+        plan = showing_all(plan)
+        rows = cap(page, plan)
     if page.outline:
-        from shaper.pipeline.automatic import choose_automatically
-
-        return choose_automatically(page, plan, call)
+        return _chosen_from_the_data(page, plan, call)
     if not plan.columns:
         return Table()
-    if plan.overview and len(rows) < len(page.rows):
-        from shaper.pipeline.described import with_overview
+    if rows and ((call.want and not plan.is_for_all) or (plan.overview and len(rows) < len(page.rows))):
+        return _with_rows_chosen(page, plan, call)
+    table = _whitelisted(rows, page, plan)
+    return _without_echoes(table, plan, call) if page.is_record and call.args else table
 
-        return with_overview(_whitelisted(list(page.rows), page, plan), len(rows), page.position, plan, call)
-    return _whitelisted(rows, page, plan)
+
+def _chosen_from_the_data(page: Page, plan: Plan, call: Call) -> Table:
+    from shaper.inference.choose import choose_automatically
+
+    outline = page.outline
+    assert outline
+    if outline.is_record and not page.rows and (plan.query or not page.data):
+        return Table()
+    if plan.query and not outline.is_record:
+        # The lists inside the rows that a filter removed must not show as tables of their own.
+        main = replace(outline.tables[0], rows=call.redactor.data(list(page.rows)), moved=())
+        outline = replace(outline, tables=(main, *(each for each in outline.tables[1:] if not each.is_inside(main))))
+    return choose_automatically(outline, page.position, plan, call)
+
+
+def _with_rows_chosen(page: Page, plan: Plan, call: Call) -> Table:
+    from shaper.inference.choose import choose_rows
+
+    rows = list(page.rows)
+    table, extra = _whitelisted(rows, page, plan), plan.extra_columns if call.want and not plan.template else []
+    table = replace(table, columns=[*table.columns, *extra], values=[*table.values, *read_columns(rows, extra)])
+    return choose_rows(table, len(extra), page.position, plan, call)
+
+
+def _without_echoes(table: Table, plan: Plan, call: Call) -> Table:
+    """Only a record's values are shown at their full length."""
+    values = [
+        without_echoes(cells, call, plan.words) if cells and type(cells[0]) is str and len(cells[0]) >= LONG else cells
+        for cells in table.values
+    ]
+    return replace(table, values=values)
 
 
 def read_columns(rows: list[Any], columns: Sequence[Column]) -> list[list[Any]]:

@@ -26,7 +26,18 @@ from shaper.render.source_words import quoted_words
 from shaper.values.plain import FRACTIONS, SCALARS, plain
 from shaper.wording.call import Call
 
-_SETTINGS = ("language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "fold", "timezone")
+_SETTINGS = (
+    "language",
+    "format",
+    "max_rows",
+    "max_chars",
+    "whole_up_to",
+    "max_bytes",
+    "max_tokens",
+    "tokenizer",
+    "fold",
+    "timezone",
+)
 _ALWAYS_PLAIN = SCALARS - FRACTIONS  # a fraction may be NaN
 
 
@@ -36,7 +47,7 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
     if plan.template:
         settings.pop("format", None)
     cursor = page.position.cursor and redactor.link(page.position.cursor)
-    columns = table.columns[bool(table.standing_out) :]  # without the one that numbers the rows
+    columns = table.own_columns
     held = Held(
         VERSION,
         settings,
@@ -45,7 +56,7 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
         plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
         page.is_record,
-        partial=failure.message if failure else None,
+        partial=failure.message if failure and shaped.reading.verdict.outcome == "partial" else None,
         around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
         separator=page.separator,
     )
@@ -132,8 +143,9 @@ class Store(Protocol):
 def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result]:
     """Stores a result that has more to give, and returns it worded with its handle; or as it was, if that fails."""
     is_page_of_a_tool = shaped.page.position.resume_call is not None
-    has_more_to_give = shaped.result.cut or (shaped.result.shown and (plan.extra_columns or is_page_of_a_tool))
-    if not has_more_to_give or shaped.draft is None:
+    is_too_long_to_add_up = shaped.result.shown > plan.max_rows  # so a model needs a query, though it has every row
+    has_more_to_give = shaped.result.shown and (plan.extra_columns or is_page_of_a_tool or is_too_long_to_add_up)
+    if not (shaped.result.cut or has_more_to_give) or shaped.draft is None:
         return shaped.result
     handle = new_handle(call.tool or plan.profile.name or "", plan.profile.language)
     try:

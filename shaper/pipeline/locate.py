@@ -7,16 +7,21 @@ loads it, which keeps `import shaper` quick.
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.decoding.body import Document
 from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
+from shaper.paths.path import Path, compile_path
+from shaper.paths.trails import path_text, with_value_at
+from shaper.pipeline.held_result import encode
 from shaper.pipeline.page import Page
-from shaper.pipeline.rows import page_of
+from shaper.pipeline.rows import Collector, page_of
 from shaper.profile.plan import Plan
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import is_blank
-from shaper.values.plain import LazyList
+from shaper.values.plain import LazyList, as_plain
 from shaper.wording.call import Call
 
 _CONTAINERS = (dict, list, LazyList, Iterator)
@@ -29,9 +34,7 @@ def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | C
         if document.rows is None and not isinstance(data, _CONTAINERS) and not is_blank(data):
             return _text_page(data, plan)
         if not plan.columns:
-            from shaper.pipeline.outlined import outlined_page
-
-            return outlined_page(document, reply, plan, call)
+            return _outlined_page(document, reply, plan, call)
         if plan.rows:
             return page_of(document, None, reply, plan, call)
         from shaper.inference.layout import infer_layout
@@ -45,3 +48,59 @@ def _text_page(value: Any, plan: Plan) -> Page:
     if plan.columns:
         raise CallStopped("changed_shape", "not_rows", path="@")
     return Page([{"text": scalar_text(value)}], Position(1), value, is_record=True, is_text=True)
+
+
+def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
+    """The page of a response with no whitelist, all of which is outlined."""
+    from shaper.inference.layout import stream_in
+
+    data, path, finished = document.data, plan.rows, True
+    if (trail := stream_in(data, ())) is not None:
+        collector, path = Collector(plan, holding=call.holds or bool(call.want)), compile_path(path_text(trail))
+        finished = all(map(collector.add, path.get(data)))
+        data = with_value_at(data, trail, collector.rows)
+    is_decoded = type(reply.body) in (bytes, str) and type(data) is not LazyList
+    data = data if is_decoded else as_plain(data)
+    page = _with_tables(replace(document, data=data), path, reply, plan, call)
+    assert page.outline
+    page = replace(page, headed_rows=[table.rows for table in page.outline.tables if table.column_names])
+    # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
+    redactor = call.redactor.watching()
+    json = encode(data) if call.holds else None  # holding needs it anyway
+    masked = data if json and not redactor.may_mask(json) else redactor.data(data)
+    if redactor.has_masked:
+        shown = _with_tables(replace(document, data=masked), path, reply, plan, call).outline
+        page = replace(page, outline=shown and replace(shown, is_masked=True))
+    page = _with_headed_tables_masked(page, call)
+    if json and not page.is_masked and page.data is data:
+        page = replace(page, json=json)
+    return page if finished else replace(page, position=replace(page.position, finished=False))
+
+
+def _with_tables(document: Document, path: Path | None, reply: Reply, plan: Plan, call: Call) -> Page:
+    from shaper.inference.layout import find_tables, with_declared_rows
+
+    data = document.data
+    outline, layout = find_tables(data, path, plan)
+    if path is None and data is not None:
+        document = document if outline.is_record else replace(document, rows=outline.tables[0].rows)
+        page = replace(
+            page_of(document, replace(layout, key=None, column_names=None), reply, plan, call), inferred=layout
+        )
+    else:
+        page = page_of(document, layout, reply, plan, call)
+        if not (page.is_record and outline.is_record):
+            outline = with_declared_rows(outline, layout.rows, list(page.rows), data, plan)
+    as_sent = list(page.rows) if page.separator else page.data
+    return replace(page, outline=replace(outline, data=as_sent, is_csv=bool(page.separator)))
+
+
+def _with_headed_tables_masked(page: Page, call: Call) -> Page:
+    """Positional cells get their names only in a table, so only there can a name show one to be a credential."""
+    assert page.outline
+    tables = page.outline.tables
+    masked = [call.redactor.data(table.rows) if table.column_names else table.rows for table in tables]
+    if all(rows is table.rows for rows, table in zip(masked, tables, strict=True)):
+        return page
+    tables = tuple(replace(table, rows=rows) for rows, table in zip(masked, tables, strict=True))
+    return replace(page, outline=replace(page.outline, tables=tables, data=None, is_masked=True))

@@ -26,10 +26,13 @@ class Page(Struct, frozen=True):
     inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
     is_text: bool = False
     outline: "Outline | None" = None  # all of a response that has no whitelist, with credentials masked
-    is_masked: bool = False  # the outline has masks where the data has credentials
     headed_rows: list[list[Any]] = []  # each table of positional rows under its header, before it was masked
     json: bytes | None = None  # the data, where it was encoded in order to look for credentials, and has none
     separator: str = ""  # between the cells of a CSV
+
+    @property
+    def is_masked(self) -> bool:
+        return self.outline is not None and self.outline.is_masked
 
     @property
     def rows_path(self) -> str:

@@ -103,7 +103,7 @@ def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan:
         return [], True
     if not isinstance(found, Iterator):
         raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
-    collector = Collector(plan, holding=call.holds)
+    collector = Collector(plan, holding=call.holds or bool(call.want))
     return collector.rows, all(map(collector.add, found))
 
 

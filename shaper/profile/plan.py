@@ -14,10 +14,15 @@ from shaper.paths.trails import keys_in
 from shaper.profile.fields import compile_columns
 from shaper.profile.model import Profile
 from shaper.profile.query import Query
-from shaper.tokens import get_tokenizer
+from shaper.tokens import get_tokenizer, rough_count
 from shaper.wording.words import Template, opening_pattern, words_for
 
 ProfileLike = Profile | str | os.PathLike[str] | None
+
+HOST_TOKENS = 25_000
+"""About the largest result that hosts accept."""
+_SURELY_WITHIN = 0.85  # since the count is rough, and each host has its own tokenizer
+_BYTES_A_TOKEN = 4
 
 
 class Plan:
@@ -33,6 +38,7 @@ class Plan:
         # What each call reads is copied here, since a model's attributes take several times as long to read.
         self.max_rows, self.max_chars, self.max_tokens = profile.max_rows, profile.max_chars, profile.max_tokens
         self.format, self.fold, self.overview = profile.format, profile.fold, profile.overview
+        self.has_default_format = "format" not in profile.model_fields_set
         self.error, self.require, self.encoding = profile.error, profile.require, profile.encoding
 
         self.rows, self.column_names = _path(profile.rows), _path(profile.columns)
@@ -63,7 +69,10 @@ class Plan:
         self.label, self.template = _template(profile.label), _template(profile.template)
         self.empty, self.more, self.done = (_template(profile.empty), _template(profile.more), _template(profile.done))
         self.tokenizer = get_tokenizer(profile.tokenizer) if profile.max_tokens else None
-        self.max_bytes = profile.max_bytes
+        self.whole_up_to, self.max_bytes = profile.whole_up_to, profile.max_bytes
+        if not self.columns and "max_bytes" not in profile.model_fields_set:
+            self.max_bytes = max(self.max_bytes, _BYTES_A_TOKEN * self.whole_up_to)
+        self.is_for_all = False  # see `showing_all`
         if self.tokenizer and profile.max_tokens and not self.tokenizer.exact:
             # With no vocabulary, the only safe bound is that a token is at least one byte.
             self.max_bytes = min(self.max_bytes, profile.max_tokens)
@@ -103,8 +112,32 @@ class Plan:
         size = len(text) if text.isascii() else len(text.encode(errors="replace"))
         if size > self.max_bytes:
             return False
+        if self.is_for_all and size > HOST_TOKENS and rough_count(text) > _SURELY_WITHIN * HOST_TOKENS:
+            return False
         limit = self.max_tokens
         return not limit or size <= limit or (self.tokenizer is not None and self.tokenizer.count(text) <= limit)
+
+
+@lru_cache(maxsize=256)
+def showing_all(plan: Plan) -> Plan:
+    """The plan for want="all": every row and every field that may be read. Only a budget that was set still holds."""
+    profile, most = plan.profile, _BYTES_A_TOKEN * HOST_TOKENS
+    keys: dict[str, object] = {
+        "max_rows": most,
+        "max_chars": most,
+        "overview": False,
+        "fields": profile.whitelist or "*",
+    }
+    if "max_bytes" not in profile.model_fields_set:
+        keys["max_bytes"] = most
+    if plan.columns:
+        declared = profile.whitelist | ({} if plan.template else profile.extra_fields or {})
+        unclipped = {"max_chars": None, "max_items": None}
+        keys["fields"] = {name: field.model_copy(update=unclipped) for name, field in declared.items()}
+        keys["extra_fields"] = None
+    whole = Plan(profile.model_copy(update=keys))
+    whole.source, whole.is_for_all = plan.source, True
+    return whole
 
 
 def _path(text: str | None) -> Path | None:

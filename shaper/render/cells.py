@@ -13,7 +13,8 @@ from msgspec import Struct
 from shaper.profile.fields import Column, Nested
 from shaper.redaction.forms import SIGNS, searcher
 from shaper.redaction.redactor import Redactor
-from shaper.render.draft import Extent
+from shaper.render.draft import Extent, PassageFinder
+from shaper.values.identifiers import looks_like_id
 from shaper.values.inline import (
     ENCODABLE_HIDDEN,
     are_plain_words,
@@ -33,9 +34,9 @@ _NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}"  # an escape, or perhaps a mas
 _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
+_SEPARATOR = re.compile(r"[,;] |[|×]")
+_EDGE = re.compile(' [ "]')  # of a cell, where cells are joined by spaces
 _WORD_END = re.compile(r'[ "]')
-_LINK = re.compile(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
-_CODE = re.compile(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[!-~]{1,512}")
 
 
 # The costly half of each cell's work, by column and row, kept for the next attempt to fit the budget.
@@ -52,10 +53,14 @@ class Cells(Struct, frozen=True):
     pipes: bool  # whether a | would split a column
     is_automatic: bool
     masked: MaskedCells
-    shortened: list[tuple[Column, int]]
+    shortened: dict[tuple[Column, int], None]  # in their order
+    quotes: bool = False  # whether a text that could not be copied as it stands is quoted
+    find_passage: PassageFinder | None = None
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
+        if self.find_passage:
+            return self._finished(column, values, [self._cell(column, row, value) for row, value in enumerate(values)])
         texts, has_text = values, True
         try:
             joined = " ".join(values) if type(values[0]) is str else None
@@ -70,7 +75,7 @@ class Cells(Struct, frozen=True):
             elif kinds <= _LISTS and not column.max_items and (flat := _flat_lists(values)):
                 texts, has_text = flat
             else:
-                return _escape_all([self._cell(column, row, value) for row, value in enumerate(values)], self.pipes)
+                return self._finished(column, values, [self._cell(column, *each) for each in enumerate(values)])
             joined = " ".join(texts)
 
         limit = column.max_chars or self.max_chars
@@ -80,7 +85,8 @@ class Cells(Struct, frozen=True):
         # A lone surrogate becomes its escape here, whose backslash is then found.
         searched = joined if joined.isascii() else joined.encode(errors="backslashreplace")
         if fits and not self.redactor.secrets and not (has_text and searcher(_NEEDS_WORK)(searched)):
-            return texts
+            may_need_quotes = has_text and self.quotes and (not joined.isascii() or _EDGE.search(f" {joined} "))
+            return self._finished(column, values, texts) if may_need_quotes else texts
         if self.redactor.may_mask(joined if fits or self.redactor.secrets else _visible(texts, limit)):
             texts = [self._cell(column, row, value) for row, value in enumerate(values)]
         elif not fits:
@@ -88,7 +94,18 @@ class Cells(Struct, frozen=True):
                 text if len(text) <= limit else self._shorter(column, row, values[row], limit)
                 for row, text in enumerate(texts)
             ]
-        return _escape_all(texts, self.pipes)
+        return self._finished(column, values, texts)
+
+    def _finished(self, column: Column, values: list[Any], texts: list[str]) -> list[str]:
+        """Escapes the cells. A whole text that an escape or a cell's padding would disguise is quoted instead."""
+        cells = _escape_all(texts, self.pipes)
+        if not self.quotes or (cells is texts and texts == [text.strip('"').strip() for text in texts]):
+            return cells
+        is_whole_text = [type(value) is str and (column, row) not in self.shortened for row, value in enumerate(values)]
+        return [
+            _quoted(text, self.pipes) if is_whole and _needs_quotes(text) else cell
+            for text, cell, is_whole in zip(texts, cells, is_whole_text, strict=True)
+        ]
 
     def _shorter(self, column: Column, row: int, value: Any, limit: int) -> str:
         """The cell of a value that is too long, and known to need no masking."""
@@ -145,12 +162,15 @@ class Cells(Struct, frozen=True):
     def _clipped(self, column: Column, row: int, text: str, limit: int) -> str:
         if len(text) <= limit or (self.extent.spares_identifiers and _is_identifier(text, column)):
             return text
-        self.shortened.append((column, row))
-        return self.words.clip(text, limit)
+        self.shortened[column, row] = None
+        if not (start := self.find_passage(text, limit) if self.find_passage else 0):
+            return self.words.clip(text, limit)
+        return self.words("earlier_chars", count=start) + self.words.clip(text[start:], limit)
 
     def _list(self, column: Column, row: int, items: list[Any], limit: int, unsent: int) -> str:
         """As many whole items as fit, and at least the start of one."""
-        some = items[: min(column.max_items or limit, limit // 2 + 1)]
+        start = self._first_item(column, items, limit) if self.find_passage else 0
+        some = items[start : start + min(column.max_items or limit, limit // 2 + 1)]
         some = self._mask_data(column, some)
         texts = item_texts(some, set(map(type, some)))
         texts = list(map(self.redactor.wording, texts)) if self.redactor.secrets else texts
@@ -159,10 +179,41 @@ class Cells(Struct, frozen=True):
             self._clipped(column, row, text, limit) for text in texts[:1]
         ]
         joined = separator_for(items).join(fitting)
-        if rest := len(items) - len(fitting) + unsent:
-            self.shortened.append((column, row))
+        if start:
+            self.shortened[column, row] = None
+            joined = f"{self.words('earlier_items', count=start)} {joined}"
+        if rest := len(items) - start - len(fitting) + unsent:
+            self.shortened[column, row] = None
             return f"{joined} {self.words('more_items', count=rest)}".lstrip()
         return joined
+
+    def _first_item(self, column: Column, items: list[Any], limit: int) -> int:
+        """The item from which a list is shown, so that those which match are among them."""
+        assert self.find_passage
+        texts = item_texts(self._mask_data(column, items), set(map(type, items)))
+        ends = list(accumulate(len(text) + 2 for text in texts))
+        start = self.find_passage(", ".join(texts), limit) if ends and ends[-1] > limit + 2 else 0
+        return start and min(bisect_right(ends, start) + 1, bisect_right(ends, start + limit // 4), len(items) - 1)
+
+
+def _needs_quotes(text: str) -> bool:
+    """Whether it has a backslash, or a space at an edge. A text that reads as such a quotation needs them too."""
+    while len(text) > 2 and text[0] == text[-1] == '"':
+        text = text[1:-1]
+    edges = text[:1] + text[-1:]
+    return "\\" in text or any(each.isspace() and not needs_escape(each) for each in edges)
+
+
+def _quoted(text: str, pipes: bool) -> str:
+    quoted = escape_json(dump_json(text))
+    return quoted.replace("|", "\\u007c") if pipes else quoted
+
+
+def in_a_sentence(text: str, *, is_text: bool) -> str:
+    """A value among others on one line. A text is quoted where it has one of that line's separators."""
+    if is_text and (_needs_quotes(text) or _SEPARATOR.search(text)):
+        return _quoted(text, pipes=False)
+    return escape(text).replace("|", "\\|")
 
 
 def _visible(texts: list[str], limit: int) -> str:
@@ -201,6 +252,4 @@ def _flat_lists(lists: list[Any]) -> tuple[list[str], bool] | None:
 
 def _is_identifier(text: str, column: Column) -> bool:
     """Half an identifier is worth nothing, so these are clipped only when the budget leaves no choice."""
-    if column.identifies and len(text.split(maxsplit=1)) == 1:
-        return True
-    return " " not in text and bool(_LINK.fullmatch(text) or (len(text) <= 512 and _CODE.fullmatch(text)))
+    return (column.identifies and len(text.split(maxsplit=1)) == 1) or looks_like_id(text)

@@ -5,16 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shaper.decoding.position import Position
 from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
 
 NO_LIMIT = sys.maxsize
-# What a first text aims at, and the most that it may take in order to be whole.
-AIM = 1500
-WHOLE = 2000
-WHOLE_PAGE = 750  # the same for one page of many
+AIM = 1500  # the tokens of a first text that cannot be whole
+POSITION = "#"
+POSITIONS = Column(POSITION, '"#"')
+
+# Where, in a long text, so many characters that match the call's `want` start.
+PassageFinder = Callable[[str, int], int]
 
 
 def largest_fitting(low: int, high: int, write: Callable[[int], str], plan: Plan) -> int | None:
@@ -52,14 +55,25 @@ class Table(Struct, frozen=True):
     notes: tuple[str, ...] = ()
     before: tuple[str, ...] = ()  # lines between the label and the table
     stated: Sequence[Column] = ()  # fields that those lines show
-    standing_out: int = 0  # the last so many rows are shown ahead of their turn
-    if_shrunk: Mapping[str, str] = {}  # lines that hold only while every row is shown, each with its stand-in or ""
+    positions: Sequence[int] = ()  # of its rows among those received, where they do not simply follow one another
+    reasons: Mapping[int, str] = {}  # by their position, the rows that stand out, and the field in which each does
+    find_passage: PassageFinder | None = None
     verbatim: str | None = None  # the response itself, where the table would cost no less
     tells_its_position: bool = False  # and it has the source's link to the next page
 
     @property
     def length(self) -> int:
         return len(self.values[0]) if self.values else 0
+
+    @property
+    def own_columns(self) -> Sequence[Column]:
+        """Those of the response: all but the one that numbers the rows."""
+        return self.columns[1:] if self.positions else self.columns
+
+    def at_positions(self, positions: list[int], reasons: Mapping[int, str]) -> "Table":
+        """The table with a first column that numbers its rows."""
+        columns, values = [POSITIONS, *self.columns], [[row + 1 for row in positions], *self.values]
+        return replace(self, columns=columns, values=values, positions=positions, reasons=reasons)
 
 
 class Notices(Struct, frozen=True):

@@ -1,14 +1,14 @@
 """A draft's heading, table and notices, put together within the budget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
-from shaper.profile.plan import Plan
+from shaper.profile.plan import Plan, showing_all
 from shaper.render.cells import MaskedCells
 from shaper.render.draft import NO_LIMIT, Draft, Extent, Fitted, fit_lines, largest_fitting
-from shaper.render.notices import call_for_the_cut, empty_line, more_line
+from shaper.render.notices import call_for_the_cut, empty_line, more_line, standing_out_line
 from shaper.render.table import write_table
 from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
@@ -20,13 +20,15 @@ _READABLE_CHARS = 60
 def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
     """Writes the draft. To fit, it drops whole rows, down to one; then clips prose; then identifiers; then fields."""
     table, call = draft.table, replace(call, redactor=call.redactor.watching())
+    if call.want and call.wants_all:
+        plan = showing_all(plan)
     if table.is_text:
         from shaper.render.long_text import fit_text
 
         return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
     if not rows:
-        return Fitted(fit_lines(partial(_empty, draft, plan, call), NO_LIMIT, plan))
+        return Fitted(fit_lines(partial(_empty, draft, plan, call), NO_LIMIT, plan), is_cut=table.leaves_out)
     masked: MaskedCells = {}
     whole = _write(draft, Extent(rows, width), masked, plan, call)
     return whole if plan.fits(whole.text) else _shrink(draft, masked, plan, call)
@@ -52,33 +54,35 @@ def _shrink(draft: Draft, masked: MaskedCells, plan: Plan, call: Call) -> Fitted
 def _write(draft: Draft, extent: Extent, masked: MaskedCells, plan: Plan, call: Call) -> Fitted:
     table, notices = draft.table, draft.notices
     body, shortened = write_table(table, extent, masked, plan, call.redactor)
-    before, notes, columns, in_turn = table.before, notices.notes, table.columns, extent.rows
-    if table.if_shrunk and extent.rows < table.length:
-        before, notes = (tuple(filter(None, map(table.if_shrunk.get, lines, lines))) for lines in (before, notes))
+    notes, columns, in_turn = notices.notes, table.columns, extent.rows
     if call.redactor.masks:
         notes += masking_notice(body, plan.words, notes)
     if dropped := len(columns) - extent.columns:
         notes += (plan.words("columns_cut", count=dropped),)
         columns = columns[: extent.columns]
-    if table.standing_out:
-        in_turn, columns = min(in_turn, table.length - table.standing_out), columns[1:]
+    if table.positions:
+        notes = (*standing_out_line(table, extent.rows, plan.words), *notes)
+        in_turn, columns = _rows_in_turn(table.positions[: extent.rows], notices.position.skip), columns[1:]
     rows_cut = notices.position.skip + in_turn < notices.matched
-    # Where rows are cut, the "more" line has the handle.
-    if notices.reader and (shortened or dropped or (table.leaves_out and not rows_cut)):
+    # A text offers one call. Where rows are cut, that is the one in the "more" line.
+    is_cut = bool(shortened or dropped) or table.leaves_out
+    if notices.reader and is_cut and not rows_cut:
         notes += (plan.words("read_whole", call=call_for_the_cut(draft, shortened, extent, call)),)
     limit = NO_LIMIT
     if not extent.spares_identifiers:
         limit = max(extent.chars, _READABLE_CHARS)
         notes = _clipped(notes, limit, plan)
     is_told = table.tells_its_position and body == table.verbatim
-    if not is_told and (more := more_line(notices, in_turn, plan, call, limit)):
+    if not is_told and (more := more_line(draft, extent.rows, in_turn, plan, call, limit)):
         notes += (*masking_notice(more, plan.words, notes), more) if call.redactor.masks else (more,)
-        # Last, and with no example: a small model copies whichever call it read last.
-        if rows_cut and table.is_automatic and len(notices.reader or ()) == 1:
-            notes += (plan.words("held_rows" if notices.position.is_whole else "held_part", count=notices.matched),)
-    text = "\n".join((*draft.heading, *before, body, *notes))
-    is_cut = rows_cut or table.leaves_out or bool(shortened or dropped)
-    return Fitted(text, extent.rows, [*columns, *table.stated] if table.stated else columns, is_cut)
+    text = "\n".join((*draft.heading, *table.before, body, *notes))
+    return Fitted(text, extent.rows, [*columns, *table.stated] if table.stated else columns, is_cut or rows_cut)
+
+
+def _rows_in_turn(positions: Sequence[int], skip: int) -> int:
+    """How many rows are shown before the first gap, from which a reader must go on so as to skip none."""
+    shown = set(positions)
+    return next(count for count in range(len(shown) + 1) if skip + count not in shown)
 
 
 def _clipped(lines: tuple[str, ...], limit: int, plan: Plan) -> tuple[str, ...]:
@@ -87,11 +91,15 @@ def _clipped(lines: tuple[str, ...], limit: int, plan: Plan) -> tuple[str, ...]:
 
 def _empty(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
     said = [] if draft.notices.is_write else [empty_line(draft.notices.position, plan, call, limit)]
-    notes = draft.notices.notes
+    table, notes = draft.table, draft.notices.notes
+    if table.verbatim:
+        notes = (table.verbatim, *notes)
+    if table.leaves_out and draft.notices.reader:
+        notes += (plan.words("read_whole", call=call_for_the_cut(draft, [], Extent(0, 0), call)),)
     notes += masking_notice("".join(said), plan.words, notes) if call.redactor.masks else ()
     return "\n".join([*draft.heading, *said, *_clipped(notes, limit, plan)])
 
 
 def _without_rows(draft: Draft, plan: Plan, call: Call, limit: int) -> str:
     heading = _clipped(draft.heading, max(limit, _READABLE_CHARS), plan)
-    return "\n".join([*heading, more_line(draft.notices, 0, plan, call, limit)])
+    return "\n".join([*heading, more_line(draft, 0, 0, plan, call, limit)])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from shaper.profile.plan import Plan
-from shaper.render.draft import AIM, WHOLE, Draft, Fitted, fit_lines
+from shaper.render.draft import AIM, Draft, Fitted, fit_lines
 from shaper.render.error_lines import Kind, Severity, error_kinds, sign_in
 from shaper.render.notices import reader_call
 from shaper.render.table import mark_as_data
@@ -14,6 +14,7 @@ from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
 
 _MOST_CHARS_A_TOKEN, _USUAL_CHARS_A_TOKEN = 10, 4
+_WHOLE = 2000  # tokens
 _ROOM_FOR_KINDS = 40
 _LINE_WIDTHS = (400, 300, 160, 110, 80)  # the widest at which all kinds fit is used; only the first keeps the time
 _CLIP_MARK_CHARS = 20  # clipping less than this would save nothing
@@ -55,9 +56,9 @@ def fit_text(draft: Draft, plan: Plan, call: Call) -> Fitted:
 
 
 def _is_short(text: str) -> bool:
-    if len(text) <= WHOLE:
+    if len(text) <= _WHOLE:
         return True
-    return len(text) <= WHOLE * _MOST_CHARS_A_TOKEN and estimate(escape_prose(text)) <= WHOLE
+    return len(text) <= _WHOLE * _MOST_CHARS_A_TOKEN and estimate(escape_prose(text)) <= _WHOLE
 
 
 def _as_data(text: str, plan: Plan) -> str:
@@ -102,7 +103,7 @@ class _Excerpt:
             room = room * AIM // estimate(self.write(room))
         listed = self._listed(room)
         is_crowded = any(kind.severity is not Severity.WARNING and kind not in listed for kind in self._kinds)
-        return room * (AIM + WHOLE) // (2 * AIM) if is_crowded else room
+        return room * (AIM + _WHOLE) // (2 * AIM) if is_crowded else room
 
     def write(self, room: int) -> str:
         text, words, reader = self._text, self._plan.words, self._draft.notices.reader

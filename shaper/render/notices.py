@@ -12,14 +12,14 @@ from shaper.failures.advice import partial_line
 from shaper.failures.failure import Verdict
 from shaper.profile.fields import Column
 from shaper.profile.plan import Plan
-from shaper.render.draft import NO_LIMIT, Draft, Extent, Notices
+from shaper.render.draft import NO_LIMIT, POSITION, Draft, Extent, Notices, Table
 from shaper.render.table import mark_as_data
 from shaper.values.dates import format_moment, iso
 from shaper.values.inline import escape, inline
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
 from shaper.wording.call import Call, arguments_text
-from shaper.wording.words import Template
+from shaper.wording.words import Template, Words
 
 ARGUMENT_CHARS = 200
 
@@ -36,7 +36,6 @@ def own_wording(template: Template | None, plan: Plan, call: Call, limit: int = 
     return template.fill(own)
 
 
-POSITION = "#"
 _MOST_COLUMNS_NAMED = 8
 _NEEDS_NO_QUOTES = re.compile(r"(?!\d)\w+(?:\.(?!\d)\w+)*")
 
@@ -65,7 +64,8 @@ def call_for_the_cut(draft: Draft, shortened: list[tuple[Column, int]], extent: 
     table, reader, skip = draft.table, draft.notices.reader or {}, draft.notices.position.skip
     source = f"({reader['sql']})" if "sql" in reader else "t"
     names = [column.name for column, _ in shortened] or [column.name for column in table.columns[extent.columns :]]
-    if not names:
+    # Of fields that nobody has chosen, there is no telling which one is needed.
+    if not names or (table.is_automatic and not table.is_record and len(reader) == 1):
         return reader_call(call, reader, sql="select … from t", offset=0)
     rows = {row for _, row in shortened}
     if len(rows) > 1:
@@ -143,10 +143,18 @@ def empty_line(position: Position, plan: Plan, call: Call, limit: int) -> str:
     return f"{words('empty_for', args=text)} {words('try_args')}"
 
 
-def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int = NO_LIMIT) -> str:
-    """Counts the rows and names the way to the rest. It is empty where the text holds every row that there is."""
-    position = notices.position
-    reached = position.skip + shown
+def standing_out_line(table: Table, shown: int, words: Words) -> list[str]:
+    rows = [f"#{row + 1} ({table.reasons[row]})" for row in table.positions[:shown] if row in table.reasons]
+    return [words("standing_out", rows=", ".join(rows))] if rows else []
+
+
+def more_line(draft: Draft, shown: int, in_turn: int, plan: Plan, call: Call, limit: int = NO_LIMIT) -> str:
+    """Counts the rows and names the way to the rest. It is empty where the text holds every row that there is.
+
+    Of the rows shown, `in_turn` follow one another from the page's start. The others are shown ahead of their turn.
+    """
+    notices, position = draft.notices, draft.notices.position
+    reached = position.skip + in_turn
     is_cut = reached < notices.matched
     if not is_cut and not position.skip and position.is_whole:
         return ""
@@ -155,13 +163,15 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
         facts += (plan.words("remaining", remaining=remaining),)
     if is_cut:
         onward = _rest_of_page(notices, reached, plan, call, limit)
+        if draft.table.is_automatic and len(notices.reader or ()) == 1:
+            facts += (plan.words("held_rows" if position.is_whole else "held_part", count=notices.matched),)
     elif position.source_has_more or position.caveat:
         onward = _onward(position, plan, call, limit)
     else:
         return " ".join([count, *facts, _ending(position, plan)])
 
     cautions = _cautions(position, plan, limit) if position.caveat or position.all_pages_call else ()
-    if plan.more and (own := _own_more(notices, shown, plan, call, limit)):
+    if plan.more and (own := _own_more(notices, shown, reached, plan, call, limit)):
         # A profile's wording may not hide the count, nor the way to the rest.
         counted = not {"shown", "remaining"}.isdisjoint(plan.more.names)
         parts = ["" if counted else count, own, *cautions, "" if "next" in plan.more.names else onward]
@@ -169,10 +179,9 @@ def more_line(notices: Notices, shown: int, plan: Plan, call: Call, limit: int =
     return " ".join([count, *facts, *cautions, onward or plan.words("narrow")])
 
 
-def _own_more(notices: Notices, shown: int, plan: Plan, call: Call, limit: int) -> str | None:
+def _own_more(notices: Notices, shown: int, reached: int, plan: Plan, call: Call, limit: int) -> str | None:
     """The profile's wording for "there is more", if all that it names is known."""
     position = notices.position
-    reached = position.skip + shown
     remaining = _remaining(notices, reached)
     counts = {"shown": shown, "received": position.received, "total": position.total, "remaining": remaining}
     known = {name: str(value) for name, value in counts.items() if value is not None}

@@ -6,13 +6,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
 from shaper.render.cells import Cells, MaskedCells
 from shaper.render.draft import Extent, Table
-from shaper.values.inline import code_point, escape_json
-from shaper.values.plain import dump_json
+from shaper.values.inline import code_point, escape_json, inline
+from shaper.values.plain import dump_json, plain
 from shaper.wording.words import Template
 
 # Takes the column names and each column's cells.
@@ -78,6 +80,7 @@ def _marked(match: re.Match[str]) -> str:
 
 
 _CHARS_A_NESTED_ROW = 20
+_NOT_PARTED_BY_PIPES = ("tsv", "csv", "html", "unsafehtml", "latex", "latex_raw", "latex_booktabs", "latex_longtable")
 
 
 def write_table(
@@ -90,21 +93,35 @@ def write_table(
     if extent.columns < len(columns) or extent.rows < len(values[0]):
         columns, values = columns[: extent.columns], [cells[: extent.rows] for cells in values[: extent.columns]]
     max_chars = plan.max_bytes if table.is_record else plan.max_chars
-    pipes = not table.is_record and format not in ("tsv", "csv")
-    cells = Cells(plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, [])
+    pipes = not table.is_record and format not in _NOT_PARTED_BY_PIPES
+    quotes = plan.has_default_format
+    cells = Cells(
+        plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, {}, quotes, table.find_passage
+    )
     if plan.template:
         text = _sentences(plan.template, columns, list(map(cells.escaped, columns, values)), plan)
     elif not table.is_record:
-        text = _grid(columns, values, cells, plan)
+        text = _grid(columns, values, cells, plan, format)
+        if quotes and "\\" in text and _has_a_pipe_to_copy(columns, values, cells):  # Markdown must escape it
+            text = _grid(columns, values, replace(cells, pipes=False), plan, "tsv")
     elif format == "json":
         text = json_objects(cells.names(columns), list(map(cells.as_json, columns, values)))
     else:
         text = _record(columns, values, cells, plan)
-    return text, cells.shortened
+    return text, [*cells.shortened]
 
 
-def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
-    format, folded = plan.format, ""
+def _has_a_pipe_to_copy(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells) -> bool:
+    """Whether a cell that is shown whole has one."""
+    return any(
+        (column, row) not in cells.shortened and "|" in inline(plain(value))
+        for column, each in zip(columns, values, strict=True)
+        for row, value in enumerate(each)
+    )
+
+
+def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan, format: str) -> str:
+    folded = ""
     if format == "json":
         names, texts = cells.names(columns), [*map(cells.as_json, columns, values)]
     else:
@@ -147,10 +164,10 @@ def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells
 def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> str:
     """A record's nested list, as a table of its own."""
     rows = nested[: min(column.max_items or plan.max_rows, max(cells.extent.chars // _CHARS_A_NESTED_ROW, 1))]
-    inner = Cells(plan.words, cells.redactor, cells.extent, plan.max_chars, True, False, {}, [])
+    inner = Cells(plan.words, cells.redactor, cells.extent, plan.max_chars, True, False, {}, {}, cells.quotes)
     texts = [inner.escaped(each, [row[each.name] for row in rows]) for each in column.inner]
     table = "\n" + lay_out("markdown", inner.escape_names(column.inner), texts)
     rest = len(nested) - len(rows) + nested.unsent
     if rest or inner.shortened:
-        cells.shortened.append((column, 0))
+        cells.shortened[column, 0] = None
     return f"{table}\n{plan.words('more_items', count=rest)}" if rest else table

@@ -95,9 +95,9 @@ def unaccounted(body, text):
     """The keys that the text neither has nor covers. A name covers what is under it only where it ends a name."""
     present = set(re.findall(r"k\d+z", text))
     listed = ", ".join(ACCOUNTS.findall(text)) + ","
-    covering = set(re.findall(r"(k\d+z|id-\d+)\"?(?:\[\d*\]|\.\*)*(?: \([^)]*\))?,", listed))
+    covering = set(re.findall(r"(k\d+z|id-\d+)\"?(?:\[\d*\]|\.\*)*(?: \([^)]*\))?[,}]", listed))
     # A whole object may stand in one cell, which is clipped with a mark or lies in a row that is counted as cut.
-    if re.search(r"…\[\+|Showing \d+|\d+ of \d+ received", text):
+    if re.search(r"…\[\+|Showing \d+|rows, \d+ shown", text):
         covering |= set(re.findall(r"(k\d+z)(?: \||:)", re.sub(r"^Table .*", "", text, flags=re.MULTILINE)))
     return {key for key, above in places(body) if key not in present and covering.isdisjoint(above)}
 

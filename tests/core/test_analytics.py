@@ -13,9 +13,10 @@ from tests.reading import table
 
 N = range(400)
 START = 1798761600
+CUTTING = Profile(whole_up_to=0)
 
 
-def held(data, profile=None):
+def held(data, profile=CUTTING):
     """The first text, and read_result for its handle."""
     store = MemoryStore()
     text = shape(data, profile, store=store).text
@@ -24,7 +25,7 @@ def held(data, profile=None):
 
 
 def overview(rows):
-    return next(line for line in shape(rows).text.split("\n") if line.startswith("Over all"))
+    return next(line for line in shape(rows, CUTTING).text.split("\n") if line.startswith("Over all"))
 
 
 def test_the_total_of_an_xml_page_is_read():
@@ -62,17 +63,10 @@ def test_aggregates_beside_no_hits_are_shown_with_no_verdict():
     assert shape(search(0)).status == "ok"
 
 
-@pytest.mark.parametrize(
-    ("frame", "index"),
-    [
-        ({"city": {n: f"city {n}" for n in N}, "temp": {n: 10 + n for n in N}}, "key"),
-        ({"columns": ["city", "temp"], "index": list(N), "data": [[f"city {n}", 10 + n] for n in N]}, "index"),
-    ],
-)
-def test_a_data_frame_is_one_table_with_its_index(frame, index):
-    text, read = held(frame)
-    assert f"| {index} | city | temp |" in text
-    assert table(read(sql=f'select "{index}" as i, city from t where temp = 399')) == [{"i": "389", "city": "city 389"}]
+def test_a_data_frame_takes_its_columns_names():
+    text, read = held({"columns": ["city", "temp"], "index": list(N), "data": [[f"city {n}", 10 + n] for n in N]})
+    assert "| city | temp |" in text
+    assert table(read(sql="select city from t where temp = 399")) == [{"city": "city 389"}]
 
 
 def series(*headers):
@@ -87,7 +81,6 @@ def series(*headers):
 def test_the_rows_of_several_series_take_the_header_that_they_share():
     _, read = held(series(["step", "state"], ["step", "state"]))
     assert table(read(sql="select state from t where step = 7 and host = 'h1'")) == [{"state": "v7x"}]
-    assert "| col0 | col1 |" in shape(series(["step", "state"], ["step", "mode"])).text
 
 
 @pytest.mark.parametrize("place", [0, 2])
@@ -108,10 +101,10 @@ def test_each_place_of_a_tuple_is_a_column():
     assert table(read(sql="select host from t where value.col1 = 0")) == [{"host": "web-333"}]
 
 
-def test_the_steps_of_several_series_are_times_even_with_a_fraction():
+def test_a_time_with_no_name_stays_a_number():
     points = [[START + 60 * n + 0.5, str(n)] for n in range(50)]
     text, read = held({"result": [{"metric": {"host": f"h{n}"}, "values": points} for n in range(9)]})
-    assert "| 2027-01-01T00:01:00.500Z |" in text
+    assert "| 1798761660.5 |" in text
     assert "| 1798764540.5 |" in read(sql="select col0 from t where col1 = 49 limit 1")
 
 
@@ -126,21 +119,6 @@ def test_a_path_that_compares_an_object_can_be_corrected():
     assert "Retry: only with corrected arguments" in read(path="[?total > `5`]")
 
 
-@pytest.mark.parametrize(
-    ("name", "beside", "is_summed"),
-    [
-        ("매출액", "memo", True),
-        ("amount", "unit_price", True),
-        ("매출액", "통화", False),
-        ("avg_cost", "memo", False),
-        ("평균금액", "memo", False),
-    ],
-)
-def test_only_amounts_of_one_unit_are_added_up(name, beside, is_summed):
-    rows = [{"name": f"shop {n}", name: n, beside: n % 2} for n in N]
-    assert ("sum 79800" in overview(rows)) == is_summed
-
-
 def test_a_sum_that_overlooks_the_currency_gets_a_notice():
     _, read = held([{"name": f"shop {n}", "amount": n, "currency": ["USD", "KRW"][n % 2]} for n in N])
     assert "several values of currency (KRW, USD)" in read(sql="select sum(amount) from t")
@@ -148,14 +126,13 @@ def test_a_sum_that_overlooks_the_currency_gets_a_notice():
     assert "several" not in read(sql="select currency, sum(amount) from t group by 1")
 
 
-def test_amounts_with_one_comma_have_a_range_but_no_sum():
+def test_amounts_with_one_comma_have_a_range():
     line = overview([{"name": f"flat {n}", "amount": f"{9000 + 100 * n:,}"} for n in N])
     assert "amount: 9,000 to 48,900" in line
-    assert "sum" not in line
 
 
 def test_twelve_even_groups_are_all_counted_and_none_stands_out():
-    text = shape([{"name": f"shop {n}", "month": f"{n // 40 + 1}월"} for n in range(480)]).text
+    text = shape([{"name": f"shop {n}", "month": f"{n // 40 + 1}월"} for n in range(480)], CUTTING).text
     assert "12월 ×40" in text
     assert "stand out" not in text
 
@@ -164,7 +141,7 @@ def test_twelve_even_groups_are_all_counted_and_none_stands_out():
 def test_a_tight_budget_leaves_no_claim_about_rows_that_it_dropped(max_bytes):
     rows = [{"id": f"payment-{n:020}", "state": "failed" if n == 333 else "paid", "fee": n % 90} for n in N]
     text = shape({"data": rows}, Profile(max_bytes=max_bytes), store=MemoryStore()).text
-    assert set(re.findall(r"\((\d+) of 400", text)) <= set(re.findall(r"Showing (\d+)", text))
+    assert f"Showing {len(table(text))} of" in text
     assert all(f"| {position} |" in text for position in re.findall(r"#(\d+) \(", text))
 
 

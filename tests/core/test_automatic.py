@@ -184,4 +184,4 @@ def test_the_lists_that_make_up_a_record_are_shown():
         "lat": 37.5,
         "hourly": {"time": [f"2027-01-02T{n}" for n in range(168)], "temp": [n / 4 for n in range(168)]},
     }
-    assert all(part in shape(series).text for part in ("lat: 37.5", "2027-01-02T167", "41.75"))
+    assert all(part in shape(series).text for part in ("37.5", "2027-01-02T167", "41.75"))

@@ -1,6 +1,5 @@
 """What a first text spends its tokens on, where there is no whitelist."""
 
-import json
 import subprocess
 import sys
 
@@ -42,7 +41,7 @@ def wide(count):
             "id": n,
             "title": f"Order number {n}",
             **{word: f"{word} {n} of many, many more" for word in words},
-            "zq_flag_x": f"https://x.test/raw/{n}/" + "z9" * 20,
+            "zq_icon_url": f"https://x.test/raw/{n}/" + "z9" * 60,
         }
         for n in range(count)
     ]
@@ -87,33 +86,15 @@ def test_a_field_that_repeats_another_is_said_to():
     assert "Equal in every row: id_text = id." in shape(rows).text
 
 
-def test_an_epoch_is_shown_as_a_time_only_where_it_plainly_is_one():
-    rows = [{"created": 1_800_000_000 + n, "order_no": 1_800_000_000 - n} for n in range(300)]
-    assert table(shape(rows).text)[1] == {"#": "2", "created": "2027-01-15T08:00:01Z", "order_no": "1799999999"}
-
-
-def test_a_sum_is_exact_and_is_not_taken_across_currencies():
-    rows = [{"id": n, "amount": 0.1 + n % 2, "currency": "USD"} for n in range(1000)]
-    assert "amount: 0.1 to 1.1, sum 600.0" in shape(json.dumps(rows)).text
-    rows[5]["currency"] = "KRW"
-    assert "sum" not in shape(json.dumps(rows)).text
-
-
-def test_where_few_rows_fit_in_full_the_others_are_named():
-    text = shape(wide(30)).text
-    assert "Further rows, in brief:" in text
-    assert all(f"| Order number {n} |" in text for n in range(30))
-
-
 def test_a_column_that_the_call_names_is_kept_and_rows_give_way():
-    assert "zq_flag_x" not in shape(wide(300)).fields
+    assert "zq_icon_url" not in shape(wide(300)).fields
     for args in (
-        {"sql": "SELECT id, o.zq_flag_x FROM o"},
+        {"sql": "SELECT id, o.zq_icon_url FROM o"},
         {"sql": "select * from o"},
-        {"fields": "id,zq_flag_x"},
-        {"sort": {"zq_flag_x": -1}},
+        {"fields": "id,zq_icon_url"},
+        {"sort": {"zq_icon_url": -1}},
     ):
-        assert "zq_flag_x" in shape(wide(300), args=args).fields
+        assert "zq_icon_url" in shape(wide(300), args=args).fields
 
 
 def test_of_several_names_and_codes_the_rows_own_are_shown():

@@ -65,8 +65,8 @@ def test_values_stay_exact():
 
 
 def test_one_object_is_a_record_whose_values_may_be_long():
-    assert shaped_text({"id": 7, "body": "word " * 100, "x": None}, fields=["id", "body", "x"]) == (
-        f"id: 7\nbody: {'word ' * 100}\nx:"
+    assert shaped_text({"id": 7, "body": "word " * 100 + "end", "x": None}, fields=["id", "body", "x"]) == (
+        f"id: 7\nbody: {'word ' * 100}end\nx:"
     )
 
 
@@ -74,12 +74,12 @@ def test_one_object_is_a_record_whose_values_may_be_long():
     ("data", "keys", "expected"),
     [
         ({"items": numbered(2)}, {}, "| 1 |"),
-        ({"items": numbered(5)}, {}, "Showing 2 of 5 received. Narrow the search to see others."),
+        ({"items": numbered(5)}, {}, "Showing 2 of the 5 rows received. Narrow the search to see others."),
         ({"items": numbered(2), "c": "abc"}, {"next": "c"}, "Showing 2 rows. The source has more. Next cursor: abc"),
         (
             {"items": numbered(5), "c": "abc"},
             {"next": "c", "more": "Go on from {next}."},
-            "Showing 2 of 5 received. The source has more. Narrow the search to see others.",
+            "Showing 2 of the 5 rows received. The source has more. Narrow the search to see others.",
         ),
         (
             {"items": numbered(2), "m": "false", "t": 9},
@@ -92,14 +92,18 @@ def test_one_object_is_a_record_whose_values_may_be_long():
             {"next": "m && items[-1].id"},
             "Showing 2 rows. The source has more. Next cursor: 2",
         ),
-        ({"items": numbered(3), "t": 1}, {"total": "t"}, "Showing 2 of 3 received. Narrow the search to see others."),
+        (
+            {"items": numbered(3), "t": 1},
+            {"total": "t"},
+            "Showing 2 of the 3 rows received. Narrow the search to see others.",
+        ),
         ({"items": numbered(5)}, {"more": "{remaining} left."}, "3 left."),
         (
             {"items": numbered(5), "t": 9},
             {"total": "t", "more": "{remaining} left."},
             "Showing 2 of 9. Narrow the search to see others.",
         ),
-        ({"items": numbered(5)}, {"more": "Ask again."}, "Showing 2 of 5 received. Ask again."),
+        ({"items": numbered(5)}, {"more": "Ask again."}, "Showing 2 of the 5 rows received. Ask again."),
         (
             {"items": numbered(5), "t": 9},
             {"total": "t", "language": "ko"},

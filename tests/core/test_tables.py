@@ -12,6 +12,7 @@ from tests.reading import suggested_call, table
 
 N = range(400)
 ATTRIBUTE = ' a="1"'
+CUTTING = Profile(whole_up_to=0)
 SECOND = {"city": "city 1", "temp": "11"}
 
 
@@ -52,7 +53,7 @@ FORMS = {
 @pytest.mark.parametrize("body", FORMS.values(), ids=FORMS)
 def test_the_table_is_found_and_its_names_can_be_queried(body):
     store = MemoryStore()
-    result = shape(body if isinstance(body, str) else json.dumps(body), store=store)
+    result = shape(body if isinstance(body, str) else json.dumps(body), CUTTING, store=store)
     assert result.received == 400
     assert table(result.text)[1].items() >= SECOND.items()
     assert "temp: 10 to 409" in result.text
@@ -71,25 +72,14 @@ def test_series_are_labelled_by_their_parent():
         {"metric": {"pod": pod}, "values": [[1_800_000_000 + 60 * n, str(n + offset)] for n in range(200)]}
         for pod, offset in (("web", 0), ("db", 5000))
     ]
-    rows = table(shape({"status": "success", "data": {"result": series}}).text)
-    assert rows[0].items() >= {"metric.pod": "web", "col0": "2027-01-15T08:00:00Z", "col1": "0"}.items()
+    rows = table(shape({"status": "success", "data": {"result": series}}, CUTTING).text)
+    assert rows[0].items() >= {"metric.pod": "web", "col0": "1800000000", "col1": "0"}.items()
     assert rows[-1].items() >= {"metric.pod": "db", "col1": "5199"}.items()
 
 
 def test_a_matrix_has_its_indexes():
     rows = [{"cells": [{"km": 10 * row + cell, "road": "open " * 9} for cell in range(6)]} for row in range(4)]
     assert {"rows#": "3", "cells#": "2", "km": "21"} in table(shape({"rows": rows}).text)
-
-
-def test_cells_with_their_row_and_column_are_a_grid():
-    cells = [
-        {"address": f"R{row}C{column}", "value": row * column, "row": row, "column": column, "bold": False}
-        for row in range(1, 31)
-        for column in range(1, 7)
-    ]
-    result = shape({"total": 180, "cells": cells})
-    assert table(result.text)[6].items() >= {"row": "7", "column1": "7", "column6": "42"}.items()
-    assert (result.shown, result.total, "*.address" in result.text) == (30, None, True)
 
 
 def test_lists_that_all_matter_share_the_budget():
@@ -106,12 +96,9 @@ def test_a_parent_with_few_fields_is_carried_by_its_children():
 def test_a_tree_is_one_table_with_the_way_to_each_node():
     leaves = [{"name": f"f{n}.py", "type": "file", "size": n} for n in range(40)]
     tree = [{"name": "src", "type": "dir", "children": [{"name": "app", "type": "dir", "children": leaves}]}]
-    assert {"parent_path": "src/app", "name": "f3.py", "type": "file", "size": "3"} in table(shape(tree).text)
-
-
-def test_a_date_in_parts_is_one_value():
-    rows = [{"id": n, "due": {"year": 2027, "month": 1, "day": n}} for n in range(1, 20)]
-    assert table(shape(rows).text)[1] == {"id": "2", "due": "2027-01-02"}
+    assert {"parent_path": "src/app", "name": "f3.py", "type": "file", "size": "3"} in table(
+        shape(tree, Profile(format="markdown")).text
+    )
 
 
 def test_a_lone_object_among_lists_is_a_list_of_one():

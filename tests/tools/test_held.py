@@ -210,17 +210,17 @@ def test_positional_cells_are_masked_by_their_header(store):
 
 def test_a_model_is_not_told_to_count_over_a_part_of_the_source(store):
     text = shape({"total": 9000, "items": [{"id": n, "name": f"Bolt {n}"} for n in range(900)]}, store=store).text
-    assert text.endswith('among the 900 held, give that handle and sql alone. "from t" reads only those.')
+    assert '"from t" reads only these 900.' in text
 
 
 def test_an_automatic_result_goes_on_as_it_began(store):
     rows = [{"id": n, "created_at": 1767225600 + 60 * n, "ratio": float("inf") if n == 1 else 1} for n in range(5000)]
     first = shape(rows, Profile(overview=False), store=store).text
-    assert first.endswith('give that handle and sql alone. "from t" reads all 5000 rows.')
+    assert '"from t" reads all 5000.' in first
     read, count = result_reader(store), len(table(first))
     page = table(read(**suggested_call(first)[1]))
-    assert len(page) == count > 20
-    assert page[0]["created_at"] == f"2026-01-01T{count // 60:02}:{count % 60:02}:00Z"
+    assert len(page) > count
+    assert page[0]["created_at"] == f"{1767225600 + 60 * count} (2026-01-01T00:{count:02}:00Z)"
     text = read(handle_in(first), sql="select created_at, ratio from t where created_at like '2026-01-01T00:01%'")
     assert table(text) == [{"created_at": "1767225660", "created_at_utc": "2026-01-01T00:01:00Z", "ratio": "Infinity"}]
 
@@ -329,7 +329,7 @@ def test_a_store_that_is_down_costs_only_the_handle(redis_server):
     handle = handle_in(shape({"r": ROWS}, PROFILE, store=store).text)
     process.kill(), process.wait()
     assert shape({"r": ROWS}, PROFILE, store=store).text.endswith(
-        "Showing 20 of 50 received. Narrow the search to see others."
+        "Showing 20 of the 50 rows received. Narrow the search to see others."
     )
     assert "anew from stock, but only by a call that changes no data" in result_reader(store)(handle)
 

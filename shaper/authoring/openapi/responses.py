@@ -29,13 +29,13 @@ from shaper.authoring.whitelist import DraftFields, draft_fields
 from shaper.failures.envelopes import find_error, statement_in
 from shaper.inference import vocabulary as known
 from shaper.inference.paging import find_next, find_total, paging_holders
-from shaper.inference.vocabulary import IDENTITIES
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import path_text
 from shaper.profile.model import Errors
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.exact_json import parse_json
+from shaper.values.identifiers import ID_WORDS
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import to_count
 from shaper.values.plain import as_object, dump_json, plain
@@ -85,7 +85,7 @@ def response_of(operation: PathOperation, document: OpenApiDocument, schemas: Sc
 def proof_of_write(response: SuccessResponse, schemas: SchemaResolver) -> str | None:
     """The path to the id of the record that a write gives back with a 200, unless it may say that it failed."""
     properties = response.schema.properties
-    identities = [key for key in properties if squashed(key) in IDENTITIES]
+    identities = [key for key in properties if squashed(key) in ID_WORDS]
     with suppress(Unsupported):
         worst = ({key: value} for key, each in properties.items() for value in schemas.simple(each).enum or ["failed"])
         if identities and response.status == "200" and not any(_states_a_failure(body) for body in worst):

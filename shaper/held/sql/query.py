@@ -31,7 +31,8 @@ from shaper.held.sql.syntax import (
 )
 from shaper.held.tables import MAIN, HeldResult, HeldTable
 from shaper.pipeline.held_result import HANDLE
-from shaper.render.notices import POSITION, sql_name
+from shaper.render.draft import POSITION
+from shaper.render.notices import sql_name
 from shaper.values.names import squashed
 from shaper.values.plain import dump_json
 

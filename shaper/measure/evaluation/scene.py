@@ -55,7 +55,7 @@ class Scene:
     @cached_property
     def rows(self) -> list[Any]:
         """The first rows, as far as the table shows them in their turn."""
-        rows: list[Any] = plain(self.page.rows[: self.table.length - self.table.standing_out])
+        rows: list[Any] = plain(self.page.rows[: self.table.length - len(self.table.reasons)])
         return rows
 
     @cached_property

@@ -2,7 +2,10 @@
 
 LINES = {
     "of_total": ("Showing {shown} of {total}.", "전체 {total}건 중 {shown}건을 표시했습니다."),
-    "of_received": ("Showing {shown} of {received} received.", "받은 {received}건 중 {shown}건을 표시했습니다."),
+    "of_received": (
+        "Showing {shown} of the {received} rows received.",
+        "받은 {received}건 중 {shown}건을 표시했습니다.",
+    ),
     "of_at_least": ("Showing {shown} of at least {received}.", "최소 {received}건 중 {shown}건을 표시했습니다."),
     "of_matching": ("Showing {shown} of {matched} matching.", "조건에 맞는 {matched}건 중 {shown}건을 표시했습니다."),
     "of_unknown": ("Showing {shown} rows.", "이번에 {shown}건을 표시했습니다."),
@@ -31,14 +34,18 @@ LINES = {
     "folded": ("In every row shown: {values}", "표시한 행의 공통 값: {values}"),
     "missing": ("Not in the response: {names}.", "응답에 없는 필드: {names}."),
     "table": ("Table {name} ({rows}):", "테이블 {name} ({rows}건):"),
-    "table_cut": ("Table {name} ({shown} of {rows} received):", "테이블 {name} (받은 {rows}건 중 {shown}건):"),
+    "table_cut": ("Table {name} ({rows} rows, {shown} shown):", "테이블 {name} ({rows}건 중 {shown}건 표시):"),
     "in_all_rows": ("In all {count} rows: {values}", "{count}건 모두 같은 값: {values}"),
     "null_in_all": ("Null in every row: {names}.", "모든 행에서 null인 필드: {names}."),
     "equal_in_all": ("Equal in every row: {pairs}.", "모든 행에서 값이 같은 필드: {pairs}."),
     "standing_out": ("Also shown, as they stand out: {rows}.", "값이 특이해 추가로 표시한 행: {rows}."),
-    "in_brief": ("Further rows, in brief:", "그 밖의 행(일부 열만 표시):"),
+    "matching": (
+        "Matches for want come first: {count} of {rows} rows, by {words}.",
+        "want에 맞는 행을 먼저 표시합니다: {rows}건 중 {count}건({words}).",
+    ),
+    "no_match": ("No row has a value that matches want.", "값이 want에 맞는 행은 없습니다."),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체의 분포: {parts}"),
-    "inside": ("Fields are from inside: {names}.", "필드의 상위 키: {names}."),
+    "inside": ("Keys that only wrap, left out of the names: {names}.", "필드 이름에서 생략한 감싸는 키: {names}."),
     "left_out": ("Fields not shown: {names}.", "표시하지 않은 필드: {names}."),
     "keys_not_shown": ("Keys not shown: {names}.", "표시하지 않은 키: {names}."),
     "not_shown": ("Also in the response, not shown: {names}.", "응답에 있지만 표시하지 않은 항목: {names}."),
@@ -48,15 +55,6 @@ LINES = {
     ),
     "columns_cut": ("Fields cut to fit: {count}.", "길이 제한으로 생략한 필드: {count}개."),
     "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
-    # Where these said "table t", a small model wrote `from table t`.
-    "held_rows": (
-        'To find, count or rank rows, do not page: give that handle and sql alone. "from t" reads all {count} rows.',
-        "검색·집계·순위는 페이지를 넘기지 말고 이 핸들과 sql만 넣어 조회하세요. 테이블 t에 {count}건이 모두 있습니다.",
-    ),
-    "held_part": (
-        'To find a row among the {count} held, give that handle and sql alone. "from t" reads only those.',
-        "보관된 {count}건에서 찾으려면 이 핸들과 sql만 넣어 조회하세요. 테이블 t에는 이 행들만 있습니다.",
-    ),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),
     "extra_fields": ("Also held: {names}. Read with {call}", "함께 보관된 필드: {names}. 읽는 방법: {call}"),
 }
@@ -88,8 +86,20 @@ PARTS = {
     "other_values": ("{count} other values", "그 밖의 값 {count}종"),
     "no_value": ("blank ×{count}", "값 없음 ×{count}"),
     "range": ("{low} to {high}", "{low} ~ {high}"),
-    "sum": ("sum {total}", "합계 {total}"),
-    "the_rest": ("{name} (the rest)", "{name} (나머지)"),
+    "matching_in_part": ("Weaker matches: {count}.", "일부만 맞는 행은 {count}건입니다."),
+    # Where these said "table t", a small model wrote `from table t`.
+    "held_rows": (
+        'To find, count or rank, give sql in place of offset: "from t" reads all {count}.',
+        "검색·집계·순위에는 offset 대신 sql을 넣으세요. from t로 {count}건을 모두 조회합니다.",
+    ),
+    "held_part": (
+        'To find a row, give sql in place of offset: "from t" reads only these {count}.',
+        "행을 찾으려면 offset 대신 sql을 넣으세요. from t로는 받은 {count}건만 조회합니다.",
+    ),
+    "as_in": ("as in {name}", "{name} 필드와 같음"),
+    "as_argument": ("[same as the argument {name}]", "[{name} 인자와 같음]"),
+    "earlier_chars": ("[{count} chars]…", "[앞 {count}자]…"),
+    "earlier_items": ("[{count} items]…", "[앞 {count}개]…"),
     "below": ("(the cursor below)", "(아래 커서)"),
     "and_more": ("and {count} more", "외 {count}개"),
 }

@@ -1,0 +1,351 @@
+"""What each field of a table is worth showing, and what it costs. This decides what is shown first, and no more."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from itertools import filterfalse, islice
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shaper.inference import vocabulary as known
+from shaper.inference.fields import FieldPath, FoundField
+from shaper.inference.want import Want
+from shaper.inference.wrappers import MISSING, NO_VALUE, without_missing
+from shaper.profile.fields import Column
+from shaper.tokens import rough_count
+from shaper.values.dates import are_epochs, is_time_name
+from shaper.values.identifiers import ID_WORDS, is_id_name, is_opaque, is_reference_name
+from shaper.values.inline import inline
+from shaper.values.names import squashed, words_of
+from shaper.values.plain import NUMBERS
+from shaper.wording.call import Call
+
+# A field's worth, from its name. The vocabulary's words run from 5 to 10.
+_UNKNOWN_WORD = 4.5
+PLUMBING = 0.5
+_MOST_WHEN_QUALIFIED = 7.0  # "name" is central to a row, and "account_name" less so
+_EACH_QUALIFIER = -0.4
+_KNOWN_QUALIFIER = 0.7
+# From its place.
+_EACH_LEVEL_DOWN = -2.0
+_METADATA = -5.0
+_FIRST_IN_THE_ROW = 0.5  # sources tend to put first what matters most
+# From its values.
+_CONTAINER = -1.0
+_OPAQUE = -3.0  # a long id of something other than the row
+_ALL_DISTINCT = 0.5
+_WORDS = 1.5  # as opposed to a code
+_THE_ROWS_OWN_LINK = 6.0
+_ALWAYS_BLANK = -3.0  # times the square of the share that is blank
+_SPEAKS_OF_TROUBLE = 9.0  # an error is worth most where it is rarest
+
+# A field of at least this worth is shown before a long value is spelt out, or a row past the cap is added.
+CENTRAL = 4.0
+# One of no more than this is not worth a place among the constants or in the overview.
+MINOR = 1.5
+
+_CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this many
+_CLIP_MARK_TOKENS = 6
+_TIME_TOKENS = 16  # for the time beside an epoch
+_SAMPLE, _ROWS_COUNTED = 10, 200
+_LONGEST_MEASURED = 300
+_FIELDS_FOR_A_WORD = 6
+_NEVER_BLANK = NUMBERS | {bool}
+_TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]|[^\W\x00-\x7f]")
+_COLUMN_NAME = re.compile(r"""[^\W\d][\w.]*|"([^"\n]{1,80})"|`([^`\n]{1,80})`|\[([^\]\n]{1,80})\]""")
+_SELECTS_ALL = re.compile(r"\bselect\s+(?:\w+\.)?\*", re.IGNORECASE)
+_LONGEST_ARGUMENT = 5000
+
+
+class ScoredField(Struct, frozen=True, eq=False, dict=True):
+    field: FoundField
+    worth: float
+    order: int  # its place in the row
+    is_label: bool  # it was added to tell the rows apart
+    is_pinned: bool  # it is shown whatever it costs: a label, the row's id, or a column that the call names
+    is_wanted: bool  # it matches the call's `want`
+    is_constant: bool  # in all the rows, of which there are several
+    is_epoch: bool
+    filled: float  # the share of rows that have a value
+    lengths: list[int]  # of some cells that are not blank
+    density: float  # tokens a character
+
+    @cached_property
+    def column(self) -> Column:
+        return self.field.column()
+
+    @cached_property
+    def identifies(self) -> bool:
+        return is_reference_name(self.field.name) or is_id_name(self.field.name)
+
+    @cached_property
+    def longest(self) -> int:
+        return max(self.lengths, default=0)
+
+    @cached_property
+    def clipped_chars(self) -> int:
+        """What a cell is first given. Part of an id is worth nothing."""
+        return self.longest + _LONGEST_MEASURED if self.identifies else int(_CLIPPED_TOKENS / self.density)
+
+    @property
+    def name_cost(self) -> float:
+        name = self.field.name
+        return _name_cost(name if len(self.field.values) > 1 else name.rpartition(".")[2])  # a record groups its keys
+
+    def cell_cost(self, chars: int) -> float:
+        """The mean tokens of a cell, with its separator, where no more than `chars` of it are shown."""
+        if not self.lengths:
+            return 1
+        tokens = self.density * sum(self.lengths)
+        if chars < self.longest:
+            tokens += sum(_CLIP_MARK_TOKENS - (each - chars) * self.density for each in self.lengths if each > chars)
+        return 1 + self.filled * (tokens / len(self.lengths) + _TIME_TOKENS * self.is_epoch)
+
+    def cost(self, rows: int, chars: int) -> float:
+        """The tokens of the column, under its header."""
+        return self.name_cost + 2 + rows * self.cell_cost(chars)
+
+
+@lru_cache(maxsize=8192)
+def _name_cost(name: str) -> float:
+    return rough_count(name) + 1
+
+
+class Requested(Struct, frozen=True):
+    """What a call's own arguments say of the columns that it needs, as a SELECT list or a sort key does."""
+
+    names: frozenset[str] = frozenset()  # every word of them that could be a column's name, in lower case
+    is_search: bool = False
+    every_field: bool = False
+
+    def includes(self, field: FoundField) -> bool:
+        keys = field.path.keys[:-1] if field.path.is_label else field.path.keys
+        is_named = field.name.lower() in self.names or (len(keys) == 1 and keys[0].lower() in self.names)
+        return is_named or self.every_field
+
+
+def requested_by(call: Call) -> Requested:
+    arguments = call.echo()
+    texts = list(_texts(list(arguments.values())))
+    is_query = any(squashed(name) in known.SEARCH_ARGUMENTS and type(value) is str for name, value in arguments.items())
+    return Requested(
+        frozenset(name.lower() for text in texts for name in _names_in(text)),
+        is_search=is_query or "search" in words_of(call.tool or ""),
+        every_field=any(map(_SELECTS_ALL.search, texts)),
+    )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    """The texts inside an argument. The keys of a projection or a sort order are names too."""
+    if type(value) is str:
+        yield value[:_LONGEST_ARGUMENT]
+    elif type(value) is list:
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict):
+        yield from value
+        yield from _texts(list(value.values()))
+
+
+def _names_in(text: str) -> Iterator[str]:
+    yield from (part.strip() for part in text.split(","))
+    for match in _COLUMN_NAME.finditer(text):
+        name = match[match.lastindex or 0]
+        yield from (name, name.partition(".")[2])  # o.total, where o is a table's alias
+
+
+def ranked(
+    fields: list[FoundField], labels: Collection[str] = (), requested: Requested | None = None
+) -> list[ScoredField]:
+    """The fields with their scores, the best first."""
+    own_id, own_link, scored = _own_id(fields), _own_link(fields), []
+    for order, field in enumerate(fields):
+        sample, filled = _sample_of(field)
+        texts = list(map(inline, sample))
+        measured = " " + " ".join([text[:_LONGEST_MEASURED] for text in texts])
+        worth = _worth(field, sample, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
+        # A search hit is of no use without its link.
+        is_requested = requested and (requested.includes(field) or (field is own_link and requested.is_search))
+        scored.append(
+            ScoredField(
+                field,
+                worth=_THE_ROWS_OWN_LINK if field is own_link and worth < CENTRAL else worth,
+                order=order,
+                is_label=field.name in labels,
+                is_pinned=field.name in labels or field is own_id or bool(is_requested),
+                is_wanted=False,
+                is_constant=len(field.values) > 1 and _are_all_alike(field),
+                is_epoch=is_time_name(field.name) and are_epochs(field.name, without_missing(field.values)),
+                filled=filled,
+                lengths=list(map(len, texts)),
+                density=rough_count(measured) / len(measured),
+            )
+        )
+    return sorted(scored, key=lambda each: (not each.is_pinned, -each.worth))
+
+
+def with_wanted_first(fields: list[ScoredField], want: Want, matching: Collection[ScoredField]) -> list[ScoredField]:
+    """Those whose names match come first, and those that are `matching` by their values.
+
+    One word brings only its best few: "user" asks for `user.login`, not for all twenty keys under `user`.
+    """
+    in_name = {each: words for each in fields if (words := want.words_in_name(each.field.name))}
+
+    def closeness(each: ScoredField) -> tuple[float, ...]:
+        path = each.field.path
+        last_key = "".join(path.keys[-2:-1] if path.is_label else path.keys[-1:])
+        in_last_key = len(want.words_in_name(last_key)) / max(len(words_of(last_key)), 1)
+        return -len(in_name[each]), -in_last_key, -each.worth
+
+    wanted = list(matching)[:_FIELDS_FOR_A_WORD]
+    uses: Counter[str] = Counter()
+    for each in sorted(in_name, key=closeness):
+        if min(uses[word] for word in in_name[each]) < _FIELDS_FOR_A_WORD and each not in wanted:
+            wanted.append(each)
+            uses.update(in_name[each])
+    marked = {each: replace(each, is_wanted=True, worth=max(each.worth, CENTRAL)) for each in wanted}
+    pinned = [marked.pop(each, each) for each in fields if each.is_pinned]
+    return [*pinned, *marked.values(), *(each for each in fields if not each.is_pinned and each not in marked)]
+
+
+def in_order(fields: Iterable[ScoredField]) -> list[ScoredField]:
+    """As a text gives them: what labels or identifies a row comes first, and the rest keep the source's order."""
+
+    def precedence(each: ScoredField) -> int:
+        name = squashed(each.field.name) if len(each.field.path.keys) == 1 else ""
+        return 0 if each.is_label else 1 if name in ID_WORDS else 2 if name in ("name", "title") else 3
+
+    return sorted(fields, key=lambda each: (precedence(each), each.order))
+
+
+def repeats_among(fields: list[ScoredField]) -> dict[ScoredField, ScoredField]:
+    """Each field that reads the same as a better one in every row, with that one. `fields` has the best first."""
+    by_start: dict[tuple[str, ...], ScoredField] = {}
+    repeats = {}
+    for each in fields:
+        values = each.field.values
+        is_telling = each.longest > len("false") and each.filled > 0.5  # flags and small counts agree by chance
+        if len(values) > 1 and is_telling and not each.is_epoch:
+            better = by_start.setdefault(tuple(map(str, values[:_SAMPLE])), each)
+            is_same = better is not each and list(map(str, values)) == list(map(str, better.field.values))
+            if is_same and not each.is_pinned:
+                repeats[each] = better
+    return repeats
+
+
+def is_empty(value: Any) -> bool:
+    return value is MISSING or value is None or (not value and type(value) not in _NEVER_BLANK)
+
+
+def is_link(value: Any) -> bool:
+    return type(value) is str and value.startswith(("http://", "https://")) and " " not in value
+
+
+def speaks_of_trouble(path: FieldPath) -> bool:
+    return not known.TROUBLE.isdisjoint(words_of(" ".join(path.keys)))
+
+
+def _own_id(fields: list[FoundField]) -> FoundField | None:
+    """The field of the row itself that is called `id`; or else the first id or code that tells the rows apart."""
+    own = [each for each in fields if len(each.path.keys) <= 1 + each.path.own_keys and each.kinds & {str, int}]
+    called_id = (each for each in own if words_of("".join(each.path.keys[-1:])) == ("id",))
+    named = [each for each in own if is_id_name(each.name)]
+    named += [each for each in own if each.name.lower().endswith(("code", "cd", "코드"))]
+    unique = (each for each in named if len(set(map(str, first := each.values[:_ROWS_COUNTED]))) == len(first))
+    return next(called_id, None) or next(unique, None)
+
+
+def _own_link(fields: list[FoundField]) -> FoundField | None:
+    """The link to the thing that a row is about. One for people comes before one for programs."""
+    own = {squashed(each.name): each for each in fields if len(each.path.keys) == 1}
+    return next(
+        (own[name] for name in known.OWN_LINKS if name in own and any(map(is_link, own[name].values[:5]))), None
+    )
+
+
+def _sample_of(field: FoundField) -> tuple[list[Any], float]:
+    """Some values that are not blank, and the share of rows that have one."""
+    values = field.values
+    present = values[:_ROWS_COUNTED]
+    if field.kinds.isdisjoint(_NEVER_BLANK):
+        present = [each for each in present if each and each is not MISSING]
+    elif not field.kinds <= _NEVER_BLANK:
+        present = list(filterfalse(is_empty, present))
+    filled = len(present) / min(len(values) or 1, _ROWS_COUNTED)
+    if not present and len(values) > _ROWS_COUNTED and not field.kinds <= NO_VALUE:  # it is rare, and late
+        present = list(islice(filterfalse(is_empty, values), _SAMPLE))
+        filled = len(present) / len(values)
+    return present[:: len(present) // _SAMPLE + 1], filled
+
+
+def _are_all_alike(field: FoundField) -> bool:
+    """Whether the values are the same, and spelt the same: 1, 1.0 and true are equal in Python."""
+    values, first = field.values, field.values[0]
+    if len(field.kinds) > 1 or values[-1] != first or values.count(first) < len(values):
+        return False
+    return field.kinds.isdisjoint((Decimal, list, dict)) or len(set(map(repr, values))) == 1
+
+
+def _worth(field: FoundField, sample: list[Any], filled: float) -> float:
+    """`sample` has some values that are not blank, and `filled` is the share of rows with one."""
+    path, worth = field.path, name_worth(field.path)
+    depth = path.depth
+    if depth:
+        worth = min(worth, _MOST_WHEN_QUALIFIED) + _EACH_LEVEL_DOWN * depth
+    worth += _METADATA * path.is_metadata
+    if sample and filled < 0.5 and depth < 2 and speaks_of_trouble(path):
+        return max(worth, _SPEAKS_OF_TROUBLE + _EACH_LEVEL_DOWN * depth)
+    worth += _ALWAYS_BLANK * (1 - filled) ** 2
+    return worth + _worth_of_values(sample, path, is_central=worth >= _MOST_WHEN_QUALIFIED) if sample else worth
+
+
+def _worth_of_values(sample: list[Any], path: FieldPath, *, is_central: bool) -> float:
+    first = sample[0]
+    worth = _ALL_DISTINCT * len(set(map(str, sample))) / len(sample)
+    if type(first) in (list, dict) and not path.is_label:
+        return worth + _CONTAINER
+    if type(first) is not str:
+        return worth
+    if is_opaque(first):
+        is_the_rows_own = is_central and len(path.keys) - path.own_keys <= 1
+        return worth if is_the_rows_own else worth + _OPAQUE
+    return worth + _WORDS if not is_central and _TWO_WORDS.search("\n".join(map(str, sample))) else worth
+
+
+def name_worth(path: FieldPath) -> float:
+    return _name_worth(path.keys, path.is_label)
+
+
+@lru_cache(maxsize=8192)
+def _name_worth(keys: tuple[str, ...], is_label: bool) -> float:
+    keys = keys[:-1] if is_label and len(keys) > 1 else keys
+    words = [word for word in words_of("".join(keys[-1:])) if not _is_an_index(word)]
+    if not words:
+        return _UNKNOWN_WORD
+    if words[-1] != "id" and any(map(_is_plumbing, keys)):
+        return PLUMBING
+    *qualifiers, own = (known.WORTH.get(word) or _worth_of_ending(word) for word in words)
+    worth = own or _UNKNOWN_WORD
+    if qualifiers:
+        worth = (
+            min(worth, _MOST_WHEN_QUALIFIED) + _EACH_QUALIFIER * len(qualifiers) + _KNOWN_QUALIFIER * any(qualifiers)
+        )
+    return worth
+
+
+def _is_plumbing(key: str) -> bool:
+    return key.startswith(("@", "xmlns", "__")) or not known.PLUMBING.isdisjoint(words_of(key))
+
+
+def _is_an_index(word: str) -> bool:
+    """Whether a word only tells like fields apart, as in `line2` and `scoreA`."""
+    return word.isdigit() or (len(word) == 1 and word.isascii())
+
+
+def _worth_of_ending(word: str) -> int:
+    """A Korean compound has no separator, so it is looked up by its ending."""
+    return 0 if word.isascii() else known.WORTH.get(word[-2:]) or known.WORTH.get(word[-1:], 0)
