@@ -24,25 +24,35 @@ from werkzeug.datastructures import MultiDict
 from shaper.api.tool import ApiTool
 from shaper.authoring.importing import ImportRefused
 from shaper.authoring.importing.run import Selection, import_api
-from shaper.authoring.importing.source import Source
+from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.openapi.profiles import OpenApi
 from shaper.profile.folder import load_folder
-from shaper.profile.request import variables_in
+from shaper.profile.request import arguments_in, variables_in
 
 HOST = "http://api.invalid"
 # Rules that a tool leaves to its API, and that a made-up value cannot be expected to meet.
 UNMET = {"pattern": str, "format": str, "minLength": int, "maxLength": int, "minItems": int, "multipleOf": int}
 # What the validator says of a form with nested fields, of a read-only id in a path, and of an unknown dialect.
-VALIDATOR_LIMITS = ("('deepObject', ", "read-only property with 2", "Unknown JSON Schema dialect")
+VALIDATOR_LIMITS = (
+    "('deepObject', ",
+    "Delimited', ",
+    "('form', 'object')",
+    "read-only property with 2",
+    "Unknown JSON Schema dialect",
+)
 OUTCOMES = ("valid", "invalid", "unchecked")
 MADE_UP = {"string": "a1", "boolean": True}
 
 
 def made_up(schema, pick):
     """A value for a tool's schema. Each optional property is given half of the time."""
+    schema = schema.get("anyOf", [schema])[0]
     kind = schema.get("type")
+    kind = kind[0] if isinstance(kind, list) else kind
     if "enum" in schema:
-        return pick.choice(schema["enum"])
+        return pick.choice([each for each in schema["enum"] if each is not None])
+    if "base64" in schema.get("properties", ()):
+        return {"filename": "a1", "text": "a1"}
     if kind == "object":
         members = schema.get("properties", {}).items()
         return {
@@ -87,10 +97,17 @@ def request_of(profile, pick):
         return httpx2.Response(404)
 
     own = profile.request.model_dump(exclude_unset=True) | {"base_url": HOST}
-    own |= {key: {k: v for k, v in own.get(key, {}).items() if not variables_in(v)} for key in ("query", "headers")}
+    own |= {
+        key: {k: v for k, v in own.get(key, {}).items() if not variables_in(v)}
+        for key in ("query", "headers", "cookies")
+    }
     profile = profile.replace(request=own, auth=None, tls=None, tool=profile.tool.model_copy(update={"preview": False}))
     tool = ApiTool(profile, client=httpx2.Client(transport=httpx2.MockTransport(answer)))
     declared = {name: each for name, each in tool.schema["properties"].items() if name in profile.params}
+    in_path = arguments_in(profile.request.url)  # where an empty object would leave nothing
+    declared |= {
+        name: each | {"required": each.get("properties", ())} for name, each in declared.items() if name in in_path
+    }
     result = tool.call(made_up(tool.schema | {"properties": declared}, pick))
     if not sent:
         raise ValueError(result.text)
@@ -140,7 +157,7 @@ def reads_in(document):
 
 
 def measure(file, sample, verbose):
-    api, counts, pick = OpenApi(Source(str(file))), Counter(), random.Random(1)
+    api, counts, pick = OpenApi(DocumentSource(str(file))), Counter(), random.Random(1)
     document = api.document
     with tempfile.TemporaryDirectory() as folder:
         report = import_api(api, Path(folder), Selection(writes=True))

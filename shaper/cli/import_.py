@@ -3,7 +3,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from shaper.authoring.importing.run import ImportReport, Selection, import_api
-from shaper.authoring.importing.source import Source
+from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.openapi.profiles import OpenApi
 from shaper.authoring.toml_text import one_line
 from shaper.cli.options import Flag, Repeated
@@ -47,7 +47,7 @@ def run(
         Write nothing: exit status 1 if the folder is behind the document.
     """
     with kept_for_good():
-        report = import_api(OpenApi(Source(spec)), out, Selection(tag, only, writes, read), check=check)
+        report = import_api(OpenApi(DocumentSource(spec)), out, Selection(tag, only, writes, read), check=check)
     if check:
         is_behind = report.is_behind or report.is_first
         print(f"{out} is {'behind' if is_behind else 'up to date with'} the document.", *_changes(report), sep="\n")

@@ -26,7 +26,7 @@ _SETTINGS = {
 _DIGEST = re.compile(r" #[0-9a-f]{6}\Z")
 
 
-class Change(NamedTuple):
+class ContractChange(NamedTuple):
     place: str
     before: str | None
     after: str | None
@@ -49,12 +49,12 @@ class Change(NamedTuple):
         return own == before or (after is None and self.place.partition(" ")[0] in _PLACES.values())
 
 
-def changes_between(before: Contract, after: Contract) -> list[Change]:
+def changes_between(before: Contract, after: Contract) -> list[ContractChange]:
     """The members of an object that is added or removed go with it."""
     places = {place: None for place in before | after if before.get(place) != after.get(place)}
     whole = {place for place in places if place not in before or place not in after}
     return [
-        Change(place, before.get(place), after.get(place))
+        ContractChange(place, before.get(place), after.get(place))
         for place in places
         if place.rpartition(" > ")[0] not in whole
     ]

@@ -122,8 +122,8 @@ class ImportFolder:
         titles = {name: title for name in unknown if (title := self._title_in(f"{name}.toml"))}
         found = _match(titles, free)
         for name in unknown:  # a file that is gone is known only by its name
-            if name not in titles and name in usual and usual[name].title not in {**named, **found}:
-                found[usual[name].title] = name
+            if name not in titles and name in usual and usual[name].title not in named:
+                found.setdefault(usual[name].title, name)
         profiles |= {name: RecordedProfile(titles.get(name, name)) for name in unknown if name in written}
         profiles |= {name: RecordedProfile(title) for title, name in found.items()}
         files |= {f"{name}.toml": "" for name in found.values() if name not in written}

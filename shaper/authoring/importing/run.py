@@ -107,7 +107,8 @@ def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: 
     for operation in served:
         update.add(operation, drafter, is_named_read=operation.name in reads)
     if not check:
-        record.others = [each.title for each in operations if each.name not in update.profiles | record.profiles]
+        known = update.profiles | record.profiles
+        record.others = [each.title for each in operations if each.name not in known]
         folder.save(update.profiles)
         update.summarize(api.language)
     return report

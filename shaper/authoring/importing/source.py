@@ -11,7 +11,7 @@ _MAX_FILES = 10_000
 _FETCH_SECONDS = 60
 
 
-class Source:
+class DocumentSource:
     """`location` is a path, or an http or https URL. Raises ImportRefused or OSError."""
 
     def __init__(self, location: str) -> None:

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from shaper.authoring.importing import ImportRefused, Operation, Unsupported
 from shaper.authoring.importing.descriptions import operation_name
-from shaper.authoring.importing.source import Source
+from shaper.authoring.importing.source import DocumentSource
 from shaper.errors import CallStopped, Phrase
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object
@@ -45,7 +45,7 @@ def text(value: object) -> str:
 class OpenApiDocument:
     """Plain data, in which a `$ref` is looked up only when it is needed. Raises ImportRefused."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: DocumentSource) -> None:
         root = _parse(source.body)
         if not _is_api_document(root):
             raise ImportRefused("not an OpenAPI or Swagger document: it has no openapi or swagger version at its top")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from shaper.authoring.importing import BASE, DraftProfile, Unsupported
 from shaper.authoring.importing.descriptions import as_sentences, describe_operation, language_of, told_apart
-from shaper.authoring.importing.source import Source
+from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, list_operations, text
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
 from shaper.authoring.openapi.paging import PagingKeys, find_paging, is_search, paging_inputs
@@ -36,7 +36,7 @@ _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. e
 class OpenApi:
     """An OpenAPI or Swagger document, as an import needs it. Raises ImportRefused."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: DocumentSource) -> None:
         self.document = OpenApiDocument(source)
         self.title = self.document.title
         self.operations, self.unread = list_operations(self.document)
