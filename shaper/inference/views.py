@@ -13,6 +13,8 @@ from shaper.inference.tables import FoundTable
 from shaper.inference.want import Matches
 from shaper.render.draft import NO_LIMIT
 from shaper.tokens import rough_count
+from shaper.values.names import words_of
+from shaper.values.plain import NUMBERS
 
 # The most of a table's budget that goes to its constants, and to its overview.
 CONSTANTS_SHARE, OVERVIEW_SHARE = 0.1, 0.17
@@ -23,6 +25,7 @@ _LEAST_ROWS = 3
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _PARTIAL_MATCHES = 3
 _MOST_ROWS_OF_A_SAMPLE = 40
+_STATES = (("status",), ("state",), ("상태",))
 _TOKENS_A_NAME = 3
 _SHORT_CELL = 18  # tokens, which is enough for a time
 _PASSAGE_CHARS = 300
@@ -139,7 +142,7 @@ class _Allocation:
         self._repeats = repeats_among(varying)
         self._varying = _without(varying, self._repeats)
         if table.limits.only_central:
-            self._varying = [each for each in self._varying if _is_essential(each)] or self._varying
+            self._varying = _essential_among(self._varying)
         self._central = central_among(self._varying)
         self._budget = self._room = max(budget - table.naming_cost, budget / 2)
         self._constants: list[ScoredField] = []
@@ -278,7 +281,16 @@ class _Allocation:
                 room, self._room = room - spent, self._room - spent
 
 
-def _is_essential(each: ScoredField) -> bool:
-    """False for a minor field, for a link, and for the details of a thing inside the row."""
-    is_central = each.worth >= CENTRAL and not each.field.path.depth and not any(map(is_link, each.field.values[:3]))
-    return each.is_pinned or each.is_wanted or is_central
+def _essential_among(fields: list[ScoredField]) -> list[ScoredField]:
+    """Without the minor fields, the links, and the details of the things inside a row but their states and figures."""
+
+    def is_essential(each: ScoredField) -> bool:
+        field = each.field
+        is_a_figure = not each.identifies and not field.kinds.isdisjoint(NUMBERS)
+        is_a_detail = field.path.depth and not is_a_figure and words_of(field.name)[-1:] not in _STATES
+        is_central = each.worth >= CENTRAL and not is_a_detail and not all(map(is_link, field.values[:_LEAST_ROWS]))
+        return each.is_pinned or each.is_wanted or is_central
+
+    essential = list(filter(is_essential, fields))
+    tells_rows_apart = any(each.identifies or str in each.field.kinds for each in essential)
+    return essential if tells_rows_apart else central_among(fields)

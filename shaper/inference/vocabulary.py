@@ -66,9 +66,9 @@ WORTH = {
         9: "id key number status state phase 상태 품번",
         7: """text message description desc overview abstract excerpt
             amount amt price total balance quantity qty stock severity priority level
-            login username email code cd no num sku symbol value result city addr address date hash
+            login username email code cd no num sku symbol value result city addr address date dt hash
             수량 금액 가격 단가 재고 코드 번호 일자 날짜 납기 주소""",
-        6: """type kind category language currency unit created updated modified edited time timestamp at dt due
+        6: """type kind category language currency unit created updated modified edited time timestamp at due
             count duration score rank rating version region zone country namespace service env environment host
             author owner assignee user customer creator sender label labels role query method path size
             location latitude longitude lat lon lng coordinates 단위 구분 일시""",

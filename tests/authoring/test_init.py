@@ -153,7 +153,7 @@ def test_any_draft_loads_and_passes_the_check(tmp_path_factory, data):
     [
         ("created", [1712345678, None], "datetime"),
         ("updatedAt", [1712345678000], "datetime"),
-        ("modifiedtime", ["20260105174136"], "datetime"),
+        ("modifiedTime", ["20260105174136"], "datetime"),
         ("DUE_DT", ["20270105", ""], "date"),
         ("등록일", [20270105], "date"),
         ("anything", ["/Date(1401116146000)/"], "datetime"),

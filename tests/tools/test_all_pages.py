@@ -185,7 +185,7 @@ def test_one_of_many_pages_shows_what_its_rows_are_known_by_and_a_query_has_the_
     text = first_text(60, store)
     assert list(table(text)[0]) == ["id", "title", "clerk.login", "item.name", "item.price"]
     assert len(table(text)) == 20
-    assert "Fields not shown: url, clerk.* (the rest)." in text
+    assert "Fields not shown: url, clerk{" in text
     answer = result_reader(store)(handle_in(text), sql="select clerk.email from t where id = 4")
     assert table(answer) == [{"clerk.email": "desk-1@example.com"}]
     # Where no other page follows, or nothing could read the rest, the page is as full as any response.
