@@ -3,11 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shaper.calls.shape import shape
 from shaper.errors import ProfileError, ToolError
 from shaper.failures.failure import Failure
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
-from shaper.pipeline.shape import shape
 from shaper.profile.model import Profile
 from shaper.tokens import Savings
 

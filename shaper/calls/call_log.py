@@ -25,6 +25,7 @@ class CallLog:
         """Whether tokens are estimated, to save the vocabulary's memory. Set it before the first tool is made."""
         # Opened now, so that a wrong path is the developer's error and not a lost log.
         self._file = open(path, "ab", buffering=0)  # noqa: SIM115
+        self.server: str | None = None  # the MCP server that this process stands before, once it has named itself
         self._start()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._start)
@@ -36,7 +37,17 @@ class CallLog:
         util.register_after_fork(self, lambda _: finalize())
         finalize()
 
-    def add(self, tool: str, profile: str | None, has_fields: bool, result: Result, *, passed: bool = False) -> None:
+    def add(
+        self,
+        tool: str,
+        profile: str | None,
+        has_fields: bool,
+        result: Result,
+        *,
+        passed: bool = False,
+        read_of: str | None = None,
+    ) -> None:
+        """`read_of` is for a call of the reader: the tool whose result it read, and never the handle."""
         entry = {
             "v": FORMAT_VERSION,
             "time": round(time.time(), 3),
@@ -48,7 +59,10 @@ class CallLog:
             "shown": result.shown,
             "received": result.received,
             "layer": result.failure.layer if result.failure else None,
-        } | ({"passed": True} if passed else {})
+        }
+        entry |= {
+            key: value for key, value in (("passed", passed), ("read_of", read_of), ("server", self.server)) if value
+        }
         self._queue.put((entry, result if self._room.acquire(blocking=False) else None))
 
     def flush(self) -> None:

@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
-from shaper.failures.exceptions import log_exception
 from shaper.held.stores import is_async_store
-from shaper.pipeline.held_result import Held, read_held
+from shaper.pipeline.held_result import HANDLE
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
-from shaper.pipeline.waiting import Waiting, complete, complete_async, wait_for
+from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.wording.call import READER
 from shaper.wording.words import words_for
 
@@ -27,20 +26,14 @@ class Reader:
 
     def read(self, arguments: dict[str, Any]) -> Waiting[Result]:
         """Takes the arguments as a model sent them, whatever they are."""
-        from shaper.held.answer import answer  # here, so that `import shaper` does not load what queries need
+        from shaper.held.reading import answer  # here, so that `import shaper` does not load what queries need
 
         call = self.runner.begin()
-        answered = yield from answer(arguments, self._held, call, self._language)
+        answered = yield from answer(arguments, self._store, call, self._language)
         result = yield from self.runner.conclude(answered.shaped, call, answered.plan)
-        return self.runner.report(replace(result, text=answered.with_lists(result.text)), call)
-
-    def _held(self, handle: str) -> Waiting[Held | None]:
-        try:
-            stored = yield from wait_for(self._store.get, handle)
-        except Exception as error:
-            log_exception(error, "the store")
-            return None
-        return read_held(stored) if stored else None
+        handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+        result = replace(result, text=answered.with_lists(result.text))
+        return self.runner.report(result, call, read_of=handle["tool"] if handle else None)
 
 
 def _read_result(

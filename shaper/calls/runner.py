@@ -10,13 +10,14 @@ from typing import Any, TypedDict, Unpack
 
 from shaper.calls.call_log import log_at
 from shaper.calls.passthrough import LONG_TEXT, is_file_content
+from shaper.calls.shape import finished
 from shaper.decoding.body import undeclared_text
 from shaper.decoding.reply import reply_from
 from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure
 from shaper.held.stores import LOCK
-from shaper.pipeline.holding import Store, hold
+from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, Shaped
 from shaper.pipeline.shape import read, write
@@ -126,21 +127,21 @@ class Runner:
         return self.report((yield from self.conclude(write(reading, plan, call), call, plan)), call)
 
     def conclude(self, shaped: Shaped, call: Call, plan: Plan) -> Waiting[Result]:
-        """The result, with a handle for what it cut, or with a warning if its failure keeps coming."""
+        """The result, with a handle or the answer to its query, or with a warning if its failure keeps coming."""
         result = shaped.result
         if result.status == "error" and result.failure:
             repeats = self._count_repeats(result.failure)
             shaped = write(shaped.reading, plan, call, repeats) if repeats >= REPEATS else shaped
-        return shaped.result if self.store is None else (yield from hold(shaped, self.store, plan, call))
+        return (yield from finished(shaped, self.store, plan, call))
 
-    def report(self, result: Result, call: Call) -> Result:
+    def report(self, result: Result, call: Call, *, read_of: str | None = None) -> Result:
         if self._streaks and result.status != "error":
             with LOCK:
                 self._streaks.pop(current_conversation.get(), None)
         if (watcher := _watcher.get()) is not None:
             watcher.append(result)
         if self._log:
-            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result)
+            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result, read_of=read_of)
         if self._on_result:
             try:
                 self._on_result(result)

@@ -212,7 +212,9 @@ class Toolbox:
         if not (is_limited or wants_part or is_worthwhile(shaped, sent, long_text)):
             return None
         result = yield from runner.conclude(shaped, call, runner.plan)
-        return _reported(result, sent, runner, call) if is_limited or is_cheaper(result.text, sent) else None
+        return (
+            _reported(result, sent, runner, call) if is_limited or call.query or is_cheaper(result.text, sent) else None
+        )
 
     def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
         if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else 0 if self._has_limits else SMALL):

@@ -1,7 +1,7 @@
 """One read_result call: its arguments, and what every answer has."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -19,9 +19,11 @@ from shaper.redaction.forms import MASK
 from shaper.render.draft import Draft, Fitted, Notices, Table, fit_lines
 from shaper.render.fit import fit
 from shaper.render.notices import heading, label, reader_call
+from shaper.values.inline import escape
 from shaper.values.numbers import to_count, to_flag
 from shaper.values.plain import dump_json
 from shaper.wording.call import Call
+from shaper.wording.words import Words
 
 
 class Asked(Struct, frozen=True):
@@ -70,6 +72,9 @@ class Answering(Struct, frozen=True):
     result: HeldResult
     asked: Asked
     call: Call
+    # Where it is answered in the tool's own call: the lines that the ordinary text would have had around its rows.
+    own_heading: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -78,6 +83,8 @@ class Answering(Struct, frozen=True):
 
     @property
     def heading(self) -> tuple[str, ...]:
+        if self.own_heading is not None:
+            return self.own_heading
         plan = self.result.plan
         return (*heading(self.verdict, label(plan, self.call), plan, self.call), *self.result.held.around[0])
 
@@ -97,7 +104,7 @@ class Answering(Struct, frozen=True):
     def table(self, table: Table, position: Position, matched: int, notes: Sequence[str] = ()) -> Shaped:
         """A table, whose rows come after `position.skip` others of `matched`."""
         notes = (*table.notes, *notes, *self.masking(dump_json(list(table.values))), *self.result.held.around[1])
-        notices = Notices(notes, position, matched, reader=self.asked.given)
+        notices = Notices(notes, position, matched, reader=self.asked.given if self.asked.handle else None)
         draft = Draft(table, self.heading, notices)
         return self.of_draft(draft, Page([], position), self.result.plan)
 
@@ -139,10 +146,29 @@ def coverage(table: HeldTable, result: HeldResult, name: str = "") -> list[str]:
         has_total = is_main and (position.total or 0) > position.received
         more = words("has_more") if position.source_has_more else ""
         more = words("source_total", total=position.total) if has_total else more
-        lines = [" ".join(filter(None, [words("covers_held", count=rows, table=name), more, position.caveat]))]
+        lines = [
+            " ".join(
+                filter(
+                    None,
+                    [words("covers_held", count=rows, table=name), more, position.caveat, *_ways_on(position, words)],
+                )
+            )
+        ]
     if is_main and rows < position.received:
         lines.append(words("filtered", removed=position.received - rows, received=position.received))
     return lines + lacking(result)
+
+
+def _ways_on(position: Position, words: Words) -> Iterator[str]:
+    """How to get the rows that the source has not sent."""
+    if not position.source_has_more:
+        return
+    if position.all_pages_call:
+        yield words("all_pages", call=position.all_pages_call)
+    if position.next_call and position.next_call not in position.caveat:
+        yield words("call", call=position.next_call)
+    elif position.cursor and not position.next_call:
+        yield words("cursor", next=escape(position.cursor))
 
 
 def lacking(result: HeldResult) -> list[str]:

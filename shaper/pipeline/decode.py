@@ -138,7 +138,7 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
     if not (plan.rows and plan.is_prunable) or is_write(reply, plan):
         return None
     pruner, way = _pruner(plan)
-    document = pruner.decode(body, plan, reply.headers, every_row=call.holds)
+    document = pruner.decode(body, plan, reply.headers, every_row=call.holds or bool(call.want))
     if not document or find_error(document.data, plan.error, way):
         return None
     found = shallow(plan.rows.get(document.data))

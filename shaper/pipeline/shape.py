@@ -1,59 +1,30 @@
 """The stages, in their order. docs/architecture.md follows one response through them."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
-from datetime import datetime
+from collections.abc import Iterator
 from itertools import tee
-from typing import Any
 
 from msgspec.structs import replace
 
 from shaper.decoding.files import described, file_in
-from shaper.decoding.reply import Reply, reply_from
+from shaper.decoding.reply import Reply
 from shaper.failures.advice import masking
 from shaper.failures.judge import judge, judge_refusal, judge_unshaped
 from shaper.failures.writes import ACCEPTED, CREATED, after_the_reply
 from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
 from shaper.pipeline.failed import without_repeated_words, write_failure, write_without_rows
-from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import NO_ROWS, Page, Reading
-from shaper.pipeline.result import Result, Shaped, shown
+from shaper.pipeline.result import Shaped, shown
 from shaper.pipeline.select import select
-from shaper.pipeline.waiting import complete
-from shaper.profile.plan import Plan, ProfileLike, plan_for
+from shaper.profile.plan import Plan
 from shaper.render.draft import Draft
 from shaper.render.fit import fit
 from shaper.render.source_words import with_source_words
 from shaper.wording.call import Call
 
 _LONGEST_URL = 1000
-
-
-def shape(
-    data: Any,
-    profile: ProfileLike = None,
-    *,
-    args: Mapping[str, Any] | None = None,
-    now: datetime | None = None,
-    status: int | None = None,
-    headers: Mapping[str, str] | None = None,
-    store: Store | None = None,
-    want: str | None = None,
-) -> Result:
-    """Turns a response into compact text for a model.
-
-    `data` is a body (bytes or text), Python data, an HTTP response or an exception. `profile` is a Profile,
-    a name or a path; with none, the rows and fields are chosen from the data. `args` fill the wording.
-    With a `store`, what is cut is kept there for `read_result`. `want` is what the model needs of the result:
-    words, whose matches come first; a SELECT over the rows, as table `t`; or "all".
-
-    A problem with `data` never raises: it gives status "error" and text that says what to do.
-    """
-    plan, call = plan_for(profile), Call(args, now, holds=store is not None, want=want or "")
-    shaped = write(read(reply_from(data, status, headers), plan, call), plan, call)
-    return shaped.result if store is None else complete(hold(shaped, store, plan, call))
 
 
 def read(reply: Reply, plan: Plan, call: Call) -> Reading:

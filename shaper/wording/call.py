@@ -1,5 +1,6 @@
 """What the wording may know of one call."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -13,6 +14,7 @@ from shaper.redaction.credentials import credentials_in
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.inline import escape_json
+from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json, plain
 
 Arguments = Mapping[str, Any]
@@ -22,6 +24,19 @@ READER = "read_result"
 # Anything else may be a client, a session or a framework's context, which is not the model's to read.
 _ECHOED = (str, int, float, Decimal, date, Enum, UUID)
 _DEEPEST_ARGUMENT = 5
+
+# Words may open as a query does: "select committee members", "with attachments", "from Seoul".
+_QUERY = pattern(
+    r"""[\s(]*+(?:select\b(?=.*?(?:[(*,"]|\b(?:from|where|limit|(?:group|order)\s+by)\b))"""
+    r"""|with\s+(?:recursive\s+)?\w+\s*(?:\([^()]*\)\s*)?as\s*(?:(?:not\s+)?materialized\s*)?\("""
+    r"""|from\s+(?:t\b(?![-.'])|[("]|\S+\s+(?:\w+\s+)?(?:select|where|limit|(?:group|order)\s+by)\b))""",
+    re.IGNORECASE | re.DOTALL,
+)
+_SQL_WORD = pattern(
+    r"""\w+\s*\(|\b(?:select|distinct|from|t|where|and|or|not|in|is|null|i?like|between|as|group|order|by|asc|desc"""
+    r"""|having|with|join|on|case|when|then|else|end|(?:limit|offset)\s+\d+)\b|[%*=<>!(),;'"]""",
+    re.IGNORECASE,
+)
 
 
 class Call(Struct, frozen=True):
@@ -37,6 +52,17 @@ class Call(Struct, frozen=True):
     @property
     def wants_all(self) -> bool:
         return self.want.strip(" .\"'").lower() in ("all", "*")
+
+    @property
+    def query(self) -> str:
+        """The want, if it is a query."""
+        text = self.want and self.want.strip().removeprefix("```sql").removeprefix("```").removesuffix("```").strip()
+        return text if text and _QUERY.match(text) else ""
+
+    @property
+    def keywords(self) -> str:
+        """The want as words. Those of a query order the text that stands in for its answer, should it be refused."""
+        return " ".join(_SQL_WORD.sub(" ", query).split()) if (query := self.query) else self.want
 
     def arguments(self) -> Arguments:
         return (self.args() if callable(self.args) else self.args) or {}

@@ -1,21 +1,23 @@
 """One read_result call, from its arguments to its text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
+from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.judge import failure_in_words, judge_exception
+from shaper.failures.judge import failure_in_words, judge_unshaped
 from shaper.held.answering import Answering, Asked, asked_in, coverage, lacking
 from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
 from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.tables import HeldResult, HeldTable, plan_with
-from shaper.pipeline.held_result import HANDLE, NO_TOOL, Held
+from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
+from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Shaped, advised, refused
 from shaper.pipeline.waiting import Waiting, wait_for
@@ -23,8 +25,6 @@ from shaper.profile.plan import Plan
 from shaper.render.draft import largest_fitting
 from shaper.values.inline import scalar_text
 from shaper.wording.call import Call
-
-Fetch = Callable[[str], Waiting[Held | None]]
 
 _MOST_NAMES, _LONGEST_NAME = 200, 400
 _ONE_PLACE = re.compile(r'(?:[\w.]|"[^"]*"|\[\d+\])+')  # a path with no function, wildcard or filter
@@ -49,24 +49,26 @@ class Answer(NamedTuple):
         return write(count) if count else text
 
 
-class _Expired(Exception):
+class Expired(Exception):
+    """The store has nothing under a handle."""
+
     def __init__(self, handle: str) -> None:
         self.handle = handle
 
 
-def answer(arguments: dict[str, Any], fetch: Fetch, call: Call, language: str) -> Waiting[Answer]:
-    """Never raises for what a model sent. `fetch` gives what a handle holds, and `language` is for a call with none."""
+def answer(arguments: dict[str, Any], store: Store | None, call: Call, language: str) -> Waiting[Answer]:
+    """Never raises for what a model sent. `language` is for a call with none."""
     handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
     plan = plan_with(f"[{call.reader}]", language=(handle["language"] or "en") if handle else language)
     try:
         asked = asked_in(arguments)
-        result = yield from _open(asked.handle, fetch)
+        result = yield from _open(asked.handle, store)
         plan = result.plan
         echoed = {name: value for name, value in asked.given.items() if name in ("sql", "path", "search")}
         answering = Answering(result, asked, replace(call, args=echoed))
-        shaped = yield from (_queried(answering, fetch) if asked.sql else wait_for(_read, answering))
+        shaped = yield from (queried(answering, store) if asked.sql else wait_for(_read, answering))
         return Answer(shaped, plan)
-    except _Expired as expired:
+    except Expired as expired:
         return _refusal(_gone(expired.handle, plan), plan, call)
     except sql.QueryMistake as mistake:
         lists = yield from wait_for(_names_to_use, mistake.sources, plan)
@@ -76,12 +78,17 @@ def answer(arguments: dict[str, Any], fetch: Fetch, call: Call, language: str) -
     except RecursionError:
         return _refusal(failure_for("bad_arguments", plan.words("too_nested")), plan, call)
     except Exception as error:
-        return Answer(advised(Reading(Reply(), judge_exception(error, Reply(), plan, call)), plan, call), plan)
+        return Answer(advised(Reading(Reply(), judge_unshaped(error, Reply(), plan, call)), plan, call), plan)
 
 
-def _open(handle: str, fetch: Fetch) -> Waiting[HeldResult]:
-    if not (held := HANDLE.fullmatch(handle) and (yield from fetch(handle))):
-        raise _Expired(handle)
+def _open(handle: str, store: Store | None) -> Waiting[HeldResult]:
+    try:
+        stored = store is not None and HANDLE.fullmatch(handle) and (yield from wait_for(store.get, handle))
+    except Exception as error:
+        log_exception(error, "the store")
+        stored = None
+    if not (held := read_held(stored) if stored else None):
+        raise Expired(handle)
     return HeldResult(handle, held)
 
 
@@ -119,12 +126,12 @@ def _tables_asked_for(result: HeldResult, asked: Asked) -> Iterator[HeldTable]:
     return (table.where(Search(asked.search).matches) for table in tables) if asked.search else tables
 
 
-def _queried(answering: Answering, fetch: Fetch) -> Waiting[Shaped]:
+def queried(answering: Answering, store: Store | None) -> Waiting[Shaped]:
     result = answering.result
     query = yield from wait_for(sql.parse, answering.asked.sql, result, answering.asked.path)
     results = {result.handle: result}
     for handle in query.handles:
-        results[handle] = results.get(handle) or (yield from _open(handle, fetch))
+        results[handle] = results.get(handle) or (yield from _open(handle, store))
     shaped: Shaped = yield from wait_for(_rows_of, query, results, answering)
     return shaped
 
@@ -141,11 +148,12 @@ def _rows_of(query: sql.Select, results: dict[str, HeldResult], answering: Answe
         notes += coverage(read.table, read.result, read.name)
         if read.result is not result and read.result.held.partial is not None:
             notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
+    notes += answering.notes
     cells = list(rows.columns.values())
     is_one_value = rows.count == len(cells) == 1
     if not asked.raw and not (is_one_value and asked.offset):
         shaped = answering.columns(rows.columns, rows.count, notes)
-        if not (is_one_value and shaped.result.cut):
+        if not (is_one_value and shaped.result.cut and asked.handle):  # which is then read in pieces
             return shaped
     if is_one_value:
         is_text = type(cells[0][0]) is str and not asked.raw
