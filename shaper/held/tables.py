@@ -273,7 +273,7 @@ class HeldResult:
             raise CallStopped("bad_arguments", error.phrase, place=text, shown="") from None
 
     def _found_at(self, path: Path) -> Any:
-        if (found := path.get(self.data)) is not None:
+        if (found := path.get(self.data)) is not None and (found != [] or path.exists(self.data)):
             return found
         data = open_strings(self.data, _DEEPEST_STRING)
         if path.exists(data):

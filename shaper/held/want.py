@@ -56,10 +56,12 @@ def _answer(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call:
         log_exception(error, "holding a result", call.failure_redactor())
         is_kept = False
     notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]
-    if is_kept:
-        notes.append(plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t")))
+    offer = plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t"))
+    notes += [offer] if is_kept else []
     asked = Asked(handle if is_kept else "", call.query)
     answering = Answering(
         HeldResult(handle, held), asked, replace(call, args={"want": call.query}, want=""), draft.heading, tuple(notes)
     )
-    return (yield from queried(answering, store)).result
+    answer = (yield from queried(answering, store)).result
+    # Where the answer is cut, the call that reads on has the handle already.
+    return replace(answer, text=answer.text.replace(f"\n{offer}", "")) if answer.text.count(handle) > 1 else answer

@@ -190,9 +190,9 @@ def test_a_name_that_only_the_engine_has_is_a_mistake(shelf, name):
     assert shelf.cells([{name: "Ann"}, {name: "Bo"}], f"select {name} from t limit 1") == [("Ann",)]
 
 
-@pytest.mark.parametrize("table", ["[].nope", "[0]", "@"])
+@pytest.mark.parametrize("table", ["[].nope", "[0].nope", "nope"])
 def test_a_path_that_is_no_table_of_a_whitelist_gets_the_tables_that_there_are(shelf, table):
-    text = shelf.text(column(1, 2), f'select nope from "{table}"', rows="@", fields=["n", "v"])
+    text = shelf.text(column(1, 2), f'select count(*) from "{table}"', rows="@", fields=["n", "v"])
     assert "Failed: the arguments were not accepted" in text
     assert "Columns of" in text
 
