@@ -17,7 +17,7 @@ from tabulate import tabulate
 
 from benchmarks.common import ROWS, corpus_argument, hand_written_from_bytes, mean, race
 from shaper import shape
-from shaper.measure.evaluation.trim import first_rows
+from shaper.measure.evaluation.scene import first_rows
 from shaper.profile.plan import plan_for
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json

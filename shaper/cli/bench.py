@@ -14,7 +14,7 @@ from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, figures_table, plain_console, print_json, read_sample
 from shaper.cli.options import Flag
 from shaper.measure.bench import Measurement, measure
-from shaper.measure.figures import BASELINES, STEP_NOTES, token_count
+from shaper.measure.common import BASELINES, STEP_NOTES, token_count
 from shaper.measure.report import html_report, masked_body
 from shaper.measure.showcase import showcase
 from shaper.profile.files import BUNDLED, profile_files

@@ -13,14 +13,13 @@ from shaper.authoring.samples import Sample, response_files, samples_of
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, ProfileOption, figures_table, key_values, plain_console, print_json
 from shaper.cli.options import Count, Flag, Repeated
+from shaper.cli.stats import TurnCost
+from shaper.measure.common import TURN_COST, UnusableInput, token_count
 from shaper.measure.evaluation.endpoint import Endpoint, EndpointError
-from shaper.measure.evaluation.generate import generate
-from shaper.measure.evaluation.question_file import read_questions
+from shaper.measure.evaluation.questions import generate, read_questions
 from shaper.measure.evaluation.scene import RAW, Scene, stage, stage_whole
 from shaper.measure.evaluation.scores import Score, Tally, score, score_alike
 from shaper.measure.evaluation.trials import Run, Trial
-from shaper.measure.figures import token_count
-from shaper.measure.json_lines import UnusableInput
 from shaper.profile.files import find
 from shaper.profile.plan import plan_for
 from shaper.tokens import HOW_TO_COUNT_EXACTLY, Tokenizer, get_tokenizer
@@ -41,6 +40,8 @@ def run(
     seed: int = 0,
     rows: Count = None,
     max_turns: Annotated[int, Parameter(validator=validators.Number(gt=0))] = 4,
+    want: Annotated[bool, Parameter(negative="--no-want")] = True,
+    turn_cost: TurnCost = TURN_COST,
     raw_limit: Count = None,
     key_env: str = "SHAPER_EVAL_API_KEY",
     option: Repeated = (),
@@ -70,6 +71,10 @@ def run(
         The most rows that either text holds. By default a file's questions are about the whole response.
     max_turns
         The most requests for one question. With 1, read_result is not offered.
+    want
+        With --questions, let the model call the tool and say what it wants. Without, it is handed the text.
+    turn_cost
+        The tokens that a further call adds to the net cost.
     raw_limit
         Ask over the raw response only where it has at most this many tokens.
     key_env
@@ -106,7 +111,7 @@ def run(
     endpoint, notes = Endpoint(url, model, os.environ.get(key_env, "").strip(), options), plain_console(stderr=True)
     # Raw comes second, so that a long run has its main comparison early.
     first, *others = dict.fromkeys(format or [loaded.format])
-    run = Run(asked, [first, RAW, *others], endpoint, max_turns, replies)
+    run = Run(asked, [first, RAW, *others], endpoint, max_turns, replies, offers_want=want and questions is not None)
     try:
         trials = run.so_far() if so_far else _ask_with_progress(run)
     except (EndpointError, KeyboardInterrupt) as error:
@@ -118,7 +123,7 @@ def run(
         return 1 if isinstance(error, EndpointError) else _INTERRUPTED
     if not trials:
         raise UsageError(f"{replies} has no replies to these questions, with this model and these options")
-    _report(trials, run, tokenizer, as_json)
+    _report(trials, run, tokenizer, turn_cost, as_json)
     return 0
 
 
@@ -152,11 +157,16 @@ def _ask_with_progress(run: Run) -> list[Trial]:
     return trials
 
 
-def _report(trials: Sequence[Trial], run: Run, tokenizer: Tokenizer, as_json: bool) -> None:
+def _report(trials: Sequence[Trial], run: Run, tokenizer: Tokenizer, turn_cost: int, as_json: bool) -> None:
     planned = Counter(form for _, form in run.planned)
-    scores, alike = score(trials, planned, tokenizer), score_alike(trials, tokenizer)
+    scores, alike = score(trials, planned, tokenizer, turn_cost), score_alike(trials, tokenizer, turn_cost)
     if as_json:
-        about = {"model": run.endpoint.model, "tokenizer": tokenizer.name, "exact": tokenizer.exact}
+        about = {
+            "model": run.endpoint.model,
+            "tokenizer": tokenizer.name,
+            "exact": tokenizer.exact,
+            "turn_cost": turn_cost,
+        }
         results = {"forms": scores, "on_shared_questions": alike or scores, "trials": list(map(_plain, trials))}
         print_json({**about, "asked": len(trials), "planned": planned.total(), **results})
         return
@@ -172,7 +182,8 @@ def _report(trials: Sequence[Trial], run: Run, tokenizer: Tokenizer, as_json: bo
     console.print(
         "vs raw: questions that only this form got right (+), and only raw (-); p is McNemar's exact test. "
         "An overflow of the context is neither right nor wrong. Tokens are means over the questions: "
-        f"the response's text in {tokenizer.name}, and all prompts and replies as the endpoint counted them."
+        f"the first text in {tokenizer.name}, and all prompts and replies as the endpoint counted them. "
+        f"Net cost is every text that was read, and {turn_cost:,} for each further call."
     )
     if not tokenizer.exact:
         console.print(HOW_TO_COUNT_EXACTLY)
@@ -187,6 +198,7 @@ def _plain(trial: Trial) -> dict[str, Any]:
         "question": question.text,
         "answer": values if question.also else values[0],
         "form": trial.form,
+        "want": trial.conversation.want,
         "calls": trial.conversation.calls,
         "reply": trial.conversation.reply,
         "right": trial.right,
@@ -213,13 +225,17 @@ def _accuracy_table(scores: Sequence[Score]) -> Table:
 
 
 def _cost_table(scores: Sequence[Score], tokenizer: Tokenizer) -> Table:
-    table = figures_table("form", "further calls", "refused", "text tokens", "all tokens")
+    table = figures_table(
+        "form", "further calls", "refused", "one call", "text tokens", "net cost", "all tokens"
+    )
     for each in scores:
         table.add_row(
             each.form,
             str(each.further_calls),
             str(each.refused_calls),
+            str(each.in_one_call),
             token_count(each.tokens, tokenizer.exact),
+            token_count(each.net_cost, tokenizer.exact),
             token_count(each.all_tokens, exact=True) if each.all_tokens else "-",
         )
     return table

@@ -10,8 +10,7 @@ from shaper.authoring.samples import Sample
 from shaper.decoding.body import decode_body
 from shaper.errors import CallStopped
 from shaper.measure.bench import Measurement
-from shaper.measure.figures import STEP_NOTES, token_count
-from shaper.measure.rewrite import write_body
+from shaper.measure.common import STEP_NOTES, token_count, write_body
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import saving_text

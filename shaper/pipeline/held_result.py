@@ -54,8 +54,11 @@ class Held(Struct, frozen=True):
 
 def new_handle(tool: str, language: str) -> str:
     """Never digits alone, which a model may send as a number."""
-    name = re.sub(r"[^\w-]", "_", tool)[:64] or NO_TOOL
-    return f"{name}{'' if language == 'en' else f'.{language}'}:{secrets.randbelow(10**27):027}"
+    return f"{tool_in_a_handle(tool)}{'' if language == 'en' else f'.{language}'}:{secrets.randbelow(10**27):027}"
+
+
+def tool_in_a_handle(tool: str) -> str:
+    return re.sub(r"[^\w-]", "_", tool)[:64] or NO_TOOL
 
 
 def encode(value: Any) -> bytes:

@@ -6,11 +6,10 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from shaper.measure.evaluation.conversation import Conversation
 from shaper.measure.evaluation.endpoint import Endpoint, EndpointError, Turn
-from shaper.measure.evaluation.generate import generate
+from shaper.measure.evaluation.questions import generate
 from shaper.measure.evaluation.scores import Paired, compare, wilson_interval
-from shaper.measure.evaluation.trials import Trial
+from shaper.measure.evaluation.trials import Conversation, Trial
 from tests.proof.conftest import ERP_SAMPLE, completion
 
 KEY = "open-sesame-0123"

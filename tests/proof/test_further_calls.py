@@ -21,7 +21,8 @@ def evaluate(cli, stand_in):
     Path("set/user.json").write_text('{"name": "kim", "active": true}')
     Path("set/unrelated.json").write_text("{broken")
 
-    def run(*more, questions=(LATE,)):
+    def run(*more, questions=(LATE,), want=False):
+        more = more if want else (*more, "--no-want")
         Path("set/questions.jsonl").write_text("\n".join(map(json.dumps, questions)))
         return cli("eval", "--questions", "set/questions.jsonl", "--url", stand_in.url, "--model", "m", *more)
 
@@ -125,3 +126,48 @@ def test_the_corpus_questions_are_read_as_they_are(cli, stand_in, corpus):
         "eval", file.parent, "--questions", file, "--raw-limit", 1, "--url", stand_in.url, "--model", "m", "--json"
     )[1]
     assert [each["question"] for each in json.loads(out)["trials"] if each["right"]] == list(answers)
+
+
+def wanting(stand_in, *wants):
+    """Calls the tool with each want in turn. Then it answers with the worker in the last result."""
+
+    def respond(*_):
+        body = stand_in.requests[-1]["body"]
+        turn = sum(message["role"] == "assistant" for message in body["messages"])
+        if "tools" in body and turn < len(wants):
+            return calling((body["tools"][0]["function"]["name"], json.dumps({"want": wants[turn]})))
+        return completion(" ".join(re.findall(r"pool-\d+", body["messages"][-1]["content"])[:1]) or "yes")
+
+    stand_in.respond = respond
+
+
+def test_the_model_says_what_it_wants_before_it_has_seen_any_data(evaluate, stand_in):
+    wanting(stand_in, QUERY)
+    report = json.loads(evaluate("--json", want=True)[1])
+    first, markdown = stand_in.requests[0]["body"], report["forms"][1]
+    assert first["messages"][1]["content"] == LATE["question"]
+    assert "pool-" not in json.dumps(first)
+    assert [tool["function"]["name"] for tool in first["tools"]] == ["jobs", "read_result"]
+    assert list(first["tools"][0]["function"]["parameters"]["properties"]) == ["want"]
+    assert report["trials"][0]["want"] == QUERY
+    assert markdown["accuracy"] == 1
+    assert markdown["further_calls"] == 0
+    assert markdown["in_one_call"] == 1
+    assert markdown["wants"] == 1
+    assert markdown["net_cost"] == markdown["tokens"] < 100
+
+
+def test_calling_the_tool_again_is_a_further_call_and_costs_its_turn(evaluate, stand_in):
+    wanting(stand_in, "select count(*) from t", QUERY)
+    cheap, dear = (json.loads(evaluate("--json", "--turn-cost", cost, want=True)[1])["forms"][1] for cost in (0, 2000))
+    assert dear["further_calls"] == 1
+    assert cheap["net_cost"] > cheap["tokens"]
+    assert dear["net_cost"] == cheap["net_cost"] + 2000
+    assert len(stand_in.requests) == 4  # three and one over raw, all of which the second run reuses
+
+
+def test_a_model_that_does_not_call_the_tool_is_handed_the_text(evaluate, stand_in):
+    report = json.loads(evaluate("--json", want=True, questions=(SMALL,))[1])
+    assert "kim" in stand_in.requests[1]["response"]
+    assert report["trials"][0]["want"] is None
+    assert report["trials"][0]["right"]

@@ -3,10 +3,9 @@ from collections import Counter
 
 import pytest
 
-from shaper.measure.evaluation.generate import generate
+from shaper.measure.common import UnusableInput
 from shaper.measure.evaluation.grading import NOTHING, Question, is_right
-from shaper.measure.evaluation.question_file import read_questions
-from shaper.measure.json_lines import UnusableInput
+from shaper.measure.evaluation.questions import generate, read_questions
 from tests.proof.conftest import ERP_SAMPLE
 
 FIRST = json.loads(ERP_SAMPLE.read_bytes())["data"]["items"][0]

@@ -6,10 +6,10 @@ import pytest
 from benchmarks.common import load_corpus
 from shaper import Profile
 from shaper.authoring.samples import Sample
-from shaper.measure.evaluation.generate import generate
+from shaper.measure.common import UnusableInput
 from shaper.measure.evaluation.grading import is_right
+from shaper.measure.evaluation.questions import generate
 from shaper.measure.evaluation.scene import stage
-from shaper.measure.json_lines import UnusableInput
 
 ROWS = [{"id": f"r{number}", "n": number, "note": "x"} for number in range(6)]
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from shaper import Profile, shaped
+from shaper import MemoryStore, Profile, result_reader, shaped
 from shaper.calls.call_log import log_at
+from tests.tools.held import handle_in
 
 VERSION_1 = Path(__file__).parent.parent / "released" / "calls-1.jsonl"
 LINES = VERSION_1.read_text(encoding="utf-8").splitlines()
@@ -36,6 +37,9 @@ def test_a_stored_version_1_log(stats):
         "after": 700,
         "saved": 13450,
         "exact": True,
+        "further_calls": 0,
+        "read": 0,
+        "net_saved": 13450,
     }
     assert (found["overall"]["calls"], found["overall"]["saved"], found["overall"]["exact"]) == (7, 21350, False)
     assert found["deserve_a_profile"] == ["list_orders", "거래처"]
@@ -44,8 +48,8 @@ def test_a_stored_version_1_log(stats):
 def test_the_table_marks_estimates_and_uncounted_calls(cli):
     _, out, _ = cli("stats", VERSION_1)
     assert [line.split() for line in out.splitlines()[1:3]] == [
-        ["search_stock", "4", "14,150", "700", "95.1%", "25%", "25%", "25%"],
-        ["list_orders", "2", "~9,000", "~1,500", "83.3%", "100%", "0%", "0%"],
+        ["search_stock", "4", "0", "14,150", "700", "95.1%", "25%", "25%", "25%"],
+        ["list_orders", "2", "0", "~9,000", "~1,500", "83.3%", "100%", "0%", "0%"],
     ]
     for said in ("search_stock: transport 1", "list_orders: 2 x ~1,500 tokens", "~21,350", "those figures: 2."):
         assert said in out
@@ -76,7 +80,8 @@ def test_a_newer_format_is_refused(stats):
 
 def test_another_kind_of_file_is_refused(stats):
     status, message = stats("\n".join(LINES).encode("utf-16"))
-    assert (status, "not a log of calls, which is UTF-8" in message) == (2, True)
+    assert status == 2
+    assert "not a log of calls, which is UTF-8" in message
 
 
 def test_no_calls_no_file_and_no_argument(cli):
@@ -102,6 +107,61 @@ def test_a_decorated_tool_logs_counts_and_never_arguments_or_data(cli, tmp_path)
     totals = json.loads(cli("stats", log, "--json")[1])["tools"]["search"]
     assert [totals[key] for key in ("calls", "cut", "empty", "failures_by_layer")] == [3, 1, 1, {"transport": 1}]
     assert totals["saved"] == sum(result.savings.saved for result in results)
+
+
+def line(tool, before, after, **more):
+    entry = json.loads(LINES[4]) | {"tool": tool, "before": before, "after": after, "exact": True}
+    return json.dumps(entry | more)
+
+
+def test_a_read_and_its_turn_are_charged_to_the_tool_whose_result_it_read(cli, tmp_path):
+    store, log, results = MemoryStore(), tmp_path / "calls.jsonl", []
+    options = {"log": log, "on_result": results.append}
+
+    def orders():
+        return [{"id": n, "site": f"dock {n}"} for n in range(99)]
+
+    orders.__name__ = "shop.list-orders"
+    handle = handle_in(shaped(Profile(max_rows=2), store=store, **options)(orders)())
+    for offset in (2, 4):
+        result_reader(store, **options)(handle, offset=offset)
+    log_at(str(log)).flush()
+    found = json.loads(cli("stats", log, "--json", "--turn-cost", 500)[1])
+    assert list(found["tools"]) == ["shop.list-orders"]
+    totals, texts = found["tools"]["shop.list-orders"], sum(result.savings.after for result in results)
+    assert totals["calls"] == 1
+    assert totals["further_calls"] == 2
+    assert totals["net_saved"] == results[0].savings.before - texts - 2 * 500
+    assert found["deserve_a_profile"] == ["shop.list-orders"]
+
+
+def test_a_loss_is_shown_as_one_with_the_setting_that_mends_it(stats, cli):
+    read = line("read_result", 900, 900, read_of="search")
+    found = stats("\n".join([line("search", 5200, 1500), read, read, line("ping", 30, 45, cut=False)]))
+    assert found["tools"]["search"]["saved"] == 3700
+    assert found["tools"]["search"]["net_saved"] == -2100
+    assert found["remedies"] == {"search": "--whole-up-to search=6000", "ping": "--skip ping"}
+    out = cli("stats", "log.jsonl")[1]
+    for said in ("loss 2,100", "search: --whole-up-to search=6000", "Lost 2,115 tokens"):
+        assert said in out
+
+
+def test_tools_are_summed_by_server_and_two_of_one_name_stay_apart(stats, cli):
+    lines = [line("search", 9000, 1000, server="git"), line("search", 3000, 1000, server="wiki")]
+    lines += [line("diff", 500, 100, server="git"), line("read_result", 50, 50, read_of="search", server="wiki")]
+    found = stats("\n".join(lines))
+    assert {name: each["net_saved"] for name, each in found["servers"].items()} == {"git": 8400, "wiki": -50}
+    assert list(found["tools"]) == ["git/search", "diff", "wiki/search"]
+    rows = [row.split()[0] for row in cli("stats", "log.jsonl")[1].splitlines()[1:7]]
+    assert rows == ["git", "search", "diff", "wiki", "search", "all"]
+
+
+def test_the_reads_of_an_earlier_release_count_against_the_whole_and_need_no_profile(stats):
+    found = stats("\n".join([line("search", 9000, 1000), line("read_result", 700, 700)]))
+    assert found["overall"]["net_saved"] == 8000 - 700 - 2000
+    assert found["tools"]["read_result"]["further_calls"] == 1
+    assert found["deserve_a_profile"] == ["search"]
+    assert found["remedies"] == {}
 
 
 WORKER = """

@@ -36,7 +36,7 @@ class EndpointError(Exception):
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class FunctionCall:
     id: str
     name: str
     arguments: str
@@ -48,7 +48,7 @@ class Turn:
     """What the model said to one request. The counts are the endpoint's, where it gives them."""
 
     text: str
-    calls: tuple[ToolCall, ...] = ()
+    calls: tuple[FunctionCall, ...] = ()
     prompt_tokens: int | None = None
     tokens: int | None = None
     """Of the prompt and the reply."""
@@ -117,10 +117,10 @@ class Endpoint:
         return EndpointError(escape(Redactor((self.key,)).message(f"the endpoint {what}")[:400]))
 
 
-def _tool_call(sent: Json) -> ToolCall:
+def _tool_call(sent: Json) -> FunctionCall:
     """Some servers send the arguments as an object, not as its text."""
     name, arguments = sent["function"]["name"], sent["function"].get("arguments")
-    return ToolCall(sent.get("id") or name, name, arguments if isinstance(arguments, str) else dump_json(arguments))
+    return FunctionCall(sent.get("id") or name, name, arguments if isinstance(arguments, str) else dump_json(arguments))
 
 
 def _wait_asked(error: BaseException | None) -> float:

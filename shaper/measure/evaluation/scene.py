@@ -1,23 +1,31 @@
-"""One response as a model is shown it: raw, and shaped in each format."""
+"""One response as a model is shown it: raw, and shaped in each format, with the tool that gives it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+import copy
+import hashlib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace as with_fields
+
 from shaper.authoring.samples import Sample
+from shaper.calls.shape import finished
+from shaper.calls.signature import description_with_want
 from shaper.decoding.body import decode_body
+from shaper.decoding.position import Layout
 from shaper.decoding.reply import Reply
 from shaper.inference.layout import infer_layout
-from shaper.measure.evaluation.shown import Shown, show
-from shaper.measure.evaluation.trim import first_rows
-from shaper.measure.json_lines import UnusableInput
-from shaper.measure.rewrite import write_body
+from shaper.measure.common import UnusableInput, write_body
+from shaper.paths.path import Path
 from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.page import Page
 from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import read, write
+from shaper.pipeline.waiting import complete
 from shaper.profile.fields import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
@@ -27,6 +35,110 @@ from shaper.values.inline import inline, scalar_text
 from shaper.values.numbers import is_blank
 from shaper.values.plain import plain
 from shaper.wording.call import Call
+
+# Were the label's time the clock's, or a handle random, no prompt would repeat, and no run could resume.
+_NOW = datetime(2027, 1, 1, 9, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class ShownText:
+    text: str
+    held: Mapping[str, bytes] = field(default_factory=dict)  # by the handle that the text gives
+    language: str = "en"
+    tool: "SampleTool | None" = None  # where a model may call the tool itself, and say what it wants
+
+
+@dataclass(frozen=True)
+class SampleTool:
+    """A tool that gives one saved response."""
+
+    sample: Sample
+    plan: Plan
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^A-Za-z0-9_-]", "_", self.plan.source)[:64]
+
+    @property
+    def description(self) -> str:
+        own = self.plan.profile.tool.description or "Gets the data that the question is about."
+        return description_with_want(own, self.plan)
+
+    def call(self, want: str) -> "ShownText":
+        return show(self.sample, self.plan, holds=True, want=want)[0]
+
+
+class _Held(dict[str, bytes]):
+    """A store that can be looked into."""
+
+    def put(self, key: str, value: bytes, /) -> bool:
+        self[key] = value
+        return True
+
+    def take(self, key: str, /) -> bytes | None:
+        return self.pop(key, None)
+
+
+def show(sample: Sample, plan: Plan, *, holds: bool, want: str = "") -> tuple[ShownText, Shaped]:
+    """Shapes a sample as a tool would, with a store if it `holds`, and to the same text in every run."""
+    call, store = with_fields(sample.call(plan, now=_NOW, holds=holds), want=want), _Held()
+    shaped = sample.shape_in(call, plan)
+    text = complete(finished(shaped, store if holds else None, plan, call)).text
+    held = {}
+    for handle, value in store.items():
+        lasting = _lasting(handle, sample)
+        text, held[lasting] = text.replace(handle, lasting), value
+    tool = SampleTool(sample, plan) if holds and not plan.writes else None
+    return ShownText(text, held, plan.profile.language, tool), shaped
+
+
+def _lasting(handle: str, sample: Sample) -> str:
+    """A handle of the same form, whose digits follow from the response."""
+    prefix, colon, digits = handle.rpartition(":")
+    return prefix + colon + str(int.from_bytes(hashlib.sha256(sample.body).digest()))[-len(digits) :]
+
+
+def first_rows(data: Any, layout: Layout | Plan, count: int) -> Any:
+    """A copy of plain `data` with `count` rows. With none, its total and its sign of more are cleared too."""
+    assert layout.rows
+    data = copy.deepcopy(data)
+    rows = layout.rows.get(data)
+    if type(rows) is dict and layout.key:
+        for key in list(rows)[count:]:
+            del rows[key]
+    elif type(rows) is list and rows is layout.rows.get(data):
+        del rows[count:]
+    elif type(rows) is list:
+        # A projection builds a new list each time, so its rows are taken out of the lists that hold them.
+        _remove(data, {id(row) for row in rows[count:] if type(row) in (dict, list)})
+    if not count:
+        _clear(data, layout.total, 0)
+        _clear(data, layout.next, None)
+    return data
+
+
+def _remove(value: Any, unwanted: set[int]) -> bool:
+    """Whether a list under `value` lost all its items. What held only those rows goes with them."""
+    if type(value) is dict:
+        return any([_remove(item, unwanted) for item in value.values()])  # noqa: C419
+    if type(value) is not list or not value:
+        return False
+    value[:] = [
+        item for item in value if id(item) not in unwanted and not (_remove(item, unwanted) and type(item) is dict)
+    ]
+    return not value
+
+
+def _clear(data: Any, path: Path | None, blank: int | None) -> None:
+    for *steps, last in filter(None, path.reads if path else ()):
+        holder = data
+        try:
+            for step in steps:
+                holder = holder[step]
+            holder[last] = False if holder[last] is True else blank
+        except (LookupError, TypeError):
+            continue
+
 
 RAW = "raw"
 
@@ -46,7 +158,7 @@ class Cell:
 @dataclass(eq=False)
 class Scene:
     name: str
-    forms: dict[str, Shown]  # under RAW, or a format's name
+    forms: dict[str, ShownText]  # under RAW, or a format's name
     data: Any  # what the raw text holds
     page: Page
     table: Table
@@ -143,7 +255,7 @@ def _source(sample: Sample, profile: Profile) -> _Source:
 
 def _scene(sample: Sample, plans: dict[str, Plan], data: Any, holds: bool) -> tuple[Scene, bool]:
     """The scene, and whether every format shows every row."""
-    forms, shows_every_row = {RAW: Shown(sample.body.decode())}, True
+    forms, shows_every_row = {RAW: ShownText(sample.body.decode())}, True
     for format, plan in plans.items():
         forms[format], shaped = show(sample, plan, holds=holds)
         _table_of(shaped, sample)

@@ -4,8 +4,10 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import NormalDist, fmean
 
+from shaper.measure.common import TURN_COST
 from shaper.measure.evaluation.scene import RAW
 from shaper.measure.evaluation.trials import Trial
 from shaper.tokens import Tokenizer
@@ -42,8 +44,14 @@ class Score:
     further_calls: int
     refused_calls: int
     """Those of the further calls that got an error."""
+    in_one_call: int
+    """Questions that were answered, rightly or not, with no further call."""
+    wants: int
+    """Questions in which the model said what it wanted."""
     tokens: int
-    """The mean of the response's text."""
+    """The mean of the first text."""
+    net_cost: int
+    """The mean of the tokens of every text that the model read, and of a turn for each further call."""
     prompt_tokens: int | None
     """The mean of the first prompt, as the endpoint counted it."""
     all_tokens: int | None
@@ -72,24 +80,31 @@ def tally(trials: Sequence[Trial]) -> Tally:
     return Tally(marks.count(True), len(marks) - marks.count(None), marks.count(None))
 
 
-def score(trials: Sequence[Trial], planned: Mapping[str, int], tokenizer: Tokenizer) -> list[Score]:
+def score(
+    trials: Sequence[Trial], planned: Mapping[str, int], tokenizer: Tokenizer, turn_cost: int = TURN_COST
+) -> list[Score]:
     """A score for each form that has a trial, raw first. `planned` is each form's number of questions."""
     forms = sorted(dict.fromkeys(trial.form for trial in trials), key=lambda form: form != RAW)
-    return [_score(form, trials, planned[form], tokenizer) for form in forms]
+    return [_score(form, trials, planned[form], tokenizer, turn_cost) for form in forms]
 
 
-def score_alike(trials: Sequence[Trial], tokenizer: Tokenizer) -> list[Score]:
+def score_alike(trials: Sequence[Trial], tokenizer: Tokenizer, turn_cost: int = TURN_COST) -> list[Score]:
     """The scores on only the questions that every form answered, where the forms' own questions differ."""
     forms = {trial.form for trial in trials}
     answers = Counter(trial.question for trial in trials if trial.right is not None)
     shared = [trial for trial in trials if answers[trial.question] >= len(forms)]
-    return [] if len(shared) == answers.total() else score(shared, Counter(each.form for each in shared), tokenizer)
+    return (
+        []
+        if len(shared) == answers.total()
+        else score(shared, Counter(each.form for each in shared), tokenizer, turn_cost)
+    )
 
 
-def _score(form: str, trials: Sequence[Trial], planned: int, tokenizer: Tokenizer) -> Score:
+def _score(form: str, trials: Sequence[Trial], planned: int, tokenizer: Tokenizer, turn_cost: int) -> Score:
     own = [trial for trial in trials if trial.form == form]
     overall, kinds = tally(own), sorted({trial.question.kind for trial in own})
-    sizes = {scene: tokenizer.count(scene.forms[form].text) for scene in {trial.question.scene for trial in own}}
+    count = cache(tokenizer.count)
+    first_texts = sum(count(trial.conversation.text or trial.question.scene.forms[form].text) for trial in own)
     calls = [call for trial in own for call in trial.conversation.calls]
     return Score(
         form,
@@ -101,7 +116,10 @@ def _score(form: str, trials: Sequence[Trial], planned: int, tokenizer: Tokenize
         {kind: tally([trial for trial in own if trial.question.kind == kind]) for kind in kinds},
         len(calls),
         sum(call.refused for call in calls),
-        round(fmean(sizes[trial.question.scene] for trial in own)),
+        sum(trial.right is not None and not trial.conversation.calls for trial in own),
+        sum(bool(trial.conversation.want) for trial in own),
+        round(first_texts / len(own)),
+        round((first_texts + sum(count(call.result) + turn_cost for call in calls)) / len(own)),
         _mean(trial.conversation.prompt_tokens for trial in own),
         _mean(trial.conversation.all_tokens for trial in own),
     )
