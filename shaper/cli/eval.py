@@ -225,9 +225,7 @@ def _accuracy_table(scores: Sequence[Score]) -> Table:
 
 
 def _cost_table(scores: Sequence[Score], tokenizer: Tokenizer) -> Table:
-    table = figures_table(
-        "form", "further calls", "refused", "one call", "text tokens", "net cost", "all tokens"
-    )
+    table = figures_table("form", "further calls", "refused", "one call", "text tokens", "net cost", "all tokens")
     for each in scores:
         table.add_row(
             each.form,

@@ -122,9 +122,8 @@ def test_the_corpus_questions_are_read_as_they_are(cli, stand_in, corpus):
     lines = map(json.loads, file.read_text(encoding="utf-8").splitlines())
     answers = {line["question"]: json.dumps(line["answer"], ensure_ascii=False) for line in lines}
     stand_in.respond = lambda _, question: completion(answers[question])
-    out = cli(
-        "eval", file.parent, "--questions", file, "--raw-limit", 1, "--url", stand_in.url, "--model", "m", "--json"
-    )[1]
+    options = "--raw-limit", 1, "--url", stand_in.url, "--model", "m", "--json", "--no-want"
+    out = cli("eval", file.parent, "--questions", file, *options)[1]
     assert [each["question"] for each in json.loads(out)["trials"] if each["right"]] == list(answers)
 
 
