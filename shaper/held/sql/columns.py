@@ -1,7 +1,7 @@
 """The SQL type of a column. It comes from the column's values alone, and never makes two of them one."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from decimal import Decimal, localcontext
@@ -165,12 +165,12 @@ def _typed(name: str, sent: list[Any], zone: tzinfo | None, depth: int) -> Typed
 
 def _texts(values: list[Any]) -> list[Any]:
     return [
-        None if value is None else dump_json(value) if type(value) in (list, dict) else scalar_text(value)
+        value if type(value) in (str, NoneType) else (dump_json if type(value) in (list, dict) else scalar_text)(value)
         for value in values
     ]
 
 
-def _distinct_texts(values: list[Any]) -> list[str]:
+def _distinct_texts(values: Iterable[Any]) -> list[str]:
     return [text for text in dict.fromkeys(values) if text and not text.isspace()]
 
 
@@ -205,7 +205,12 @@ def _number_type(numbers: Sequence[Number]) -> str:
 
 def _typed_text(text: TypedColumn, spelt: list[Any], zone: tzinfo | None) -> TypedColumn:
     """Numbers, times or flags, where each text spells one of its own. Blank text is no value."""
-    texts = _distinct_texts(spelt)
+    first = next(filter(None, spelt), "")
+    if _DIGIT.search(first) and not (_numbers([first]) or _times([first], zone)):  # which settles ids and codes at once
+        return text
+    distinct = dict.fromkeys(spelt)
+    texts = _distinct_texts(distinct)
+    has_blanks, count = len(texts) < len(distinct), len(texts if spelt is text.values else _distinct_texts(text.values))
     words = tuple(islice(filterfalse(_DIGIT.search, texts), _MOST_PLACEHOLDERS + 1))
     if len(words) > min(_MOST_PLACEHOLDERS, len(texts) / 2) or any(len(word) > _LONGEST_PLACEHOLDER for word in words):
         words = ()
@@ -215,16 +220,11 @@ def _typed_text(text: TypedColumn, spelt: list[Any], zone: tzinfo | None) -> Typ
     structure, meanings, units = found
     values = list(map(dict(zip(texts, meanings, strict=True)).get, spelt))
     column = TypedColumn(text.name, text.sent, structure, values, was_text=True, units=units, placeholders=words)
-    if len(units) < 2 and _keeps_apart(column, text.values) and not _may_be_versions(structure, texts):
+    # Not so for "1.1" beside "1.10", for times that differ in their nanoseconds, or for "N/A" beside null.
+    stay_apart = len(set(meanings)) + len(words) == count and len(words) + has_blanks < 2
+    if stay_apart and len(units) < 2 and not _may_be_versions(structure, texts):
         return column
     return replace(text, parsed=replace(column, sent=values, was_text=False))
-
-
-def _keeps_apart(column: TypedColumn, texts: list[Any]) -> bool:
-    """False for "1.1" beside "1.10", for times that differ in their nanoseconds, and for "N/A" beside null."""
-    distinct = set(texts)
-    blanks = sum(not text or text.isspace() for text in distinct)
-    return len(column.spellings.keys() - {None}) + (None in column.values) == len(distinct) - blanks + bool(blanks)
 
 
 def _may_be_versions(structure: str, texts: list[str]) -> bool:
