@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from shaper.calls.unpaged import read_unpaged
 from shaper.decoding.reply import reply_from
 from shaper.pipeline.holding import Store, hold
 from shaper.pipeline.result import Result, Shaped
-from shaper.pipeline.shape import read, write
+from shaper.pipeline.shape import write
 from shaper.pipeline.waiting import Waiting, complete
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.wording.call import Call
@@ -34,7 +35,7 @@ def shape(
     A problem with `data` never raises: it gives status "error" and text that says what to do.
     """
     plan, call = plan_for(profile), Call(args, now, holds=store is not None, want=want or "")
-    shaped = write(read(reply_from(data, status, headers), plan, call), plan, call)
+    shaped = write(read_unpaged(reply_from(data, status, headers), plan, call), plan, call)
     return shaped.result if store is None and not want else complete(finished(shaped, store, plan, call))
 
 

@@ -22,7 +22,7 @@ from shaper.calls.passthrough import (
 from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
-from shaper.calls.unpaged import read_unpaged
+from shaper.calls.unpaged import paging_arguments, read_unpaged
 from shaper.decoding.reply import MAX_BODY, Reply, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.envelopes import says_failure, says_nothing_found
@@ -30,6 +30,7 @@ from shaper.failures.exceptions import is_framework_result, log_bug
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import line_in
 from shaper.failures.judge import judge_flagged
+from shaper.pipeline.holding import is_one_of_pages
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, Shaped, refused
 from shaper.pipeline.shape import write
@@ -209,15 +210,18 @@ class Toolbox:
             return None
         long_text = self._max_bytes or runner.plan.profile.whole_up_to * _CHARS_A_TOKEN
         is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > long_text)
-        if not (is_limited or wants_part or is_worthwhile(shaped, sent, long_text)):
+        # However small a page is, it needs its handle to be joined with the others.
+        is_surely_paged = shaped.page.position.is_later_page or shaped.page.position.source_has_more
+        is_needed = is_limited or call.query or (call.holds and is_surely_paged and is_one_of_pages(shaped))
+        if not (is_needed or wants_part or is_worthwhile(shaped, sent, long_text)):
             return None
         result = yield from runner.conclude(shaped, call, runner.plan)
-        return (
-            _reported(result, sent, runner, call) if is_limited or call.query or is_cheaper(result.text, sent) else None
-        )
+        return _reported(result, sent, runner, call) if is_needed or is_cheaper(result.text, sent) else None
 
     def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
-        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else 0 if self._has_limits else SMALL):
+        may_be_a_page = self.store is not None and paging_arguments(asked.arguments)
+        small = 0 if self._has_limits or may_be_a_page else SMALL
+        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else small):
             return True
         # With no store, what is cut from a file could never be read.
         can_be_cut = self.store is not None and is_too_large_for_a_host(sent)

@@ -49,10 +49,14 @@ def _role_of(name: str, is_number: bool) -> Role | None:
 def read_unpaged(reply: Reply, plan: Plan, call: Call) -> Reading:
     """Reads the reply of a tool that is not shaper's. Only of rows that are held would it be said that they are all."""
     reading = read(reply, plan, call)
-    if not call.holds or reading.verdict.is_write:
+    if not (call.holds or call.query) or reading.verdict.is_write:
         return reading
-    roles = ((name, _role_of(str(name), type(value) is int), value) for name, value in call.arguments().items())
-    return with_doubt_of_more(reading, [PagingArgument(name, role, value) for name, role, value in roles if role], plan)
+    return with_doubt_of_more(reading, paging_arguments(call.arguments()), plan)
+
+
+def paging_arguments(arguments: Mapping[str, Any]) -> list[PagingArgument]:
+    roles = ((name, _role_of(str(name), type(value) is int), value) for name, value in arguments.items())
+    return [PagingArgument(name, role, value) for name, role, value in roles if role]
 
 
 class PagingParameters:

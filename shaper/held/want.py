@@ -3,16 +3,14 @@
 from msgspec.structs import replace
 
 from shaper.errors import CallStopped
-from shaper.failures.exceptions import log_bug, log_exception
 from shaper.failures.judge import failure_in_words
 from shaper.held.answering import Answering, Asked
 from shaper.held.reading import Expired, queried
 from shaper.held.sql.query import QueryMistake
 from shaper.held.tables import HeldResult
-from shaper.pipeline.held_result import encode, new_handle
-from shaper.pipeline.holding import Store, hold, snapshot
+from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
 from shaper.pipeline.result import Result, Shaped, shown
-from shaper.pipeline.waiting import Waiting, wait_for
+from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan
 from shaper.render.draft import Draft
 from shaper.render.fit import fit
@@ -37,8 +35,8 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
     except RecursionError:
         why = plan.words("too_nested")
     except Exception as error:
-        log_bug(error, call.tool or plan.source, call.failure_redactor().also_private([call.query]))
-        why = plan.words("own_fault")
+        log_fault(error, shaped, plan, call)
+        why = type(error).__name__
     note = plan.words("want_refused", why=plan.words.listing([call.redactor.wording(why)], 1, _LONGEST_REASON))
     draft = replace(draft, notices=replace(draft.notices, notes=(note, *draft.notices.notes)))
     shaped = shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan)
@@ -46,15 +44,8 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
 
 
 def _answer(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:
-    held, handle = (
-        snapshot(shaped, draft.table, plan, call),
-        new_handle(call.tool or plan.profile.name or "", plan.profile.language),
-    )
-    try:
-        is_kept = store is not None and (yield from wait_for(store.put, handle, encode(held)))
-    except Exception as error:
-        log_exception(error, "holding a result", call.failure_redactor())
-        is_kept = False
+    held, handle = snapshot(shaped, draft.table, plan, call), handle_for(plan, call)
+    is_kept = store is not None and (yield from keep(held, handle, store, call))
     notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]
     offer = plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t"))
     notes += [offer] if is_kept else []

@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from msgspec import Raw
 from msgspec.structs import asdict, replace
 
-from shaper.failures.exceptions import log_exception
+from shaper.errors import CallStopped, ProfileCodeError
+from shaper.failures.exceptions import is_from_data, log_bug, log_exception
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Wildcard, path_text
 from shaper.pipeline.held_result import VERSION, Held, Shown, encode, new_handle
@@ -142,22 +143,48 @@ class Store(Protocol):
 
 def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result]:
     """Stores a result that has more to give, and returns it worded with its handle; or as it was, if that fails."""
-    is_page_of_a_tool = shaped.page.position.resume_call is not None
     is_too_long_to_add_up = shaped.result.shown > plan.max_rows  # so a model needs a query, though it has every row
-    has_more_to_give = shaped.result.shown and (plan.extra_columns or is_page_of_a_tool or is_too_long_to_add_up)
+    has_more_to_give = shaped.result.shown and (plan.extra_columns or is_too_long_to_add_up or is_one_of_pages(shaped))
     if not (shaped.result.cut or has_more_to_give) or shaped.draft is None:
         return shaped.result
-    handle = new_handle(call.tool or plan.profile.name or "", plan.profile.language)
     try:
-        if not (yield from wait_for(store.put, handle, encode(snapshot(shaped, shaped.draft.table, plan, call)))):
+        handle = handle_for(plan, call)
+        if not (yield from keep(snapshot(shaped, shaped.draft.table, plan, call), handle, store, call)):
             return shaped.result
+        reader, notices = {"handle": handle}, shaped.draft.notices
+        notes = (*notices.notes, *_offer(shaped, reader, plan, call), *_which_table(shaped.page, plan))
+        draft = replace(shaped.draft, notices=replace(notices, notes=notes, reader=reader))
+        return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan).result
+    except Exception as error:
+        log_fault(error, shaped, plan, call)
+        return shaped.result
+
+
+def is_one_of_pages(shaped: Shaped) -> bool:
+    """Whether a query may join these rows with those of the tool's other pages."""
+    page, position = shaped.page, shaped.page.position
+    has_others = position.resume_call is not None or not position.is_whole
+    return bool(shaped.result.shown) and has_others and not (page.is_text or page.is_record)
+
+
+def handle_for(plan: Plan, call: Call) -> str:
+    return new_handle(call.tool or plan.profile.name or "", plan.profile.language)
+
+
+def keep(held: Held, handle: str, store: Store, call: Call) -> Waiting[bool]:
+    stored = encode(held)
+    try:
+        return bool((yield from wait_for(store.put, handle, stored)))
     except Exception as error:
         log_exception(error, "holding a result", call.failure_redactor())
-        return shaped.result
-    reader, notices = {"handle": handle}, shaped.draft.notices
-    notes = (*notices.notes, *_offer(shaped, reader, plan, call), *_which_table(shaped.page, plan))
-    draft = replace(shaped.draft, notices=replace(notices, notes=notes, reader=reader))
-    return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan).result
+        return False
+
+
+def log_fault(error: Exception, shaped: Shaped, plan: Plan, call: Call) -> None:
+    """Rows that the text did not show may fail in the user's own code. Anything else is shaper's bug."""
+    is_foreign = isinstance(error, CallStopped | ProfileCodeError | RecursionError)
+    log = log_exception if is_foreign or is_from_data(error, shaped.reading.reply.body) else log_bug
+    log(error, call.tool or plan.source, call.failure_redactor().also_private(filter(None, [call.want])))
 
 
 def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> list[str]:

@@ -9,9 +9,11 @@ import threading
 import anyio
 import pytest
 
-from shaper import MemoryStore, Profile, result_reader, shape, shaped
+from shaper import MemoryStore, Profile, api_tool, result_reader, shape, shaped
 from shaper.calls.call_log import log_at
+from shaper.calls.toolbox import Toolbox, ToolCall
 from shaper.held.sql.engine import Engine
+from shaper.pipeline.waiting import complete
 from shaper.wording.call import Call
 from tests.reading import suggested_call, table
 from tests.tools.held import handle_in
@@ -179,3 +181,27 @@ def test_a_handle_is_never_digits_alone():
 def test_shaping_alone_loads_nothing_that_queries_need():
     program = "import sys, shaper; shaper.shape([{'a': 1}], want='a'); print([m for m in sys.modules if '.held' in m])"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "['shaper.pipeline.held_result']\n"
+
+
+def test_every_page_of_a_tool_has_a_handle_however_small_and_they_can_be_joined():
+    toolbox = Toolbox(None, store=MemoryStore())
+
+    def page(arguments, **body):
+        return complete(toolbox.shape_value(ToolCall("orders", arguments), body))
+
+    first = page({"limit": 2}, items=ROWS[:2], next_cursor="c2")
+    last = page({"limit": 2, "cursor": "c2"}, items=ROWS[2:3], next_cursor=None)
+    sql = f'select sum(amount) s from (from t union all from "{handle_in(last.text)}")'
+    assert table(result_reader(toolbox.store)(handle_in(first.text), sql=sql)) == [{"s": "3.30"}]
+    assert page({}, items=ROWS[:2]) is None
+
+
+def test_an_answer_over_one_page_of_an_api_names_the_next_and_all_pages_has_them_all(serve):
+    server = serve(lambda request: {"items": ROWS[:25][int(request.query.get("skip_rows", 0)) :][:10], "total": 25})
+    paging = {"style": "offset", "param": "skip_rows", "size": "n", "page_size": 10}
+    tool = api_tool(WHITELIST.replace(request={"url": server.url}, paging=paging), store=MemoryStore(), want=True)
+    text = tool(want="select count(*) n from t")
+    assert table(text) == [{"n": "10"}]
+    assert "The source has 25 in all." in text
+    assert "all_pages=true" in text
+    assert table(tool(want="select count(*) n from t", all_pages=True)) == [{"n": "25"}]
