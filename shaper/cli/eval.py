@@ -70,7 +70,7 @@ def run(
     rows
         The most rows that either text holds. By default a file's questions are about the whole response.
     max_turns
-        The most requests for one question. With 1, read_result is not offered.
+        The most requests after the first text. With 1, no tool is offered.
     want
         With --questions, let the model call the tool and say what it wants. Without, it is handed the text.
     turn_cost
