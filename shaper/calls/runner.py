@@ -5,13 +5,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
 from shaper.calls.call_log import log_at
-from shaper.calls.passthrough import LONG_TEXT, is_file_content
 from shaper.calls.shape import finished
-from shaper.decoding.body import undeclared_text
 from shaper.decoding.reply import reply_from
 from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
@@ -108,18 +105,7 @@ class Runner:
 
     def shape(self, data: Any, call: Call) -> Waiting[Result]:
         """Shapes and reports one response, or one exception."""
-        plan = self._as_text if self._is_a_file_to_edit(data, call) else self.plan
-        return self.finish(read(reply_from(data), plan, call), call, plan)
-
-    def _is_a_file_to_edit(self, data: Any, call: Call) -> bool:
-        """Whether it is a short file that might be taken for a table, and that the profile says nothing about."""
-        if type(data) is not str or len(data) > LONG_TEXT or call.want or self.plan.key_names or self.plan.columns:
-            return False
-        return bool(undeclared_text(data, self.plan, {})) and is_file_content(self.name, call.arguments(), data)
-
-    @cached_property
-    def _as_text(self) -> Plan:
-        return Plan(self.plan.profile.replace(input="text")).labelled(self.name)
+        return self.finish(read(reply_from(data), self.plan, call), call)
 
     def finish(self, reading: Reading, call: Call, plan: Plan | None = None) -> Waiting[Result]:
         """Writes, holds and reports what was read."""

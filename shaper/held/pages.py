@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shaper.decoding.body import Document
 from shaper.decoding.reply import DECODED, Reply
 from shaper.errors import CallStopped
-from shaper.held.answering import Answering, lacking
+from shaper.held.request import ReadRequest, lacking
 from shaper.held.tables import MAIN, HeldResult, HeldTable
 from shaper.inference.choose import later_page
 from shaper.inference.fields import field_of, fields_of
@@ -31,16 +31,16 @@ from shaper.wording.call import Call
 _MOST_ROWS_A_PAGE = 2000
 
 
-def page_of_rows(answering: Answering) -> Shaped:
+def page_of_rows(request: ReadRequest) -> Shaped:
     """The rows from the offset on. The last page hands over the source's own way on."""
-    result, skip = answering.result, answering.asked.offset
+    result, skip = request.result, request.asked.offset
     is_capped = result.held.whitelist is not None or result.plan.profile.sets_max_rows
     most = min(result.plan.max_rows, result.plan.max_bytes) if is_capped else _MOST_ROWS_A_PAGE
     rows, count = result.some_rows(slice(skip, skip + most))
-    table = as_first_shown(rows, result, answering.call)
+    table = as_first_shown(rows, result, request.call)
     unsent = (result.held.unsent.get(column.name) for column in table.columns)
     table = replace(table, values=[_with_unsent(*each, skip) for each in zip(table.values, unsent, strict=True)])
-    return answering.table(table, replace(result.position, skip=skip), count)
+    return request.table(table, replace(result.position, skip=skip), count)
 
 
 def as_first_shown(rows: list[Any], result: HeldResult, call: Call) -> Table:
@@ -70,26 +70,26 @@ def _as_shown(column: Column, shown: Shown) -> Column:
     return column
 
 
-def shaped_part(part: Any, answering: Answering, notes: list[str]) -> Shaped:
+def shaped_part(part: Any, request: ReadRequest, notes: list[str]) -> Shaped:
     """A list or an object through the stages that choose what to show of any response."""
-    result, plan = answering.result, answering.result.plan_for(part)
-    page = locate(Document(part), DECODED, plan, answering.call)
+    result, plan = request.result, request.result.plan_for(part)
+    page = locate(Document(part), DECODED, plan, request.call)
     if isinstance(page, CallStopped):
         raise page
-    answering.check_offset(len(page.rows))
-    page = replace(page, position=replace(page.position, skip=answering.asked.offset))
-    shaped = write(Reading(Reply(), answering.verdict, page), plan, answering.call)
+    request.check_offset(len(page.rows))
+    page = replace(page, position=replace(page.position, skip=request.asked.offset))
+    shaped = write(Reading(Reply(), request.verdict, page), plan, request.call)
     if shaped.draft is None:
         return shaped
     notes = [
         *shaped.draft.notices.notes,
         *notes,
         *lacking(result),
-        *answering.masking(shaped.result.text),
+        *request.masking(shaped.result.text),
         *result.held.around[1],
     ]
-    notices = replace(shaped.draft.notices, notes=tuple(notes), reader=answering.asked.given)
-    return answering.of_draft(replace(shaped.draft, heading=answering.heading, notices=notices), page, plan)
+    notices = replace(shaped.draft.notices, notes=tuple(notes), reader=request.asked.given)
+    return request.of_draft(replace(shaped.draft, heading=request.heading, notices=notices), page, plan)
 
 
 def _with_unsent(values: list[Any], unsent: dict[int, int] | None, skip: int) -> list[Any]:
@@ -101,22 +101,22 @@ def _with_unsent(values: list[Any], unsent: dict[int, int] | None, skip: int) ->
     return lists
 
 
-def json_piece(value: Any, answering: Answering, notes: Sequence[str] = ()) -> Shaped:
+def json_piece(value: Any, request: ReadRequest, notes: Sequence[str] = ()) -> Shaped:
     """Minified JSON from the offset on. Where it is whole and nothing must be said of it, the text is that alone."""
     text = _json(value)
-    held = answering.result.held
-    is_alone = not (notes or answering.asked.offset or held.partial or any(held.around) or answering.masking(text))
-    if is_alone and answering.result.plan.fits(text):
-        return answering.text(lambda _: [text], 0)
-    return _characters(text, answering, notes, str)
+    held = request.result.held
+    is_alone = not (notes or request.asked.offset or held.partial or any(held.around) or request.masking(text))
+    if is_alone and request.result.plan.fits(text):
+        return request.text(lambda _: [text], 0)
+    return _characters(text, request, notes, str)
 
 
-def text_piece(text: str, answering: Answering, notes: Sequence[str] = ()) -> Shaped:
+def text_piece(text: str, request: ReadRequest, notes: Sequence[str] = ()) -> Shaped:
     """Whole lines from the offset on. In a text of one line, the offset counts characters."""
     if "\n" not in text:
-        return _characters(text, answering, notes, escape_prose)
-    plan, skip, lines = answering.result.plan, answering.asked.offset, text.split("\n")
-    answering.check_offset(len(lines))
+        return _characters(text, request, notes, escape_prose)
+    plan, skip, lines = request.result.plan, request.asked.offset, text.split("\n")
+    request.check_offset(len(lines))
     rest = "\n".join(lines[skip : skip + plan.max_bytes])[: plan.max_bytes + 1]
     line_ends = list(accumulate(len(line) + 1 for line in lines[skip : skip + rest.count("\n") + 1]))
 
@@ -124,37 +124,37 @@ def text_piece(text: str, answering: Answering, notes: Sequence[str] = ()) -> Sh
         count = bisect_right(line_ends, limit + 1)
         if not count:  # JSON is read by the character, so the rest of so long a line is there
             start = len(_json("\n".join([*lines[:skip], rest[:limit]]))) - len('"')
-            more = plan.words("read_whole", call=answering.again(start, raw=True))
-            return _framed(escape_prose(plan.words.clip(lines[skip], limit)), answering, [*notes, more])
-        footer = _footer("lines_shown", skip, skip + count, len(lines), answering)
-        return _framed(escape_prose(rest[: line_ends[count - 1] - 1]), answering, [*notes, *footer])
+            more = plan.words("read_whole", call=request.again(start, raw=True))
+            return _framed(escape_prose(plan.words.clip(lines[skip], limit)), request, [*notes, more])
+        footer = _footer("lines_shown", skip, skip + count, len(lines), request)
+        return _framed(escape_prose(rest[: line_ends[count - 1] - 1]), request, [*notes, *footer])
 
-    return answering.text(write, len(rest))
+    return request.text(write, len(rest))
 
 
-def _characters(text: str, answering: Answering, notes: Sequence[str], escape: Callable[[str], str]) -> Shaped:
-    skip = answering.asked.offset
-    answering.check_offset(len(text))
+def _characters(text: str, request: ReadRequest, notes: Sequence[str], escape: Callable[[str], str]) -> Shaped:
+    skip = request.asked.offset
+    request.check_offset(len(text))
 
     def write(limit: int) -> list[str]:
-        footer = _footer("characters_shown", skip, skip + limit, len(text), answering)
-        return _framed(escape(text[skip : skip + limit]), answering, [*notes, *footer])
+        footer = _footer("characters_shown", skip, skip + limit, len(text), request)
+        return _framed(escape(text[skip : skip + limit]), request, [*notes, *footer])
 
-    return answering.text(write, len(text) - skip)
+    return request.text(write, len(text) - skip)
 
 
 def _json(value: Any) -> str:
     return escape_json(dump_json(value))
 
 
-def _footer(phrase: str, start: int, end: int, size: int, answering: Answering) -> list[str]:
-    words = answering.result.plan.words
+def _footer(phrase: str, start: int, end: int, size: int, request: ReadRequest) -> list[str]:
+    words = request.result.plan.words
     if end - start == size:
         return []
-    onward = words("call", call=answering.again(end)) if end < size else words("last_page")
+    onward = words("call", call=request.again(end)) if end < size else words("last_page")
     return [f"{words(phrase, first=start + 1, last=end, count=size)} {onward}"]
 
 
-def _framed(piece: str, answering: Answering, notes: list[str]) -> list[str]:
-    marked = mark_as_data(piece, answering.result.plan.own_lines)
-    return [*answering.heading, marked, *answering.masking(piece), *answering.result.held.around[1], *notes]
+def _framed(piece: str, request: ReadRequest, notes: list[str]) -> list[str]:
+    marked = mark_as_data(piece, request.result.plan.own_lines)
+    return [*request.heading, marked, *request.masking(piece), *request.result.held.around[1], *notes]

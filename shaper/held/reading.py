@@ -11,8 +11,8 @@ from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words, judge_unshaped
-from shaper.held.answering import Answering, Asked, asked_in, coverage, lacking
 from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
+from shaper.held.request import ReadArguments, ReadRequest, coverage, lacking, read_arguments
 from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.tables import HeldResult, HeldTable, plan_with
@@ -61,12 +61,12 @@ def answer(arguments: dict[str, Any], store: Store | None, call: Call, language:
     handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
     plan = plan_with(f"[{call.reader}]", language=(handle["language"] or "en") if handle else language)
     try:
-        asked = asked_in(arguments)
+        asked = read_arguments(arguments)
         result = yield from _open(asked.handle, store)
         plan = result.plan
         echoed = {name: value for name, value in asked.given.items() if name in ("sql", "path", "search")}
-        answering = Answering(result, asked, replace(call, args=echoed))
-        shaped = yield from (queried(answering, store) if asked.sql else wait_for(_read, answering))
+        request = ReadRequest(result, asked, replace(call, args=echoed))
+        shaped = yield from (queried(request, store) if asked.sql else wait_for(_read, request))
         return Answer(shaped, plan)
     except Expired as expired:
         return _refusal(_gone(expired.handle, plan), plan, call)
@@ -92,28 +92,28 @@ def _open(handle: str, store: Store | None) -> Waiting[HeldResult]:
     return HeldResult(handle, held)
 
 
-def _read(answering: Answering) -> Shaped:
+def _read(request: ReadRequest) -> Shaped:
     """The answer to a call with no query."""
-    result, asked = answering.result, answering.asked
+    result, asked = request.result, request.asked
     if result.has_rows and not (asked.path or asked.search or asked.raw):
-        return page_of_rows(answering)
+        return page_of_rows(request)
     part = _part_asked_for(result, asked)
     if asked.search and type(part) is str:
-        return matching_lines(part, answering)
+        return matching_lines(part, request)
     if asked.search and not asked.raw:
-        return matching_rows(next(result.tables_at(asked.path)), answering)
+        return matching_rows(next(result.tables_at(asked.path)), request)
     if asked.search:
         part = next(_tables_asked_for(result, asked)).rows
     is_one_place = type(part) is not list and _ONE_PLACE.fullmatch(asked.path)
     notes = [] if is_one_place or result.position.is_whole else coverage(result.main, result)[:1]
     if asked.raw or part is None or part in ("", [], {}):
-        return json_piece(part, answering, notes + lacking(result))
+        return json_piece(part, request, notes + lacking(result))
     if type(part) in (dict, list):
-        return shaped_part(part, answering, notes)
-    return text_piece(scalar_text(part), answering, notes)
+        return shaped_part(part, request, notes)
+    return text_piece(scalar_text(part), request, notes)
 
 
-def _part_asked_for(result: HeldResult, asked: Asked) -> Any:
+def _part_asked_for(result: HeldResult, asked: ReadArguments) -> Any:
     """A table's name outranks the same path, whose data the text may have shown in another form; but not for raw."""
     if not asked.path:
         return result.main.rows if asked.offset and result.outline and not asked.raw else result.data
@@ -121,26 +121,26 @@ def _part_asked_for(result: HeldResult, asked: Asked) -> Any:
     return table.rows if table else result.at(asked.path)
 
 
-def _tables_asked_for(result: HeldResult, asked: Asked) -> Iterator[HeldTable]:
+def _tables_asked_for(result: HeldResult, asked: ReadArguments) -> Iterator[HeldTable]:
     tables = result.tables_at(asked.path)
     return (table.where(Search(asked.search).matches) for table in tables) if asked.search else tables
 
 
-def queried(answering: Answering, store: Store | None) -> Waiting[Shaped]:
-    result = answering.result
-    query = yield from wait_for(sql.parse, answering.asked.sql, result, answering.asked.path)
+def queried(request: ReadRequest, store: Store | None) -> Waiting[Shaped]:
+    result = request.result
+    query = yield from wait_for(sql.parse, request.asked.sql, result, request.asked.path)
     results = {result.handle: result}
     for handle in query.handles:
         results[handle] = results.get(handle) or (yield from _open(handle, store))
-    shaped: Shaped = yield from wait_for(_rows_of, query, results, answering)
+    shaped: Shaped = yield from wait_for(_rows_of, query, results, request)
     return shaped
 
 
-def _rows_of(query: sql.Select, results: dict[str, HeldResult], answering: Answering) -> Shaped:
-    result, asked, words = answering.result, answering.asked, answering.result.plan.words
+def _rows_of(query: sql.Select, results: dict[str, HeldResult], request: ReadRequest) -> Shaped:
+    result, asked, words = request.result, request.asked, request.result.plan.words
     offset, room = (0, _MOST_RAW_CHARS) if asked.raw else (asked.offset, 2 * result.plan.max_bytes)
     rows = sql.run(query, _tables_asked_for(result, asked), results, asked.path, offset, room)
-    answering = replace(answering, asked=replace(asked, sql=query.sql))
+    request = replace(request, asked=replace(asked, sql=query.sql))
     notes = [*rows.cautions]
     for read in rows.sources:
         if read.table.taken_from is not None:
@@ -148,19 +148,19 @@ def _rows_of(query: sql.Select, results: dict[str, HeldResult], answering: Answe
         notes += coverage(read.table, read.result, read.name)
         if read.result is not result and read.result.held.partial is not None:
             notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
-    notes += answering.notes
+    notes += request.notes
     cells = list(rows.columns.values())
     is_one_value = rows.count == len(cells) == 1
     if not asked.raw and not (is_one_value and asked.offset):
-        shaped = answering.columns(rows.columns, rows.count, notes)
+        shaped = request.columns(rows.columns, rows.count, notes)
         if not (is_one_value and shaped.result.cut and asked.handle):  # which is then read in pieces
             return shaped
     if is_one_value:
         is_text = type(cells[0][0]) is str and not asked.raw
-        return (text_piece if is_text else json_piece)(cells[0][0], answering, notes)
+        return (text_piece if is_text else json_piece)(cells[0][0], request, notes)
     if len(cells[0]) < rows.count:
         raise CallStopped("bad_arguments", "sql_too_large")
-    return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], answering, notes)
+    return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], request, notes)
 
 
 def _names_to_use(read: list[sql.Source], plan: Plan) -> tuple[tuple[str, list[str]], ...]:

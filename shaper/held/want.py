@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from shaper.errors import CallStopped
 from shaper.failures.judge import failure_in_words
-from shaper.held.answering import Answering, Asked
 from shaper.held.reading import Expired, queried
+from shaper.held.request import ReadArguments, ReadRequest
 from shaper.held.sql.query import QueryMistake
 from shaper.held.tables import HeldResult
 from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
@@ -49,10 +49,10 @@ def _answer(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call:
     notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]
     offer = plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t"))
     notes += [offer] if is_kept else []
-    asked = Asked(handle if is_kept else "", call.query)
-    answering = Answering(
+    asked = ReadArguments(handle if is_kept else "", call.query)
+    request = ReadRequest(
         HeldResult(handle, held), asked, replace(call, args={"want": call.query}, want=""), draft.heading, tuple(notes)
     )
-    answer = (yield from queried(answering, store)).result
+    answer = (yield from queried(request, store)).result
     # Where the answer is cut, the call that reads on has the handle already.
     return replace(answer, text=answer.text.replace(f"\n{offer}", "")) if answer.text.count(handle) > 1 else answer

@@ -12,10 +12,10 @@ from typing import Annotated
 import msgspec
 
 from shaper.calls.call_log import FORMAT_VERSION
-from shaper.calls.passthrough import HOST_TOKENS
 from shaper.measure.common import TURN_COST, UnusableInput, numbered_lines
 from shaper.pipeline.held_result import tool_in_a_handle
 from shaper.pipeline.result import Status
+from shaper.profile.plan import HOST_TOKENS
 from shaper.values.names import name_key
 from shaper.wording.call import READER
 

@@ -62,7 +62,8 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         separator=page.separator,
     )
     if plan.columns:
-        return _with_whitelisted_rows(held, list(page.rows), [*columns, *plan.extra_columns], redactor.numbering())
+        own = [column for column in columns if column not in plan.extra_columns]  # a want may have shown some of those
+        return _with_whitelisted_rows(held, list(page.rows), [*own, *plan.extra_columns], redactor.numbering())
     return _with_response(held, page, plan, redactor.numbering())
 
 

@@ -170,3 +170,13 @@ def test_a_model_that_does_not_call_the_tool_is_handed_the_text(evaluate, stand_
     assert "kim" in stand_in.requests[1]["response"]
     assert report["trials"][0]["want"] is None
     assert report["trials"][0]["right"]
+
+
+def test_a_table_in_text_is_asked_about_as_it_came(cli, stand_in):
+    text = "| job | worker |\n| --- | --- |\n" + "".join(f"| {job['job']} | {job['worker']} |\n" for job in JOBS)
+    Path("jobs.md").write_text(text)
+    Path("questions.jsonl").write_text(json.dumps(LATE | {"body": "jobs.md"}))
+    options = "--url", stand_in.url, "--model", "m", "--no-want"
+    assert cli("eval", "jobs.md", "--questions", "questions.jsonl", *options)[0] == 0
+    assert stand_in.requests[-1]["response"] == text
+    assert "give --questions" in cli("eval", "jobs.md", *options)[2]

@@ -205,3 +205,15 @@ def test_an_answer_over_one_page_of_an_api_names_the_next_and_all_pages_has_them
     assert "The source has 25 in all." in text
     assert "all_pages=true" in text
     assert table(tool(want="select count(*) n from t", all_pages=True)) == [{"n": "25"}]
+
+
+def test_the_querys_own_words_change_neither_the_columns_of_t_nor_the_order_of_its_rows():
+    profile = WHITELIST.replace(extra_fields=["pay", "amount"])
+    rows = table(shape({"items": ROWS}, profile, want="select * from t where amount > 0 or site = 'Busan'").text)
+    assert list(rows[0]) == ["id", "site", "pay", "amount"]
+    assert [row["id"] for row in rows[:3]] == ["0", "1", "2"]
+
+
+def test_a_refused_querys_words_order_the_text():
+    rows = [*ROWS, {"id": -1, "site": "Gwangju"}]
+    assert table(shape(rows, want="select nope from t where site = 'Gwangju'").text)[0]["id"] == "-1"

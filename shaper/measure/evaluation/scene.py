@@ -14,7 +14,7 @@ from msgspec.structs import replace as with_fields
 from shaper.authoring.samples import Sample
 from shaper.calls.shape import finished
 from shaper.calls.signature import description_with_want
-from shaper.decoding.body import decode_body
+from shaper.decoding.body import declared_charset, decode_body, text_of_body
 from shaper.decoding.position import Layout
 from shaper.decoding.reply import Reply
 from shaper.inference.layout import infer_layout
@@ -141,6 +141,7 @@ def _clear(data: Any, path: Path | None, blank: int | None) -> None:
 
 
 RAW = "raw"
+_WRITTEN_BACK = ("json", "ndjson", "xml", "csv")
 
 
 @dataclass(frozen=True)
@@ -201,6 +202,10 @@ def stage(
 ) -> Scene:
     """The response cut to the rows that every format shows, `rows` at most."""
     source = _source(sample, profile.replace(max_rows=rows) if rows else profile)
+    if source.kind is None:
+        raise UnusableInput(
+            f"{sample.path}: only JSON, XML and CSV can be cut to rows; give --questions, and no --rows"
+        )
     layout, plans = infer_layout(source.data, source.plan), source.plans(formats)
 
     def with_rows(count: int) -> Scene | None:
@@ -227,16 +232,18 @@ class _Source:
 
     sample: Sample
     plan: Plan
-    kind: str
+    kind: str | None  # None for a form that cannot be written again from its data, whose own text is then kept
     data: Any
     received: int
 
     def sample_of(self, data: Any) -> Sample:
+        if self.kind is None:
+            return self.sample
         return replace(self.sample, body=write_body(data, self.kind, self.data).encode())
 
     def plans(self, formats: Sequence[str]) -> dict[str, Plan]:
         """For shaping what `sample_of` writes, in each format."""
-        profile = self.plan.profile.replace(input=self.kind, encoding=None)
+        profile = self.plan.profile.replace(encoding=None, **{"input": self.kind} if self.kind else {})
         return {
             format: Plan(
                 profile.replace(format=format, template=profile.template if format == "sentence" else None)
@@ -250,7 +257,11 @@ def _source(sample: Sample, profile: Profile) -> _Source:
     shaped = sample.shape(plan)
     _table_of(shaped, sample)
     document = decode_body(sample.body, plan, sample.reply.headers)
-    return _Source(sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received)
+    if document.kind in _WRITTEN_BACK:
+        return _Source(sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received)
+    data = NO_SECRETS.data(plain(decode_whole(sample.reply, plan).data))
+    masked = NO_SECRETS.unvetted(text_of_body(sample.body, declared_charset(plan, sample.reply.headers)))
+    return _Source(replace(sample, body=masked.encode()), plan, None, data, shaped.result.received)
 
 
 def _scene(sample: Sample, plans: dict[str, Plan], data: Any, holds: bool) -> tuple[Scene, bool]:

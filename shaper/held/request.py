@@ -26,7 +26,7 @@ from shaper.wording.call import Call
 from shaper.wording.words import Words
 
 
-class Asked(Struct, frozen=True):
+class ReadArguments(Struct, frozen=True):
     handle: str
     sql: str = ""
     path: str = ""
@@ -40,9 +40,9 @@ class Asked(Struct, frozen=True):
         return {name: value for name, value in asdict(self).items() if value}
 
 
-def asked_in(arguments: dict[str, Any]) -> Asked:
+def read_arguments(arguments: dict[str, Any]) -> ReadArguments:
     """Takes what a model sent. In strict mode it sends null, or an empty value, for an argument that it omits."""
-    names, given = Asked.__struct_fields__, {}
+    names, given = ReadArguments.__struct_fields__, {}
     for name, value in arguments.items():
         if name not in names:
             raise CallStopped("bad_arguments", "argument_unknown", name=name, known=", ".join(names))
@@ -50,7 +50,7 @@ def asked_in(arguments: dict[str, Any]) -> Asked:
             given[name] = _converted(name, value)
     if not given.get("handle"):
         raise CallStopped("bad_arguments", "argument_missing", name="handle", takes=Phrase("type_string"))
-    return Asked(**given)
+    return ReadArguments(**given)
 
 
 def _converted(name: str, value: Any) -> Any:
@@ -66,11 +66,11 @@ _LONGEST_NAME = 200
 _NUMBERED_MASK = re.compile(rf"{re.escape(MASK)}#\d")
 
 
-class Answering(Struct, frozen=True):
+class ReadRequest(Struct, frozen=True):
     """One call on one held result."""
 
     result: HeldResult
-    asked: Asked
+    asked: ReadArguments
     call: Call
     # Where it is answered in the tool's own call: the lines that the ordinary text would have had around its rows.
     own_heading: tuple[str, ...] | None = None
