@@ -30,14 +30,17 @@ def forms(out):
 def test_a_model_that_reads_only_tables(evaluate, stand_in, erp):
     known = {(each.scene.forms["markdown"].text, each.text): each.answers[0] for each in generate([erp], 20, seed=0)}
     stand_in.respond = lambda *asked: completion(known.get(asked, "42"))
-    status, out, err = evaluate("--json")
+    status, out, err = evaluate("--json", "--max-turns", 1)
     raw, markdown = forms(out).values()
-    assert (status, raw["accuracy"], markdown["accuracy"], markdown["prompt_tokens"]) == (0, 0, 1, 7)
+    assert status == 0
+    assert raw["accuracy"] == 0
+    assert markdown["accuracy"] == 1
+    assert markdown["prompt_tokens"] == 7
     assert markdown["against_raw"] == {"gained": 20, "lost": 0, "p_value": 2 / 2**20}
     assert raw["tokens"] > 5 * markdown["tokens"]
     assert "Asked 40 of 40." in err
 
-    _, table, _ = evaluate()
+    _, table, _ = evaluate("--max-turns", 1)
     assert table.splitlines()[2].split()[:6] == ["markdown", "20/20", "100%", "84%-100%", "+20", "-0"]
     assert "…" not in table
 

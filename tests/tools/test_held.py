@@ -83,7 +83,9 @@ def test_an_answer_says_what_it_covers(read, store):
         {"site": "Busan", "n": "25", "sum(amt)": "627.50"},
         {"site": "Seoul", "n": "25", "sum(amt)": "602.50"},
     ]
-    assert text.endswith("Covers only the 50 rows held in t, not the whole source. The source has more. Next cursor: CURSOR")
+    assert text.endswith(
+        "Covers only the 50 rows held in t, not the whole source. The source has more. Next cursor: CURSOR"
+    )
 
     def last_lines(data, **keys):
         handle = handle_in(shape(data, PROFILE.replace(**keys), store=store).text)
