@@ -117,6 +117,13 @@ def test_an_http_error_keeps_its_status_and_its_body(monkeypatch, place):
     assert "A-17" in result.text
 
 
+@pytest.mark.expects_bug
+@pytest.mark.parametrize("step", ["snapshot", "fit"])
+def test_a_bug_in_holding_leaves_the_first_text(monkeypatch, step):
+    monkeypatch.setattr(f"shaper.pipeline.holding.{step}", fail)
+    assert "A-1 " in shape(LONG, LIST, store=MemoryStore()).text
+
+
 def raising_rows():
     yield {"id": 1}
     raise KeyError("mine")
