@@ -26,7 +26,6 @@ from shaper.held.stores import MemoryStore
 from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, announced, refused
-from shaper.pipeline.shape import with_notes
 from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan
 from shaper.profile.request import Paging, Param
@@ -97,8 +96,9 @@ class Flow:
     ) -> Waiting[Result]:
         if self._on_reading:
             self._on_reading(reading, call)
-        is_noted = notes and reading.verdict.outcome != "failure"
-        return self.runner.finish(with_notes(reading, notes) if is_noted else reading, call, plan)
+        if notes and reading.verdict.outcome != "failure":
+            reading = replace(reading, page=replace(reading.page, notes=reading.page.notes + notes))
+        return self.runner.finish(reading, call, plan)
 
     def _refuse(self, failure: Failure, call: Call) -> Waiting[Result]:
         return self.runner.finish(refused(failure, self._plan, call), call)

@@ -107,7 +107,9 @@ def _around_the_body(
 
     def written(said: Failure) -> Shaped:
         verdict = Verdict(reading.verdict.outcome, said, reading.verdict.is_write)
-        above, below = verdict_lines(verdict, plan, call, repeats, MESSAGE_CHARS, has_body=True)
+        above, below = verdict_lines(
+            replace(reading, verdict=verdict), plan, call, repeats, MESSAGE_CHARS, has_body=True
+        )
         shaped = body.between(above, [*notice, *below])
         has_room = all(line in shaped.result.text for line in (*above, *below))
         return shaped if has_room else advised(reading, plan, call, repeats)

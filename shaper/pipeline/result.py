@@ -126,20 +126,21 @@ def advised(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shape
     """Words a failure as advice alone. `repeats` is how many times in a row the tool has met it."""
     verdict = reading.verdict
     text = fit_lines(
-        lambda limit: "\n".join(chain(*verdict_lines(verdict, plan, call, repeats, limit))), MESSAGE_CHARS, plan
+        lambda limit: "\n".join(chain(*verdict_lines(reading, plan, call, repeats, limit))), MESSAGE_CHARS, plan
     )
     count = partial(count_savings, reading.reply, plan)
     return Shaped(Result(text, "error" if verdict.is_error else "ok", count, verdict.failure), reading)
 
 
 def verdict_lines(
-    verdict: Verdict, plan: Plan, call: Call, repeats: int, limit: int, *, has_body: bool = False
+    reading: Reading, plan: Plan, call: Call, repeats: int, limit: int, *, has_body: bool = False
 ) -> tuple[list[str], list[str]]:
     """The lines of a call that gave no rows: those for above its body, and those for below."""
-    failure, words = verdict.failure, plan.words
+    verdict, failure, words = reading.verdict, reading.verdict.failure, plan.words
     assert failure
     head = [outcome_line(verdict, plan, call)] if verdict.is_write and not verdict.is_error else []
     head += [label(plan, call)] if plan.label else []
+    head += [words.clip(call.redactor.wording(note), limit) for note in reading.page.notes]
     if failure.reason == "internal":
         return [*head, f"{words('own_fault')} {words('shown_as_text' if has_body else 'cannot_be_shown')}"], []
     if verdict.is_error:

@@ -264,8 +264,8 @@ class Profile(Section):
                 raise ValueError(f"params.{name}: this name is taken or is not a Python name; choose another")
             if self.params[name].may_be_absent and name in arguments_in(request.address):
                 raise ValueError(f"params.{name}: is part of the url, so it cannot be optional")
-        if self.auth and self.auth.send and self.auth.send.body and isinstance(request.body, list):
-            raise ValueError("auth.send.body: a body that is a list has no place for these keys")
+        if self.auth and self.auth.send and self.auth.send.body and not request.takes_keys:
+            raise ValueError("auth.send.body: a body that is a list or raw has no place for these keys")
         if self.auth and self.auth.url:
             try:
                 self.auth.request_beside(request)

@@ -116,6 +116,11 @@ class Request(Section):
         return self.body_format or ("xml" if isinstance(self.body, str) else "json")
 
     @property
+    def takes_keys(self) -> bool:
+        """Whether keys can be added to its body."""
+        return not isinstance(self.body, list) and self.format != "raw"
+
+    @property
     def templates(self) -> list[Any]:
         """All that may hold a placeholder."""
         return [self.address, self.query, self.headers, self.cookies, body_as_template(self.body)]
