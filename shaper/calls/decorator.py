@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator
-from functools import lru_cache
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
 from shaper.calls.passthrough import LONG_TEXT, is_file_content, split_output
@@ -139,7 +138,7 @@ def _is_a_file_to_edit(data: Any, runner: Runner, call: Call) -> bool:
     return bool(undeclared_text(data, plan, {})) and is_file_content(runner.name, call.arguments(), data)
 
 
-@lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=256)
 def _as_text(plan: Plan) -> Plan:
     return Plan(plan.profile.replace(input="text")).labelled(plan.source)
 
