@@ -1,1 +1,1 @@
-"""JSON, XML, CSV, text and Python objects, to data."""
+"""JSON, XML, YAML, CSV, tables in text and Python objects, to data."""

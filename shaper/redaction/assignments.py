@@ -207,7 +207,7 @@ _MARKUP = " \t`"
 _MOST_WORDS_OF_A_NAME = 3
 
 
-class _Cell(NamedTuple):
+class _MarkdownCell(NamedTuple):
     text: str
     span: Span
     follows_a_pipe: bool
@@ -234,7 +234,7 @@ def tabled_credentials(text: str) -> Iterator[Span]:
                 yield row[1].span
 
 
-def _is_under(cell: _Cell, header: Secrecy) -> bool:
+def _is_under(cell: _MarkdownCell, header: Secrecy) -> bool:
     """A column of passwords may hold any word. One headed "Secret" or "Token" often holds only their names."""
     if header is Secrecy.PASSWORD:
         return is_a_value(cell.text) and is_secret(cell.text, header)
@@ -246,9 +246,9 @@ def _looks_like_a_credential(text: str) -> bool:
     return is_a_value(text) and is_secret(text, Secrecy.DOUBTFUL) and not _VERSION_OR_DATE.fullmatch(text)
 
 
-def _cells(text: str, row: Span) -> list[_Cell]:
+def _cells(text: str, row: Span) -> list[_MarkdownCell]:
     cells = []
     for match in _CELL.finditer(text, *row):
         start, inner = match.end() - len(match[1].lstrip(_MARKUP)), match[1].strip(_MARKUP)
-        cells.append(_Cell(inner, (start, start + len(inner)), match.start(1) > match.start()))
+        cells.append(_MarkdownCell(inner, (start, start + len(inner)), match.start(1) > match.start()))
     return cells

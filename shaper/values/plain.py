@@ -47,7 +47,6 @@ class LazyList:
             yield from self[start : start + 1000]
 
 
-OBJECTS = frozenset({dict})
 Rows = list[Any] | LazyList
 
 

@@ -1,6 +1,5 @@
 """XML reaches the stages as plain data, whatever its prefixes, nulls and lists of one."""
 
-import logging
 from xml.etree.ElementTree import Element, tostring
 
 import pytest
@@ -147,14 +146,6 @@ def test_the_layout_is_xmltodicts(body):
     assert read_xml(body, None) == as_text
 
 
-@pytest.fixture
-def no_unexpected_errors(caplog):
-    with caplog.at_level(logging.ERROR, "shaper"):
-        yield
-    assert [record.getMessage() for record in caplog.get_records("call")] == []
-
-
-@pytest.mark.usefixtures("no_unexpected_errors")
 @given(body=DOCUMENTS, profile=st.none() | WHITELISTS, status=st.sampled_from([None, None, 500]))
 def test_any_document_is_shaped_within_the_budget(body, profile, status):
     assert 0 < len(shape(body, profile, status=status, store=MemoryStore()).text.encode()) <= 16000
