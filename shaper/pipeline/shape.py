@@ -1,6 +1,5 @@
 """The stages, in their order. docs/architecture.md follows one response through them."""
 
-import dataclasses
 from collections.abc import Iterator
 from itertools import tee
 
@@ -52,15 +51,7 @@ def _with_location(reading: Reading, plan: Plan, call: Call) -> Reading:
     if not location or (reading.reply.status == CREATED and len(reading.page.rows)):
         return reading
     url = plan.words.listing([masking(plan, call)(location)], 1, _LONGEST_URL)
-    return with_notes(reading, (plan.words("location", url=url),))
-
-
-def with_notes(reading: Reading, notes: tuple[str, ...]) -> Reading:
-    """The notes go under the rows, or with the reason where there are none to show."""
-    if (failure := reading.verdict.failure) and not reading.verdict.has_data:
-        failure = dataclasses.replace(failure, message=" ".join([*notes, failure.message]).strip())
-        return replace(reading, verdict=replace(reading.verdict, failure=failure))
-    return replace(reading, page=replace(reading.page, notes=reading.page.notes + notes))
+    return replace(reading, page=replace(reading.page, notes=(*reading.page.notes, plan.words("location", url=url))))
 
 
 def write(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:

@@ -159,6 +159,23 @@ def test_all_pages_asks_for_large_pages_unless_they_are_refused(serve, style, pa
     assert list(dict.fromkeys(request.query["limit"] for request in server.seen)) == sizes
 
 
+def test_an_aggregate_over_all_pages_is_one_call(serve):
+    request = {"url": serve(lambda request: {"items": cut(ROWS, request.query)}).url}
+    profile = Profile(name="search", request=request, paging=OFFSETS, rows="items", fields=["id", "user"])
+    text = api_tool(profile, store=MemoryStore(), want=True)(all_pages=True, want="select sum(id) as ids from t")
+    assert table(text) == [{"ids": str(sum(range(230)))}]
+
+
+def test_an_answer_in_the_same_call_keeps_the_doubts_and_the_notes(serve):
+    request = {"url": serve(changing(lambda rows: rows.append(rows.pop(3)))).url, "query": {"on": "{on}"}}
+    profile = Profile(name="search", request=request, paging=OFFSETS, params={"on": {"type": "date"}})
+    search = api_tool(profile, store=MemoryStore(), want=True)
+    text = search(on="2027-01-02T09:30", all_pages=True, want="select count(*) as n from t")
+    assert table(text) == [{"n": "229"}]
+    assert "may be missing" in text
+    assert 'Read as: on="2027-01-02".' in text
+
+
 @pytest.mark.expects_bug
 def test_a_bug_in_paging_does_not_lose_the_page(serve, monkeypatch):
     monkeypatch.setattr("shaper.api.paging.row_hashes", lambda *_: 1 / 0)
