@@ -123,7 +123,8 @@ def _with_totals_as_words(pieces: list[_Piece]) -> Iterator[_Piece]:
     for piece in pieces:
         if isinstance(piece, Grid) and piece.header:
             rows, others = set_apart(piece.header, piece.rows)
-            yield from (Grid(piece.header, rows), *map(" | ".join, others))
+            yield Grid(piece.header, rows)
+            yield from map(" | ".join, others)
         else:
             yield piece
 

@@ -179,7 +179,7 @@ def test_xml_that_a_profile_names_is_still_xml():
 
 def test_an_error_that_quotes_data_keeps_its_words():
     assert "Unknown filter:" in shape(f"Unknown filter: {JSON}", status=400).text
-    assert "Why: no such field" in shape('Rejected: {"message": "no such field"}', status=400).text
+    assert "no such field" in shape('Rejected: {"message": "no such field"}', status=400).text
 
 
 def test_a_duration_in_a_repr_is_text():

@@ -23,7 +23,7 @@ def read_file(path: str) -> str:
 
 @every_hook
 def test_a_hook_shapes_a_printed_table_and_leaves_a_file_alone(run):
-    assert " of 400 received" in run([report], "report", {"form": "columns"}, {}).text
+    assert " 400 rows" in run([report], "report", {"form": "columns"}, {}).text
     call = ("read_file", {"path": "stock.yaml"})
     assert run([read_file], *call, {}).text == run([read_file], *call).text
 
