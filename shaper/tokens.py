@@ -168,15 +168,16 @@ _CLASSES = "".join(map(_class_of, range(256))).encode()
 # The tokens that each class of byte, or pair of classes, adds: a least-squares fit to o200k_base on tables and JSON.
 _CLASS_TOKENS = {
     b"a": 0.18,
-    b"A": 0.28,
-    b"0": 0.32,
-    b".": 0.5,
-    b" ": 0.36,
-    b"^": 0.89,
-    b"0a": 1.39,
-    b"A0": 2.12,
-    b" 0": 1.28,
-    b".0": 0.74,
+    b"A": 0.3,
+    b"0": 0.34,
+    b".": 0.43,
+    b" ": 0.2,
+    b"^": 0.72,
+    b"0a": 1.43,
+    b"A0": 3.43,
+    b" 0": 1.27,
+    b".0": 0.76,
+    b". ": 0.58,
 }
 
 

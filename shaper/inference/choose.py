@@ -20,7 +20,7 @@ from shaper.profile.plan import Plan
 from shaper.render.draft import AIM, NO_LIMIT, Table
 from shaper.render.echoes import without_echoes
 from shaper.render.table import lay_out, mark_as_data
-from shaper.tokens import estimate, rough_count, rough_size
+from shaper.tokens import rough_count, rough_size
 from shaper.values.inline import escape, escape_json, inline
 from shaper.values.plain import as_plain, dump_json
 from shaper.wording.call import Call
@@ -38,7 +38,7 @@ _BUDGET_FOR_EACH_NAME = 10
 _BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 8
 _SMALL_TABLES_SHARE = 0.55
 _TRIES = 4
-_SURELY_TOO_MUCH, _TOLERANCE, _WELL_SPENT = 1.3, 1.04, 0.75
+_SURELY_TOO_MUCH, _TOLERANCE, _WELL_SPENT = 1.3, 1.1, 0.75
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response
 _SHORT_CURSOR = 40
 _ROWS_BESIDE_MATCHES = 3
@@ -98,7 +98,7 @@ def _whole(contents: Contents, writer: Writer, call: Call, budget: float) -> Tab
     # A long cursor or link to the next page is in the response already, and the last line would spell it again.
     cursor = contents.position.cursor or ""
     has_the_link = len(cursor) > _SHORT_CURSOR and cursor in own and not contents.position.caveat
-    is_cheaper = estimate(text + cursor * has_the_link) < _CLEARLY_CHEAPER * estimate(own)
+    is_cheaper = rough_count(text + cursor * has_the_link) < _CLEARLY_CHEAPER * rough_count(own)
     if fits and (is_cheaper or table.positions):
         return table
     notes = (writer.plan.words("masked"),) if contents.outline.is_masked else ()
@@ -106,9 +106,7 @@ def _whole(contents: Contents, writer: Writer, call: Call, budget: float) -> Tab
 
 
 def _fits(text: str, budget: float, plan: Plan) -> bool:
-    size = rough_count(text)
-    is_near = budget < size < _SURELY_TOO_MUCH * budget  # there the finer estimate is worth its time
-    return (estimate(text) if is_near else size) <= budget and plan.fits(text + " x" * _FRAME)
+    return rough_count(text) <= budget and plan.fits(text + " x" * _FRAME)
 
 
 def _as_it_came(contents: Contents, writer: Writer, call: Call, budget: float) -> str | None:

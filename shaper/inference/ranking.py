@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import filterfalse, islice
 from typing import Any
 
@@ -15,7 +15,6 @@ from shaper.inference import vocabulary as known
 from shaper.inference.fields import FieldPath, FoundField
 from shaper.inference.want import Want
 from shaper.inference.wrappers import MISSING, NO_VALUE, without_missing
-from shaper.profile.fields import Column
 from shaper.tokens import rough_count
 from shaper.values.dates import are_epochs, is_time_name
 from shaper.values.identifiers import ID_WORDS, is_id_name, is_opaque, is_reference_name
@@ -61,40 +60,26 @@ _SELECTS_ALL = re.compile(r"\bselect\s+(?:\w+\.)?\*", re.IGNORECASE)
 _LONGEST_ARGUMENT = 5000
 
 
-class ScoredField(Struct, frozen=True, eq=False, dict=True):
+class ScoredField(Struct, frozen=True, eq=False):
     field: FoundField
     worth: float
     order: int  # its place in the row
     is_label: bool  # it was added to tell the rows apart
     is_pinned: bool  # it is shown whatever it costs: a label, the row's id, or a column that the call names
-    is_wanted: bool  # it matches the call's `want`
     is_constant: bool  # in all the rows, of which there are several
     is_epoch: bool
+    identifies: bool
     filled: float  # the share of rows that have a value
     lengths: list[int]  # of some cells that are not blank
+    longest: int
     density: float  # tokens a character
+    name_cost: float
+    is_wanted: bool = False  # it matches the call's `want`
 
-    @cached_property
-    def column(self) -> Column:
-        return self.field.column()
-
-    @cached_property
-    def identifies(self) -> bool:
-        return is_reference_name(self.field.name) or is_id_name(self.field.name)
-
-    @cached_property
-    def longest(self) -> int:
-        return max(self.lengths, default=0)
-
-    @cached_property
+    @property
     def clipped_chars(self) -> int:
         """What a cell is first given. Part of an id is worth nothing."""
         return self.longest + _LONGEST_MEASURED if self.identifies else int(_CLIPPED_TOKENS / self.density)
-
-    @property
-    def name_cost(self) -> float:
-        name = self.field.name
-        return _name_cost(name if len(self.field.values) > 1 else name.rpartition(".")[2])  # a record groups its keys
 
     def cell_cost(self, chars: int) -> float:
         """The mean tokens of a cell, with its separator, where no more than `chars` of it are shown."""
@@ -108,6 +93,11 @@ class ScoredField(Struct, frozen=True, eq=False, dict=True):
     def cost(self, rows: int, chars: int) -> float:
         """The tokens of the column, under its header."""
         return self.name_cost + 2 + rows * self.cell_cost(chars)
+
+
+@lru_cache(maxsize=8192)
+def _identifies(name: str) -> bool:
+    return is_reference_name(name) or is_id_name(name)
 
 
 @lru_cache(maxsize=8192)
@@ -165,9 +155,10 @@ def ranked(
     own_id, own_link, scored = _own_id(fields), _own_link(fields), []
     for order, field in enumerate(fields):
         sample, filled = _sample_of(field)
-        texts = list(map(inline, sample))
+        texts = sample if field.kinds == {str} else list(map(inline, sample))
+        lengths = list(map(len, texts))
         measured = " " + " ".join([text[:_LONGEST_MEASURED] for text in texts])
-        worth = _worth(field, sample, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
+        worth = _worth(field.path, sample, texts, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
         # A search hit is of no use without its link.
         is_requested = requested and (requested.includes(field) or (field is own_link and requested.is_search))
         scored.append(
@@ -177,12 +168,14 @@ def ranked(
                 order=order,
                 is_label=field.name in labels,
                 is_pinned=field.name in labels or field is own_id or bool(is_requested),
-                is_wanted=False,
                 is_constant=len(field.values) > 1 and _are_all_alike(field),
                 is_epoch=is_time_name(field.name) and are_epochs(field.name, without_missing(field.values)),
                 filled=filled,
-                lengths=list(map(len, texts)),
+                lengths=lengths,
+                longest=max(lengths, default=0),
                 density=rough_count(measured) / len(measured),
+                identifies=_identifies(field.name),
+                name_cost=_name_cost(field.name if len(field.values) > 1 else field.name.rpartition(".")[2]),
             )
         )
     return sorted(scored, key=lambda each: (not each.is_pinned, -each.worth))
@@ -290,22 +283,22 @@ def _are_all_alike(field: FoundField) -> bool:
     return field.kinds.isdisjoint((Decimal, list, dict)) or len(set(map(repr, values))) == 1
 
 
-def _worth(field: FoundField, sample: list[Any], filled: float) -> float:
-    """`sample` has some values that are not blank, and `filled` is the share of rows with one."""
-    path, worth = field.path, name_worth(field.path)
-    depth = path.depth
+def _worth(path: FieldPath, sample: list[Any], texts: list[str], filled: float) -> float:
+    """`sample` has some values that are not blank, and `texts` the same as cells. `filled` is the share with one."""
+    worth, depth = name_worth(path), path.depth
     if depth:
         worth = min(worth, _MOST_WHEN_QUALIFIED) + _EACH_LEVEL_DOWN * depth
     worth += _METADATA * path.is_metadata
     if sample and filled < 0.5 and depth < 2 and speaks_of_trouble(path):
         return max(worth, _SPEAKS_OF_TROUBLE + _EACH_LEVEL_DOWN * depth)
     worth += _ALWAYS_BLANK * (1 - filled) ** 2
-    return worth + _worth_of_values(sample, path, is_central=worth >= _MOST_WHEN_QUALIFIED) if sample else worth
+    return (
+        worth + _worth_of_values(sample[0], texts, path, is_central=worth >= _MOST_WHEN_QUALIFIED) if sample else worth
+    )
 
 
-def _worth_of_values(sample: list[Any], path: FieldPath, *, is_central: bool) -> float:
-    first = sample[0]
-    worth = _ALL_DISTINCT * len(set(map(str, sample))) / len(sample)
+def _worth_of_values(first: Any, texts: list[str], path: FieldPath, *, is_central: bool) -> float:
+    worth = _ALL_DISTINCT * len(set(texts)) / len(texts)
     if type(first) in (list, dict) and not path.is_label:
         return worth + _CONTAINER
     if type(first) is not str:
@@ -313,7 +306,8 @@ def _worth_of_values(sample: list[Any], path: FieldPath, *, is_central: bool) ->
     if is_opaque(first):
         is_the_rows_own = is_central and len(path.keys) - path.own_keys <= 1
         return worth if is_the_rows_own else worth + _OPAQUE
-    return worth + _WORDS if not is_central and _TWO_WORDS.search("\n".join(map(str, sample))) else worth
+    spaced = [text for text in texts if " " in text or not text.isascii()]
+    return worth + _WORDS if not is_central and any(map(_TWO_WORDS.search, spaced)) else worth
 
 
 def name_worth(path: FieldPath) -> float:

@@ -1,6 +1,5 @@
 """The lines of one view of a table: its title, its constants, its rows, its overview and the names of the rest."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -41,14 +40,14 @@ class Writer(Struct, frozen=True):
         fields = in_order(view.columns)
         is_grouped = is_record and self.plan.format != "json"
         groups = _by_parent(fields, view.columns) if is_grouped else {each.field.name: [each] for each in fields}
-        columns, values, stated = [], [], [each.column for each in (*view.constants, *view.repeats)]
+        columns, values, stated = [], [], [each.field.column() for each in (*view.constants, *view.repeats)]
         for name, group in groups.items():
             if len(group) > 1:
                 columns.append(column := Column(name, path_text([name])))
                 values.append([{each.field.path.keys[-1]: self._shown(each, each.field.values[0]) for each in group}])
-                stated += [each.column for each in group]
+                stated += [each.field.column() for each in group]
             else:
-                columns.append(column := copy.copy(group[0].column))
+                columns.append(column := group[0].field.column())
                 values.append(self._cells(group[0], view.rows, spells_blanks=is_record))
             column.max_chars = view.columns[group[0]] if len(group) == 1 else NO_LIMIT
         return self.placed(Table(columns, values, is_record, is_automatic=True, stated=stated), view)
