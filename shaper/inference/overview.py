@@ -152,10 +152,12 @@ def _sort_keys(values: list[Any]) -> list[Any] | None:
     return numbers if is_clear and None not in numbers else None
 
 
-def notable_rows(described: list[ColumnStats], fields: list[ScoredField], leading: range) -> dict[int, ScoredField]:
+def notable_rows(
+    described: list[ColumnStats], fields: list[ScoredField], leading: range, most: int = MOST_STANDING_OUT
+) -> dict[int, ScoredField]:
     """The later rows that stand out, each with the field that makes it so. They are no more than the leading ones."""
     notable: dict[int, ScoredField] = {}
-    most = min(MOST_STANDING_OUT, len(leading) * (len(leading) > 1))
+    most = min(most, MOST_STANDING_OUT, len(leading) * (len(leading) > 1))
     for row, field in _standing_out(described, fields, leading):
         if row >= leading.stop and len(notable) < most:
             notable.setdefault(row, field)

@@ -23,6 +23,7 @@ _FEW_COLUMNS, _ENOUGH_COLUMNS, _CENTRAL_COLUMNS = 4, 8, 15
 _COLUMNS_OF_A_MATCH = 6
 _LEAST_ROWS = 3
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
+_LEAST_STANDING_OUT = 2  # more of them must not cost a central column
 _PARTIAL_MATCHES = 3
 _MOST_ROWS_OF_A_SAMPLE = 40
 _STATES = (("status",), ("state",), ("상태",))
@@ -197,7 +198,8 @@ class _Allocation:
             count = min(max(in_full, enough, _LEAST_ROWS), limits.rows, left)
         self._leading = range(limits.skip, limits.skip + count)
         if count < table.length and limits.describes and limits.looks_ahead:
-            self._reasons = notable_rows(self._stats, self._varying, self._leading)
+            most = max(self._rows_that_fit(_CENTRAL_COLUMNS) - count, _LEAST_STANDING_OUT)
+            self._reasons = notable_rows(self._stats, self._varying, self._leading, most)
             self._leading = self._leading[: limits.rows - len(self._reasons)] if limits.is_capped else self._leading
 
     def _choose_matches(self, cap: int) -> None:
