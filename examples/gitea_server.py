@@ -7,6 +7,7 @@ It needs `gitea` and `git` on the PATH. It is offline: it checks for no update a
 
 import os
 import random
+import re
 import secrets
 import socket
 import subprocess
@@ -110,7 +111,8 @@ def running_gitea() -> Iterator[Gitea]:
         account = ["--username", OWNER, "--email", f"{OWNER}@example.com", "--password", secrets.token_hex()]
         run("admin", "user", "create", *account, "--admin", "--must-change-password=false")
         token = run("admin", "user", "generate-access-token", "--username", OWNER, "--scopes", "all", "--raw")
-        gitea = Gitea(f"http://127.0.0.1:{port}", token.split()[-1])
+        # On a busy machine, Gitea prints warnings of slow queries around the token.
+        gitea = Gitea(f"http://127.0.0.1:{port}", re.findall(r"^[0-9a-f]{40}$", token, re.MULTILINE)[0])
         with subprocess.Popen([*command, "web"], env=environment, stdout=subprocess.DEVNULL) as server:
             try:
                 _wait_for(gitea, server)

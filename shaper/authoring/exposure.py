@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from shaper.paths.path import compile_path
@@ -76,6 +77,11 @@ class SampleSecrets:
     def example(self, value: Any) -> str:
         """One short line. It is masked before it is cut, since half a credential has no form to be known by."""
         text = inline(NO_SECRETS.data(value))
-        text = Redactor(tuple(secret for secret in self._values if secret in text)).message(text)
-        text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
-        return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")
+        return _masked_line(text, tuple(secret for secret in self._values if secret in text))
+
+
+@lru_cache(maxsize=4096)  # the examples of one document have most of their values in common
+def _masked_line(text: str, secrets: tuple[str, ...]) -> str:
+    text = Redactor(secrets).message(text)
+    text = _OPAQUE.sub(lambda match: f"{match[0][:6]}…", text[: 4 * _EXAMPLE_CHARS])
+    return escape(text if len(text) <= _EXAMPLE_CHARS else f"{text[:_EXAMPLE_CHARS]}…")

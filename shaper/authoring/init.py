@@ -34,7 +34,7 @@ def draft_profile(samples: Sequence[Sample], encoding: str | None = None) -> str
     secrets = SampleSecrets([each.data for each in contents])
     keys = {key: value for key, value in keys.items() if key in ("source", "encoding") or not secrets.are_in(value)}
     with_rows = [each for each in contents if each.rows]
-    fields = draft_fields(with_rows, secrets, get_tokenizer(DEFAULT_TOKENIZER)) if with_rows else None
+    fields = draft_fields(with_rows, secrets, get_tokenizer(DEFAULT_TOKENIZER).count) if with_rows else None
     text = _profile_text(keys | ({"fold": True} if fields and fields.has_constants else {}), fields)
 
     # Loaded from the text itself, so that the saving is that of what is printed.

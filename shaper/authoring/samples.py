@@ -1,5 +1,6 @@
 """Responses saved as files, and the rows that they hold."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,9 +81,10 @@ def response_files(paths: Iterable[Path]) -> list[Path]:
 
 def samples_of(profile_file: Path) -> list[Path]:
     """A profile's samples: samples/NAME.json and samples/NAME.CASE.json beside it, in any input format."""
-    folder = profile_file.parent / "samples"
-    files = response_files([folder]) if folder.is_dir() else []
-    return [file for file in files if profile_file.stem in (file.stem, file.stem.rpartition(".")[0])]
+    folder, stem = profile_file.parent / "samples", profile_file.stem
+    names = sorted(name for name in os.listdir(folder) if name.startswith(f"{stem}.")) if folder.is_dir() else []
+    files = [file for name in names if (file := folder / name).suffix.lower() in FORMAT_BY_SUFFIX]
+    return [file for file in files if stem in (file.stem, file.stem.rpartition(".")[0])]
 
 
 class SampleData(NamedTuple):

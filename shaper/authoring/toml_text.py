@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from shaper.values.inline import HIDDEN, code_point, escape
@@ -45,6 +46,7 @@ def _is_flat_param(header: tuple[str, ...], keys: dict[str, Any]) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def toml_key(key: str) -> str:
     return key if re.fullmatch(r"[\w-]+", key, re.ASCII) else toml_value(key)
 

@@ -21,7 +21,6 @@ from shaper.inference.wrappers import MISSING, is_rich_text
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, keys_in
 from shaper.profile.fields import Column
-from shaper.tokens import Tokenizer
 from shaper.values.dates import format_moment, is_time_name
 from shaper.values.names import names, squashed, words_to_write
 from shaper.values.numbers import is_blank
@@ -58,7 +57,10 @@ class DraftFields:
 
 
 def draft_fields(
-    samples: list[SampleData], secrets: SampleSecrets, tokenizer: Tokenizer, most_others: int = _MOST_LISTED
+    samples: list[SampleData],
+    secrets: SampleSecrets,
+    count_tokens: Callable[[str], int],
+    most_others: int = _MOST_LISTED,
 ) -> DraftFields:
     """Every sample has rows."""
     rows = _interleaved(samples)
@@ -90,7 +92,7 @@ def draft_fields(
         return DraftField(
             name,
             {key: value for key, value in keys.items() if value},
-            math.ceil(tokenizer.count(",".join(dump_json(each)[1:-1] for each in sent)) / len(rows)),
+            math.ceil(count_tokens(",".join(dump_json(each)[1:-1] for each in sent)) / len(rows)),
             secrets.example(example),
         )
 

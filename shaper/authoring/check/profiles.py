@@ -108,7 +108,7 @@ def _check_placeholders(profile: Profile) -> Iterator[Finding]:
     for key, built_in in _BUILT_IN.items():
         for name in dict.fromkeys(Template(getattr(profile, key) or "").names):
             param = profile.params.get(name)
-            if name in arguments:
+            if name in arguments and name not in built_in:
                 if param and param.example is None and param.default is None:
                     yield Finding(key, f"{{{name}}} is untested; give params.{name} an example", "note")
             elif key == "more" and name in undeclared:

@@ -11,7 +11,7 @@ from shaper.profile.folder import tool_name
 from shaper.profile.model import Profile
 from shaper.values.names import names
 
-TOO_THIN = "too thin to route by; say what the tool does, to what, and what it returns"
+TOO_THIN = "too thin to route by; say in its description what the tool does, to what, and what it returns"
 
 _LEAST_TERMS = 4
 _LEAST_SYLLABLES = 6  # of Korean, where two make a word and one compound says what English says in several

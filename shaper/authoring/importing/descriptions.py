@@ -60,7 +60,6 @@ def argument_name(name: str, taken: Collection[str] = ()) -> str:
     return f"{name}_" if is_reserved or name in taken else name
 
 
-@lru_cache(maxsize=1024)  # the same few parameters recur in most operations
 def first_sentences(description: str, limit: int) -> str:
     """The opening sentences that fit in `limit` characters, and at least the first, as one line of plain text."""
     paragraphs = _PARAGRAPH_END.split(description[:_READ_CHARS])
@@ -73,6 +72,7 @@ def first_sentences(description: str, limit: int) -> str:
     return kept if len(kept) <= room else f"{shorten(kept, room, placeholder='') or kept[:room]}…"
 
 
+@lru_cache(maxsize=1024)  # the same few parameters recur in most operations
 def describe_parameter(description: str, name: str, *, is_inner: bool = False) -> str:
     """Nothing where it only repeats the name. `is_inner` is for the key of an object."""
     said = first_sentences(description, _INNER_CHARS if is_inner else _PARAMETER_CHARS)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -59,7 +60,7 @@ class ImportFolder:
         }
 
     def has(self, name: str) -> bool:
-        return (self.path / name).exists() or (self.path / name).is_symlink()
+        return os.path.lexists(os.path.join(self.path, name))
 
     def is_deleted(self, name: str) -> bool:
         return name in self.record.files and not self.has(name)

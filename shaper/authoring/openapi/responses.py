@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -256,7 +257,7 @@ class WhitelistDrafter:
     """Drafts each example once, since many operations of a document share theirs."""
 
     def __init__(self, schemas: SchemaResolver) -> None:
-        self._schemas, self._tokenizer = schemas, get_tokenizer(DEFAULT_TOKENIZER)
+        self._schemas, self._count = schemas, cache(get_tokenizer(DEFAULT_TOKENIZER).count)
         self._drafted: dict[tuple[str, bool], DraftFields] = {}
 
     def draft(self, response: SuccessResponse, envelope: Envelope | None) -> Whitelist | None:
@@ -273,7 +274,7 @@ class WhitelistDrafter:
             return None
         if (key := (dump_json(rows), envelope is None)) not in self._drafted:
             contents = SampleData(example, "json", rows=rows, is_record=envelope is None)
-            self._drafted[key] = draft_fields([contents], SampleSecrets([example]), self._tokenizer, _OTHERS_LISTED)
+            self._drafted[key] = draft_fields([contents], SampleSecrets([example]), self._count, _OTHERS_LISTED)
         fields, absent = self._drafted[key], [name for name in row.properties if name not in keys]
         sample = indented_json(NO_SECRETS.data(example))
         return Whitelist(fields, f"{sample}\n", absent) if any(each.example for each in fields.chosen) else None

@@ -1,5 +1,6 @@
 """A real FastAPI app on loopback, imported from its own document and used with no edit."""
 
+import asyncio
 import base64
 import re
 import socket
@@ -11,9 +12,13 @@ import pytest
 import uvicorn
 from fastapi import Depends, FastAPI, Form, HTTPException, Response, UploadFile
 from fastapi.security import HTTPBearer
+from mcp import Client
 from pydantic import BaseModel, Field
 
+from shaper import MemoryStore
 from shaper.api.tool import ApiTool
+from shaper.integrations.server import build_server
+from tests.reading import table
 
 TOKEN = "made-up-token-1234"
 ORDERS = 230
@@ -134,3 +139,12 @@ def test_from_the_import_to_a_whitelist(app, shaper):
         profile.write(draft[draft.index("[fields]") :])
     assert shaper("check", "shop/search_orders.toml", "--update").status == 0
     assert "Call" in Path("shop/samples/search_orders.json.txt").read_text()
+
+
+def test_a_count_over_a_post_search_covers_every_page(app):
+    async def counted():
+        async with Client(build_server(["shop"], MemoryStore())) as client:
+            arguments = {"all_pages": True, "want": "select status, count(*) as n from t group by 1"}
+            return (await client.call_tool("search_orders", arguments)).content[0].text
+
+    assert {row["status"]: row["n"] for row in table(asyncio.run(counted()))} == {"open": "184", "paid": "46"}

@@ -338,6 +338,13 @@ def test_a_fresh_import_passes_the_check_of_profiles(shaper, imported, shop):
     assert "get_order.toml: no sample" in shaper("check", "shop").out
 
 
+def test_a_note_that_every_imported_profile_has_is_said_once(shaper, imported):
+    imported(api({f"/things{n}": {"get": {"parameters": [parameter("source")]}} for n in range(40)}))
+    lines = shaper("check", "shop").out.splitlines()
+    assert lines[0].startswith("note, 40 times: too thin")
+    assert len(lines) == 3
+
+
 def test_operations_with_one_description_are_told_apart(shaper, imported):
     same = {"summary": "Manage the parts that a warehouse keeps in stock"}
     imported(api({"/parts": {"get": same, "post": same}, "/parts/{id}": {"get": same, "delete": same}}), "--writes")

@@ -313,3 +313,15 @@ def test_the_description_of_a_record_does_not_repeat_its_whitelist(profile_of):
     profile = profile_of(one(summary="Get a thing", responses=gives(example={"id": 7, "name": "Bolt"})))
     assert profile.fields
     assert ApiTool(profile, store=MemoryStore(), want=True).description == "Get a thing"
+
+
+def test_a_short_schema_names_the_columns_for_a_first_query(serve, profile_of):
+    row = record(id=INTEGER, owner=record(login=STRING), tags=array(STRING), lines=array(record(sku=STRING)))
+    rows = [{"id": n, "owner": {"login": f"u{n}"}, "tags": ["a"], "lines": [{"sku": "s"}]} for n in range(3)]
+    profile = profile_of(
+        one(url=serve(lambda _request: {"items": rows}).url, responses=gives(record(items=array(row))))
+    )
+    tool = ApiTool(profile, store=MemoryStore(), want=True)
+    assert tool.description.endswith("id, owner.login, tags, lines")
+    answer = tool.call({"want": f"select {', '.join(profile.tool.columns)} from t where owner.login = 'u2'"})
+    assert [each["id"] for each in table(answer.text)] == ["2"]
