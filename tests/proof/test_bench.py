@@ -39,7 +39,8 @@ def test_the_page_has_both_texts_and_the_measured_figures(cli):
     status, out, _ = cli("bench", ERP_SAMPLE, "-p", "erp-stock", "--html", "out.html", "--json")
     found, page = json.loads(out)["responses"][0], Report("out.html")
     raw, shaped = page.panes
-    assert (status, json.loads(raw)) == (0, json.loads(ERP_SAMPLE.read_bytes()))
+    assert status == 0
+    assert json.loads(raw) == json.loads(ERP_SAMPLE.read_bytes())
     assert "| 품번 | 품명 | 재고 | 단위 | 납기 |" in shaped
     assert f"{found['before']:,} → {found['after']:,} tokens" in page.source
     assert all(f"<td>{-saved:+,}</td>" in page.source for saved in found["steps"].values() if saved)
@@ -94,7 +95,9 @@ def test_many_responses_give_one_line_each_at_80_columns(cli):
 def test_a_failure_is_shown_and_claims_no_saving(cli):
     Path("bad.json").write_text("{broken")
     status, out, _ = cli("bench", "bad.json", "--html", "out.html")
-    assert (status, "failed" in out, "geometric mean" in out) == (1, True, False)
+    assert status == 1
+    assert "failed" in out
+    assert "geometric mean" not in out
     assert "<b>failed</b>" in Report("out.html").source
 
 

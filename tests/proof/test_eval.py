@@ -72,12 +72,15 @@ def test_an_overflow_is_neither_right_nor_wrong(evaluate, stand_in, error):
 def test_a_run_resumes_where_it_stopped(evaluate, stand_in):
     stand_in.respond = lambda *_: completion("no") if len(stand_in.requests) != 8 else (401, {})
     status, _, err = evaluate()
-    assert (status, "the same command resumes" in err) == (1, True)
+    assert status == 1
+    assert "the same command resumes" in err
     with Path("shaper-replies.jsonl").open("a") as journal:
         journal.write('\n{"request": "to')
     resumed = evaluate("--json")
-    assert (resumed[0], len(stand_in.requests)) == (0, 41)
-    assert (evaluate("--json"), len(stand_in.requests)) == (resumed, 41)
+    assert resumed[0] == 0
+    assert len(stand_in.requests) == 41
+    assert evaluate("--json") == resumed
+    assert len(stand_in.requests) == 41
 
 
 def test_ctrl_c_says_how_to_resume(evaluate, monkeypatch):
@@ -86,14 +89,17 @@ def test_ctrl_c_says_how_to_resume(evaluate, monkeypatch):
 
     monkeypatch.setattr(Endpoint, "ask", interrupt)
     status, _, err = evaluate()
-    assert (status, "the same command resumes" in err) == (130, True)
+    assert status == 130
+    assert "the same command resumes" in err
 
 
 def test_other_options_are_another_run(evaluate, stand_in):
     evaluate("--cases", 1)
     evaluate("--cases", 1, "--option", "temperature=null", "--option", "reasoning_effort=low")
     first, _, second, _ = (each["body"] for each in stand_in.requests)
-    assert (first["temperature"], second["reasoning_effort"], "temperature" in second) == (0, "low", False)
+    assert first["temperature"] == 0
+    assert second["reasoning_effort"] == "low"
+    assert "temperature" not in second
 
 
 def test_the_key_is_sent_and_never_printed(evaluate, stand_in, monkeypatch):
@@ -101,7 +107,9 @@ def test_the_key_is_sent_and_never_printed(evaluate, stand_in, monkeypatch):
     stand_in.respond = lambda *_: (401, {"error": f"I do not know {KEY} at all"})
     status, out, err = evaluate("--key-env", "MY_KEY")
     assert stand_in.requests[0]["headers"]["authorization"] == f"Bearer {KEY}"
-    assert (status, "401" in err, KEY in out + err) == (1, True, False)
+    assert status == 1
+    assert "401" in err
+    assert KEY not in out + err
 
 
 def test_another_services_key_is_not_sent_unasked(evaluate, stand_in, monkeypatch):
@@ -123,7 +131,8 @@ def test_a_profile_alone_is_asked_about_its_samples(cli, stand_in):
 
 @pytest.mark.parametrize("more", [("--cases", 0), ("--format", "markdwon"), ("--questions", "absent.jsonl")])
 def test_wrong_usage_asks_nothing(evaluate, stand_in, more):
-    assert (evaluate(*more)[0], stand_in.requests) == (2, [])
+    assert evaluate(*more)[0] == 2
+    assert stand_in.requests == []
 
 
 def test_there_is_no_default_endpoint(cli):

@@ -74,7 +74,8 @@ def test_broken_calls_are_refused_and_arguments_may_be_an_object(evaluate, stand
     broken = [("search", "{}"), ("read_result", '{"handle": "1'), ("read_result", "[]")]
     model(stand_in, lambda handle: [*broken, ("read_result", {"handle": handle, "sql": QUERY})])
     trial = json.loads(evaluate("--json")[1])["trials"][0]
-    assert ([call["refused"] for call in trial["calls"]], trial["right"]) == ([True, True, True, False], True)
+    assert [call["refused"] for call in trial["calls"]] == [True, True, True, False]
+    assert trial["right"]
     repeated = stand_in.requests[1]["body"]["messages"][2]["tool_calls"]
     assert all(type(json.loads(call["function"]["arguments"])) is dict for call in repeated)
 
@@ -82,7 +83,9 @@ def test_broken_calls_are_refused_and_arguments_may_be_an_object(evaluate, stand
 def test_a_model_that_never_stops_calling_is_wrong(evaluate, stand_in):
     model(stand_in, *[query(QUERY)] * 9)
     trial = json.loads(evaluate("--json", "--max-turns", 2)[1])["trials"][0]
-    assert (len(trial["calls"]), trial["right"], len(stand_in.requests)) == (2, False, 3)
+    assert len(trial["calls"]) == 2
+    assert not trial["right"]
+    assert len(stand_in.requests) == 3
 
 
 def test_with_one_turn_no_tool_is_offered_or_named(evaluate, stand_in):
@@ -98,10 +101,12 @@ def test_a_run_with_handles_resumes_and_reports_on_what_it_has(evaluate, stand_i
     stand_in.respond = lambda *_: completion("yes") if len(stand_in.requests) != 4 else (401, {})
     assert run()[0] == 1
     status, out, _ = run("--so-far")
-    assert (status, len(stand_in.requests)) == (0, 4)
+    assert status == 0
+    assert len(stand_in.requests) == 4
     assert out.startswith("Not finished. Questions asked so far: markdown 2 of 2, raw 1 of 2.")
     assert run("--so-far", "--option", "temperature=1")[0] == 2
-    assert ("Not finished" in run()[1], len(stand_in.requests)) == (False, 5)
+    assert "Not finished" not in run()[1]
+    assert len(stand_in.requests) == 5
 
 
 def test_forms_are_compared_on_the_questions_that_raw_was_short_enough_for(evaluate, stand_in):

@@ -39,7 +39,8 @@ def test_answers_come_from_the_data(everything):
 
 def test_a_date_is_right_in_either_texts_spelling_and_its_look_alike_is_wrong(everything):
     question = find(everything, "look-alike", "DUE_DT", FIRST["ITEM_CD"])
-    assert (FIRST["DUE_DT"], FIRST["REG_DT"]) == ("20270113", "20240316")
+    assert FIRST["DUE_DT"] == "20270113"
+    assert FIRST["REG_DT"] == "20240316"
     for reply in ("20270113", "2027-01-13", "January 13, 2027", "13 Jan 2027", "2027년 1월 13일입니다"):
         assert is_right(question, f"{FIRST['ITEM_CD']}: {reply}"), reply
     for reply in ("20240316", "2027-01-13 or 2024-03-16", "2027-01-130"):
@@ -116,7 +117,8 @@ def test_a_file_of_questions_as_windows_saves_it(tmp_path, erp):
     due, flag, absent = read(tmp_path, erp, "\ufeff" + "\r\n".join(lines))
     assert [is_right(due, reply) for reply in ("20270113", "20270113, 20270125", "20270113, 20240316")] == [1, 0, 0]
     assert [is_right(flag, reply) for reply in ("Yes", "yes, no")] == [True, False]
-    assert (flag.kind, absent.answers) == ("flag", NOTHING)
+    assert flag.kind == "flag"
+    assert absent.answers == NOTHING
 
 
 @pytest.mark.parametrize(

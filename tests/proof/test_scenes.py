@@ -21,7 +21,9 @@ def staged(body, count=2, name="body.json", **keys):
 
 def test_raw_and_shaped_hold_the_same_rows_and_the_sources_total(erp):
     data = json.loads(erp.forms["raw"].text)["data"]
-    assert (len(data["items"]), data["totalCount"], len(data["items"][0])) == (5, 143, 34)
+    assert len(data["items"]) == 5
+    assert data["totalCount"] == 143
+    assert len(data["items"][0]) == 34
     shown = [line.split(" | ")[0][2:] for line in erp.forms["markdown"].text.splitlines()[3:-1]]
     assert shown == [item["ITEM_CD"] for item in data["items"]]
 
@@ -51,7 +53,8 @@ def test_xml_and_csv_stay_in_their_own_format():
     xml = "<r>" + "".join(f"<i><id>r{n}</id><n>{n}</n></i>" for n in range(3)) + "</r>"
     assert staged(xml.encode(), 1, "body.xml", rows="r.i").forms["raw"].text == "<r><i><id>r0</id><n>0</n></i></r>"
     table = staged("id,n\n가,1\n나,2\n".encode("cp949"), 1, "body.csv", rows="@", encoding="cp949")
-    assert (table.forms["raw"].text, table.emptied.forms["raw"].text) == ("id,n\n가,1\n", "id,n\n")
+    assert table.forms["raw"].text == "id,n\n가,1\n"
+    assert table.emptied.forms["raw"].text == "id,n\n"
 
 
 def test_rows_that_the_budget_drops_leave_the_raw_text_too():

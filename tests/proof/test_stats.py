@@ -41,7 +41,9 @@ def test_a_stored_version_1_log(stats):
         "read": 0,
         "net_saved": 13450,
     }
-    assert (found["overall"]["calls"], found["overall"]["saved"], found["overall"]["exact"]) == (7, 21350, False)
+    assert found["overall"]["calls"] == 7
+    assert found["overall"]["saved"] == 21350
+    assert not found["overall"]["exact"]
     assert found["deserve_a_profile"] == ["list_orders", "거래처"]
 
 
@@ -68,7 +70,8 @@ def test_boms_crlf_blank_lines_and_unknown_keys_change_nothing(stats):
 def test_unreadable_lines_are_counted_and_named(stats, cli):
     bad = [b"[]", b"\xff\xfe", LINES[0].replace("14000", '"many"').encode(), LINES[0][:50].encode()]
     found = stats(b"\n".join([LINES[0].encode(), *bad]))
-    assert (found["overall"]["calls"], found["unreadable"]) == (1, 4)
+    assert found["overall"]["calls"] == 1
+    assert found["unreadable"] == 4
     assert cli("stats", "log.jsonl")[2] == "Unreadable lines skipped: 4 (log.jsonl:2, log.jsonl:3, log.jsonl:4, ...).\n"
 
 
@@ -189,7 +192,8 @@ def test_several_processes_share_a_log(cli, tmp_path):
         worker.stdout.close()
     assert [worker.wait() for worker in workers] == [0, 0, 0]
     found = json.loads(cli("stats", "calls.jsonl", "--json")[1])
-    assert (found["overall"]["calls"], found["unreadable"]) == (1500, 0)
+    assert found["overall"]["calls"] == 1500
+    assert found["unreadable"] == 0
 
 
 SHORT_SCRIPT = """
@@ -218,4 +222,6 @@ def test_calls_made_just_before_exit_are_logged_and_counted_exactly(cli, start):
     Path("script.py").write_text(SHORT_SCRIPT)
     ran = subprocess.run([sys.executable, "script.py", start], capture_output=True, check=True, text=True)
     overall = json.loads(cli("stats", "calls.jsonl", "--json")[1])["overall"]
-    assert ("Traceback" in ran.stderr, overall["counted"], overall["exact"]) == (False, 50, True)
+    assert "Traceback" not in ran.stderr
+    assert overall["counted"] == 50
+    assert overall["exact"]

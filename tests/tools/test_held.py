@@ -189,7 +189,9 @@ def test_an_automatic_result_loses_nothing_but_credentials(store):
 
 def test_a_search_gives_rows_with_their_position_and_where_they_match(read, store):
     (found,) = table(read(search="BUSAN memo 49"))
-    assert (found["#"], found["id"], found["match"]) == ("50", "49", "memo: memo 49")
+    assert found["#"] == "50"
+    assert found["id"] == "49"
+    assert found["match"] == "memo: memo 49"
     assert [row["#"] for row in table(read(search='"memo 4" seoul'))] == ["5", "41", "43", "45", "47", "49"]
     rows = [
         {"id": n, "body": "filler " * 200 + ("Needle in here" if n == 70 else "") + " tail" * 99} for n in range(99)
@@ -322,7 +324,8 @@ def test_a_handle_made_in_one_process_is_read_in_another(redis_server):
     (key,) = client.keys()
     assert "OUTSIDE" not in str(json.loads(client.get(key)))
     assert 0 < client.ttl(key) <= 1800
-    assert (bool(RedisStore(client).take(handle)), client.keys()) == (True, [])
+    assert bool(RedisStore(client).take(handle))
+    assert client.keys() == []
 
 
 def test_a_store_that_is_down_costs_only_the_handle(redis_server):
