@@ -1,4 +1,4 @@
-"""One read_result call, from its arguments to its text."""
+"""Answering from held rows: one read_result call, or a SELECT in a tool's own `want`."""
 
 import re
 from collections.abc import Iterator
@@ -17,12 +17,14 @@ from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.tables import HeldResult, HeldTable, plan_with
 from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
-from shaper.pipeline.holding import Store
+from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
 from shaper.pipeline.page import Reading
-from shaper.pipeline.result import Shaped, advised, refused
+from shaper.pipeline.result import Result, Shaped, advised, refused, shown
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.plan import Plan
-from shaper.render.draft import largest_fitting
+from shaper.render.draft import Draft, largest_fitting
+from shaper.render.fit import fit
+from shaper.render.notices import reader_call
 from shaper.values.inline import scalar_text
 from shaper.wording.call import Call
 
@@ -49,7 +51,7 @@ class Answer(NamedTuple):
         return write(count) if count else text
 
 
-class Expired(Exception):
+class _Expired(Exception):
     """The store has nothing under a handle."""
 
     def __init__(self, handle: str) -> None:
@@ -66,9 +68,9 @@ def answer(arguments: dict[str, Any], store: Store | None, call: Call, language:
         plan = result.plan
         echoed = {name: value for name, value in asked.given.items() if name in ("sql", "path", "search")}
         request = ReadRequest(result, asked, replace(call, args=echoed))
-        shaped = yield from (queried(request, store) if asked.sql else wait_for(_read, request))
+        shaped = yield from (_queried(request, store) if asked.sql else wait_for(_read, request))
         return Answer(shaped, plan)
-    except Expired as expired:
+    except _Expired as expired:
         return _refusal(_gone(expired.handle, plan), plan, call)
     except sql.QueryMistake as mistake:
         lists = yield from wait_for(_names_to_use, mistake.sources, plan)
@@ -88,7 +90,7 @@ def _open(handle: str, store: Store | None) -> Waiting[HeldResult]:
         log_exception(error, "the store")
         stored = None
     if not (held := read_held(stored) if stored else None):
-        raise Expired(handle)
+        raise _Expired(handle)
     return HeldResult(handle, held)
 
 
@@ -126,7 +128,7 @@ def _tables_asked_for(result: HeldResult, asked: ReadArguments) -> Iterator[Held
     return (table.where(Search(asked.search).matches) for table in tables) if asked.search else tables
 
 
-def queried(request: ReadRequest, store: Store | None) -> Waiting[Shaped]:
+def _queried(request: ReadRequest, store: Store | None) -> Waiting[Shaped]:
     result = request.result
     query = yield from wait_for(sql.parse, request.asked.sql, result, request.asked.path)
     results = {result.handle: result}
@@ -181,3 +183,41 @@ def _gone(handle: str, plan: Plan) -> Failure:
 
 def _refusal(failure: Failure, plan: Plan, call: Call) -> Answer:
     return Answer(advised(refused(failure, plan, call), plan, call), plan)
+
+
+def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:
+    """The query's answer. If it is refused, the ordinary text with the reason, so that a wrong guess costs no turn."""
+    try:
+        answer = yield from _wanted_rows(shaped, draft, store, plan, call)
+        first = shaped.result  # which knows the response, and so what was saved
+        return replace(first, text=answer.text, shown=answer.shown, cut=answer.cut, _columns=answer._columns)
+    except sql.QueryMistake as mistake:
+        why = failure_in_words(mistake.why, plan.words).message
+    except CallStopped as stop:
+        why = failure_in_words(stop, plan.words).message
+    except _Expired:
+        why = plan.words("handle_gone")
+    except RecursionError:
+        why = plan.words("too_nested")
+    except Exception as error:
+        log_fault(error, shaped, plan, call)
+        why = type(error).__name__
+    note = plan.words("want_refused", why=plan.words.listing([call.redactor.wording(why)], 1, _LONGEST_NAME))
+    draft = replace(draft, notices=replace(draft.notices, notes=(note, *draft.notices.notes)))
+    shaped = shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan)
+    return shaped.result if store is None else (yield from hold(shaped, store, plan, call))
+
+
+def _wanted_rows(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:
+    held, handle = snapshot(shaped, draft.table, plan, call), handle_for(plan, call)
+    is_kept = store is not None and (yield from keep(held, handle, store, call))
+    notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]
+    offer = plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t"))
+    notes += [offer] if is_kept else []
+    asked = ReadArguments(handle if is_kept else "", call.query)
+    request = ReadRequest(
+        HeldResult(handle, held), asked, replace(call, args={"want": call.query}, want=""), draft.heading, tuple(notes)
+    )
+    answer = (yield from _queried(request, store)).result
+    # Where the answer is cut, the call that reads on has the handle already.
+    return replace(answer, text=answer.text.replace(f"\n{offer}", "")) if answer.text.count(handle) > 1 else answer

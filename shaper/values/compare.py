@@ -57,6 +57,11 @@ def equal(left: Any, right: Any) -> bool:
     return _order(first, second) == 0
 
 
+def is_placeholder(text: str) -> bool:
+    """Whether a text such as "N/A" stands for no value."""
+    return text.strip().lower() in _STAND_INS
+
+
 def is_only_text(value: Any) -> bool:
     """Whether the value is a text that equals no other text."""
     return type(value) is str and read(value).kind is ValueKind.TEXT and not _is_a_spelt_flag(read(value))
@@ -280,7 +285,7 @@ def _are_codes_of_one_form(values: Sequence[Any]) -> bool:
 
 def _are_names(column: list[Comparable]) -> bool:
     """Whether most of the values are words, so that the few that read as something else are names too."""
-    words = sum(each.kind is ValueKind.TEXT and each.value.strip().lower() not in _STAND_INS for each in column)
+    words = sum(each.kind is ValueKind.TEXT and not is_placeholder(each.value) for each in column)
     return len(column) > words > len(column) / 2 and all(type(each.value) is str for each in column)
 
 

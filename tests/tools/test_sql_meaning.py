@@ -89,6 +89,10 @@ def test_a_blank_is_no_value_whatever_else_is_selected(shelf):
     assert shelf.cells(column("9", "", "10"), "select count(v), sum(v) from t") == [("2", "19")]
 
 
+def test_a_word_among_numbers_is_a_value(shelf):
+    assert shelf.cells(column("7", "8", "stable"), "select count(distinct v) from t where v is not null") == [("3",)]
+
+
 @pytest.mark.parametrize("order", ["", "order by t.v", "order by 2 desc"])
 @pytest.mark.parametrize("versions", [("1.10", "1.20", "2.5"), ("1.10", "1.1000", "2.5"), ("1.10", "1.20")])
 def test_versions_join_as_they_are_spelt(shelf, versions, order):

@@ -10,7 +10,7 @@ from itertools import chain, filterfalse, islice, takewhile
 from types import NoneType
 from typing import Any
 
-from shaper.values.compare import Incomparable, ranked
+from shaper.values.compare import Incomparable, is_placeholder, ranked
 from shaper.values.dates import is_iso_date, to_datetime
 from shaper.values.inline import scalar_text
 from shaper.values.kinds import ValueKind, read
@@ -222,7 +222,7 @@ def _typed_text(text: TypedColumn, spelt: list[Any], zone: tzinfo | None) -> Typ
     column = TypedColumn(text.name, text.sent, structure, values, was_text=True, units=units, placeholders=words)
     # Not so for "1.1" beside "1.10", for times that differ in their nanoseconds, or for "N/A" beside null.
     stay_apart = len(set(meanings)) + len(words) == count and len(words) + has_blanks < 2
-    if stay_apart and len(units) < 2 and not _may_be_versions(structure, texts):
+    if stay_apart and all(map(is_placeholder, words)) and len(units) < 2 and not _may_be_versions(structure, texts):
         return column
     return replace(text, parsed=replace(column, sent=values, was_text=False))
 

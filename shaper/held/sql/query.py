@@ -41,7 +41,7 @@ _MOST_TABLES = 8
 _MOST_PARTS_OF_A_NAME = 2  # the engine takes a third for a database
 _LONGEST_EXAMPLE = 30
 _HINT_AS_IT_STANDS = re.compile(r"^select (?:…|\.\.\.) ", re.IGNORECASE)
-_ENGINE_ONLY = re.compile(r"\s*(?:LINE \d+:|This error signals|Stack Trace:|Candidate (?:bindings|functions):).*", re.DOTALL)
+_ENGINE_ONLY = re.compile(r"\s*(?:LINE \d+:|This error signals|Stack Trace:|Candidate \w+:).*", re.DOTALL)
 _QUOTED_NAME = re.compile(r'(?:column|named|key|table) "([^"]+)"')
 _OF_A_LIST = re.compile(r"\[\]|lambda expressions")
 # With no such column, the engine answers these with its own name.
