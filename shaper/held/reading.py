@@ -16,6 +16,7 @@ from shaper.held.request import ReadArguments, ReadRequest, coverage, lacking, r
 from shaper.held.search import Search, matching_lines, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.tables import HeldResult, HeldTable, plan_with
+from shaper.pipeline.choose import cap, choose
 from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
 from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
 from shaper.pipeline.page import Reading
@@ -203,9 +204,20 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
         log_fault(error, shaped, plan, call)
         why = type(error).__name__
     note = plan.words("want_refused", why=plan.words.listing([call.redactor.wording(why)], 1, _LONGEST_NAME))
-    draft = replace(draft, notices=replace(draft.notices, notes=(note, *draft.notices.notes)))
-    shaped = shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan)
+    try:
+        shaped = _ordered_by_words(shaped, draft, note, plan, replace(call, want=call.keywords))
+    except Exception as error:
+        log_fault(error, shaped, plan, call)
     return shaped.result if store is None else (yield from hold(shaped, store, plan, call))
+
+
+def _ordered_by_words(shaped: Shaped, draft: Draft, note: str, plan: Plan, call: Call) -> Shaped:
+    table = choose(cap(shaped.page, plan), shaped.page, plan, call)
+    earlier = set(map(call.redactor.wording, draft.table.notes))
+    others = (line for line in draft.notices.notes if line not in earlier)
+    notices = replace(draft.notices, notes=(note, *map(call.redactor.wording, table.notes), *others))
+    draft = replace(draft, table=table, notices=notices)
+    return shown(fit(draft, plan, call), draft, shaped.page, shaped.reading, plan)
 
 
 def _wanted_rows(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:

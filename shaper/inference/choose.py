@@ -62,7 +62,7 @@ def choose_automatically(outline: Outline, position: Position, plan: Plan, call:
 
 
 def _writer(plan: Plan, call: Call, budget: float) -> Writer:
-    want = want_of(call.keywords) if call.want and not call.wants_all else None
+    want = want_of(call.want) if call.want and not call.wants_all else None
     return Writer(plan, call.redactor, want, max(min(MOST_NAMES, int(budget / _BUDGET_FOR_EACH_NAME)), 1))
 
 

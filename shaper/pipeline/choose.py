@@ -32,6 +32,8 @@ def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
     """The whitelist's columns, or else those that the data suggests, with their values."""
     if page.is_text:
         return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
+    if call.want and call.query:  # its words are asked for only if it is refused
+        call = replace(call, want="")
     if call.want and call.wants_all:
         plan = showing_all(plan)
         rows = cap(page, plan)
