@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from shaper.callers import caller
 from shaper.calls.shape import shape
 from shaper.errors import ProfileError, ToolError
 from shaper.failures.failure import Failure
@@ -48,6 +49,7 @@ __all__ = [
     "ToolError",
     "api_tool",
     "async_api_tool",
+    "caller",
     "conversation",
     "result_reader",
     "shape",

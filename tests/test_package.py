@@ -12,6 +12,7 @@ import shaper
 ROOT = Path(__file__).parent.parent
 LAYERS = [
     "errors",
+    "callers",
     "values",
     "redaction",
     "wording",

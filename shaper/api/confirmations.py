@@ -5,7 +5,7 @@ import secrets
 import time
 from typing import Literal
 
-from shaper.calls.runner import current_conversation
+from shaper.calls.runner import callers_conversation
 from shaper.pipeline.holding import Store
 from shaper.pipeline.waiting import Waiting, wait_for
 
@@ -42,5 +42,5 @@ def note_as_refused(store: Store, code: str) -> Waiting[None]:
 
 
 def fingerprint(request: object) -> str:
-    """The same for the same request in the same conversation. It tells nothing of the request's credentials."""
-    return hashlib.sha256(ascii((request, current_conversation.get())).encode()).hexdigest()
+    """The same for the same request in a caller's conversation. It tells nothing of its credentials."""
+    return hashlib.sha256(ascii((request, callers_conversation())).encode()).hexdigest()

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypedDict, Unpack
 
+from shaper.callers import caller_id
 from shaper.calls.call_log import log_at
 from shaper.calls.shape import finished
 from shaper.decoding.reply import reply_from
@@ -38,6 +39,11 @@ def conversation(identifier: Hashable) -> Iterator[None]:
         yield
     finally:
         current_conversation.reset(token)
+
+
+def callers_conversation() -> Hashable:
+    """Two callers may give their conversations the same name, or none."""
+    return caller_id(), current_conversation.get()
 
 
 def conversation_unless_marked(identifier: Hashable) -> AbstractContextManager[None]:
@@ -123,7 +129,7 @@ class Runner:
     def report(self, result: Result, call: Call, *, read_of: str | None = None) -> Result:
         if self._streaks and result.status != "error":
             with LOCK:
-                self._streaks.pop(current_conversation.get(), None)
+                self._streaks.pop(callers_conversation(), None)
         if (watcher := _watcher.get()) is not None:
             watcher.append(result)
         if self._log:
@@ -147,7 +153,7 @@ class Runner:
     def _count_repeats(self, failure: Failure) -> int:
         # An outage may be worded anew each time, with a request's id; any other failure is what its words say.
         said = None if failure.retry == "later" else (failure.message, *failure.details)
-        key, reason = current_conversation.get(), (failure.reason, failure.http_status, failure.code, said)
+        key, reason = callers_conversation(), (failure.reason, failure.http_status, failure.code, said)
         with LOCK:
             earlier, count = self._streaks.pop(key, (reason, 0))
             count = count + 1 if earlier == reason else 1

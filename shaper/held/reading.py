@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from shaper.callers import callers_key
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
@@ -86,7 +87,8 @@ def answer(arguments: dict[str, Any], store: Store | None, call: Call, language:
 
 def _open(handle: str, store: Store | None) -> Waiting[HeldResult]:
     try:
-        stored = store is not None and HANDLE.fullmatch(handle) and (yield from wait_for(store.get, handle))
+        key = HANDLE.fullmatch(handle) and callers_key(handle)
+        stored = store is not None and key and (yield from wait_for(store.get, key))
     except Exception as error:
         log_exception(error, "the store")
         stored = None

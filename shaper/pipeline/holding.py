@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from msgspec import Raw
 from msgspec.structs import asdict, replace
 
+from shaper.callers import callers_key
 from shaper.errors import CallStopped, ProfileCodeError
 from shaper.failures.exceptions import is_from_data, log_bug, log_exception
 from shaper.paths.path import compile_path
@@ -175,7 +176,7 @@ def handle_for(plan: Plan, call: Call) -> str:
 def keep(held: Held, handle: str, store: Store, call: Call) -> Waiting[bool]:
     stored = encode(held)
     try:
-        return bool((yield from wait_for(store.put, handle, stored)))
+        return bool((yield from wait_for(store.put, callers_key(handle), stored)))
     except Exception as error:
         log_exception(error, "holding a result", call.failure_redactor())
         return False
