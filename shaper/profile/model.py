@@ -76,7 +76,10 @@ class Tool(Section):
     description: str = ""
     use_when: str = ""
     not_for: dict[str, str] = Key(default={}, description="Another tool's name, and the case that is its job.")
-    columns: list[str] = Key(default=[], description="With no whitelist, the result's columns, for a want's SELECT.")
+    columns: list[str] = Key(
+        default=[],
+        description="The columns that a description names for a want's SELECT, with no whitelist. [] names none.",
+    )
     writes: bool | None = None
     preview: bool = Key(default=True, description="Whether a write needs a confirmed preview.")
 
