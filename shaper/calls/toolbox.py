@@ -212,11 +212,13 @@ class Toolbox:
         is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > long_text)
         # However small a page is, it needs its handle to be joined with the others.
         is_surely_paged = shaped.page.position.is_later_page or shaped.page.position.source_has_more
-        is_needed = is_limited or call.query or (call.holds and is_surely_paged and is_one_of_pages(shaped))
+        is_needed = is_limited or (call.holds and is_surely_paged and is_one_of_pages(shaped))
         if not (is_needed or wants_part or is_worthwhile(shaped, sent, long_text)):
             return None
         result = yield from runner.conclude(shaped, call, runner.plan)
-        return _reported(result, sent, runner, call) if is_needed or is_cheaper(result.text, sent) else None
+        if not (is_needed or result.is_answer or is_cheaper(result.text, sent)):
+            return None
+        return _reported(result, sent, runner, call)
 
     def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
         may_be_a_page = self.store is not None and paging_arguments(asked.arguments)

@@ -1,10 +1,13 @@
 """The options that several commands have."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from shaper.calls.call_log import CallLog, log_at
 from shaper.cli import UsageError
 from shaper.held.stores import MemoryStore, RedisStore
 from shaper.pipeline.holding import Store
@@ -28,6 +31,14 @@ def open_store(redis: str | None) -> Store:
         return RedisStore(redis) if redis else MemoryStore()
     except (ImportError, ValueError) as error:
         raise UsageError(f"--redis: {error}") from None
+
+
+def open_log(path: str, server: str | None) -> CallLog:
+    """The log that tools with this `log` option will share."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    log = log_at(os.path.abspath(path))
+    log.server = server
+    return log
 
 
 def sizes_by_pattern(settings: Iterable[str]) -> dict[str, int]:

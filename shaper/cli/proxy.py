@@ -2,11 +2,11 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from functools import partial
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Literal
 
-from shaper.calls.call_log import log_at
 from shaper.cli import UsageError
 from shaper.cli.options import (
     Count,
@@ -17,6 +17,7 @@ from shaper.cli.options import (
     Repeated,
     WantOption,
     WholeOption,
+    open_log,
     open_store,
     sizes_by_pattern,
 )
@@ -77,9 +78,9 @@ def run(
         raise UsageError("give the server's command or else its URL, as in: shaper proxy -- npx some-server")
     if header and not url:
         raise UsageError("--header is for a server's URL, and not for a command")
-    if log:
-        Path(log).parent.mkdir(parents=True, exist_ok=True)
-        log_at(os.path.abspath(log)).estimates = not exact_counts
+    call_log = open_log(log, name) if log else None
+    if call_log:
+        call_log.estimates = not exact_counts
     samples = SampleFolder(save_samples) if save_samples else None
     tools = ServerTools(
         profiles,
@@ -93,6 +94,8 @@ def run(
         store=open_store(redis),
         log=log,
     )
+    if call_log:
+        tools.on_named = partial(setattr, call_log, "server")
     return run_proxy(_remote(url, _headers(header)) if url else ServerProcess(command), tools, samples)
 
 

@@ -5,7 +5,16 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from shaper.cli import UsageError
-from shaper.cli.options import LogOption, NameOption, RedisOption, WantOption, WholeOption, open_store, sizes_by_pattern
+from shaper.cli.options import (
+    LogOption,
+    NameOption,
+    RedisOption,
+    WantOption,
+    WholeOption,
+    open_log,
+    open_store,
+    sizes_by_pattern,
+)
 from shaper.values.exact_json import kept_for_good
 
 Port = Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=65535))]
@@ -29,6 +38,8 @@ def run(
     http
         Serve streamable HTTP on this port of 127.0.0.1, in place of stdio. 0 takes a free port.
     """
+    if log:
+        open_log(log, name)
     with kept_for_good():
         try:
             from shaper.integrations.server import HOST, build_server, listen, serve_http, serve_stdio

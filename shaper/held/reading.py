@@ -193,7 +193,9 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
     try:
         answer = yield from _wanted_rows(shaped, draft, store, plan, call)
         first = shaped.result  # which knows the response, and so what was saved
-        return replace(first, text=answer.text, shown=answer.shown, cut=answer.cut, _columns=answer._columns)
+        return replace(
+            first, text=answer.text, shown=answer.shown, cut=answer.cut, _columns=answer._columns, is_answer=True
+        )
     except sql.QueryMistake as mistake:
         why = failure_in_words(mistake.why, plan.words).message
     except CallStopped as stop:

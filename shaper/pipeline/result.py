@@ -45,6 +45,8 @@ class Result(Struct, frozen=True, dict=True, eq=False):
     _columns: Sequence[Column] = ()
     file: File | None = None
     """The response's `media_type` and `content`, where it is a file and the profile has no whitelist."""
+    is_answer: bool = False
+    """Whether the text answers the SELECT that the call wanted."""
 
     @property
     def fields(self) -> dict[str, str]:

@@ -5,7 +5,7 @@ The proxy and the hooks of the two Python servers share this.
 
 import re
 from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Unpack
 
@@ -50,6 +50,7 @@ class ServerTools:
         self.toolbox, self._store = Toolbox(profiles, **options), options.get("store")
         self._reader = self.toolbox.reader
         self._server = name
+        self.on_named: Callable[[str], object] = lambda _name: None
         self._settled_name: str | None = None
         self._listed: dict[str, Json] = {}
 
@@ -66,6 +67,7 @@ class ServerTools:
         about = result.get("serverInfo") or (meta.get(_SERVER_INFO) if isinstance(meta, dict) else None)
         if self._server is None and isinstance(about, dict) and isinstance(about.get("name"), str):
             self._server = about["name"]
+            self.on_named(about["name"])
 
     def note_tools(self, tools: list[Json]) -> None:
         self._listed.update((tool["name"], tool) for tool in tools)

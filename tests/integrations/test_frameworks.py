@@ -126,7 +126,7 @@ def test_a_hook_reads_a_folder_and_leaves_small_results_and_files_alone(run, tmp
     (tmp_path / "stock.toml").write_text(STOCK_TOML)
     tools, hook = [stock, stock_list, read_file], {"profiles": tmp_path}
     assert run(tools, "stock", {"query": "a"}, hook).count(SECRET) == 0
-    assert " of 200 received" in run(tools, "stock_list", {"count": 200}, hook).text
+    assert "| A0002 | 2 |" in run(tools, "stock_list", {"count": 200}, hook).text
     for call in [("stock_list", {"count": 2}), ("read_file", {"path": "a.json"})]:
         assert run(tools, *call, hook).text == run(tools, *call).text
 

@@ -68,6 +68,7 @@ async def test_server_memory(node_server, tmp_path):
             json.loads(small.content[0].text) == small.structured_content == {"entities": people[7:8], "relations": []}
         )
     logged = {entry["tool"]: entry["automatic"] for entry in map(json.loads, log.read_text().splitlines())}
+    assert {json.loads(line)["server"] for line in log.read_text().splitlines()} == {"memory-server"}
     automatic = dict.fromkeys(["create_entities", "read_graph", "read_result", "open_nodes"], True)
     assert logged == automatic | {"search_nodes": False}
     assert main(["init", str(tmp_path / "saved" / "read_graph.1.json")]) == 0

@@ -129,7 +129,7 @@ def test_automatic_shaping_keeps_the_other_blocks_in_place(wire):
     before, shaped, image = wire.call("search", {"content": [*text("Found:", JSON)["content"], IMAGE]})["content"]
     assert before["text"] == "Found:"
     assert image == IMAGE
-    assert " of 130 received" in shaped["text"]
+    assert "| A0002 | 2 |" in shaped["text"]
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,18 @@ async def test_over_http(erp, url, mode):
         await use_every_tool(client, erp)
 
 
+@pytest.mark.parametrize("options", [[], ["--no-want"]])
+async def test_tools_that_read_have_want_unless_it_is_turned_off(erp, options):
+    server = StdioServerParameters(command=sys.executable, args=[*SERVE, *options], env=erp.environment)
+    async with Client(server) as client:
+        tools = (await client.list_tools()).tools
+        offered = {tool.name for tool in tools if "want" in tool.input_schema["properties"]}
+        assert offered == (set() if options else {"list_vendors", "search_items"})
+        assert ("`want`" in tools[-1].description) is not bool(options)
+        if not options:
+            assert "| 75 |" in await call(client, "list_vendors", want="select count(*) as n from t")
+
+
 async def test_each_session_is_its_own_conversation(url):
     async with Client(url, mode="legacy") as one, Client(url, mode="legacy") as other:
         texts = [await call(client, "search_items", fails=True) for client in (one, one, other, one)]

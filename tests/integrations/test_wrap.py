@@ -300,4 +300,6 @@ async def test_a_wrapped_server_runs_and_logs(home):
     entry = servers(path)["erp"]
     async with connect([entry["command"], *entry["args"]], dict(os.environ), mode="legacy") as client:
         assert "read_result_erp(" in await text_of(client, "rows", count=2000)
-    assert json.loads((home / ".shaper" / "calls.jsonl").read_text())["exact"] is False
+    logged = json.loads((home / ".shaper" / "calls.jsonl").read_text())
+    assert logged["exact"] is False
+    assert logged["server"] == "erp"

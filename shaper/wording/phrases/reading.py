@@ -96,7 +96,7 @@ PARTS = {
         " 먼저 표시. 결과(테이블 t)에 대한 DuckDB SELECT: 그 답. all: 전체.",
     ),
     "want_hint": ("words, SELECT FROM t, all", "검색어, SELECT FROM t, all"),
-    "want_short_hint": ("keywords, SELECT or all", "검색어, SELECT, all"),
+    "want_short_hint": ("keywords/SELECT/all", "검색/SELECT/all"),
     "want_columns": ("Columns of t: {names}", "t의 열: {names}"),
     "earlier_tool": ("the tool that gave it", "핸들을 발급한 도구"),
     "handle_gone": ("A result that it names is no longer held.", "쿼리에 쓴 결과가 더 이상 보관되어 있지 않습니다."),
