@@ -9,16 +9,17 @@ import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
-from itertools import islice
+from functools import lru_cache
+from itertools import compress, islice, repeat
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from shaper.values.inline import inline
+from shaper.inference.wrappers import without_missing
 from shaper.values.names import names, words_of
 from shaper.values.numbers import is_plain_number
+from shaper.values.plain import dump_json
 
 _LONGEST_WANT, _MOST_TERMS = 1000, 24
 _LEAST_STEM = 3
@@ -44,6 +45,8 @@ _STOP_WORDS = names(
     asc desc distinct having ilike like limit null select t
     은 는 이 가 을 를 의 에 에서 와 과 도 로 으로 및 그 좀 몇 무엇 어떤 누구 언제 어디 얼마 알려줘 보여줘"""
 )
+_ESCAPE = re.compile(r"\\[nrt\\]")
+_KOREAN_JAMO = b"\xe1\x84"  # how the UTF-8 of an initial consonant starts
 _CELLS = msgspec.json.Encoder(enc_hook=lambda _missing: None, decimal_format="number")
 
 
@@ -51,7 +54,7 @@ class Term(Struct, frozen=True):
     """One word, id or quoted phrase."""
 
     text: str
-    needle: str  # in lower case, a part of every match: looking for it is far quicker than for the pattern
+    needle: str  # a part of every match, with ASCII in lower case: it is far quicker to look for than the pattern
     pattern: re.Pattern[str]
     fallback: "Term | None" = None  # for where nothing has the word as it was written
 
@@ -152,7 +155,8 @@ def _number(text: str) -> Term:
 def _literal(text: str) -> Term:
     is_a_hash = len(text) >= _LEAST_ID_PREFIX and re.fullmatch(r"(?=.*[a-f])[0-9a-f]+", text)
     end = r"(?!\d)" if text[-1].isdigit() and not is_a_hash else ""
-    return Term(text, text.lower(), re.compile(f"{_WORD_START if text.isascii() else ''}(?i:{re.escape(text)}){end}"))
+    needle = max(re.split(r"[^ !#-\[\]-~]", text.lower()), key=len) if text.lower() != text.upper() else text
+    return Term(text, needle, re.compile(f"{_WORD_START if text.isascii() else ''}(?i:{re.escape(text)}){end}"))
 
 
 def _english(word: str) -> Term:
@@ -184,27 +188,33 @@ def _is_in_word(stem: str, word: str) -> bool:
 
 
 class _Cells:
-    """A column as text, a line for each cell."""
+    """A column as JSON, a line for each cell."""
 
     def __init__(self, values: list[Any]) -> None:
         try:
-            text = _CELLS.encode_lines(values).decode()
+            self._json = _CELLS.encode_lines(values)
         except (UnicodeEncodeError, ValueError):  # a lone surrogate, or an integer of thousands of digits
-            text = "\n".join(inline(each).replace("\n", " ") if each.__class__ is str else "" for each in values)
-        text = unicodedata.normalize("NFC", text)  # some systems write the Korean of a file's name decomposed
-        self._text = re.sub(r"\\[nrt\\]", " ", text) if "\\" in text else text
-        self._lower = self._text.lower()
+            self._json = b"\n".join(dump_json(each).encode(errors="replace") for each in without_missing(values))
+        if _KOREAN_JAMO in self._json:  # some systems write the Korean of a file's name decomposed
+            self._json = unicodedata.normalize("NFC", self._json.decode()).encode()
+        self._lower = self._json.lower()
+        self._lines: list[bytes] = []
 
-    @cached_property
-    def _lines(self) -> list[tuple[str, str]]:
-        return list(zip(self._text.split("\n"), self._lower.split("\n"), strict=True))
-
-    def having(self, term: Term) -> Iterator[tuple[int, bool]]:
-        """Each row whose cell has the term, and whether the cell is nothing else."""
-        needle, search = term.needle, term.pattern.search
-        for row, (line, lower) in enumerate(self._lines) if needle in self._lower else ():
-            if needle in lower and line != "null" and (match := search(line)):
-                yield row, len(match[0]) == len(line.strip('"'))
+    def having(self, term: Term, *, whole_cells_only: bool) -> dict[int, float]:
+        """Each row whose cell has the term, with the strength of that match."""
+        needle = term.needle.encode(errors="replace")
+        if needle not in self._lower:
+            return {}
+        self._lines = self._lines or self._json.split(b"\n")
+        strengths = {}
+        for line in set(self._lines) - {b"null"}:
+            if needle in line.lower():
+                text = _ESCAPE.sub(" ", line.decode()) if b"\\" in line else line.decode()
+                if match := term.pattern.search(text):
+                    is_whole = len(match[0]) == len(text.strip('"'))
+                    strengths[line] = _WHOLE_CELL if is_whole else 0.0 if whole_cells_only else 1.0
+        by_row = list(map(strengths.get, self._lines, repeat(0.0))) if strengths else []
+        return dict(compress(enumerate(by_row), by_row))
 
 
 class _Hits:
@@ -212,13 +222,11 @@ class _Hits:
 
     def __init__(self, term: Term, columns: list[_Cells], *, whole_cells_only: bool) -> None:
         self.text = term.text
-        self.rows: dict[int, float] = {}  # each with the strength of its match
-        self.by_column: dict[int, list[int]] = defaultdict(list)
-        for at, cells in enumerate(columns):
-            for row, is_whole in cells.having(term):
-                if is_whole or not whole_cells_only:
-                    self.rows[row] = _WHOLE_CELL if is_whole else self.rows.get(row, 1.0)
-                    self.by_column[at].append(row)
+        self.by_column = [cells.having(term, whole_cells_only=whole_cells_only) for cells in columns]
+        self.rows: dict[int, float] = {}
+        for having in self.by_column:
+            in_both = {row: max(self.rows[row], having[row]) for row in self.rows.keys() & having.keys()}
+            self.rows |= having | in_both
 
 
 def _ranked(found: list[_Hits], count: int) -> Matches:
@@ -234,5 +242,5 @@ def _ranked(found: list[_Hits], count: int) -> Matches:
     # A row that has only some of the best row's terms is a weaker match, however rare those are.
     good = dict.fromkeys(row for row in rows if terms[row] == best or (terms[row] & ~best and scores[row] >= least))
     shared = [hits for hits in found if not good.keys().isdisjoint(hits.rows)]
-    columns = {at for hits in shared for at, having in hits.by_column.items() if not good.keys().isdisjoint(having)}
+    columns = {at for hits in shared for at, having in enumerate(hits.by_column) if not good.keys().isdisjoint(having)}
     return Matches(list(good | dict.fromkeys(rows)), len(good), [hits.text for hits in shared], sorted(columns))
