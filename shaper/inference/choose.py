@@ -55,10 +55,9 @@ def choose_automatically(outline: Outline, position: Position, plan: Plan, call:
     requested = replace(requested, every_field=True) if plan.every_field else requested
     whole = most if plan.every_field else min(most, _WHOLE_PAGE if limits.only_central else plan.whole_up_to)
     contents = contents_of(outline, position, limits, requested, writer, int(max(whole, AIM) / _SMALLEST_TABLE))
-    has_matches = any(each.matches.rows for each in contents.tables)
-    if has_matches and not plan.every_field:
+    if contents.has_matches and contents.main and not plan.every_field:
         whole = min(whole, AIM)
-    return _whole(contents, writer, call, whole) or _the_best_of(contents, writer, most, has_matches=has_matches)
+    return _whole(contents, writer, call, whole) or _the_best_of(contents, writer, most)
 
 
 def _writer(plan: Plan, call: Call, budget: float) -> Writer:
@@ -129,10 +128,10 @@ def _as_csv(rows: list[Any], plan: Plan) -> str:
     return mark_as_data(lay_out("csv", list(map(escape, names)), columns), plan.own_lines)
 
 
-def _the_best_of(contents: Contents, writer: Writer, most: float, *, has_matches: bool) -> Table:
+def _the_best_of(contents: Contents, writer: Writer, most: float) -> Table:
     # Every field is owed its name. Where that alone takes much of the room, it must not crowd out the rows.
     naming = min(sum(each.naming_cost for each in contents.tables), 3 * MOST_NAMES)
-    budget = (_AIM_WITH_MATCHES if has_matches else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
+    budget = (_AIM_WITH_MATCHES if contents.has_matches else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
     shares = _shares(min(most, budget), contents.tables, most)
     aim, scale = sum(shares.values()), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
@@ -214,7 +213,7 @@ def choose_rows(table: Table, extra: int, position: Position, plan: Plan, call: 
     first = matches.rows[: max(matches.good, _ROWS_BESIDE_MATCHES)]
     rows = list(dict.fromkeys([*first, *leading[: plan.max_rows - len(reasons)], *sorted(reasons)]))[: plan.max_rows]
     kept = sorted(each.order for each in shown)
-    no_match = [plan.words("no_match")] if writer.want and not matches.rows and not table.is_record else []
+    no_match = [writer.no_match(shown)] if writer.want and not matches.rows and not table.is_record else []
     table = replace(
         table,
         columns=[table.columns[at] for at in kept],

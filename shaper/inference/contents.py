@@ -45,6 +45,12 @@ class Contents(Struct, frozen=True):
     def main(self) -> FoundTable | None:
         return None if self.outline.is_record else self.outline.tables[0]
 
+    @property
+    def has_matches(self) -> bool:
+        """Whether the call's want is met by some rows, or by values beside the tables alone."""
+        wanted = [each for each in self.tables if any(field.is_wanted for field in each.fields)]
+        return any(each.matches.rows for each in wanted) or (bool(wanted) and not any(each.found for each in wanted))
+
 
 def contents_of(
     outline: Outline, position: Position, limits: Limits, requested: Requested, writer: Writer, most_tables: int
@@ -152,7 +158,7 @@ def write_contents(contents: Contents, views: dict[ScoredTable, View], writer: W
         unshown.add_field(field)
     last = writer.naming("not_shown", unshown)
     if writer.want and contents.main and not any(each.matches.rows for each in contents.tables):
-        last.append(writer.plan.words("no_match"))
+        last.append(writer.no_match(field for each in contents.tables for field in each.fields))
     if contents.outline.is_masked:
         last += masking_notice("".join(line for each in sections.values() for line in each.lines), writer.plan.words)
 

@@ -52,7 +52,7 @@ _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 16  # for the time beside an epoch
 _SAMPLE, _ROWS_COUNTED = 10, 200
 _LONGEST_MEASURED = 300
-_FIELDS_FOR_A_WORD = 6
+_FIELDS_FOR_A_WORD = 5
 _NEVER_BLANK = NUMBERS | {bool}
 _TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]|[^\W\x00-\x7f]")
 _COLUMN_NAME = re.compile(r"""[^\W\d][\w.]*|"([^"\n]{1,80})"|`([^`\n]{1,80})`|\[([^\]\n]{1,80})\]""")
@@ -192,17 +192,22 @@ def with_wanted_first(fields: list[ScoredField], want: Want, matching: Collectio
         path = each.field.path
         last_key = "".join(path.keys[-2:-1] if path.is_label else path.keys[-1:])
         in_last_key = len(want.words_in_name(last_key)) / max(len(words_of(last_key)), 1)
-        return -len(in_name[each]), -in_last_key, -each.worth
+        return each.field.path.is_metadata, -len(in_name[each]), -in_last_key, -each.worth
 
-    wanted = list(matching)[:_FIELDS_FOR_A_WORD]
+    best = list(matching)[:1]  # these are shown whatever they cost: the best for the values, and for each word
+    others = list(matching)[1:_FIELDS_FOR_A_WORD]
     uses: Counter[str] = Counter()
     for each in sorted(in_name, key=closeness):
-        if min(uses[word] for word in in_name[each]) < _FIELDS_FOR_A_WORD and each not in wanted:
-            wanted.append(each)
+        used = min(uses[word] for word in in_name[each])
+        if used < _FIELDS_FOR_A_WORD:
+            (others if used or len(best) >= _FIELDS_FOR_A_WORD else best).append(each)
             uses.update(in_name[each])
-    marked = {each: replace(each, is_wanted=True, worth=max(each.worth, CENTRAL)) for each in wanted}
-    pinned = [marked.pop(each, each) for each in fields if each.is_pinned]
-    return [*pinned, *marked.values(), *(each for each in fields if not each.is_pinned and each not in marked)]
+    marked = {
+        each: replace(each, is_wanted=True, is_pinned=each.is_pinned or each in best, worth=max(each.worth, CENTRAL))
+        for each in (*best, *others)
+    }
+    pinned = [each for each in fields if each.is_pinned]
+    return [marked.get(each, each) for each in dict.fromkeys([*pinned, *marked, *fields])]
 
 
 def in_order(fields: Iterable[ScoredField]) -> list[ScoredField]:

@@ -24,7 +24,7 @@ _COLUMNS_OF_A_MATCH = 6
 _LEAST_ROWS = 3
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _LEAST_STANDING_OUT = 2  # more of them must not cost a central column
-_PARTIAL_MATCHES = 3
+_PARTIAL_MATCHES, _ROWS_BESIDE_MATCHES = 3, 2
 _MOST_ROWS_OF_A_SAMPLE = 40
 _STATES = (("status",), ("state",), ("상태",))
 _TOKENS_A_NAME = 3
@@ -159,7 +159,7 @@ class _Allocation:
         self._choose_columns()
         self._spend_the_rest()
         rows, columns = self._rows(), self._columns
-        stats = [each for each in self._stats if len(rows) < self._table.length or each.of not in columns]
+        stats = [each for each in self._stats if len(rows) < self._table.length or self._is_to_describe(each.of)]
         repeats = {each: same for each, same in self._repeats.items() if same in columns and each.worth > MINOR}
         named = [*columns, *self._constants, *repeats, *(each.of for each in stats)]
         hidden = _without(self._table.fields, named)
@@ -206,18 +206,19 @@ class _Allocation:
         """The first rows come with them, since a word may have matched by chance."""
         matches, skip = self._table.matches, self._limits.skip
         wanted = sum(each.is_wanted or each.is_pinned for each in self._central)
-        fitting = self._rows_that_fit(min(wanted + 2, _COLUMNS_OF_A_MATCH)) - _LEAST_ROWS
+        fitting = self._rows_that_fit(min(wanted + 2, _COLUMNS_OF_A_MATCH)) - _ROWS_BESIDE_MATCHES
         self._matching = matches.rows[: min(max(matches.good, _PARTIAL_MATCHES), max(fitting, _LEAST_ROWS), cap)]
-        count = min(_LEAST_ROWS, cap - len(self._matching))
+        count = min(_ROWS_BESIDE_MATCHES, cap - len(self._matching))
         self._leading = range(skip, min(skip + count, self._table.length))
 
     def _all_rows_fit(self, rows: int) -> bool:
-        """Whether they do with a few columns: those that were asked for, the short ones, and some text."""
+        """Whether they do with a few columns: those that were asked for, and short ones that tell the rows apart."""
         central = self._central
-        few = [each for each in central if each.is_pinned or each.is_wanted or each.cell_cost(NO_LIMIT) <= _SHORT_CELL]
-        if not any(str in each.field.kinds and not each.identifies for each in few):
-            few = [each for each in central if each in few or each in central[:2]]
-        return self._rows_that_fit(_ENOUGH_COLUMNS, few) >= rows
+        few = [each for each in central if each.is_pinned or each.cell_cost(NO_LIMIT) <= _SHORT_CELL]
+        if len(few) < _FEW_COLUMNS - 1 or not any(str in each.field.kinds and not each.identifies for each in few):
+            few = [each for each in central if each in few or each in central[:_FEW_COLUMNS]]
+        is_steered = any(each.is_wanted for each in few)
+        return self._rows_that_fit(_FEW_COLUMNS if is_steered else _ENOUGH_COLUMNS, few) >= rows
 
     def _rows_that_fit(self, columns: int, among: list[ScoredField] | None = None) -> int:
         fields = _first(columns, among or self._central)
@@ -233,7 +234,7 @@ class _Allocation:
             self._room -= each.cost(count, self._columns[each])
         self._add([*self._central, *self._reasons.values(), *(each for each in varying if each.is_wanted)])
         if count == self._table.length > _LEAST_ROWS and self._limits.describes and not self._stats:
-            self._describe(min(self._room, self._budget * OVERVIEW_SHARE), _without(varying, self._columns))
+            self._describe(min(self._room, self._budget * OVERVIEW_SHARE), list(filter(self._is_to_describe, varying)))
         self._add([each for each in varying if each.worth >= CENTRAL])
         self._unclip(self._room / 2)
         self._add([each for each in varying if each.worth > PLUMBING])
@@ -256,6 +257,10 @@ class _Allocation:
             stop = min(stop, max(self._leading.stop, start + _MOST_ROWS_OF_A_SAMPLE))
         self._room -= row_cost * (stop - self._leading.stop)
         self._leading = range(start, stop)
+
+    def _is_to_describe(self, field: ScoredField) -> bool:
+        """Where every row is shown: a field that is no column, or a wanted one of too many rows to count."""
+        return field not in self._columns or (field.is_wanted and self._table.length > self._limits.rows)
 
     def _describe(self, room: float, fields: list[ScoredField]) -> None:
         self._stats = self._table.overview.within(room, fields)

@@ -31,6 +31,7 @@ _MOST_HITS_IN_A_TEXT = 200
 _LEAD_IN = 0.25  # of a passage stands before its first match
 
 _CHUNK = re.compile(r'"([^"\n]{2,80})"|([가-힣]+)|((?:[^\s,;=()\[\]{}<>|"\'?!:가-힣]|:(?=[\d/]))+)')
+_NUMBERED_NAME = re.compile(r"(?<!\S)[^\W\d]+ \d{1,4}(?![\w.-])")  # as "Plant 4" is
 _SUFFIXES = "ations|ation|ments|ment|ures|ure|ings|ing|ions|ion|ied|ies|ers|er|ed|es|ly|al|e|y|s"
 _SUFFIX = re.compile(rf"(?:{_SUFFIXES})$")
 _KOREAN_ENDING = re.compile(
@@ -65,15 +66,16 @@ class Matches(Struct, frozen=True):
     rows: list[int] = []  # the best first
     good: int = 0  # the first so many are nearly as good as the best
     words: list[str] = []  # the terms that those have
-    columns: list[int] = []  # where they have them
+    has_all: bool = True  # each of those has every one of them
+    columns: list[int] = []  # where they have them, the best first
 
 
 class Want:
     def __init__(self, text: str) -> None:
-        chunks = list(_chunks(unicodedata.normalize("NFC", text[:_LONGEST_WANT])))
-        self.terms = list({term.text.lower(): term for chunk in chunks for term in _terms(chunk)}.values())[
-            :_MOST_TERMS
-        ]
+        text = unicodedata.normalize("NFC", text[:_LONGEST_WANT])
+        chunks = list(_chunks(text))
+        terms = [*(term for chunk in chunks for term in _terms(chunk)), *map(_literal, _NUMBERED_NAME.findall(text))]
+        self.terms = list({term.text.lower(): term for term in terms}.values())[:_MOST_TERMS]
         self._stems = {_stem(word) for chunk in chunks for word in words_of(chunk) if word not in _STOP_WORDS}
 
     def words_in_name(self, name: str) -> set[str]:
@@ -92,7 +94,9 @@ class Want:
         for term in self.terms:
             is_a_name = _stem(term.text.lower()) in naming
             forms = (_Hits(form, cells, whole_cells_only=is_a_name) for form in (term, term.fallback) if form)
-            found += islice((hits for hits in forms if hits.rows), 1)
+            hits = next((each for each in forms if each.rows), None)
+            if hits and not (is_a_name and len(hits.rows) == count > 1):
+                found.append(hits)
         # A word that every row has tells none apart, and counts only where there is no other.
         found = [hits for hits in found if len(hits.rows) < count] or found
         return _ranked(found, count) if found else Matches()
@@ -242,5 +246,15 @@ def _ranked(found: list[_Hits], count: int) -> Matches:
     # A row that has only some of the best row's terms is a weaker match, however rare those are.
     good = dict.fromkeys(row for row in rows if terms[row] == best or (terms[row] & ~best and scores[row] >= least))
     shared = [hits for hits in found if not good.keys().isdisjoint(hits.rows)]
-    columns = {at for hits in shared for at, having in enumerate(hits.by_column) if not good.keys().isdisjoint(having)}
-    return Matches(list(good | dict.fromkeys(rows)), len(good), [hits.text for hits in shared], sorted(columns))
+    # A column is the better the more of the terms it has in the best row, and then in any good one.
+    weights = [
+        sum((rows[0] in having) * len(found) + (not good.keys().isdisjoint(having)) for having in by_term)
+        for by_term in zip(*(hits.by_column for hits in shared), strict=True)
+    ]
+    columns = sorted(compress(range(len(weights)), weights), key=lambda at: -weights[at])
+    has_all = all(terms[row] == best for row in good)
+    texts = [hits.text for hits in shared]
+    words = [
+        text for text in texts if not (has_all and any(text != other and text in other.lower() for other in texts))
+    ]
+    return Matches(list(good | dict.fromkeys(rows)), len(good), words, has_all, columns)

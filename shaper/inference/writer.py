@@ -75,8 +75,11 @@ class Writer(Struct, frozen=True):
             return []
         words, partly = self.plan.words, len(matches.rows) - matches.good
         found = words.listing(matches.words, _MOST_WORDS)
-        line = words("matching", count=matches.good, rows=rows, words=found)
+        line = words("matching_all" if matches.has_all else "matching_some", count=matches.good, rows=rows, words=found)
         return [f"{line} {words('matching_in_part', count=partly)}" if partly else line]
+
+    def no_match(self, fields: Iterable[ScoredField]) -> str:
+        return self.plan.words("names_match" if any(each.is_wanted for each in fields) else "no_match")
 
     def constants(self, view: View, rows: int) -> list[str]:
         """The lines that state, once, what is the same in all the rows received."""

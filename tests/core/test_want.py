@@ -42,6 +42,7 @@ def first_id(rows, want, profile=None):
         ("Routine", "what is the state of TK-1640?"),
         ("Routine", "tk-1640"),
         ("Routine", "1640"),
+        ("IT 4", "it 4"),
         ("Order was cancelled", "cancellations"),
         ("Two retries failed", "retry failure"),
         ("Pod is in CrashLoopBackOff", "crash loop"),
@@ -72,7 +73,7 @@ def test_a_part_of_another_word_or_number_is_no_match(want):
 
 def test_the_text_counts_the_rows_that_match():
     text = shape(tickets(), want="closed user4").text
-    assert "Matches for want come first: 50 of 900 rows, by closed, user4. Weaker matches: 450." in text
+    assert "Matches for want come first: 50 of 900 rows have all of closed, user4. Weaker matches: 450." in text
 
 
 def test_with_no_match_the_rows_are_those_of_an_ordinary_text():
@@ -96,6 +97,17 @@ def test_a_field_is_found_by_its_name(name, want):
     rows = [row | {name: f"https://x.test/{row['id']}/" + "z9" * 30} for row in tickets()]
     assert name not in shape(rows).fields
     assert name in shape(rows, want=want).fields
+
+
+def test_a_wanted_field_is_shown_however_costly_the_matching_ones_are():
+    prose = dict.fromkeys(("abstract", "summary", "description", "comment"), "Many words about valves. " * 40)
+    rows = [row | {name: f"{row['id']} {text}" for name, text in prose.items()} for row in tickets(title="Valve leak")]
+    assert "raw_link_7" in shape(rows, want="valve leak raw_link_7").fields
+
+
+def test_a_name_that_every_row_repeats_as_a_value_matches_no_row():
+    rows = [row | {"kind": ["fee", str(row["fee"])], "type": "fee"} for row in tickets()]
+    assert "No row matches it by value." in shape(rows, want="fee").text
 
 
 def test_a_fields_name_does_not_match_sentences_that_mention_it():
@@ -158,7 +170,7 @@ def test_it_reaches_nothing_outside_a_whitelist(want):
 
 
 def test_it_cannot_find_a_credential():
-    text = shape(tickets(password="hunter2secret"), want="hunter2secret").text
+    text = shape(tickets(password="tr0ub4dor"), want="tr0ub4dor").text
     assert "No row has a value that matches want." in text
 
 

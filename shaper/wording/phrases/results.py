@@ -39,9 +39,17 @@ LINES = {
     "null_in_all": ("Null in every row: {names}.", "모든 행에서 null인 필드: {names}."),
     "equal_in_all": ("Equal in every row: {pairs}.", "모든 행에서 값이 같은 필드: {pairs}."),
     "standing_out": ("Also shown, as they stand out: {rows}.", "값이 특이해 추가로 표시한 행: {rows}."),
-    "matching": (
-        "Matches for want come first: {count} of {rows} rows, by {words}.",
-        "want에 맞는 행을 먼저 표시합니다: {rows}건 중 {count}건({words}).",
+    "matching_all": (
+        "Matches for want come first: {count} of {rows} rows have all of {words}.",
+        "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음이 모두 있습니다: {words}.",
+    ),
+    "matching_some": (
+        "Matches for want come first: {count} of {rows} rows have some of {words}.",
+        "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음 중 일부가 있습니다: {words}.",
+    ),
+    "names_match": (
+        "Some fields match want by name. No row matches it by value.",
+        "want와 이름이 맞는 필드는 있지만, 값이 일치하는 행은 없습니다.",
     ),
     "no_match": ("No row has a value that matches want.", "값이 want에 맞는 행은 없습니다."),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체의 분포: {parts}"),
