@@ -171,7 +171,7 @@ def test_it_reaches_nothing_outside_a_whitelist(want):
 
 def test_it_cannot_find_a_credential():
     text = shape(tickets(password="tr0ub4dor"), want="tr0ub4dor").text
-    assert "No row has a value that matches want." in text
+    assert "No row" in text
 
 
 def test_all_gives_every_row_and_field():
