@@ -17,6 +17,7 @@ from shaper.inference.views import Limits, ScoredTable, View
 from shaper.inference.want import Matches, Want
 from shaper.inference.writer import Writer
 from shaper.paths.trails import Trail, Wildcard
+from shaper.profile.fields import Column
 from shaper.render.draft import NO_LIMIT, Table
 from shaper.render.notices import standing_out_line
 from shaper.render.table import mark_as_data
@@ -127,7 +128,7 @@ def _is_cursor(field: FoundField, cursor: str | None) -> bool:
     return type(value) is str and bool(value) and (value == cursor or bool(is_named_so))
 
 
-class _Section(Struct, frozen=True):
+class _WrittenView(Struct, frozen=True):
     table: Table
     before: list[str] = []
     text: str = ""
@@ -138,6 +139,10 @@ class _Section(Struct, frozen=True):
     def lines(self) -> list[str]:
         return [*self.before, self.text, *self.after]
 
+    @property
+    def record_columns(self) -> list[Column]:
+        return [*self.table.columns, *self.table.stated] if self.table.is_record else []
+
 
 def write_contents(contents: Contents, views: dict[ScoredTable, View], writer: Writer) -> tuple[Table, str]:
     """The main table with all the other lines around it, and about what its text will come to.
@@ -146,43 +151,48 @@ def write_contents(contents: Contents, views: dict[ScoredTable, View], writer: W
     """
     shown = sorted((each for each in contents.tables if each in views), key=lambda each: each.found is not None)
     main = next((each for each in shown if each.found is contents.main), None)
-    sections = {each: _section(each, views[each], contents, writer) for each in shown}
-    own = sections[main] if main else _Section(Table(is_automatic=True))
-    others = [section for each, section in sections.items() if each is not main]
+    own = _written(main, views[main], contents, writer) if main else _WrittenView(Table(is_automatic=True))
+    others = [_written(each, views[each], contents, writer) for each in shown if each is not main]
+    other_lines = [line for each in others for line in each.lines]
 
     has_cut_rows = main is not None and len(views[main].rows) < main.length
     cursors = [] if has_cut_rows else _cursor_lines(contents, writer)
     unshown = _unshown(contents, views, writer)
-    leaves_out = unshown.size or any(each.is_cut for each in others) or any(map(_leaves_out, views.values()))
+    leaves_out = bool(unshown.size) or any(each.is_cut for each in others) or any(map(_leaves_out, views.values()))
     for field in () if cursors else contents.cursors:
         unshown.add_field(field)
-    last = writer.naming("not_shown", unshown)
-    if writer.want and contents.main and not any(each.matches.rows for each in contents.tables):
-        last.append(writer.no_match(field for each in contents.tables for field in each.fields))
-    if contents.outline.is_masked:
-        last += masking_notice("".join(line for each in sections.values() for line in each.lines), writer.plan.words)
 
-    before, after = [*(line for each in others for line in each.lines), *cursors, *own.before], own.after
+    before, after = [*other_lines, *cursors, *own.before], own.after
     # A record leads its own tables, and a program may read JSON from the start of the text.
     if main is None or main.found is None or writer.plan.format == "json":
         before, after = [], [*after, *before]
-    values = [column for each in others if each.table.is_record for column in (*each.table.columns, *each.table.stated)]
-    stated = [*own.table.stated, *values]
-    table = replace(own.table, before=tuple(before), notes=(*after, *last), leaves_out=bool(leaves_out), stated=stated)
-    return table, "\n".join([*before, own.text, *table.notes])
+    notes = (*after, *writer.naming("not_shown", unshown), *_closing_lines(contents, own.lines + other_lines, writer))
+    stated = [*own.table.stated, *chain.from_iterable(each.record_columns for each in others)]
+    table = replace(own.table, before=tuple(before), notes=notes, leaves_out=leaves_out, stated=stated)
+    return table, "\n".join([*before, own.text, *notes])
+
+
+def _closing_lines(contents: Contents, written: list[str], writer: Writer) -> list[str]:
+    """That no row matches the call's want, and that something is masked."""
+    lines = []
+    if writer.want and contents.main and not any(each.matches.rows for each in contents.tables):
+        lines.append(writer.no_match(field for each in contents.tables for field in each.fields))
+    if contents.outline.is_masked:
+        lines += masking_notice("".join(written), writer.plan.words)
+    return lines
 
 
 def _leaves_out(view: View) -> bool:
     return bool(view.hidden) or any(stats.of not in view.columns for stats in view.stats)
 
 
-def _section(each: ScoredTable, view: View, contents: Contents, writer: Writer) -> _Section:
+def _written(each: ScoredTable, view: View, contents: Contents, writer: Writer) -> _WrittenView:
     found = each.found
     table = writer.table(view, is_record=found is None or (each.length == 1 and len(view.columns) > _WIDEST_LONE_ROW))
     text, is_shortened = writer.text(table) if table.length else ("", False)
     is_cut = is_shortened or len(view.rows) < each.length
     if found is None:
-        return _Section(table, [], text, writer.opened(view.columns), is_cut)
+        return _WrittenView(table, [], text, writer.opened(view.columns), is_cut)
     before = [*writer.matches(each.matches, each.length), *writer.constants(view, each.length)]
     is_main = found is contents.main
     is_expected = is_main and (writer.plan.rows is not None or not found.trail)
@@ -199,7 +209,7 @@ def _section(each: ScoredTable, view: View, contents: Contents, writer: Writer) 
         shown = set(view.rows)
         keys = [row[found.key] for at, row in enumerate(found.rows) if at not in shown]
         after += writer.listing("keys_not_shown", keys)
-    return _Section(table, before, text, after, is_cut)
+    return _WrittenView(table, before, text, after, is_cut)
 
 
 def _unshown(contents: Contents, views: dict[ScoredTable, View], writer: Writer) -> NameTree:

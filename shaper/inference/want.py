@@ -88,7 +88,7 @@ class Want:
         A term that is a field's name asks for that field, so it counts only where it is a whole cell.
         """
         naming = {_stem(word) for name in field_names for word in words_of(name)}
-        cells = [_Cells(values) for values in columns]
+        cells = [_SearchedColumn(values) for values in columns]
         count = len(columns[0]) if columns else 0
         found: list[_Hits] = []
         for term in self.terms:
@@ -191,7 +191,7 @@ def _is_in_word(stem: str, word: str) -> bool:
     return is_in_compound or is_cut_short
 
 
-class _Cells:
+class _SearchedColumn:
     """A column as JSON, a line for each cell."""
 
     def __init__(self, values: list[Any]) -> None:
@@ -224,7 +224,7 @@ class _Cells:
 class _Hits:
     """Where the cells have one term."""
 
-    def __init__(self, term: Term, columns: list[_Cells], *, whole_cells_only: bool) -> None:
+    def __init__(self, term: Term, columns: list[_SearchedColumn], *, whole_cells_only: bool) -> None:
         self.text = term.text
         self.by_column = [cells.having(term, whole_cells_only=whole_cells_only) for cells in columns]
         self.rows: dict[int, float] = {}
