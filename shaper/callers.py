@@ -7,6 +7,9 @@ from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID
 
+# How a template names the caller's values.
+CALLER, CALLER_ID, CALLER_HEADER = "caller.", "caller.id", "caller.headers."
+
 
 class Caller(NamedTuple):
     id: str | None  # None where nobody has signed in

@@ -31,7 +31,7 @@ from shaper.profile.plan import Plan
 from shaper.profile.request import Paging, Param
 from shaper.redaction.forms import MASK
 from shaper.redaction.redactor import Redactor
-from shaper.redaction.variables import secrets_among
+from shaper.redaction.variables import private_among, secrets_among
 from shaper.render.draft import NO_LIMIT, fit_lines
 from shaper.render.notices import label
 from shaper.values.inline import escape
@@ -88,7 +88,7 @@ class Flow:
 
     def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
         variables = secrets_among(environment, self._template.sent_under)
-        redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), (*environment.values(),))
+        redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), private_among(environment))
         return replace(self.runner.begin(arguments, want=want), redactor=redactor)
 
     def _finish(
@@ -106,6 +106,7 @@ class Flow:
     def _paged(self, paging: Paging, checked: Checked, environment: dict[str, str], call: Call) -> Steps[Result]:
         plan, values = self._plan, checked.values
         style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
+        yield from style.prepare(self.runner.store)
         pager = Pager(style, lambda: self.arguments.to_repeat(values, call.echo()))
         try:
             if values.get("all_pages"):
@@ -147,17 +148,19 @@ class Flow:
             return self._announce(
                 lambda limit: [words("preview", request=escape(words.clip(preview.request, limit))), *rest], call
             )
-        standing = (yield from confirmations.redeem(store, code, outgoing)) if code else "valid"
+        standing = (yield from confirmations.check(store, code, outgoing)) if code else "valid"
+        if standing == "valid":
+            if (yield Approve("\n".join([preview.request, *preview.notes]))) is not True:
+                if code:
+                    yield from confirmations.withdraw(store, code)
+                return (yield from self._refuse(failure_for("not_sent", words("declined"), retry="never"), call))
+            standing = (yield from confirmations.redeem(store, code, outgoing)) if code else "valid"
         if standing == "sent":
             # An error for the host, since this call did nothing; but "Failed" would have a model send it again.
             return self._announce(lambda _limit: [words("already_sent")], call, failure_for("already_sent"))
         if standing == "unknown":
             failure = failure_for("not_sent", words("bad_confirmation"), next_step=words("step_preview"))
             return (yield from self._refuse(failure, call))
-        if (yield Approve("\n".join([preview.request, *preview.notes]))) is not True:
-            return (yield from self._refuse(failure_for("not_sent", words("declined"), retry="never"), call))
-        if code:
-            yield from confirmations.note_as_sent(store, code, outgoing)
         return None
 
     def _announce(self, lines: Callable[[int], list[str]], call: Call, failure: Failure | None = None) -> Result:

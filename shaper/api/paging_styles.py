@@ -6,8 +6,10 @@ To add a style, write its class, list it in `STYLES`, and name its arguments in 
 import dataclasses
 import hmac
 import math
+import secrets
 import uuid
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -16,13 +18,16 @@ from msgspec.structs import replace
 from shaper.api.fetch import Steps, fetch_once
 from shaper.api.page_rows import PageHistory, PageMemory, RowHashes, opening_of, row_hashes, with_rows_at
 from shaper.api.request import Outgoing, RequestTemplate
+from shaper.callers import caller_id, callers_key
 from shaper.decoding.position import Position, next_link
 from shaper.errors import CallStopped, Phrase
 from shaper.failures.advice import in_brief
 from shaper.failures.http import wait_from
 from shaper.failures.judge import statement_beside
 from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Page, Reading
+from shaper.pipeline.waiting import wait_for
 from shaper.profile.plan import Plan
 from shaper.profile.request import Paging
 from shaper.redaction.credentials import is_credential_name
@@ -30,6 +35,7 @@ from shaper.wording.call import Call
 
 _PAST_THE_END = (404, 416)
 _CRASHED = 500  # as a database does on a negative offset, every time
+_KEY_OF_THIS_PROCESS = secrets.token_hex().encode()
 _LARGE_PAGE = 100  # rows; the commonest limit
 _SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
@@ -79,6 +85,10 @@ class PagingStyle(ABC):
     def __post_init__(self) -> None:
         self.first = PageRequest(None)
         self.asked = PageRequest(self.arguments.get(self.paging.argument) or None)  # the page that the call names
+
+    def prepare(self, store: Store | None) -> Steps[None]:
+        """Gets what it needs from the store that the workers share."""
+        yield from ()
 
     def is_first(self, page: PageRequest) -> bool:
         return bool(page.start == self.first.start)
@@ -161,8 +171,16 @@ class LinkStyle(CursorStyle):
         super().__post_init__()
         self._first_sent = super().outgoing(self.first)
         # The same in every process that has the profile and its credentials, and unknown to the model.
-        identity = self._first_sent.address, list(self.call.redactor.secrets) or uuid.getnode()
-        self._key = repr(identity).encode(errors="replace")
+        self._key = ascii(list(self.call.redactor.secrets) or uuid.getnode()).encode()
+
+    def prepare(self, store: Store | None) -> Steps[None]:
+        """Callers know their own credentials, and machines differ, so a caller's key is a random one in the store."""
+        if store is None or caller_id() is None:
+            return
+        name, self._key = callers_key(f"cursors-{self.call.tool}"), _KEY_OF_THIS_PROCESS
+        with suppress(Exception):  # while the store is down, a cursor works where it was made
+            self._key = (yield from wait_for(store.get, name)) or self._key
+            yield from wait_for(store.put, name, self._key)  # again each time, so that it outlasts its cursors' use
 
     def cursor_after(self, page: Fetched) -> str | None:
         link = page.reading.page.position.cursor or next_link(page.reading.reply.headers)
@@ -188,7 +206,9 @@ class LinkStyle(CursorStyle):
         return dataclasses.replace(first, address=address, query="&".join(filter(None, [query, *secret])))
 
     def _signature(self, text: str) -> str:
-        return hmac.digest(self._key, text.encode(errors="replace"), "sha256").hex()[:16]
+        return hmac.digest(self._key, ascii((caller_id(), self._first_sent.address, text)).encode(), "sha256").hex()[
+            :16
+        ]
 
     def _is_secret(self, pair: str) -> bool:
         key, _, value = map(unquote, pair.partition("="))

@@ -25,7 +25,16 @@ from shaper.api.serialization import (
 )
 from shaper.api.templates import ABSENT, Filler, blaming, read_variables, sole_argument
 from shaper.api.xml_body import fill_xml, with_elements
-from shaper.profile.request import CONTENT_TYPES, Param, Request, arguments_in, body_as_template, variables_in
+from shaper.callers import CALLER
+from shaper.profile.request import (
+    CONTENT_TYPES,
+    PLACEHOLDER,
+    Param,
+    Request,
+    arguments_in,
+    body_as_template,
+    variables_in,
+)
 from shaper.redaction.credentials import is_credential_parameter
 from shaper.redaction.variables import names_sent_under
 from shaper.values.charset_labels import codec_for
@@ -144,7 +153,7 @@ class RequestTemplate:
             filler = replace(filler, is_odata=True)
         # A variable's own slash at its end gives way only to one that the template puts after it.
         for name, value in filler.environment.items():
-            if value.endswith("/") and f"${{{name}}}/" in self._address:
+            if value.endswith("/") and f"${{{name}}}/" in self._address and not name.startswith(CALLER):
                 filler = replace(filler, environment={**filler.environment, name: value.rstrip("/")})
         return filler.filled(self._address, self._in_a_path, str, filler.quotes_in(self._address))
 
@@ -157,7 +166,7 @@ class RequestTemplate:
     def _headers(self, filler: Filler) -> dict[str, str]:
         headers = {}
         for name, template in self._request.headers.items():
-            is_one_cookie = name.lower() == "cookie" and not sole_argument(template)
+            is_one_cookie = name.lower() == "cookie" and not PLACEHOLDER.fullmatch(template)
             if text := (filler.text(template, self._in_a_cookie if is_one_cookie else _IN_A_HEADER) or "").strip():
                 headers[name] = text
             else:

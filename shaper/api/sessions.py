@@ -6,6 +6,7 @@ import re
 import time
 import urllib.request
 from base64 import b64encode
+from collections import OrderedDict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +18,7 @@ from shaper.api.fetch import REDIRECTS, REPEATED_UNCHANGED, Send, Sleep, Steps, 
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.templates import Filler
 from shaper.api.transport import Exchange
+from shaper.callers import caller_id
 from shaper.decoding.body import decode_body
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
@@ -37,6 +39,7 @@ from shaper.values.numbers import to_number
 _POLL = 0.01  # seconds. Waiting by sleeping works alike across threads and event loops.
 _CLIENT_REFUSED = (400, 401)
 _SECRETS_REMEMBERED = 8
+_SESSIONS_REMEMBERED = 5000  # past these, whoever called longest ago signs in again
 # As RFC 6749 names them, and most logins too.
 _TOKEN, _LIFETIME = "access_token", "expires_in"
 _LONGEST_MARGIN = 60  # seconds before its end at which a session is renewed
@@ -104,11 +107,11 @@ class _SignInAttempt:
 
 
 # Each account's latest sign-in. Sessions live here alone, in memory, and never in a store.
-_attempts: dict[Hashable, _SignInAttempt] = {}
+_attempts: OrderedDict[Hashable, _SignInAttempt] = OrderedDict()
 
 
 class Login:
-    """A profile's `oauth2` or `login`. All tools that would send the same one share its session."""
+    """A profile's `oauth2` or `login`. All tools that would send the same one for a caller share its session."""
 
     def __init__(self, auth: Auth, request: Request, plan: Plan, client: object) -> None:
         self._auth, self._plan = auth, plan
@@ -130,6 +133,9 @@ class Login:
             if (attempt := _attempts.get(account)) is None or not attempt.is_of_use:
                 own.secrets = attempt.secrets[-_SECRETS_REMEMBERED:] if attempt else ()
                 attempt = _attempts[account] = own
+            _attempts.move_to_end(account)
+            if len(_attempts) > _SESSIONS_REMEMBERED:
+                _attempts.popitem(last=False)
         redactor.learn(attempt.secrets)
         if attempt is own:
             try:
@@ -147,11 +153,11 @@ class Login:
 
     def forget(self, session: Session, environment: Mapping[str, str]) -> None:
         """Drops a session that the source no longer takes, unless another call has replaced it already."""
-        if (attempt := _attempts[self._account(environment)]).outcome is session:
+        if (attempt := _attempts.get(self._account(environment))) and attempt.outcome is session:
             attempt.has_lapsed = True
 
     def _account(self, environment: Mapping[str, str]) -> Hashable:
-        return self._identity, tuple(environment.items())
+        return self._identity, caller_id(), tuple(environment.items())
 
     def _sign_in(self, environment: Mapping[str, str], redactor: Redactor) -> Steps[Session]:
         (first, *others), cookies = self._requests(environment, redactor), httpx2.Cookies()

@@ -11,7 +11,7 @@ import httpx2
 from shaper.api.fetch import Send, Steps, T
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.sessions import Login, Session, basic_credentials, data_in, keep_cookies, reply_of, with_cookies_of
-from shaper.api.templates import Filler, read_variables
+from shaper.api.templates import Filler, read_variables, unfit_caller_value
 from shaper.api.transport import Exchange
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut
@@ -20,9 +20,9 @@ from shaper.failures.judge import failure_in_words
 from shaper.paths.path import compile_path
 from shaper.profile.auth import Auth, TokenPlaces
 from shaper.profile.plan import Plan
-from shaper.profile.request import Request, variables_in
+from shaper.profile.request import Request, caller_values_in, variables_in
 from shaper.redaction.redactor import Redactor
-from shaper.redaction.variables import names_sent_under, secrets_among
+from shaper.redaction.variables import names_sent_under, private_among, secrets_among
 
 _UNAUTHORIZED = 401
 _AS_BEARER = TokenPlaces.model_construct(headers={"Authorization": "Bearer {token}"})
@@ -55,7 +55,11 @@ class SignIn:
         try:
             environment = read_variables(self._variables)
             given = Filler({}, environment).structure(self._auth.credentials)
-            redactor.learn([*_secrets(given), *secrets_among(environment, self._sent_under)], environment.values())
+            secrets = [*_secrets(given), *secrets_among(environment, self._sent_under)]
+            redactor.learn(secrets, private_among(environment))
+            for name in caller_values_in(self._auth.username):
+                if ":" in environment[name]:  # it would end the name, and begin a password
+                    raise unfit_caller_value(name)
             if self._login:
                 return (yield from self._in_a_session(self._login, request, environment, redactor))
         except CallStopped as stop:

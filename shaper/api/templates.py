@@ -26,6 +26,7 @@ from shaper.api.serialization import (
     members_of,
     refuse_taken,
 )
+from shaper.callers import CALLER, CALLER_HEADER, CALLER_ID, current_caller
 from shaper.errors import CallStopped, Phrase
 from shaper.profile.request import PLACEHOLDER, Param, arguments_in
 
@@ -36,11 +37,27 @@ _AS_IT_IS = Encoders()
 
 def read_variables(names: Iterable[str]) -> dict[str, str]:
     """Read at each call, so that a rotated key is picked up."""
-    found = {name: os.environ.get(name, "").strip() for name in names}
-    for name, value in found.items():
-        if not value:
-            raise CallStopped("credentials", "unset_variable", name=name)
-    return found
+    return {name: _from_the_caller(name) if name.startswith(CALLER) else _from_the_environment(name) for name in names}
+
+
+def _from_the_environment(name: str) -> str:
+    if not (value := os.environ.get(name, "").strip()):
+        raise CallStopped("credentials", "unset_variable", name=name)
+    return value
+
+
+def _from_the_caller(name: str) -> str:
+    caller, header = current_caller.get(), name.removeprefix(CALLER_HEADER)
+    value = caller.id if name == CALLER_ID else (caller.headers.get(header.lower()) or "").strip()
+    if not value:
+        raise CallStopped("credentials", "no_caller" if name == CALLER_ID else "no_caller_header", name=header)
+    if not value.isprintable() or value != value.strip():  # a header would lose the spaces, and so name another
+        raise unfit_caller_value(name)
+    return value
+
+
+def unfit_caller_value(name: str) -> CallStopped:
+    return CallStopped("credentials", "unfit_caller_value", name=name)
 
 
 def sole_argument(template: Any) -> str | None:
@@ -122,17 +139,20 @@ class Filler:
 
     def filled(self, template: str, place: Encoders, variable: Encoder, quotes: Mapping[int, str]) -> str:
         def fill(found: Match[str]) -> str:
-            if not (name := found["argument"]):
-                return found["literal"] or variable(self.environment[found["variable"]])
+            name = found["argument"] or found["variable"]
+            is_the_callers = not found["literal"] and name.startswith(CALLER)  # which is text, as an argument is
+            if not (found["argument"] or is_the_callers):
+                return found["literal"] or variable(self.environment[name])
+            value = self.environment[name] if is_the_callers else self.arguments.get(name)
             param, marks = self.param(name), quotes.get(found.start(), "")
             encode = place.encoder_for(param)
             quoting = (
                 Encoders(lambda text: encode(self._quoted(text, marks)), place.encode_delimiter) if marks else place
             )
             try:
-                return in_text(param.name or name, self.arguments.get(name), param, quoting)
+                return in_text(param.name or name, value, param, quoting)
             except Unfit as unfit:
-                raise unfit.blaming(name) from None
+                raise (unfit_caller_value(name) if is_the_callers else unfit.blaming(name)) from None
 
         return PLACEHOLDER.sub(fill, template)
 
@@ -143,7 +163,8 @@ class Filler:
             return template
         kept = without_arguments(absent, template, is_write=self.is_write)
         lost = [name for name in names if name not in (*absent, *arguments_in(kept)) and self._was_given(name)]
-        if kept is not None and not lost:
+        # A condition on the caller that went with an absent argument would open everybody's rows.
+        if kept is not None and not lost and kept.count("${" + CALLER) == template.count("${" + CALLER):
             self.unsent += [name for name in absent if name in self.arguments]
             return kept or None
         needed = [name for name in absent if name in self.params]  # the first page's position may be blank

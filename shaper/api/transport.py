@@ -20,6 +20,7 @@ import httpx2
 
 from shaper.api.request import Outgoing
 from shaper.api.templates import Filler, read_variables
+from shaper.callers import NOBODY, current_caller
 from shaper.decoding.reply import MAX_BODY, too_large
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut
@@ -38,9 +39,10 @@ _OPENINGS = (".connect_tcp.complete", ".connect_unix_socket.complete", ".start_t
 
 
 class Client(Protocol):
-    """A caller's own client: of httpx2 or httpx, sync or async."""
+    """An application's own client: of httpx2 or httpx, sync or async."""
 
     params: Any
+    cookies: Any
 
     def send(self, *args: Any, **kwargs: Any) -> Any: ...
     def stream(self, *args: Any, **kwargs: Any) -> Any: ...
@@ -66,9 +68,9 @@ class _Download:
 
 
 class Transport:
-    """Sends with the caller's own client, or else with the shared pool.
+    """Sends with the application's own client, or else with the shared pool.
 
-    The call's redactor masks the client's logs, and learns the credentials that a caller's client adds.
+    The call's redactor masks the client's logs, and learns the credentials that such a client adds.
     """
 
     def __init__(self, client: Client | None, seconds: float, certificates: "Certificates | None" = None) -> None:
@@ -140,6 +142,9 @@ def _stream(client: Client, outgoing: Outgoing, extensions: dict[str, Any]) -> A
     if client.params:  # they would replace the query, and merging would encode it again as UTF-8
         outgoing, client = outgoing.with_query(str(client.params)), copy.copy(client)
         client.params = {}
+    if current_caller.get() is not NOBODY:  # what one caller's reply sets must not be sent for the next
+        client = copy.copy(client)
+        client.cookies = client.cookies.__class__(client.cookies)
     return client.stream(
         outgoing.method,
         outgoing.url,
@@ -162,7 +167,7 @@ def _guard_new_connection(event: str, details: dict[str, Any]) -> None:
     """Gives each new connection the call's deadline, and keeps a forked worker from using it.
 
     httpx's time-outs are for each read, so a server that drips its headers would never meet one. Its `trace` extension
-    hands over the connections of the shared pool and of a caller's own client alike.
+    hands over the connections of the shared pool and of an application's own client alike.
     """
     if not event.endswith(_OPENINGS):
         return

@@ -6,7 +6,17 @@ from pydantic import Field as Key
 from pydantic import PositiveFloat, model_validator
 
 from shaper.profile.base import AnyCase, OneOrMany, PathText, Section
-from shaper.profile.request import CONTENT_TYPES, Body, BodyFormat, Method, Request, arguments_in, body_as_template
+from shaper.profile.request import (
+    CONTENT_TYPES,
+    Body,
+    BodyFormat,
+    Method,
+    Request,
+    arguments_in,
+    body_as_template,
+    caller_values_in,
+    check_caller_values,
+)
 
 _RENEWAL = ("expires_in", "expired_status", "expired_when", "send")
 _TOKEN_PLACES = ("token_path", "token_header", "token_cookie")
@@ -30,6 +40,9 @@ class TokenPlaces(Section):
     def _names_the_token(self) -> Self:
         if arguments_in(self.templates) != ["token"]:
             raise ValueError('write {token}, and no other argument, as in headers = { X-Token = "{token}" }')
+        check_caller_values(self.templates)
+        if caller_values_in([text for name, text in self.headers.items() if name.lower() == "cookie"]):
+            raise ValueError("a cookie with a caller's value goes in request.cookies")
         return self
 
     @property
@@ -84,6 +97,7 @@ class Auth(Section):
             raise ValueError("body is a table of further form fields, such as audience")
         if names := arguments_in(self.templates):
             raise ValueError(f"nothing fills {{{names[0]}}}: a sign-in serves every call, so it takes only ${{NAME}}")
+        check_caller_values(self.templates)
         return self
 
     @property
@@ -123,6 +137,9 @@ class Tls(Section):
     def _key_has_a_cert(self) -> Self:
         if (self.key or self.password) and not self.cert:
             raise ValueError("key needs cert, the client's certificate")
-        if names := arguments_in([self.ca, self.cert, self.key, self.password]):
+        templates = [self.ca, self.cert, self.key, self.password]
+        if caller_values_in(templates):
+            raise ValueError("a connection serves every caller, so a caller's value cannot choose its certificate")
+        if names := arguments_in(templates):
             raise ValueError(f"nothing fills {{{names[0]}}}; a variable is written ${{NAME}}")
         return self

@@ -7,13 +7,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field as Key
 from pydantic import FiniteFloat, PositiveFloat, PositiveInt, model_validator
 
+from shaper.callers import CALLER
 from shaper.errors import suggest
 from shaper.profile.base import AnyCase, Charset, Section
 
-# `${NAME}` is an environment variable, `{name}` an argument, and `{{}` and `{$}` are `{` and `$`.
-# Any other brace is text, so JSON and GraphQL need no doubling.
-PLACEHOLDER = re.compile(r"\$\{(?P<variable>[A-Za-z_]\w*)\}|\{(?P<argument>\w+)\}|\{(?P<literal>[{$])\}")
-_NEEDS_ESCAPE = re.compile(r"\{(?=(?:\w*|[{$])(?:\}|\Z))|[{$]\Z")
+# `${NAME}` is an environment variable, `${caller.id}` a value of the caller's, `{name}` an argument, and `{{}` and
+# `{$}` are `{` and `$`. Any other brace is text, so JSON and GraphQL need no doubling.
+PLACEHOLDER = re.compile(r"\$\{(?P<variable>[A-Za-z_]\w*|caller\.[^{}]*)\}|\{(?P<argument>\w+)\}|\{(?P<literal>[{$])\}")
+_NEEDS_ESCAPE = re.compile(r"\{(?=(?:\w*|[{$])(?:\}|\Z))|[{$]\Z|(?<=\$)\{(?=caller\.)")
+_OF_THE_CALLER = re.compile(r"caller\.(?:id|headers\.[\w.-]+)", re.ASCII)
 _GRAPHQL_TOKEN = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*|[()]|(?<!\$)\{\w+\}')
 
 
@@ -28,8 +30,18 @@ def arguments_in(template: Any) -> list[str]:
 
 
 def variables_in(template: Any) -> list[str]:
-    """The same for environment variables."""
+    """The same for environment variables, and the caller's values."""
     return _named("variable", template)
+
+
+def caller_values_in(template: Any) -> list[str]:
+    return [name for name in variables_in(template) if name.startswith(CALLER)]
+
+
+def check_caller_values(template: Any) -> None:
+    for name in caller_values_in(template):
+        if not _OF_THE_CALLER.fullmatch(name):
+            raise ValueError(f"a caller has no ${{{name}}}; write ${{caller.id}} or ${{caller.headers.NAME}}")
 
 
 def with_selections_as_text(document: str) -> str:
@@ -63,7 +75,7 @@ BodyFormat = Annotated[Literal["json", "form", "multipart", "xml", "raw"] | None
 
 CONTENT_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded", "xml": "text/xml"}
 
-_ORIGIN = re.compile(r"https?://[^/?#]+|\$\{\w+\}[^/?#]*", re.IGNORECASE)
+_ORIGIN = re.compile(r"https?://[^/?#]+|\$\{[^{}]+\}[^/?#]*", re.IGNORECASE)
 
 
 class Request(Section):
@@ -89,6 +101,9 @@ class Request(Section):
             raise ValueError("url must begin with http://, https:// or a ${VARIABLE}, or with / under a base_url")
         if arguments_in(origin[0]):
             raise ValueError("an argument cannot be part of the url's host")
+        if caller_values_in(origin[0]):
+            raise ValueError("a caller's value cannot be part of the url's host")
+        check_caller_values(self.templates)
         if "?" in self.address or "#" in self.address:
             raise ValueError("put the url's query in the query table")
         return self

@@ -8,16 +8,17 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from shaper.callers import CALLER_HEADER, CALLER_ID
 from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials
-from shaper.redaction.credentials import Secrecy, is_credential_parameter, secrecy_of
+from shaper.redaction.credentials import Secrecy, is_credential_parameter, secrecy_of, secrets_in_cookies
 from shaper.values.names import names, words_of
 from shaper.values.patterns import pattern
 
 SentUnder = Mapping[str, tuple[str, ...]]
 
-_VARIABLE = pattern(r"\$\{(\w+)\}")
-_NAMED_IN_TEXT = pattern(r"""([\w-]{1,64})(?:["']? ?[=:] ?["']?|(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?)\$\{(\w+)\}""")
+_VARIABLE = pattern(r"\$\{([\w.-]+)\}")
+_NAMED_IN_TEXT = pattern(r"""([\w-]{1,64})(?:["']? ?[=:] ?["']?|(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?)\$\{([\w.-]+)\}""")
 _AS_USER_INFO = pattern(r"://(?:[^/@\s]*:)?\$\{(\w+)\}@")
 _CREDENTIAL_WORDS = names("key keys pat pin pass secret password token credentials signature")
 _SETTING_WORDS = names(
@@ -57,22 +58,35 @@ def secrets_among(environment: Mapping[str, str], sent_under: SentUnder) -> list
     return [secret for name, value in environment.items() for secret in _secrets(name, value, sent_under.get(name, ()))]
 
 
+def private_among(environment: Mapping[str, str]) -> tuple[str, ...]:
+    """The values to mask in failures and logs. Callers may read their own ids, which often explain a refusal."""
+    return tuple(value for name, value in environment.items() if name != CALLER_ID)
+
+
 @lru_cache(maxsize=256)
 def _secrets(name: str, value: str, sent_under: tuple[str, ...]) -> tuple[str, ...]:
     last_word = words_of(name)[-1:]
     is_setting = not _SETTING_WORDS.isdisjoint(last_word)
     if any(secrecy_of(each) > Secrecy.DOUBTFUL for each in (name, *sent_under)):
-        return (value,)
+        return _with_its_parts(name, value)
     is_suggested = any(map(is_credential_parameter, (name, *sent_under))) or (
-        not is_setting and not _CREDENTIAL_WORDS.isdisjoint(words_of(name))
+        not is_setting and (name.startswith(CALLER_HEADER) or not _CREDENTIAL_WORDS.isdisjoint(words_of(name)))
     )
     if (is_suggested and len(value) >= _LEAST_IN_DOUBT) or last_word == ("pin",):
-        return (value,)
+        return _with_its_parts(name, value)
     if not is_setting and _looks_random(value):
         return (value,)
     spans = (*forms.known_tokens(value), *forms.url_credentials(value, strict=True), *named_credentials(value))
     parts = [value[start:end] for start, end in spans]
     return (*parts, *(part.partition(":")[2] for part in parts if ":" in part))
+
+
+def _with_its_parts(name: str, value: str) -> tuple[str, ...]:
+    """A header comes whole, as `Bearer …` or as several cookies, and a source may repeat only a part."""
+    if not name.startswith(CALLER_HEADER):
+        return (value,)
+    parts = (value.rpartition(" ")[2], *secrets_in_cookies(value))
+    return (value, *(part for part in parts if part != value and len(part) >= _LEAST_IN_DOUBT))
 
 
 def _looks_random(value: str) -> bool:

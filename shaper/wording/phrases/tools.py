@@ -174,6 +174,18 @@ PARTS = {
         " tls.password 설정이 필요합니다.",
     ),
     "unset_variable": ("The environment variable {name} is not set.", "{name} 환경 변수가 설정되지 않았습니다."),
+    "no_caller": (
+        "This tool needs to know who is calling, and nobody is signed in.",
+        "호출자를 알아야 하는 도구인데, 로그인한 사용자가 없습니다.",
+    ),
+    "no_caller_header": (
+        "This tool needs the caller's own header {name}, and none came that may be passed on.",
+        "호출자 본인의 {name} 헤더가 필요한 도구인데, 전달할 수 있는 값이 없습니다.",
+    ),
+    "unfit_caller_value": (
+        "The value of {name} has a character that cannot stand where this tool sends it.",
+        "{name} 값에 이 도구의 요청에 넣을 수 없는 문자가 있습니다.",
+    ),
     "bad_confirmation": (
         "The confirmation is unknown, expired or for other arguments.",
         "확인 코드가 잘못되었거나, 만료되었거나, 다른 인자로 발급된 코드입니다.",
