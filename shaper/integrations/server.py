@@ -1,6 +1,5 @@
 """`shaper serve`: profiles that have a request, as an MCP server. Needs the `mcp` extra."""
 
-import socket
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
@@ -8,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-import uvicorn
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.stdio import stdio_server
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, Tool, ToolAnnotations
+from starlette.requests import Request
 
 from shaper.api.tool import ApiTool
+from shaper.callers import Caller, caller_id, calling_as, current_caller
 from shaper.calls.reader import Reader, mcp_entry
 from shaper.calls.runner import conversation, reader_named
 from shaper.calls.toolbox import WholeUpTo, with_whole_up_to
@@ -27,9 +28,6 @@ from shaper.profile.model import Profile
 from shaper.proxy.results import text_reply
 from shaper.proxy.tools import reader_name
 from shaper.wording.words import words_for
-
-# The tools carry the profiles' credentials and the server asks for none, so no other machine may reach it.
-HOST = "127.0.0.1"
 
 
 def build_server(
@@ -63,7 +61,7 @@ def build_server(
 
     async def call_tool(context: ServerRequestContext[Any], params: CallToolRequestParams) -> CallToolResult:
         name, arguments = params.name, params.arguments or {}
-        with conversation(session_of(context)), reader_named(reader, store):
+        with calling_as(_caller_of(context.request)), conversation(session_of(context)), reader_named(reader, store):
             if name in tools:
                 result = await tools[name].call_async(arguments)
             elif name == reader:
@@ -77,7 +75,14 @@ def build_server(
             reply["content"].append({"type": "image", "mimeType": result.file.media_type, "data": data})
         return CallToolResult.model_validate(reply)
 
-    return Server(name or "shaper", version=version("tool-shaper"), on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(
+        name or "shaper",
+        version=version("tool-shaper"),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        # No argument is mirrored in a header. Without this, the SDK would list all tools at each call to find that out.
+        get_tool_input_schema=lambda _name: None,
+    )
 
 
 def serve_stdio(server: Server[Any]) -> None:
@@ -88,17 +93,17 @@ def serve_stdio(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-def listen(port: int) -> socket.socket:
-    listener = socket.create_server((HOST, port))
-    # asyncio does this only for sockets of its own making; without it each reply waits for a delayed ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def serve_http(server: Server[Any], listener: socket.socket) -> None:
-    """Streamable HTTP at /mcp. Given a loopback host, the SDK refuses requests with another Host or Origin."""
-    config = uvicorn.Config(server.streamable_http_app(host=HOST), log_level="warning", timeout_graceful_shutdown=2)
-    uvicorn.Server(config).run([listener])
+def _caller_of(request: Request | None) -> Caller:
+    """The token that admitted a caller is for this server alone, so no template gets it, under any header's name."""
+    if request is None:
+        return current_caller.get()
+    headers = {name.decode(): value.decode(errors="surrogateescape") for name, value in request.headers.raw}
+    headers.pop("authorization", None)
+    if not isinstance(user := request.scope.get("user"), AuthenticatedUser):
+        return Caller(caller_id(), headers)
+    admitted = user.access_token
+    headers = {name: value for name, value in headers.items() if admitted.token not in value}
+    return Caller(admitted.subject or admitted.client_id, headers)
 
 
 def _profiles(sources: Iterable[str]) -> Iterator[Profile]:
