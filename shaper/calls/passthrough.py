@@ -9,6 +9,7 @@ from shaper.decoding.reply import MAX_BODY
 from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.result import Shaped
 from shaper.profile.plan import HOST_TOKENS
+from shaper.render.images import has_image
 from shaper.tokens import estimate
 from shaper.values.names import names, words_of
 
@@ -84,25 +85,13 @@ def is_cheaper(text: str, sent: str) -> bool:
     return len(text) * _WIDE_MARGIN < len(sent) or estimate(text) < estimate(sent)
 
 
-def is_worthwhile(shaped: Shaped, sent: str, long_text: int) -> bool:
+def is_worthwhile(shaped: Shaped, sent: str) -> bool:
     """Whether the shaped text should take the place of what was sent."""
     result = shaped.result
     if result.status != "ok":
         return False
-    if len(result.text) > len(sent) * _WORTHWHILE:
-        return result.cut and is_too_large_for_a_host(sent)
-    is_prose = shaped.page.is_text or _longest_text(shaped.page.data, depth=4) > len(sent) / 2
-    return len(sent) > long_text or not is_prose
-
-
-def _longest_text(value: Any, depth: int) -> int:
-    """The length of the one text that an envelope may hold, as in {"title": ..., "content": ...}."""
-    if isinstance(value, str):
-        return len(value)
-    if not depth or not isinstance(value, dict | list) or (isinstance(value, list) and len(value) > 1):
-        return 0
-    items = value.values() if isinstance(value, dict) else value
-    return max((_longest_text(item, depth - 1) for item in items), default=0)
+    is_much_shorter = len(result.text) <= len(sent) * _WORTHWHILE
+    return is_much_shorter or has_image(sent) or (result.cut and is_too_large_for_a_host(sent))
 
 
 # Each type of block that MCP, LangChain, OpenAI or Anthropic defines, and the keys of which it needs one.

@@ -52,7 +52,6 @@ WholeUpTo = int | Mapping[str, int] | None
 SLOW_TO_SHAPE = 100_000
 """Characters. A larger result is shaped apart from the calls that are waiting."""
 
-_CHARS_A_TOKEN = 4
 _A_READER = re.compile(rf"(?:^|_){READER}(?:_|$)")
 
 
@@ -208,12 +207,11 @@ class Toolbox:
             shaped = yield from _written(sent, self._as_text.labelled(asked.name), call)
         if shaped.result.status == "error":
             return None
-        long_text = self._max_bytes or runner.plan.profile.whole_up_to * _CHARS_A_TOKEN
-        is_limited = self._has_limits and shaped.result.cut and (not shaped.page.is_text or len(sent) > long_text)
+        is_limited = self._has_limits and shaped.result.cut
         # However small a page is, it needs its handle to be joined with the others.
         is_surely_paged = shaped.page.position.is_later_page or shaped.page.position.source_has_more
         is_needed = is_limited or (call.holds and is_surely_paged and is_one_of_pages(shaped))
-        if not (is_needed or wants_part or is_worthwhile(shaped, sent, long_text)):
+        if not (is_needed or wants_part or is_worthwhile(shaped, sent)):
             return None
         result = yield from runner.conclude(shaped, call, runner.plan)
         if not (is_needed or result.is_answer or is_cheaper(result.text, sent)):

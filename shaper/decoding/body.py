@@ -122,6 +122,7 @@ class Document(Struct, frozen=True):
     rows: Rows | dict[str, Any] | None = None  # what the profile's path finds, where pruning had to look
     around: SurroundingText | None = None  # the source's words, where the data stood among them
     separator: str = ""  # between the cells of a CSV
+    html: str = ""  # the page that the data was read from, where it may be held
 
 
 def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wanted: Tree = None) -> Document:

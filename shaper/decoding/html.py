@@ -1,12 +1,15 @@
 """An HTML page as its words and its tables, in their order."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from itertools import chain
+from typing import NamedTuple
 
 from shaper.decoding.columns import Grid, Line, is_a_header
 from shaper.values.names import names
 from shaper.values.plain import MAX_DEPTH
+from shaper.values.richtext import link_target
 
 _UNREAD = names("script style template svg")
 _BLOCKS = names(
@@ -17,17 +20,36 @@ _APART = names("a button img input label select")  # a page's style sets these a
 _HEADINGS = names("h1 h2 h3 h4 h5 h6")
 # Without a mark, a price that is struck out would read as the price, and 10<sup>3</sup> as 103.
 _OPENING_MARKS = {"del": "~~", "s": "~~", "strike": "~~", "sup": "^", "sub": "_"}
+_LINE_MARKS = {"li": "- ", "title": "Title: "}
 _BREAK = "\0"  # a line's end, as opposed to the white space of the source
+_KEPT = "\1"  # opens a line whose white space stays
 
 
-def read_page(text: str) -> list[str | Grid] | None:
-    """The page's lines of words, and its regular tables. Any other table is words. None if the page is broken off."""
+class HtmlPage(NamedTuple):
+    pieces: list[str | Grid]  # its lines of words, and its regular tables; any other table is words
+    unread: dict[str, int]  # the characters of its scripts, its styles and its base64
+    is_broken_off: bool
+
+    @property
+    def text(self) -> str:
+        """As Markdown."""
+        return "\n".join(piece if isinstance(piece, str) else _as_markdown(piece) for piece in self.pieces).strip()
+
+
+def read_page(text: str) -> HtmlPage | None:
     parser = _Page()
     try:
-        parser.feed(text.replace(_BREAK, "\ufffd") + "<br>")  # close() takes quadratic time on unclosed tags
+        text = text.replace(_BREAK, "\ufffd").replace(_KEPT, "\ufffd")
+        parser.feed(text + "<br>")  # close() takes quadratic time on unclosed tags
     except (AssertionError, RecursionError):  # the first is how the parser refuses a marked section
         return None
-    return None if parser.rawdata else parser.pieces()
+    return parser.page()
+
+
+def _as_markdown(table: Grid) -> str:
+    rows = [table.header or [], ["---"] * len(table.header or []), *table.rows]
+    cells = ([cell.replace("|", "\\|").replace("\n", " / ") for cell in row] for row in rows)
+    return "".join(f"\n| {' | '.join(row)} |" for row in cells) + "\n"
 
 
 @dataclass(slots=True)
@@ -55,38 +77,57 @@ class _Page(HTMLParser):
         self._words: list[str] = []
         self._tables: list[_Table] = []
         self._unread: list[str] = []
+        self._unread_chars: Counter[str] = Counter()
+        self._link: tuple[str, list[str], int] | None = None  # its target, and the place at which its words begin
+        self._preformatted: list[str] | None = None
 
-    def pieces(self) -> list[str | Grid] | None:
-        if self._tables or self._unread:
-            return None
+    def page(self) -> HtmlPage:
+        is_broken_off = bool(self.rawdata or self._tables or self._unread)
+        self._end_preformatted()
+        while self._tables:
+            self._write_out(self._tables.pop())
         self._end_words()
-        return self._pieces
+        return HtmlPage(self._pieces, dict(+self._unread_chars), is_broken_off)
 
     def handle_data(self, data: str) -> None:
         if not self._unread:
-            cell = self._cell
-            (cell.parts if cell else self._words).append(data)
+            self._parts.append(data)
+        elif self._unread[-1] in ("script", "style"):
+            self._unread_chars[self._unread[-1]] += len(data)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._unread_chars["base64"] += sum(len(value) for _, value in attrs if value and ";base64," in value)
         if tag in _UNREAD:
             self._unread.append(tag)
         if self._unread:
             return
         attributes = {name: value or "" for name, value in attrs}
-        if tag == "table":
+        if self._preformatted is not None:
+            self.handle_data("\n" * (tag == "br"))
+            return
+        if tag == "pre" and not self._cell:
+            self._preformatted = []
+        elif tag == "table":
             self._open_table()
         elif self._tables and tag in ("thead", "tbody", "tfoot", "tr", "th", "td"):
             self._open_part(self._tables[-1], tag, attributes)
         else:
             self.handle_data(self._gap(tag) + self._opening(tag, attributes))
         target = attributes.get("href", "") if tag == "a" else ""
-        if self._cell and target and not target.startswith(("#", "javascript:", "data:")):
+        if tag == "a":
+            self._link = target, self._parts, len(self._parts)
+        if self._cell and link_target("", target):
             self._cell.links.append(target)
 
     def handle_endtag(self, tag: str) -> None:
         if self._unread:
             if tag == self._unread[-1]:
                 self._unread.pop()
+        elif self._preformatted is not None:
+            if tag == "pre":
+                self._end_preformatted()
+        elif tag == "a" and self._link and not self._cell:
+            self._end_link(*self._link)
         elif tag == "table" and self._tables:
             self._close_table(self._tables.pop())
         elif self._tables and tag in ("thead", "tbody", "tfoot", "tr", "th", "td"):
@@ -94,17 +135,37 @@ class _Page(HTMLParser):
             table.cell, table.section = None, table.section if len(tag) == 2 else "tbody"
         else:
             self.handle_data(("~~" if _OPENING_MARKS.get(tag) == "~~" else "") + self._gap(tag))
+            self.handle_data(_KEPT + _BREAK if tag == "h1" and not self._cell else "")
 
     @property
     def _cell(self) -> _Cell | None:
         return self._tables[-1].cell if self._tables else None
+
+    @property
+    def _parts(self) -> list[str]:
+        if self._preformatted is not None:
+            return self._preformatted
+        return cell.parts if (cell := self._cell) else self._words
+
+    def _end_link(self, target: str, parts: list[str], start: int) -> None:
+        words, self._link = "".join(parts[start:]), None
+        if target.startswith("#") and words.strip() in ("#", "¶", "§"):  # a heading's link to itself
+            del parts[start:]
+        self.handle_data(link_target(words, target) + " ")
+
+    def _end_preformatted(self) -> None:
+        """It is fenced, so that a comment in its code is not taken for a heading."""
+        text, self._preformatted = "".join(self._preformatted or ()).strip("\r\n").rstrip(), None
+        self._parts.extend(f"{_BREAK}{_KEPT}{line}{_BREAK}" for line in ["```", *text.splitlines(), "```"] if text)
 
     def _gap(self, tag: str) -> str:
         return _BREAK if tag in _BLOCKS else " " if tag in _APART and not self._cell else ""
 
     def _opening(self, tag: str, attributes: dict[str, str]) -> str:
         if tag in _HEADINGS and not self._cell:
-            return f"{'#' * int(tag[1])} "
+            return f"{_KEPT}{_BREAK}{'#' * int(tag[1])} "
+        if tag in _LINE_MARKS and not self._cell:
+            return _LINE_MARKS[tag]
         if tag == "input" and attributes.get("type") in ("checkbox", "radio"):
             return "[x]" if "checked" in attributes else "[ ]"
         if tag == "input":
@@ -140,7 +201,7 @@ class _Page(HTMLParser):
 
     def _write_out(self, table: _Table) -> None:
         for row in table.rows + table.footer:
-            self._words += [_BREAK, " | ".join(filter(str.strip, ("".join(cell.parts) for cell in row))), _BREAK]
+            self._words += [_BREAK, " | ".join(filter(str.strip, map(_with_its_links, row))), _BREAK]
         table.rows, table.footer, table.cell = [], [], None
 
     def _end_words(self) -> None:
@@ -148,8 +209,22 @@ class _Page(HTMLParser):
         self._words = []
 
 
+def _with_its_links(cell: _Cell) -> str:
+    return "".join(cell.parts) + "".join(link_target("", target) for target in cell.links)
+
+
 def _lines(parts: list[str]) -> list[str]:
-    return list(filter(None, (" ".join(line.split()) for line in "".join(parts).split(_BREAK))))
+    lines: list[str] = []
+    mark = ""  # of a heading or an item whose words are in a block of their own
+    for line in "".join(parts).split(_BREAK):
+        if line.startswith(_KEPT):
+            lines.append(line[1:])
+        elif ((words := " ".join(line.split())).strip("#") and words != "-") or (words and line == line.rstrip()):
+            lines.append(mark + words)
+            mark = ""
+        elif words:
+            mark = f"{words} "
+    return lines
 
 
 def _grid(rows: list[list[_Cell]]) -> Grid | None:

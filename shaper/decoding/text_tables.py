@@ -43,6 +43,7 @@ class _Parse(NamedTuple):
     pieces: list[_Piece]  # all of a text, in its order; a string is a line of words
     kind: str = "table"
     separator: str = ""
+    unread: dict[str, int] = {}
 
 
 def table_in(text: str, plan: Plan) -> Document | None:
@@ -62,11 +63,31 @@ def table_in(text: str, plan: Plan) -> Document | None:
 def html_document(text: str, plan: Plan, _wanted: Tree) -> Document:
     """A page that a profile says is HTML: its tables, however small, or else its words."""
     parse = _html(text)
-    if parse and (document := _document(parse, text, plan)):
-        return document
-    if not parse or plan.columns:
+    document = (parse and _document(parse, text, plan)) or (not plan.columns and _words_of_a_page(text, plan))
+    if not document:
         raise html_page_error(text)
-    return Document("\n".join(map(str, parse.pieces)), "text", text)
+    return document
+
+
+def page_in(text: str, plan: Plan) -> Document | None:
+    """The words of a text that is HTML. A fragment that can be shown whole is left so: its markup may be edited."""
+    is_long = len(text) > plan.max_bytes
+    is_fragment = is_long and _HTML_FRAGMENT.match(text) and text.rstrip().endswith(">") and not _MARKDOWN.search(text)
+    return _words_of_a_page(text, plan) if is_fragment or is_html(text) else None
+
+
+def _words_of_a_page(text: str, plan: Plan) -> Document | None:
+    from shaper.decoding.html import read_page
+
+    if (page := read_page(text)) is None:
+        return None
+    notes = (_read_from_html(page.unread, plan), *([plan.words("html_broken_off")] if page.is_broken_off else []))
+    return Document(page.text or plan.words("html_has_no_words"), "text", text, notes, html=text)
+
+
+def _read_from_html(unread: dict[str, int], plan: Plan) -> str:
+    parts = [plan.words(f"html_{kind}", count=chars) for kind, chars in sorted(unread.items())]
+    return plan.words("read_from_html", parts=", ".join([plan.words("html_markup"), *parts]))
 
 
 def _is_mostly_tables(parse: _Parse) -> bool:
@@ -113,9 +134,10 @@ def _document(parse: _Parse, text: str, plan: Plan) -> Document | None:
             nearest = (around.before.rstrip().rpartition("\n")[2], around.after.lstrip().partition("\n")[0])
             data[words_key] = _words(pieces)
             around = SurroundingText(*(line if len(line) <= _LONGEST_CAPTION else "" for line in nearest))
-    return Document(
-        data, parse.kind, text, tuple(notes), around=around if any(around) else None, separator=parse.separator
-    )
+    html = text if parse.unread and not plan.columns else ""
+    notes += [_read_from_html(parse.unread, plan)] if html else []
+    words = around if any(around) else None
+    return Document(data, parse.kind, text, tuple(notes), around=words, separator=parse.separator, html=html)
 
 
 def _with_totals_as_words(pieces: list[_Piece]) -> Iterator[_Piece]:
@@ -161,6 +183,7 @@ def _title(pieces: list[_Piece], place: int, number: int) -> str:
 _HEADING = re.compile(r"#{1,6} +(\S.{0,60}?) *")
 _FENCE = re.compile(r"```[\w-]*|~~~[\w-]*")
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|body|main|section|article|h[1-6]|p)[\s>]", re.IGNORECASE)
+_MARKDOWN = re.compile(r"\n\r?\n(?:#{1,6} \w|```)")
 _TABLE_TAG = re.compile(r"<table[\s>]", re.IGNORECASE)
 _DELIMITER_ROW = re.compile(r" {0,3}+\|?+ *+:?+-++:?+ *+(?:\| *+:?+-++:?+ *+)++\|?+ *+")
 _BETWEEN_CELLS = re.compile(r"[|│] *+|\t| {2,}+(?![|│])")
@@ -215,7 +238,8 @@ def _first_lines(lines: list[str]) -> list[int]:
 def _html(text: str) -> _Parse | None:
     from shaper.decoding.html import read_page
 
-    return None if (pieces := read_page(text)) is None else _Parse(list(pieces), "html")
+    page = read_page(text)
+    return None if page is None or page.is_broken_off else _Parse(list(page.pieces), "html", unread=page.unread)
 
 
 def _markdown(lines: list[str], wanted: Collection[str]) -> _Parse | None:

@@ -14,6 +14,7 @@ from shaper.held.request import ReadRequest, lacking
 from shaper.held.tables import MAIN, HeldResult, HeldTable
 from shaper.inference.choose import later_page
 from shaper.inference.fields import field_of, fields_of
+from shaper.inference.text.first_text import chars_for, has_own_budget
 from shaper.inference.wrappers import take_all
 from shaper.pipeline.held_result import Shown
 from shaper.pipeline.locate import locate
@@ -22,7 +23,8 @@ from shaper.pipeline.result import Shaped
 from shaper.pipeline.shape import write
 from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
-from shaper.render.draft import Table
+from shaper.render.draft import AIM, Table
+from shaper.render.images import is_image, without_images
 from shaper.render.table import mark_as_data
 from shaper.values.inline import escape_json, escape_prose
 from shaper.values.plain import dump_json
@@ -103,20 +105,22 @@ def _with_unsent(values: list[Any], unsent: dict[int, int] | None, skip: int) ->
 
 def json_piece(value: Any, request: ReadRequest, notes: Sequence[str] = ()) -> Shaped:
     """Minified JSON from the offset on. Where it is whole and nothing must be said of it, the text is that alone."""
-    text = _json(value)
+    # An image is spelt out only where it is all that was asked for.
+    text = _json(value if is_image(value) else without_images(value, request.result.plan.words, keeps_lines=True))
     held = request.result.held
     is_alone = not (notes or request.asked.offset or held.partial or any(held.around) or request.masking(text))
     if is_alone and request.result.plan.fits(text):
         return request.text(lambda _: [text], 0)
-    return _characters(text, request, notes, str)
+    return _characters(text, request, notes, str, len(text))
 
 
 def text_piece(text: str, request: ReadRequest, notes: Sequence[str] = ()) -> Shaped:
     """Whole lines from the offset on. In a text of one line, the offset counts characters."""
+    plan, skip = request.result.plan, request.asked.offset
+    text = without_images(text, plan.words, keeps_lines=True).removesuffix("\n")
     if "\n" not in text:
-        return _characters(text, request, notes, escape_prose)
-    plan, skip, lines = request.result.plan, request.asked.offset, text.split("\n")
-    request.check_offset(len(lines))
+        return _characters(text, request, notes, escape_prose, page_size(text, plan))
+    request.check_offset(len(lines := text.split("\n")))
     rest = "\n".join(lines[skip : skip + plan.max_bytes])[: plan.max_bytes + 1]
     line_ends = list(accumulate(len(line) + 1 for line in lines[skip : skip + rest.count("\n") + 1]))
 
@@ -129,10 +133,17 @@ def text_piece(text: str, request: ReadRequest, notes: Sequence[str] = ()) -> Sh
         footer = _footer("lines_shown", skip, skip + count, len(lines), request)
         return _framed(escape_prose(rest[: line_ends[count - 1] - 1]), request, [*notes, *footer])
 
-    return request.text(write, len(rest))
+    return request.text(write, min(len(rest), page_size(rest, plan)))
 
 
-def _characters(text: str, request: ReadRequest, notes: Sequence[str], escape: Callable[[str], str]) -> Shaped:
+def page_size(text: str, plan: Plan) -> int:
+    """The characters of a text that one call reads."""
+    return plan.max_bytes if has_own_budget(plan) else chars_for(max(plan.whole_up_to, AIM), text)
+
+
+def _characters(
+    text: str, request: ReadRequest, notes: Sequence[str], escape: Callable[[str], str], most: int
+) -> Shaped:
     skip = request.asked.offset
     request.check_offset(len(text))
 
@@ -140,7 +151,7 @@ def _characters(text: str, request: ReadRequest, notes: Sequence[str], escape: C
         footer = _footer("characters_shown", skip, skip + limit, len(text), request)
         return _framed(escape(text[skip : skip + limit]), request, [*notes, *footer])
 
-    return request.text(write, len(text) - skip)
+    return request.text(write, min(len(text) - skip, most))
 
 
 def _json(value: Any) -> str:

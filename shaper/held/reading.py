@@ -14,9 +14,10 @@ from shaper.failures.failure import Failure, failure_for
 from shaper.failures.judge import failure_in_words, judge_unshaped
 from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
 from shaper.held.request import ReadArguments, ReadRequest, coverage, lacking, read_arguments
-from shaper.held.search import Search, matching_lines, matching_rows
+from shaper.held.search import Search, matching_blocks, matching_rows
 from shaper.held.sql import query as sql
 from shaper.held.tables import HeldResult, HeldTable, plan_with
+from shaper.inference.text.first_text import main_text
 from shaper.pipeline.choose import cap, choose
 from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
 from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
@@ -104,7 +105,7 @@ def _read(request: ReadRequest) -> Shaped:
         return page_of_rows(request)
     part = _part_asked_for(result, asked)
     if asked.search and type(part) is str:
-        return matching_lines(part, request)
+        return matching_blocks(part, request)
     if asked.search and not asked.raw:
         return matching_rows(next(result.tables_at(asked.path)), request)
     if asked.search:
@@ -120,6 +121,8 @@ def _read(request: ReadRequest) -> Shaped:
 
 def _part_asked_for(result: HeldResult, asked: ReadArguments) -> Any:
     """A table's name outranks the same path, whose data the text may have shown in another form; but not for raw."""
+    if not asked.path and (asked.search or asked.offset) and not asked.raw and (text := main_text(result.data)):
+        return text[1]
     if not asked.path:
         return result.main.rows if asked.offset and result.outline and not asked.raw else result.data
     table = None if asked.raw else result.table(asked.path)

@@ -1,4 +1,4 @@
-"""Searching what is held: the rows or lines that have all the words, each with its position."""
+"""Searching what is held: the rows or blocks that have all the words, each with its position."""
 
 import re
 import unicodedata
@@ -9,13 +9,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.decoding.position import Position
-from shaper.held.pages import as_first_shown, in_first_columns
+from shaper.held.pages import as_first_shown, in_first_columns, page_size
 from shaper.held.request import ReadRequest, coverage
 from shaper.held.tables import HeldTable, column_of
+from shaper.inference.text.blocks import Blocks
+from shaper.inference.text.first_text import chars_for
+from shaper.inference.text.passages import Passages, candidates, find
+from shaper.inference.want import want_of
 from shaper.paths.trails import Trail, leaves, path_text
 from shaper.pipeline.result import Shaped
 from shaper.render.draft import POSITION
-from shaper.values.inline import escape, inline, scalar_text
+from shaper.render.images import without_images
+from shaper.values.inline import inline, scalar_text
 from shaper.values.plain import distinct
 from shaper.wording.words import Words
 
@@ -44,10 +49,17 @@ class Search:
         """The path and the text of each value inside this one that has any of the words."""
         return ((path_text(way), scalar_text(leaf)) for way, leaf in leaves(value, trail) if self._has_any(leaf))
 
-    def excerpt(self, text: str, words: Words, context: int = _CONTEXT_CHARS) -> str:
+    def passage(self, text: str, length: int) -> int:
+        """Where so many characters start that have the first match."""
+        return max(self._first_in(text) - length // 4, 0)
+
+    def _first_in(self, text: str) -> int:
+        return min((place for place in map(text.lower().find, self._terms) if place >= 0), default=0)
+
+    def excerpt(self, text: str, words: Words) -> str:
         """The first match and what is around it, with the count of the characters left out on each side."""
-        text = unicodedata.normalize("NFC", text)
-        first = min((place for place in map(text.lower().find, self._terms) if place >= 0), default=0)
+        text, context = unicodedata.normalize("NFC", without_images(text, words)), _CONTEXT_CHARS
+        first = self._first_in(text)
         start = first - context if first > 2 * context else 0
         before = f"{words('more_chars', count=start)} " if start else ""
         return before + words.clip(text[start:], first - start + max(map(len, self._terms), default=0) + 2 * context)
@@ -68,7 +80,8 @@ def _text_of(value: Any) -> str:
 
 _MOST_PLACES_IN_A_ROW, _MOST_PLACES_ELSEWHERE = 3, 10
 _LONGEST_PLACE = 400
-_MOST_LINES, _LINE_CONTEXT_CHARS = 40, 150
+_MOST_WORDS = 8
+_WIDENED_UP_TO = 700  # tokens; a few matches come with what is around them
 
 
 def matching_rows(table: HeldTable, request: ReadRequest) -> Shaped:
@@ -97,36 +110,31 @@ def matching_rows(table: HeldTable, request: ReadRequest) -> Shaped:
     return request.table(shown, Position(len(found), len(found), skip=skip), len(found), notes)
 
 
-def matching_lines(text: str, request: ReadRequest) -> Shaped:
-    """Each matching line by its number, with the line before it and the line after."""
-    words, skip, search = request.result.plan.words, request.asked.offset, Search(request.asked.search)
-    lines = text.split("\n")
-    found = [place for place, line in enumerate(lines) if search.matches(line)]
-    places = found[skip : skip + _MOST_LINES]
+def matching_blocks(text: str, request: ReadRequest) -> Shaped:
+    """The blocks that have all the words, or if there are none the nearest, each whole and under its lines."""
+    plan, skip, search = request.result.plan, request.asked.offset, Search(request.asked.search)
+    blocks, words = Blocks(without_images(text, plan.words, keeps_lines=True)), plan.words
+    some, find_passage = candidates(blocks), search.passage
+    found = [block for block in some if search.matches([blocks.text(block), *block.headings])]
+    said = words("searched_blocks", count=len(found), blocks=len(some), lines=len(blocks.lines))
+    if not found and (near := find(want := want_of(request.asked.search), blocks)).best:
+        found, find_passage = near.best + near.next_best, want.passage
+        said += " " + words("nearest_blocks", count=len(found), words=words.listing(near.words, _MOST_WORDS))
+    request.check_offset(len(found))
 
-    def line_at(place: int) -> str:
-        return search.excerpt(lines[place], words, _LINE_CONTEXT_CHARS).rstrip("\r") if 0 <= place < len(lines) else ""
+    def write(room: int) -> list[str]:
+        passages = Passages(blocks, plan, find_passage)
+        count = passages.add_each(found[skip:], room) or passages.add_start(found[skip : skip + 1], room)
+        for block in found[skip : skip + count]:
+            passages.widen(block, min(room, usual_room))
+        shown, footer = list(passages.write()), [said]
+        footer += [words("of_matching", shown=count, matched=len(found))] if count < len(found) else []
+        footer += [words("call", call=request.again(skip + count))] if skip + count < len(found) else []
+        around = request.result.held.around[1]
+        return [*request.heading, *shown, *request.masking("".join(shown)), *around, " ".join(footer)]
 
-    def write(count: int) -> list[str]:
-        some = set(places[:count])
-        near = sorted({place + step for place in some for step in (-1, 0, 1)})
-        shown = [
-            f"{place + 1}{':' if place in some else '-'} {escape(line_at(place))}" for place in near if line_at(place)
-        ]
-        footer = words("searched_lines", count=len(found), lines=len(lines))
-        if count < len(found):
-            footer += " " + words("of_matching", shown=count, matched=len(found))
-        if skip + count < len(found):
-            footer += " " + words("call", call=request.again(skip + count))
-        return [
-            *request.heading,
-            *shown,
-            *request.masking("".join(shown)),
-            *request.result.held.around[1],
-            footer,
-        ]
-
-    return request.text(write, len(places))
+    usual_room = chars_for(_WIDENED_UP_TO, text)
+    return request.text(write, page_size(text, plan))
 
 
 def _where(row: Any, search: Search, request: ReadRequest) -> str:

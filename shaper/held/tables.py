@@ -12,10 +12,11 @@ from shaper.decoding.position import Position
 from shaper.errors import CallStopped
 from shaper.inference.fields import every_column
 from shaper.inference.outline import Outline, outline
+from shaper.inference.text.first_text import main_text
 from shaper.paths.functions import NotAPath
 from shaper.paths.path import Path
 from shaper.paths.trails import follow, path_text
-from shaper.pipeline.held_result import ABSENT, Held, items_at
+from shaper.pipeline.held_result import ABSENT, HTML_PATH, Held, items_at
 from shaper.pipeline.rows import keys_of
 from shaper.profile.fields import Column
 from shaper.profile.model import Profile
@@ -230,6 +231,8 @@ class HeldResult:
             yield self.main
             yield from self.named.values()
             yield from _as_records(self.data, _WHOLE) if self.outline else ()
+            if self.outline and (inner := main_text(self.data)):
+                yield _lines_of(inner[1], path_text(inner[0]))
             return
         if table := self.table(path):
             yield table
@@ -248,6 +251,8 @@ class HeldResult:
 
     def at(self, path: str) -> Any:
         """The part of the response at a JMESPath path, or else the rows or the column of that name."""
+        if path == HTML_PATH and self.held.html != ABSENT:
+            return parse_json(bytes(self.held.html))
         try:
             return self._at_path(path.removeprefix("$").removeprefix(".") or _WHOLE)
         except CallStopped:

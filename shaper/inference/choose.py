@@ -12,6 +12,7 @@ from shaper.inference.names import MOST_NAMES
 from shaper.inference.outline import Outline
 from shaper.inference.overview import notable_rows
 from shaper.inference.ranking import ranked, requested_by
+from shaper.inference.text.first_text import table_for_an_envelope
 from shaper.inference.views import OVERVIEW_SHARE, Limits, ScoredTable, View
 from shaper.inference.want import want_of
 from shaper.inference.wrappers import take, without_missing
@@ -47,6 +48,8 @@ _COLUMNS_OF_A_LIST = 12
 
 def choose_automatically(outline: Outline, position: Position, plan: Plan, call: Call) -> Table:
     """The main table, with the rest of the response in the lines around it. All of it, if that fits."""
+    if outline.is_record and not position.resume_call and (table := table_for_an_envelope(outline, plan, call)):
+        return table
     limit = min(plan.max_bytes / _BYTES_A_TOKEN, plan.max_tokens or plan.max_bytes)
     most = max(limit - _FRAME, limit / 2)
     writer = _writer(plan, call, most)

@@ -19,7 +19,6 @@ from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
 
 _JSON_ROWS = frozenset({dict, list, str})
-_TEXT = [Column("text", "text")]
 
 
 def cap(page: Page, plan: Plan) -> list[Any]:
@@ -31,7 +30,9 @@ def cap(page: Page, plan: Plan) -> list[Any]:
 def choose(rows: list[Any], page: Page, plan: Plan, call: Call) -> Table:
     """The whitelist's columns, or else those that the data suggests, with their values."""
     if page.is_text:
-        return Table(_TEXT, read_columns(rows, _TEXT), is_record=True, is_text=True, is_automatic=True)
+        from shaper.inference.text.first_text import text_table
+
+        return text_table(rows[0]["text"], plan, call)
     if call.want and call.query:  # its words are asked for only if it is refused
         call = replace(call, want="")
     if call.want and call.wants_all:

@@ -80,21 +80,22 @@ def decode_whole(reply: Reply, plan: Plan) -> Document:
 
 
 def _table_in(body: bytes | str, reply: Reply, plan: Plan) -> Document | None:
-    """A text that is a table, as that. The reply to a write stays as it is, since its words tell the outcome."""
+    """A text that is a table or a page, as that. The reply to a write stays as it is: its words tell the outcome."""
     if is_write(reply, plan) or not (text := undeclared_text(body, plan, reply.headers)):
         return None
-    from shaper.decoding.text_tables import table_in
+    from shaper.decoding.text_tables import page_in, table_in
 
-    return table_in(text, plan)
+    expects_data = plan.columns or plan.key_names or plan.profile.request  # and then a page is a login or an error
+    return table_in(text, plan) or (None if expects_data else page_in(text, plan))
 
 
 def _with_table_opened(document: Document, reply: Reply, plan: Plan) -> Document | None:
-    """An object that only wraps a tool's output, as {"stdout": ..., "exit_code": 0} does, where that is a table."""
+    """An object that only wraps a tool's output, as {"stdout": ..., "exit_code": 0} does, with that read."""
     data = document.data
     if plan.key_names or len(data) > _OUTPUT_KEYS or not SCALARS.issuperset(map(type, data.values())):
         return None
     key = max(data, key=lambda key: len(data[key]) if type(data[key]) is str else 0, default=None)
-    is_output = type(text := data.get(key)) is str and text.count("\n") >= _OUTPUT_LINES
+    is_output = type(text := data.get(key)) is str and (text.count("\n") >= _OUTPUT_LINES or len(text) > plan.max_bytes)
     table = _table_in(text, replace(reply, headers=NO_HEADERS), plan) if is_output else None
     return table and replace(table, data=data | {key: table.data}, kind=document.kind, text=document.text)
 

@@ -16,6 +16,7 @@ VERSION = 2
 HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64}+)(?:\.(?P<language>ko))?:)?[0-9]{27}")
 HANDLE_PATTERN = re.sub(r"\?P<\w+>", "?:", HANDLE.pattern)  # with no groups, for use inside another
 NO_TOOL = "r"
+HTML_PATH = "html_source"
 ABSENT = Raw(b"null")
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
@@ -50,6 +51,7 @@ class Held(Struct, frozen=True):
     partial: str | None = None  # the error that came beside the rows
     around: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the source's own words before and after its data
     separator: str = ""  # between the cells, where it came as a CSV
+    html: Raw = ABSENT  # the page that the response was read from
 
 
 def new_handle(tool: str, language: str) -> str:

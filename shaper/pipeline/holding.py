@@ -14,7 +14,7 @@ from shaper.errors import CallStopped, ProfileCodeError
 from shaper.failures.exceptions import is_from_data, log_bug, log_exception
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Wildcard, path_text
-from shaper.pipeline.held_result import VERSION, Held, Shown, encode, new_handle
+from shaper.pipeline.held_result import HTML_PATH, VERSION, Held, Shown, encode, new_handle
 from shaper.pipeline.page import Page
 from shaper.pipeline.result import Result, Shaped, shown
 from shaper.pipeline.waiting import Waiting, wait_for
@@ -23,6 +23,7 @@ from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor, masked_values
 from shaper.render.draft import Table
 from shaper.render.fit import fit
+from shaper.render.images import names_an_image
 from shaper.render.notices import label, reader_call, selecting
 from shaper.render.source_words import quoted_words
 from shaper.values.plain import FRACTIONS, SCALARS, plain
@@ -92,6 +93,8 @@ def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], r
 
 def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> Held:
     """The whole response; and the rows too where they cannot be found in it again."""
+    if page.html:
+        held = replace(held, html=Raw(encode(redactor.unvetted(page.html))))
     if page.is_text:
         return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
     data = _masked(page, redactor) if page.is_masked else page.data
@@ -147,7 +150,8 @@ def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result
     """Stores a result that has more to give, and returns it worded with its handle; or as it was, if that fails."""
     is_too_long_to_add_up = shaped.result.shown > plan.max_rows  # so a model needs a query, though it has every row
     has_more_to_give = shaped.result.shown and (plan.extra_columns or is_too_long_to_add_up or is_one_of_pages(shaped))
-    if not (shaped.result.cut or has_more_to_give) or shaped.draft is None:
+    has_unshown_parts = shaped.page.html or names_an_image(shaped.result.text, plan.words)
+    if not (shaped.result.cut or has_more_to_give or has_unshown_parts) or shaped.draft is None:
         return shaped.result
     try:
         handle = handle_for(plan, call)
@@ -195,6 +199,9 @@ def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> li
         query = selecting([*(column.name for column in plan.columns[:1]), *extras])
         names = plan.words.listing(extras, _MOST_EXTRAS_NAMED)
         return [plan.words("extra_fields", names=names, call=reader_call(call, reader, sql=query))]
+    if shaped.page.html:  # a text that is cut offers its own call
+        call_or_path = reader_call(call, reader, path=HTML_PATH) if not shaped.result.cut else f'path="{HTML_PATH}"'
+        return [plan.words("html_held", call=call_or_path)]
     return [] if shaped.result.cut else [plan.words("held", call=reader_call(call, reader, sql="select … from t"))]
 
 

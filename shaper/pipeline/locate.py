@@ -5,7 +5,6 @@ loads it, which keeps `import shaper` quick.
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -19,6 +18,8 @@ from shaper.pipeline.held_result import encode
 from shaper.pipeline.page import Page
 from shaper.pipeline.rows import Collector, page_of
 from shaper.profile.plan import Plan
+from shaper.render.echoes import without_echoes
+from shaper.render.images import has_image, without_images
 from shaper.values.inline import scalar_text
 from shaper.values.numbers import is_blank
 from shaper.values.plain import LazyList, as_plain
@@ -32,9 +33,9 @@ def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | C
     data = document.data
     try:
         if document.rows is None and not isinstance(data, _CONTAINERS) and not is_blank(data):
-            return _text_page(data, plan)
+            return _text_page(document, plan, call)
         if not plan.columns:
-            return _outlined_page(document, reply, plan, call)
+            return replace(_outlined_page(document, reply, plan, call), html=document.html)
         if plan.rows:
             return page_of(document, None, reply, plan, call)
         from shaper.inference.layout import infer_layout
@@ -44,10 +45,11 @@ def locate(document: Document, reply: Reply, plan: Plan, call: Call) -> Page | C
         return mismatch
 
 
-def _text_page(value: Any, plan: Plan) -> Page:
+def _text_page(document: Document, plan: Plan, call: Call) -> Page:
     if plan.columns:
         raise CallStopped("changed_shape", "not_rows", path="@")
-    return Page([{"text": scalar_text(value)}], Position(1), value, is_record=True, is_text=True)
+    rows = [{"text": without_echoes(scalar_text(document.data), call, plan.words)}]
+    return Page(rows, Position(1), document.data, True, notes=document.notes, is_text=True, html=document.html)
 
 
 def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
@@ -66,13 +68,14 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
     page = replace(page, headed_rows=[table.rows for table in page.outline.tables if table.column_names])
     # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
     redactor = call.redactor.watching()
-    json = encode(data) if call.holds else None  # holding needs it anyway
-    masked = data if json and not redactor.may_mask(json) else redactor.data(data)
-    if redactor.has_masked:
-        shown = _with_tables(replace(document, data=masked), path, reply, plan, call).outline
-        page = replace(page, outline=shown and replace(shown, is_masked=True))
+    json = encode(data)  # in which one quick look rules out most credentials and images; and holding needs it anyway
+    masked = redactor.data(data) if redactor.may_mask(json) else data
+    shown = without_images(masked, plan.words) if has_image(json) else masked
+    if shown is not masked or redactor.has_masked:
+        outline = _with_tables(replace(document, data=shown), path, reply, plan, call).outline
+        page = replace(page, outline=outline and replace(outline, is_masked=redactor.has_masked))
     page = _with_headed_tables_masked(page, call)
-    if json and not page.is_masked and page.data is data:
+    if call.holds and not page.is_masked and page.data is data:
         page = replace(page, json=json)
     return page if finished else replace(page, position=replace(page.position, finished=False))
 

@@ -29,6 +29,7 @@ class Page(Struct, frozen=True):
     headed_rows: list[list[Any]] = []  # each table of positional rows under its header, before it was masked
     json: bytes | None = None  # the data, where it was encoded in order to look for credentials, and has none
     separator: str = ""  # between the cells of a CSV
+    html: str = ""  # the page that the data was read from
 
     @property
     def is_masked(self) -> bool:

@@ -14,6 +14,7 @@ from shaper.profile.fields import Column, Nested
 from shaper.redaction.forms import SIGNS, searcher
 from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Extent, PassageFinder
+from shaper.render.images import IMAGE_SIGN, has_image, without_images
 from shaper.values.identifiers import looks_like_id
 from shaper.values.inline import (
     ENCODABLE_HIDDEN,
@@ -30,7 +31,7 @@ from shaper.values.inline import (
 from shaper.values.plain import SCALARS, distinct, dump_json, plain
 from shaper.wording.words import Words
 
-_NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}"  # an escape, or perhaps a mask
+_NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}|{IMAGE_SIGN}"  # an escape, or perhaps a mask or an image
 _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
@@ -87,7 +88,8 @@ class Cells(Struct, frozen=True):
         if fits and not self.redactor.secrets and not (has_text and searcher(_NEEDS_WORK)(searched)):
             may_need_quotes = has_text and self.quotes and (not joined.isascii() or _EDGE.search(f" {joined} "))
             return self._finished(column, values, texts) if may_need_quotes else texts
-        if self.redactor.may_mask(joined if fits or self.redactor.secrets else _visible(texts, limit)):
+        visible = joined if fits or self.redactor.secrets else _visible(texts, limit)
+        if self.redactor.may_mask(visible) or has_image(visible):
             texts = [self._cell(column, row, value) for row, value in enumerate(values)]
         elif not fits:
             texts = [
@@ -137,6 +139,7 @@ class Cells(Struct, frozen=True):
         return self.redactor.unvetted(text) if self.is_automatic else self.redactor.whitelisted(text)
 
     def _mask_data(self, column: Column, value: Any) -> Any:
+        value = without_images(value, self.words)
         if self.is_automatic:
             return self.redactor.data(value)
         return self.redactor.field(value, is_nested=bool(column.inner))
@@ -155,6 +158,7 @@ class Cells(Struct, frozen=True):
     def _whole(self, value: Any) -> Any:
         """A list, a number, or the masked text of anything else."""
         value = plain(value)
+        value = value if type(value) is list else without_images(value, self.words)
         if type(value) is dict:
             return self.redactor.wording(inline(self.redactor.data(value)))  # a number may be one of the call's secrets
         return self._mask(value) if type(value) is str else value

@@ -49,7 +49,6 @@ class Table(Struct, frozen=True):
     columns: Sequence[Column] = ()
     values: Sequence[list[Any]] = ()  # a list a column
     is_record: bool = False
-    is_text: bool = False
     is_automatic: bool = False  # the fields were chosen from the data, so nobody has vetted them
     leaves_out: bool = False  # the response has fields that are not among the columns
     notes: tuple[str, ...] = ()
@@ -60,6 +59,7 @@ class Table(Struct, frozen=True):
     find_passage: PassageFinder | None = None
     verbatim: str | None = None  # the response itself, where the table would cost no less
     tells_its_position: bool = False  # and it has the source's link to the next page
+    write: "Callable[[Draft], Fitted] | None" = None  # where its one value is a text, which is not cut as rows are
 
     @property
     def length(self) -> int:

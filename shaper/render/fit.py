@@ -19,13 +19,11 @@ _READABLE_CHARS = 60
 
 def fit(draft: Draft, plan: Plan, call: Call) -> Fitted:
     """Writes the draft. To fit, it drops whole rows, down to one; then clips prose; then identifiers; then fields."""
+    if draft.table.write:
+        return draft.table.write(draft)
     table, call = draft.table, replace(call, redactor=call.redactor.watching())
     if call.want and call.wants_all:
         plan = showing_all(plan)
-    if table.is_text:
-        from shaper.render.long_text import fit_text
-
-        return fit_text(draft, plan, call)
     rows, width = table.length, len(table.columns)
     if not rows:
         return Fitted(fit_lines(partial(_empty, draft, plan, call), NO_LIMIT, plan), is_cut=table.leaves_out)

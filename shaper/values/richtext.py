@@ -63,7 +63,7 @@ def html_text(source: str) -> str:
     return "".join(parts)
 
 
-def _link_target(words: str, target: object) -> str:
+def link_target(words: str, target: object) -> str:
     """What follows a link's words: its target, unless they say it already or it leads nowhere else."""
     if not isinstance(target, str) or not target or target.startswith(("#", "javascript:", "data:")):
         return ""
@@ -118,7 +118,7 @@ def _opening(tag: _Tag) -> str:
 
 
 def _closing(tag: _Tag, last_words: str) -> str:
-    target = _link_target(last_words, tag.attributes.get("href")) if tag.name == "a" else ""
+    target = link_target(last_words, tag.attributes.get("href")) if tag.name == "a" else ""
     return (_STRUCK if _is_struck(tag) else "") + target + _gap(tag)
 
 
@@ -188,7 +188,7 @@ def _with_marks(words: str, marks: Any) -> str:
 
 
 def _marked(words: str, target: object, *, is_struck: bool) -> str:
-    return (f"{_STRUCK}{words}{_STRUCK}" if is_struck else words) + _link_target(words, target)
+    return (f"{_STRUCK}{words}{_STRUCK}" if is_struck else words) + link_target(words, target)
 
 
 def _tidy(text: str) -> str:

@@ -109,6 +109,6 @@ def test_the_budget_holds(budget, language):
 def test_the_hint_reads_on_from_where_the_start_ends(separator):
     store = MemoryStore()
     text = shape(separator.join(f"entry{n}" for n in range(5000)), store=store).text
-    handle, offset = re.search(r'handle="(\d+)", offset=(\d+)', text).groups()
+    handle, offset = re.search(r'handle="(\S+)", offset=(\d+)', text).groups()
     shown = len(text.partition("[Cut here")[0].split())
     assert re.search(r"entry\d+", result_reader(store)(handle, offset=int(offset)))[0] == f"entry{shown}"

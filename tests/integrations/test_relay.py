@@ -83,7 +83,7 @@ def wire():
     [
         ("search", {}, text('{"a": 1.10}') | {"structuredContent": {"a": 1.1}}),
         ("search", {}, text("Prose. " * 1000)),
-        ("search", {}, text("[not JSON] " * 1000)),
+        ("search", {}, text("[not JSON] " * 700)),
         ("search", {}, text(JSON) | {"isError": True}),
         ("search", {}, text(json.dumps({"title": "A page", "body": "Prose. " * 1000}))),
         ("search", {}, text(json.dumps({"error": {"code": 500, "message": "x", "trace": ["frame"] * 500}}))),
@@ -376,7 +376,7 @@ def test_limits_apply_to_tools_with_no_profile():
         ("build", {}, text(log(1000)) | {"isError": True}),
         ("read_file", {"path": "app.log"}, text(log(9000)) | {"structuredContent": {"content": log(9000)}}),
         ("read_file", {}, {"content": [{"type": "resource", "resource": {"uri": "file:///a", "text": log(9000)}}]}),
-        ("fetch", {}, text("<!DOCTYPE html><html>\n" + log(9000))),
+        ("fetch", {}, text("<!DOCTYPE html><html><pre>\n" + log(9000))),
     ],
 )
 def test_long_text_and_files_too_large_for_a_host_are_shaped_and_held(wire, tool, arguments, result):

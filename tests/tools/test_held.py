@@ -263,8 +263,8 @@ def test_a_held_text_is_read_by_lines(store):
     handle = handle_in(shape("\n".join(lines), store=store).text)
     read = result_reader(store)
     found = read(handle, search="failed")
-    assert "\n999- line 999 fine\n1000: line 1000 FAILED\n1001- line 1001 fine\n" in found
-    assert found.endswith("The search matched 5 of 5000 lines.")
+    assert "\nline 999 fine\nline 1000 FAILED\nline 1001 fine\n" in found
+    assert found.endswith("The search matched 5 of 5000 blocks, in 5000 lines of text.")
     assert "\n".join(pieces_of(read(handle), store)) == "\n".join(lines)
     assert table(read(handle, sql="select text from t where line = 42")) == [{"text": "line 42 fine"}]
 

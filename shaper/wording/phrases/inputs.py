@@ -16,19 +16,6 @@ LINES = {
         "본문에 있던 다른 표 {count}개는 제외했습니다.",
     ),
     "total_row": ("The file's own total row is left out.", "파일에 있던 합계 행은 제외했습니다."),
-    "read_text": (
-        'Read on with {call}, or find lines with search="words" in place of offset.',
-        '이어 읽기: {call}. 줄을 찾으려면 offset 대신 search="검색어"를 넣으세요.',
-    ),
-    "text_cut": (
-        "[Cut here: {chars} characters, in lines {first} to {last} of {lines}.]",
-        "[여기서 생략: 전체 {lines}줄 중 {first}~{last}번째 줄의 {chars}자]",
-    ),
-    "error_kinds": (
-        "[Lines that look like errors or warnings, {shown} of {kinds} kinds; the first of each, and its count:]",
-        "[오류나 경고로 보이는 줄 {kinds}종 중 {shown}종. 종류별 첫 줄과 나온 횟수:]",
-    ),
-    "text_end": ("[The text ends:]", "[본문의 끝부분:]"),
     "words_withheld": (
         "Some of the source's words around the data are not shown.",
         "데이터 앞뒤에 있던 문구 중 일부는 표시하지 않았습니다.",
@@ -36,7 +23,6 @@ LINES = {
 }
 
 PARTS = {
-    "error_line": ("line {line}, {times}x: {text}", "{line}번째 줄, {times}회: {text}"),
     "path_syntax": (
         "{text!r} is not a JMESPath path; put a key with spaces or signs in double quotes",
         "올바른 JMESPath 경로가 아닙니다: {text!r}. 공백이나 기호가 있는 키는 큰따옴표로 감싸세요.",

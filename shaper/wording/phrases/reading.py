@@ -5,10 +5,6 @@ LINES = {
         "The search matched {count} of the {received} rows received.",
         "받은 {received}건 중 {count}건이 검색어와 일치합니다.",
     ),
-    "searched_lines": (
-        "The search matched {count} of {lines} lines.",
-        "전체 {lines}줄 중 {count}줄이 검색어와 일치합니다.",
-    ),
     "matched_elsewhere": ("Matches outside the rows: {places}", "행 이외의 일치 위치: {places}"),
     "which_table": (
         "In sql, t is {name}; other tables go by their quoted names.",

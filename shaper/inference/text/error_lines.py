@@ -1,11 +1,13 @@
 """The lines of a log that report trouble, grouped into kinds. A guess that decides only what is shown first."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
+from itertools import compress, count
 from typing import NamedTuple
 
+from shaper.redaction.forms import searcher
 from shaper.values.patterns import pattern
 
 _READ_CHARS = 500  # of each line
@@ -21,21 +23,20 @@ class Severity(IntEnum):
     WARNING = 2
 
 
-class Kind(NamedTuple):
+class ErrorKind(NamedTuple):
     severity: Severity
     first: int  # the index of its first line
     times: int
 
 
-# Tried on every line, in lower case, since it is far cheaper than the patterns that decide.
-_MAY_BE_TROUBLE = pattern(
-    r"""err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)|time[d ]*out|can['n]
-    |couldn|no[ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom|out\ of|lock|bad\ |broken
-    |corrupt|crash|forbid|expired|lost|too\ many|\*\*\*|[\ =:][45]\d\d\b|^[efw][\d\ :]|\ [efw][\ /]
-    |^\w++\.[\w.]++:\ |[✗✕✖❌오에실예경없거초]""",
-    re.VERBOSE,
-)
 _STATUS = r"""(?:"\ |(?:status|code)\w{0,5}"?[=:]\ ?|\b(?:GET|POST|PUT|PATCH|DELETE)\ \S{1,300}\ (?:-\ |->\ )?)"""
+# These two are tried on every line, so they keep to the syntax of `searcher`, which is many times quicker than `re`.
+_MAY_BE_TROUBLE = rf"""(?xi) err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)
+    |time[d\ ]*out|can['n]|couldn|no[\ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom
+    |out\ of|deadlock|broken|corrupt|crash|forbid|lost|too\ many|\*\*\*|{_STATUS}[45][0-9][0-9]|^[efw][0-9\ :]
+    |\ [efw][\ /]|^[a-z_][a-z0-9_]*\.[a-z0-9_.]+:\ |[✗✕✖❌]|오류|에러|실패|예외|거부|초과|경고|수\ 없"""
+_MAY_HAVE_A_CODE = rf"""(?x) [A-Z][0-9]{{4}}[\]:]|ORA-|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )[0-9]
+    |(?i:0\ (?:err|fail|warn)|(?:err|fail|exce|warn)[a-z]*"?\ ?[=:]\ ?0)"""
 _SIGNS = {
     Severity.ERROR: pattern(
         rf"""(?<![\w/-]) (?: ERR(?:OR)?|FATAL|PANIC|CRIT(?:ICAL)?|SEVERE|EMERG|ALERT|FAIL(?:ED|URE)? ) (?![\w/-])
@@ -75,6 +76,8 @@ _MONTH_OR_DAY = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|Mon|Tue|W
 _CODE = (
     rf"\b(?:[A-Z]{{1,2}}\d{{4}}(?=[\]:])|ORA-\d+)|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )\d{{1,5}}\b"
 )
+_CODE_OR_ZERO = pattern(rf"{_CODE}|\b0\b(?![.:])", re.VERBOSE)
+_HEX_DIGITS = b"0123456789abcdef"
 _CODE_OR_NUMBER = pattern(
     rf"({_CODE})|(?<![^\W_])(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[a-f]{{6,}}\b|[A-Za-z]*+\d[A-Za-z\d]*+)"
     rf"|{_MONTH_OR_DAY}",
@@ -90,10 +93,43 @@ _NAME = pattern(
 _CAUSE = pattern(r"[a-z](?:Error|Exception)|\bE[A-Z]{4}|[A-Z]_[A-Z]|\d")
 _FAMILY_WORDS = 4
 
-_Kinds = dict[str, Kind]  # by the line with its varying parts taken out
+_Kinds = dict[str, ErrorKind]  # by the line with its varying parts taken out
 
 
-def error_kinds(lines: Sequence[str], room: int) -> list[Kind]:
+_HASH = r"[0-9a-f^]{7,40}\ "
+STAMPED = pattern(rf"(?!{_HASH}[^(]{{0,80}}\()[^@]{{0,60}}?(?:\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR)\b)")
+FRAME = pattern(r'\s++(?:File "|(?:at|from) \S*[.:(]\S|#?\d++:? +(?:0x|\w+::)|(?:--> )?\S*\.\w{1,5}:\d)')
+_EVENT = pattern(
+    r"""(?:\S+[:)]\ )? (?i:(?:fatal\ )?error|warning|note)\b [^:]{0,20}:\  | \s*\d+\ \|(?:\ |$) | \s*\|?\s*\^
+    | \s*+(?:[✓✔]|ok\ \d) | .*(?:\bPASS(?:ED)?\b|\.\.\.\ ok$) | \{"\w+":.*\}$""",
+    re.VERBOSE,
+)
+_WRITTEN = pattern(
+    rf""".*? (?: (?:[^\W\d]++[,.']?\ ){{7}} | [가-힣]다\. | [。、] )  # a sentence
+    | [-+@|] | \#+\ [A-Z가-힣] | \s*+[-*]\  | {_HASH} | [^\s:]++:\d++[:-]  # Markdown, a change or a hit of a search
+    | .*[{{}};,(]$ | \s+(?:return|if|for|self\.|\w+\ =\ ) | (?:def|class|import|from)\ """,
+    re.VERBOSE,
+)
+_EVENTS, _FEW, _MOST = 0.2, 0.25, 0.5  # shares of a text
+_USUAL_OPENINGS, _OPENING_CHARS = 5, 5
+
+
+def is_a_log(sample: list[str]) -> bool:
+    """Whether lines are events, as a server, a compiler or a test run writes them, and not what a person wrote."""
+
+    def share(lines: Iterable[str]) -> float:
+        return sum(map(len, lines)) / max(sum(map(len, sample)), 1)
+
+    events = (line for line in sample if STAMPED.match(line) or FRAME.match(line) or _EVENT.match(line))
+    if len(sample) > 1 and share(events) > _EVENTS:
+        return True
+    # A program opens its lines in few ways.
+    openings = Counter(line.split()[0][:_OPENING_CHARS] for line in sample).most_common(_USUAL_OPENINGS)
+    is_repetitive = sum(times for _, times in openings) > _MOST * len(sample)
+    return share(filter(_WRITTEN.match, sample)) < (_MOST if is_repetitive else _FEW)
+
+
+def error_kinds(lines: Sequence[str], room: int) -> list[ErrorKind]:
     """The kinds of error line, the gravest first. Where there are more than `room`, near kinds count as one."""
     kinds = _merged(_by_wording(lines), _without_names, _MANY_NAMES)
     kinds = _merged(kinds, _without_one_word, _MANY_WORDS)
@@ -103,7 +139,7 @@ def error_kinds(lines: Sequence[str], room: int) -> list[Kind]:
     return _varied_first(kinds)
 
 
-def sign_in(line: str) -> tuple[Severity, int] | None:
+def severity_of(line: str) -> tuple[Severity, int] | None:
     """How grave a line is, and where it says so."""
     line = _NO_TROUBLE.sub(lambda said: " " * len(said[0]), line[:_READ_CHARS])
     if _ONLY_MENTIONS.match(line):
@@ -113,13 +149,28 @@ def sign_in(line: str) -> tuple[Severity, int] | None:
 
 def _by_wording(lines: Sequence[str]) -> _Kinds:
     """Lines that are the same but for their numbers, times and ids."""
-    found: dict[str, list[int]] = defaultdict(list)
-    for index, line in enumerate(lines):
-        if _MAY_BE_TROUBLE.search(line[:_READ_CHARS].lower()):
-            wording = _CODE_OR_NUMBER.sub(_code_or_mark, line[:_READ_CHARS])
-            found[" ".join(_NUMBERS.sub("#", wording).split())].append(index)
-    signs = ((wording, indexes, sign_in(lines[indexes[0]])) for wording, indexes in found.items())
-    return {wording: Kind(sign[0], indexes[0], len(indexes)) for wording, indexes, sign in signs if sign}
+    kinds: _Kinds = {}
+    for first, times in _alike(lines):
+        if sign := severity_of(lines[first]):
+            wording = _CODE_OR_NUMBER.sub(_code_or_mark, lines[first][:_READ_CHARS])
+            wording = " ".join(_NUMBERS.sub("#", wording).split())
+            earlier = kinds.get(wording, ErrorKind(sign[0], first, 0))
+            kinds[wording] = earlier._replace(times=earlier.times + times)
+    return kinds
+
+
+def _alike(lines: Sequence[str]) -> Iterable[list[int]]:
+    """The first index and the count of each set of lines that may be trouble, and differ only in digits.
+
+    A large log has few such sets, so the costly patterns see few lines.
+    """
+    found: dict[tuple[object, ...], list[int]] = {}
+    may_have_a_code = searcher(_MAY_HAVE_A_CODE)
+    for index in compress(count(), map(searcher(_MAY_BE_TROUBLE), lines)):
+        line = lines[index][:_READ_CHARS]
+        codes = _CODE_OR_ZERO.findall(line) if may_have_a_code(line) else ()
+        found.setdefault((line.encode().translate(None, _HEX_DIGITS), *codes), [index, 0])[1] += 1
+    return found.values()
 
 
 def _code_or_mark(match: re.Match[str]) -> str:
@@ -148,16 +199,16 @@ def _merged(kinds: _Kinds, templates: Callable[[str], Iterable[str]], least: int
     for (template, severity), wordings in sorted(sharing.items(), key=lambda pair: -len(pair[1])):
         if len(left := [wording for wording in wordings if wording in merged]) >= least:
             members = [merged.pop(wording) for wording in dict.fromkeys([*left, template]) if wording in merged]
-            merged[template] = Kind(severity, min(members).first, sum(member.times for member in members))
+            merged[template] = ErrorKind(severity, min(members).first, sum(member.times for member in members))
     return merged
 
 
-def _varied_first(kinds: _Kinds) -> list[Kind]:
+def _varied_first(kinds: _Kinds) -> list[ErrorKind]:
     """By severity, and within it one of each family before a second of any, so that no family fills the room."""
     seen: dict[str, int] = defaultdict(int)
     ranked = []
     for wording in sorted(kinds, key=kinds.__getitem__):
-        message = wording[sign[1] :] if (sign := sign_in(wording)) else wording
+        message = wording[sign[1] :] if (sign := severity_of(wording)) else wording
         family = " ".join(re.findall(r"[^\W\d]+", _NAME.sub("", message))[:_FAMILY_WORDS])
         is_warning = kinds[wording].severity is Severity.WARNING
         ranked.append((is_warning, seen[family] + kinds[wording].severity, kinds[wording]))

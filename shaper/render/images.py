@@ -1,0 +1,53 @@
+"""An image in base64 is named, since its characters cost thousands of tokens and tell a model nothing."""
+
+import re
+from typing import Any
+
+from shaper.redaction.forms import searcher
+from shaper.values.patterns import pattern
+from shaper.wording.words import Words
+
+# How each kind of file begins. Other base64 may be a cursor, or a text that a model can decode.
+_OPENINGS = {
+    "iVBORw0KGg": "image/png",
+    "/9j/": "image/jpeg",
+    "R0lGOD": "image/gif",
+    "UklGR": "RIFF",
+    "SUkqA": "image/tiff",
+    "TU0AK": "image/tiff",
+    "JVBERi0": "application/pdf",
+}
+_DIGIT = "[A-Za-z0-9+/_-]"
+IMAGE_SIGN = rf"(?:{'|'.join(_OPENINGS)}|;base64,){_DIGIT}{{40}}"
+_IMAGE = pattern(
+    rf"(?:data:(?P<type>[\w.+/-]{{1,80}}+)(?:;[\w-]{{1,20}}+=[\w.-]{{1,80}}+){{0,3}};base64,"
+    rf"|(?<![A-Za-z0-9+/])(?=(?P<opening>{'|'.join(_OPENINGS)})))"
+    # It may be wrapped, and then its last line is short. Only padding tells that line from a word after it.
+    rf"{_DIGIT}{{48,}}+(?:(?:\r?\n|\\n){_DIGIT}{{48,}}+)*+(?:(?:\r?\n|\\n)?{_DIGIT}*+==?)?"
+)
+
+
+def has_image(text: str | bytes) -> bool:
+    return searcher(IMAGE_SIGN)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))
+
+
+def is_image(value: Any) -> bool:
+    return type(value) is str and _IMAGE.fullmatch(value.strip()) is not None
+
+
+def without_images(value: Any, words: Words, *, keeps_lines: bool = False) -> Any:
+    """Plain data with a name in place of each image. With `keeps_lines`, the lines after one keep their numbers."""
+
+    def name(image: re.Match[str]) -> str:
+        kind = image["type"] or _OPENINGS[image["opening"]]
+        return words("image", type=kind, count=len(image[0])) + "\n" * (keeps_lines and image[0].count("\n"))
+
+    if isinstance(value, dict):
+        return {key: without_images(item, words) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_images(item, words) for item in value]
+    return _IMAGE.sub(name, value) if type(value) is str and has_image(value) else value
+
+
+def names_an_image(text: str, words: Words) -> bool:
+    return words("image", type="\0", count=0).partition("\0")[0] in text
