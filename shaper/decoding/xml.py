@@ -42,6 +42,8 @@ def read_xml(text: str, wanted: Tree, names: frozenset[str] = frozenset()) -> di
         wanted = None
     document = Element("")
     document.append(root)
+    if names and root.tag.endswith("Envelope"):
+        _drop_notation(root, names)
     if _may_be_spelt_otherwise(text, names):
         _respell(document, names)
     return _value(document, wanted, MAX_DEPTH)  # type: ignore[no-any-return]
@@ -79,6 +81,15 @@ def _refuse_entities(*_: object) -> NoReturn:
 
 def _broken(cause: Phrase) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="XML", cause=cause)
+
+
+def _drop_notation(envelope: Element, names: frozenset[str]) -> None:
+    """A SOAP server may declare a namespace on any element, and a type on any text. Only a path makes those data."""
+    for element in filter(Element.keys, envelope.iter()):
+        has_text = not len(element) and element.text is not None
+        for name in element.keys():  # noqa: SIM118 (an element's own items are its children)
+            if (name.startswith("xmlns") or (has_text and name.endswith(":type"))) and f"@{name}" not in names:
+                del element.attrib[name]
 
 
 def _may_be_spelt_otherwise(text: str, names: frozenset[str]) -> bool:

@@ -276,6 +276,11 @@ def role_of(key: str) -> Role | None:
     return "alarm" if last in _ALARMS else "flag" if last in _FLAGS and is_the_calls else None
 
 
+def names_a_status(key: str) -> bool:
+    """Whether it is the call's own code, flag or message, and not one of a record's."""
+    return role_of(key) in ("code", "flag", "message", "error")
+
+
 def _names_an_error(key: str) -> bool:
     return any(word.startswith(("err", "fault")) or word in _ERRORS for word in words_of(key))
 

@@ -33,7 +33,7 @@ _ORDERINGS = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": o
 
 def child(value: Any, key: str) -> Any:
     if type(value) is not dict and (value is None or type(value := shallow(value)) is not dict):
-        return None
+        return value if key == "#text" and type(value) is str else None  # an element that came with no attribute
     return value.get(key)
 
 

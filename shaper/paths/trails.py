@@ -33,7 +33,7 @@ def follow(trail: Trail, value: Any, ends: Callable[[Any], bool] = is_blank) -> 
     inner: list[Any]
     if isinstance(step, str):
         if type(value) is not dict or step not in value:
-            return value, step
+            return None if step == "#text" and type(value) is str else (value, step)
         inner = [value[step]]
     elif step is Wildcard.VALUES:
         if type(value) is not dict:

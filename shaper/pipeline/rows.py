@@ -7,6 +7,7 @@ from shaper.decoding.body import Document
 from shaper.decoding.position import Layout, stated_position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
+from shaper.failures.envelopes import names_a_status
 from shaper.paths.evaluate import child
 from shaper.paths.path import Path
 from shaper.paths.trails import follow
@@ -57,7 +58,7 @@ def page_of(document: Document, inferred: Layout | None, reply: Reply, plan: Pla
     if type(found) is list and (found or found is document.rows):
         rows, finished = found, True
     else:
-        rows, finished = _rows(found, data, layout, total, plan, call)
+        rows, finished = _rows(found, document, layout, total, plan, call)
     onward = layout.next if envelope is data else None
     if not rows:
         if not inferred and type(data) is dict and not plan.profile.paging:
@@ -88,7 +89,9 @@ def _as_declared(rows: Rows, column_names: Path | None, data: Any, plan: Plan) -
     return rows
 
 
-def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan: Plan, call: Call) -> tuple[Rows, bool]:
+def _rows(
+    found: Any, document: Document, layout: Layout | Plan, total: int | None, plan: Plan, call: Call
+) -> tuple[Rows, bool]:
     """What the path found, as rows, and whether they were read to their end."""
     assert layout.rows
     if type(found) is dict and found:
@@ -99,7 +102,7 @@ def _rows(found: Any, data: Any, layout: Layout | Plan, total: int | None, plan:
     if type(found) is LazyList:
         return found, True
     if is_blank(found):
-        _confirm_empty(data, layout.rows, found, total, plan)
+        _confirm_empty(document, layout.rows, found, total, plan)
         return [], True
     if not isinstance(found, Iterator):
         raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
@@ -131,11 +134,14 @@ def _keyed(name: str, key: Any, value: Any) -> dict[str, Any]:
     return {**(value if type(value) is dict else {"value": value}), name: key_text(key)}
 
 
-def _confirm_empty(data: Any, path: Path, found: Any, total: int | None, plan: Plan) -> None:
+def _confirm_empty(document: Document, path: Path, found: Any, total: int | None, plan: Plan) -> None:
     """Raises unless the source really says that there is nothing, as opposed to having moved its rows."""
+    data = document.data
     if total == 0 or data is None or data == []:
         return
     gaps = [follow(trail, data, ends=_is_empty_container) for trail in path.reads]
+    if document.kind == "xml" and any(gap and _lacks_only_its_rows(gap[0]) for gap in gaps):
+        return
     is_null = found is None and any(follow(trail, data, ends=lambda _value: False) is None for trail in path.reads)
     if (gaps and all(gaps)) or (total and is_null):
         holder = gaps[0][0] if gaps[0] and not is_blank(gaps[0][0]) else data
@@ -146,6 +152,13 @@ def _is_empty_container(value: Any) -> bool:
     if type(value) is dict and value:  # an XML element with nothing but attributes
         return all(str(key).startswith("@") for key in value)
     return type(value) in (str, list) and not value
+
+
+def _lacks_only_its_rows(element: Any) -> bool:
+    """XML writes an empty list as nothing, which leaves its holder nil, or with only the call's status."""
+    if type(element) is not dict:
+        return element is None
+    return all(key.startswith("@") or (type(value) is str and names_a_status(key)) for key, value in element.items())
 
 
 def _with_names(rows: Rows, path: Path, data: Any, plan: Plan) -> LazyList:
