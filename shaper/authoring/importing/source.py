@@ -19,29 +19,41 @@ class DocumentSource:
         self.url: str | None = None  # where it was fetched from, without the credentials or the query that fetched it
         if re.match(r"https?://", location, re.IGNORECASE):
             self.body, self.url = self._fetch(location, follow_redirects=True)
-            self._uri = self.url
+            self.uri = self.url
         else:
             self._file = Path(location).absolute()
             self.body = self._read(self._file)
-            self._uri = (self._file.parent.resolve() / self._file.name).as_uri()
+            self.uri = (self._file.parent.resolve() / self._file.name).as_uri()
 
     @property
     def name(self) -> str:
-        return self._uri.rpartition("/")[2]
+        return self.uri.rpartition("/")[2]
 
     def locate(self, reference: str, within: str = "") -> str | None:
         """The name, from the document's folder, of the file that a URI reference in the file `within` means.
 
         None where it is outside that folder and those below it, or is hidden, as `.env` is.
         """
-        folder = urljoin(self._uri, ".")
+        folder = urljoin(self.uri, ".")
         try:
-            found = urljoin(urljoin(self._uri, within), reference)
+            found = urljoin(urljoin(self.uri, within), reference)
         except ValueError:
             return None
         name = found.removeprefix(folder)
         is_visible = not any(part.startswith(".") or not part for part in re.split(r"[/\\]", unquote(name)))
         return name if found.startswith(folder) and is_visible and ":" not in unquote(name) else None
+
+    def locate_at_origin(self, uri: str) -> str | None:
+        """As `locate`, but a document that was fetched may also refer to anything else on its own origin."""
+        if not self.url:
+            return self.locate(uri)
+        import httpx2
+
+        try:
+            own, other = httpx2.URL(self.url), httpx2.URL(uri)
+        except httpx2.InvalidURL:
+            return None
+        return uri if (other.scheme, other.host, other.port) == (own.scheme, own.host, own.port) else None
 
     def read(self, name: str) -> bytes:
         """The file that `locate` named. Raises Unsupported."""

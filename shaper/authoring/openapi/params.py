@@ -74,9 +74,7 @@ class ParamWriter:
         return param | {"items": param.get("items", {}) | named}
 
     def _param(self, schema: Schema, said: str, is_required: bool, depth: int) -> Node:
-        keys = self._typed(schema, depth)
-        if notes := as_sentences([said, *self._notes(schema, said)]):
-            keys["description"] = notes
+        keys = self._typed(schema, depth) | described(schema, said, self._words)
         if schema.keys.get("format") == "password":
             keys["secret"] = True
         return keys if is_required else keys | {"optional": True}
@@ -89,18 +87,11 @@ class ParamWriter:
     def _not_null(self, schema: Schema, depth: int) -> Node:
         if schema.is_file and self._place in ("multipart", "raw"):
             return {"type": "file"}
-        kind = schema.type if schema.type in (*SCALAR_TYPES, "array", "object") else "any"
-        if kind == "string" and schema.keys.get("format") == "date":
-            return {"type": "date"}
-        keys: Node = {} if kind == "string" else {"type": kind}
-        if 0 < len(choices := choices_of(schema)) <= _MOST_CHOICES:
-            return keys | {"enum": choices}
-        if kind == "array":
+        keys = type_keys(schema)
+        if schema.type == "array":
             items = self._typed(self.items_of(schema), depth - 1) if depth >= 0 else {"type": "any"}
             return keys | ({"items": items} if items else {})
-        if kind == "object" and depth > 0:
-            return keys | self._properties(schema, depth)
-        return keys | (bounds_of(schema) if kind in ("integer", "number") else {})
+        return keys | self._properties(schema, depth) if schema.type == "object" and depth > 0 else keys
 
     def _properties(self, schema: Schema, depth: int) -> Node:
         members = self._members(schema)
@@ -120,18 +111,6 @@ class ParamWriter:
             param = self.wrap_items(param, name, schema) | ({"xml": node} if (node := xml_node(schema)) else {})
         return param if name == key else param | {"name": name}
 
-    def _notes(self, schema: Schema, said: str) -> Iterator[str]:
-        """What the schema says and the parameter's keys do not."""
-        if len(choices := choices_of(schema)) > _MOST_CHOICES:
-            yield self._words("such_as", values=", ".join(map(str, choices[:_CHOICES_NAMED])))
-        yield exclusive_keys_note(schema, self._words)
-        if schema.keys.get("format") == "date-time" and not any(mark in said for mark in ("8601", "3339", "YYYY")):
-            yield "YYYY-MM-DDThh:mm:ssZ"
-        # Stated and never sent: in an update, a default that was sent would overwrite what is there.
-        default = schema.keys.get("default")
-        if default and (default is True or text(default)) and "default" not in said.lower():
-            yield self._words("by_default", value=first_sentences(scalar_text(default), _DEFAULT_CHARS))
-
     def _members(self, schema: Schema) -> dict[str, Schema]:
         stated = self._schemas.with_subtypes(schema).members if schema.properties else {}
         members = {name: self._schemas.lenient(member) for name, member in stated.items()}
@@ -146,6 +125,36 @@ class ParamWriter:
         for name, member in self._members(schema).items() if depth > 0 else ():
             yield name
             yield from self._parts(member, depth - 1)
+
+
+def type_keys(schema: Schema) -> Node:
+    """A parameter's type, with its choices or bounds. What is inside an array or an object is left to the caller."""
+    kind = schema.type if schema.type in (*SCALAR_TYPES, "array", "object") else "any"
+    if kind == "string" and schema.keys.get("format") == "date":
+        return {"type": "date"}
+    keys: Node = {} if kind == "string" else {"type": kind}
+    if 0 < len(choices := choices_of(schema)) <= _MOST_CHOICES:
+        return keys | {"enum": choices}
+    return keys | (bounds_of(schema) if kind in ("integer", "number") else {})
+
+
+def described(schema: Schema, said: str, words: Words) -> Node:
+    """A parameter's description, if there is anything to say."""
+    description = as_sentences([said, *_notes(schema, said, words)])
+    return {"description": description} if description else {}
+
+
+def _notes(schema: Schema, said: str, words: Words) -> Iterator[str]:
+    """What the schema says and the parameter's keys do not."""
+    if len(choices := choices_of(schema)) > _MOST_CHOICES:
+        yield words("such_as", values=", ".join(map(str, choices[:_CHOICES_NAMED])))
+    yield exclusive_keys_note(schema, words)
+    if schema.keys.get("format") == "date-time" and not any(mark in said for mark in ("8601", "3339", "YYYY")):
+        yield "YYYY-MM-DDThh:mm:ssZ"
+    # Stated and never sent: in an update, a default that was sent would overwrite what is there.
+    default = schema.keys.get("default")
+    if default and (default is True or text(default)) and "default" not in said.lower():
+        yield words("by_default", value=first_sentences(scalar_text(default), _DEFAULT_CHARS))
 
 
 def exclusive_keys_note(schema: Schema, words: Words) -> str:

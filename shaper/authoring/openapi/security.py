@@ -171,7 +171,7 @@ class Security:
             beside, variable = f"https:{base_url.partition('}')[2]}/", f"{self._prefix}_URL"
         else:
             beside, variable = f"{base_url}/" if "//" not in stated else "https:", f"{self._prefix}_TOKEN_URL"
-        return _absolute_url(stated, beside, variable, as_written=True)
+        return absolute_url(stated, beside, variable, as_written=True)
 
 
 def _kind(scheme: Node) -> str:
@@ -238,10 +238,10 @@ def server_url(document: OpenApiDocument, operation_keys: Node, variable: str) -
     else:
         servers = listed(operation_keys.get("servers")) or listed(document.root.get("servers"))
         stated = _with_defaults(as_object(servers[0])) if servers else "/"
-    return _absolute_url(stated, document.url or "https:", variable)
+    return absolute_url(stated, document.url or "https:", variable)
 
 
-def _absolute_url(stated: str, beside: str, variable: str, *, as_written: bool = False) -> str:
+def absolute_url(stated: str, beside: str, variable: str, *, as_written: bool = False) -> str:
     """`stated`, which may be relative to `beside`, as a template with no placeholder but `variable`.
 
     It has no final slash and no query, unless it is kept `as_written`.
