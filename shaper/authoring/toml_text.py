@@ -30,6 +30,8 @@ def toml_lines(keys: dict[str, Any], header: tuple[str, ...] = ()) -> Iterator[s
         if isinstance(value, dict)
         and (not header or (len(settings[key]) > _LINE_CHARS and not _is_flat_param(header, value)))
     ]
+    if tables and header[-1:] == ("properties",):  # XML is sent in their order, and a table comes after any line
+        tables = [key for key in [*keys][[*keys].index(tables[0]) :] if isinstance(keys[key], dict)]
     if header and (len(tables) < len(keys) or not keys):
         yield from ("", f"[{'.'.join(map(toml_key, header))}]")
     yield from (setting for key, setting in settings.items() if key not in tables)
@@ -59,6 +61,8 @@ def toml_value(value: Any) -> str:
         return f"[{', '.join(map(toml_value, value))}]"
     if not isinstance(value, str):
         return str(value).lower()
+    if "\n" in value and "'" not in value and value.replace("\n", "").isprintable():
+        return f"'''\n{value}'''"
     if '"' in value and "'" not in value and value.isprintable():
         return f"'{value}'"
     return '"' + _NEEDS_ESCAPE.sub(lambda m: f"\\{m[0]}" if m[0] in '"\\' else code_point(m[0]), value) + '"'
