@@ -38,6 +38,7 @@ def members_of(value: Mapping[str, Any], param: Param) -> list[tuple[str, Any, P
         found = members_of(item or {}, member) if is_spread(member) else [(member.name or key, item, member)]
         if is_spread(member) or key not in declared:
             refuse_taken((name for name, _, _ in found), names)
+            names.update(name for name, _, _ in found)
         members += found
     return members
 

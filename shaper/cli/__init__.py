@@ -15,7 +15,7 @@ _COMMANDS = {
     "shape": "Shape one response.",
     "bench": "Show where the tokens go, before and after.",
     "init": "Draft a profile from sample responses.",
-    "import": "Write profiles from an OpenAPI or Swagger document.",
+    "import": "Write profiles from an OpenAPI, Swagger or WSDL document.",
     "check": "Check profiles against their samples, for CI.",
     "profiles": "List the profiles that can be loaded by name.",
     "call": "Call a profile's API.",

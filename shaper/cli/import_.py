@@ -1,11 +1,16 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+from shaper.authoring.importing import Api
 from shaper.authoring.importing.run import ImportReport, Selection, import_api
 from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.openapi.profiles import OpenApi
 from shaper.authoring.toml_text import one_line
+from shaper.authoring.wsdl import is_wsdl
+from shaper.cli import UsageError
 from shaper.cli.options import Flag, Repeated
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.exact_json import kept_for_good
@@ -24,14 +29,14 @@ def run(
     read: Repeated = (),
     check: Flag = False,
 ) -> int:
-    """Write a profile for each operation of an OpenAPI or Swagger document: exit status 1 if there is none.
+    """Write a profile for each operation of an OpenAPI, Swagger or WSDL document: exit status 1 if there is none.
 
     Run it again to follow the document. What you edited or deleted stays so.
 
     Parameters
     ----------
     spec
-        The document's path or URL; JSON or YAML.
+        The document's path or URL; JSON, YAML or WSDL.
     out
         The folder for the profiles, one for each API. Its name begins the names of their variables.
     tag
@@ -40,27 +45,43 @@ def run(
         Only those whose tool name, operationId or path matches this glob. May be repeated.
         One that picks out a deleted profile brings it back.
     writes
-        Also those that change data. Each call is previewed before it is sent.
+        Also those that change data. Each call is previewed before it is sent. A WSDL needs no such flag.
     read
         The operations that match this glob change nothing, whatever their method. May be repeated.
     check
         Write nothing: exit status 1 if the folder is behind the document.
     """
     with kept_for_good():
-        report = import_api(OpenApi(DocumentSource(spec)), out, Selection(tag, only, writes, read), check=check)
+        api = _api_in(DocumentSource(spec))
+        report = import_api(api, out, Selection(tag, only, writes, read), check=check)
     if check:
         is_behind = report.is_behind or report.is_first
         print(f"{out} is {'behind' if is_behind else 'up to date with'} the document.", *_changes(report), sep="\n")
         return int(is_behind)
-    print(*_summary(report, out), sep="\n")
+    print(*_summary(report, out, tells_reads=api.tells_reads), sep="\n")
     return 0 if report.tools else 1
 
 
-def _summary(report: ImportReport, out: Path) -> Iterator[str]:
+def _api_in(source: DocumentSource) -> Api[Any]:
+    if not is_wsdl(source.body):
+        return OpenApi(source)
+    if not find_spec("zeep"):
+        raise UsageError("a WSDL needs the soap extra: pip install zeep")
+    from shaper.authoring.wsdl.profiles import Wsdl
+
+    return Wsdl(source)
+
+
+def _summary(report: ImportReport, out: Path, *, tells_reads: bool) -> Iterator[str]:
     tools = report.tools.values()
     if tools:
         writing, drafted = sum(each.writes for each in tools), sum(each.has_whitelist for each in tools)
         yield f"Profiles in {out}: {len(tools)} (writes: {writing}; with a whitelist: {drafted})"
+        if writing and not tells_reads:
+            yield (
+                "The document does not say which operations only read, so each call of a write is previewed. "
+                "To name the reads, import again with --read NAME or a glob, such as --read 'get_*'."
+            )
     else:
         yield "No operation was imported."
     if report.writes_left:

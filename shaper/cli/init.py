@@ -8,6 +8,7 @@ from cyclopts import Parameter
 from shaper.authoring.init import draft_profile
 from shaper.authoring.openapi.document import holds_api_document
 from shaper.authoring.samples import UnusableSample, response_files
+from shaper.authoring.wsdl import is_wsdl
 from shaper.cli import UsageError
 from shaper.cli.common import read_sample
 
@@ -27,7 +28,7 @@ def run(*samples: Annotated[Path, Parameter(allow_leading_hyphen=True)], encodin
         raise UsageError("no samples; give a response, or a folder of .json, .xml or .csv files")
     responses = [read_sample(file) for file in files]
     for sample in responses:
-        if holds_api_document(sample.body):
+        if holds_api_document(sample.body) or is_wsdl(sample.body):
             command = f"shaper import {shlex.quote(str(sample.path))} --out DIR"
             raise UsageError(f"{sample.path} describes an API and is not a response; for its profiles, run: {command}")
     try:

@@ -56,6 +56,7 @@ class Drafter(Protocol[_Drafted]):
 class Api(Protocol[_Operation]):
     title: str
     language: str
+    tells_reads: bool  # from writes. Where a document does not, its writes are imported without --writes.
     operations: list[_Operation]
     unread: dict[str, str]  # the parts of the document whose operations cannot be listed, each with the reason
 

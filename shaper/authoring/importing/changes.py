@@ -76,6 +76,8 @@ def contract_of(keys: dict[str, Any]) -> Contract:
     for table, names in _SETTINGS.items():
         settings = as_object(keys.get(table)) if table else keys
         contract |= {f"{table}.{name}".lstrip("."): str(settings[name]) for name in names if name in settings}
+    if str(keys.get("rows")).startswith("Envelope.Body"):  # a SOAP whitelist is the reply's schema, not a choice
+        contract |= {f"reply {path}": "shown" for path in _paths(keys.get("fields"))}
     return contract
 
 
@@ -98,6 +100,13 @@ def _sent(template: Any, parent: str = "") -> Iterator[tuple[str, Any]]:
             yield from _sent(value, f"{name} > ") if isinstance(value, dict) else [(name, value)]
     else:
         yield from ((name, f"{{{name}}}") for name in arguments_in(template))
+
+
+def _paths(fields: Any) -> Iterator[str]:
+    for field in fields.values() if isinstance(fields, dict) else fields if isinstance(fields, list) else ():
+        keys = field if isinstance(field, dict) else {"path": field}
+        yield str(keys.get("path"))
+        yield from (f"{keys.get('path')} > {inner}" for inner in _paths(keys.get("fields")))
 
 
 def _parameter(place: str, param: dict[str, Any]) -> Iterator[tuple[str, str]]:

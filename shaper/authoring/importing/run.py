@@ -86,7 +86,9 @@ def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: 
     operations = folder.named(api.operations)
     reads = _named_as_reads(operations, selection, folder)
     operations = [replace(each, writes=False) if each.name in reads else each for each in operations]
-    served = _served(operations, selection, folder, report, only_new=check and selection == Selection())
+    only_new = check and selection == Selection()
+    selection = selection if api.tells_reads else replace(selection, writes=True)
+    served = _served(operations, selection, folder, report, only_new=only_new)
     names = {each.name for each in operations} | {BASE}
     report.removed = {
         name: each.operation
@@ -269,7 +271,11 @@ class _Update:
 def _other_differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
     """One whitelist for another is none, so that a newer shaper does not by itself change a tool's columns."""
     ignored = before.keys() & after.keys() & {"fields"}
-    return [f"{key} has changed" for key in before | after if before.get(key) != after.get(key) and key not in ignored]
+    changed = [key for key in before | after if before.get(key) != after.get(key) and key not in ignored]
+    is_xml = isinstance(after.get("request", {}).get("body"), str)
+    if is_xml and not changed and repr(before.get("params")) != repr(after.get("params")):
+        return ["the order of its elements has changed"]
+    return [f"{key} has changed" for key in changed]
 
 
 def _summary(profile: Profile) -> ToolSummary:

@@ -174,7 +174,9 @@ def _parse(body: bytes) -> Any:
     except UnicodeDecodeError:
         raise ImportRefused("not UTF-8 text; save it as UTF-8") from None
     if content.lstrip().startswith("<"):
-        raise ImportRefused("this is a web page or XML; give the JSON or YAML document itself, such as /openapi.json")
+        raise ImportRefused(
+            "this is a web page or XML; give the document itself, such as /openapi.json or /service?wsdl"
+        )
     if not content.lstrip().startswith(("{", "[")):
         return _parse_yaml(content)
     try:

@@ -36,6 +36,8 @@ _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. e
 class OpenApi:
     """An OpenAPI or Swagger document, as an import needs it. Raises ImportRefused."""
 
+    tells_reads = True
+
     def __init__(self, source: DocumentSource) -> None:
         self.document = OpenApiDocument(source)
         self.title = self.document.title
