@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from msgspec import Struct
@@ -200,11 +201,18 @@ def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
         return _in_wrapped_values(values, path, keys, own)
     label = label_key(objects[0]) if len(path.keys) > path.own_keys else None
     fields = []
-    for key in keys:
-        cells = take(values, key)
+    for key, cells in zip(keys, _columns(values, objects, keys), strict=True):
         inner = _under(path, key, cells, len(keys))
         fields += fields_at(cells, replace(inner, is_label=True) if key == label else inner)
     return fields
+
+
+def _columns(values: list[Any], objects: list[Any], keys: Collection[str]) -> Iterator[list[Any]]:
+    """Each key's values. Where every row has every key, a row is read once, and not once a key."""
+    if len(keys) < 2 or sum(map(len, objects)) != len(keys) * len(values):
+        return (take(values, key) for key in keys)
+    cells = list(chain.from_iterable(map(itemgetter(*keys), objects)))
+    return (cells[place :: len(keys)] for place in range(len(keys)))
 
 
 def _under(path: FieldPath, key: str, cells: list[Any], siblings: int) -> FieldPath:
