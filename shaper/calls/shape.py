@@ -42,7 +42,7 @@ def shape(
 def finished(shaped: Shaped, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:
     """What follows the stages, and may have to wait: answering a query that the call wants, and holding the rows."""
     verdict = shaped.reading.verdict
-    if call.query and shaped.draft and len(shaped.page.rows) and verdict.has_data and not verdict.is_write:
+    if call.query and shaped.draft and shaped.result.status == "ok" and verdict.has_data and not verdict.is_write:
         from shaper.held.reading import answer_want  # here, so that `import shaper` does not load what queries need
 
         return (yield from answer_want(shaped, shaped.draft, store, plan, call))

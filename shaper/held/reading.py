@@ -16,8 +16,10 @@ from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
 from shaper.held.request import ReadArguments, ReadRequest, coverage, lacking, read_arguments
 from shaper.held.search import Search, matching_blocks, matching_rows
 from shaper.held.sql import query as sql
-from shaper.held.tables import HeldResult, HeldTable, plan_with
+from shaper.held.tables import MAIN, HeldResult, HeldTable, plan_with
 from shaper.inference.text.first_text import main_text
+from shaper.inference.vocabulary import COLLECTIONS
+from shaper.paths.trails import Trail, keys_in, path_text
 from shaper.pipeline.choose import cap, choose
 from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
 from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
@@ -29,10 +31,12 @@ from shaper.render.draft import Draft, largest_fitting
 from shaper.render.fit import fit
 from shaper.render.notices import reader_call
 from shaper.values.inline import scalar_text
+from shaper.values.names import squashed
 from shaper.wording.call import Call
 
 _MOST_NAMES, _LONGEST_NAME = 200, 400
 _ONE_PLACE = re.compile(r'(?:[\w.]|"[^"]*"|\[\d+\])+')  # a path with no function, wildcard or filter
+_MOST_TABLES_NAMED = 10
 _MOST_RAW_CHARS = 8 * 1024 * 1024
 
 
@@ -156,7 +160,9 @@ def _rows_of(query: sql.Select, results: dict[str, HeldResult], request: ReadReq
         notes += coverage(read.table, read.result, read.name)
         if read.result is not result and read.result.held.partial is not None:
             notes.append(words("partial", why=words.listing([read.result.held.partial], 1, _LONGEST_NAME)))
-    notes += request.notes
+    if request.own_heading is not None:
+        notes += _what_t_is(rows.sources, query, result)
+    notes = list(dict.fromkeys([*notes, *request.notes]))
     cells = list(rows.columns.values())
     is_one_value = rows.count == len(cells) == 1
     if not asked.raw and not (is_one_value and asked.offset):
@@ -169,6 +175,26 @@ def _rows_of(query: sql.Select, results: dict[str, HeldResult], request: ReadReq
     if len(cells[0]) < rows.count:
         raise CallStopped("bad_arguments", "sql_too_large")
     return json_piece([dict(zip(rows.columns, row, strict=True)) for row in zip(*cells, strict=True)], request, notes)
+
+
+def _what_t_is(sources: list[sql.Source], query: sql.Select, result: HeldResult) -> list[str]:
+    """A model that has not seen the response does not know which of its lists shaper took for the rows."""
+    words, outline = result.plan.words, result.outline
+    reads_t = any(".".join(name).lower() == MAIN for name in query.held_tables)
+    if not (outline and outline.tables and reads_t and any(source.table is result.main for source in sources)):
+        return []
+    name = result.held.table or result.main.name
+    empty = (value.trail for value in outline.values if value.value == [] and _names_rows(value.trail))
+    if not _names_rows(outline.tables[0].trail) and (trail := next(empty, None)):
+        raise CallStopped("bad_arguments", "rows_are_empty", name=path_text(trail))
+    others = [each for each, table in result.named.items() if table is not result.main]
+    lines = [] if name in (MAIN, "@", "[]") else [words("t_is", name=words.listing([name], 1, _LONGEST_NAME))]
+    lines += [f"{words('other_tables')} {words.listing(others, _MOST_TABLES_NAMED)}"] if others else []
+    return [" ".join(lines)] if lines else []
+
+
+def _names_rows(trail: Trail) -> bool:
+    return any(squashed(key) in COLLECTIONS for key in keys_in(trail)[-1:])
 
 
 def _names_to_use(read: list[sql.Source], plan: Plan) -> tuple[tuple[str, list[str]], ...]:
@@ -219,7 +245,7 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
 
 
 def _ordered_by_words(shaped: Shaped, draft: Draft, note: str, plan: Plan, call: Call) -> Shaped:
-    table = choose(cap(shaped.page, plan), shaped.page, plan, call)
+    table = choose(cap(shaped.page, plan), shaped.page, plan, call) if len(shaped.page.rows) else draft.table
     earlier = set(map(call.redactor.wording, draft.table.notes))
     others = (line for line in draft.notices.notes if line not in earlier)
     notices = replace(draft.notices, notes=(note, *map(call.redactor.wording, table.notes), *others))
@@ -228,6 +254,8 @@ def _ordered_by_words(shaped: Shaped, draft: Draft, note: str, plan: Plan, call:
 
 
 def _wanted_rows(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, call: Call) -> Waiting[Result]:
+    if not len(shaped.page.rows):
+        raise CallStopped("bad_arguments", "no_rows")
     held, handle = snapshot(shaped, draft.table, plan, call), handle_for(plan, call)
     is_kept = store is not None and (yield from keep(held, handle, store, call))
     notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]

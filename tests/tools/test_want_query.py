@@ -62,7 +62,7 @@ def test_it_is_answered_over_every_row_with_no_store(profile, form):
     result = shape(form({"items": ROWS}), profile, want=BY_SITE)
     assert table(result.text) == SUMS
     assert result.text.startswith("[")
-    assert result.text.endswith("Covers all 3000 rows of t.")
+    assert "Covers all 3000 rows of t." in result.text
     assert result.received == 3000
     assert result.savings.before > 100 * result.savings.after
 
@@ -128,7 +128,7 @@ def test_the_sources_more_and_its_error_stay():
     result = shape(body, want="select count(*) from t")
     assert result.partial
     assert "shard 2 timed out" in result.text
-    assert result.text.endswith("The source has 900 in all. Next cursor: abc")
+    assert "The source has 900 in all. Next cursor: abc" in result.text
 
 
 def test_a_failure_and_an_empty_result_are_what_they_were():
@@ -217,3 +217,25 @@ def test_the_querys_own_words_change_neither_the_columns_of_t_nor_the_order_of_i
 def test_a_refused_querys_words_order_the_text():
     rows = [*ROWS, {"id": -1, "site": "Gwangju"}]
     assert table(shape(rows, want="select nope from t where site = 'Gwangju'").text)[0]["id"] == "-1"
+
+
+def test_the_answer_says_which_list_t_is_and_names_the_others():
+    text = shape({"customers": ROWS[:5], "orders": ROWS[:130]}, want="select count(*) from t").text
+    assert text.endswith("Table t here is orders. Other tables: customers")
+    assert "Table t here" not in shape(ROWS, want="select count(*) from t").text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [{"results": [], "applied_filters": [{"field": "site"}], "count": 0}, {"invoices": [], "customer": "acme"}],
+    ids=["beside another list", "beside other data"],
+)
+def test_an_empty_list_of_rows_is_shown_and_nothing_else_is_counted_for_it(body):
+    text = shape(body, want="select count(*) from t").text
+    assert "was not run" in text
+    assert "[]" in text
+    assert "Covers" not in text
+
+
+def test_a_profiles_filter_is_said_once():
+    assert shape(ROWS, Profile(where="id > `3`"), want="select count(*) from t").text.count("A filter removed") == 1

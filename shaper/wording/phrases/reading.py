@@ -62,6 +62,7 @@ LINES = {
         "Showing characters {first} to {last} of {count}.",
         "전체 {count}자 중 {first}~{last}번째 글자를 표시했습니다.",
     ),
+    "t_is": ("Table t here is {name}.", "여기서 테이블 t의 위치: {name}."),
     "want_refused": (
         "The query in want was not run, so this is the ordinary result. Why: {why}",
         "want의 쿼리를 실행하지 못해 일반 결과를 표시합니다. 이유: {why}",
@@ -95,6 +96,7 @@ PARTS = {
     "want_short_hint": ("keywords/SELECT/all", "검색/SELECT/all"),
     "want_columns": ("Columns of t: {names}", "t의 열: {names}"),
     "earlier_tool": ("the tool that gave it", "핸들을 발급한 도구"),
+    "rows_are_empty": ("{name} is an empty list.", "{name} 목록이 비어 있습니다."),
     "handle_gone": ("A result that it names is no longer held.", "쿼리에 쓴 결과가 더 이상 보관되어 있지 않습니다."),
     "too_nested": ("The query or the data is nested too deeply.", "쿼리나 데이터가 너무 깊게 중첩되어 있습니다."),
     "sql_nearest": ("{text} Did you mean {name}?", "{text} 비슷한 이름: {name}"),
