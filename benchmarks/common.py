@@ -18,6 +18,16 @@ from shaper import Profile
 
 ROWS = 20
 
+# headroom-ai uploads usage unless these are set before it is imported.
+OFFLINE = {
+    "HEADROOM_OFFLINE": "1",
+    "HEADROOM_BEACON": "off",
+    "HEADROOM_TELEMETRY": "off",
+    "HEADROOM_UPDATE_CHECK": "off",
+    "DO_NOT_TRACK": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+}
+
 
 @dataclass
 class Body:

@@ -26,8 +26,8 @@ GROUPS = re.compile(r"\bgroup\s+by\b|\$group\b", re.IGNORECASE)
 def through_proxy(record):
     """The result that a client gets, by the same lines that the proxy's pipes would carry."""
     lines, dropped = [], []
-    tools = ServerTools(name=record["server"], store=MemoryStore())
-    tools.note_tools([{"name": record["tool"]}])
+    tools = ServerTools(name=record["server"], store=MemoryStore(), want=True)
+    tools.note_tools([{"name": record["tool"], "inputSchema": {"type": "object"}}])
     relay = Relay(tools, Outputs(lines.append, *[dropped.append] * 2))
     params = {"name": record["tool"], "arguments": record["arguments"]}
     relay.from_client(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).encode())

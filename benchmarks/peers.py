@@ -15,7 +15,7 @@ import jmespath
 import orjson
 from tabulate import tabulate
 
-from benchmarks.common import ROWS, corpus_argument, hand_written_from_bytes, mean, race
+from benchmarks.common import OFFLINE, ROWS, corpus_argument, hand_written_from_bytes, mean, race
 from shaper import shape
 from shaper.measure.evaluation.scene import first_rows
 from shaper.profile.plan import plan_for
@@ -23,15 +23,6 @@ from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from shaper.values.plain import dump_json
 from tests.vocabulary import use_exact_counts
 
-# headroom-ai uploads usage unless these are set before it is imported.
-OFFLINE = {
-    "HEADROOM_OFFLINE": "1",
-    "HEADROOM_BEACON": "off",
-    "HEADROOM_TELEMETRY": "off",
-    "HEADROOM_UPDATE_CHECK": "off",
-    "DO_NOT_TRACK": "1",
-    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
-}
 AUTOMATIC, HEADROOM = "shaper, no profile", "headroom-ai SmartCrusher"
 NOTES = f"""\
 Tokens: {DEFAULT_TOKENIZER}, as a share of the input's minified JSON. Tokens and ms are geometric means over the bodies.

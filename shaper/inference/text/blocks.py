@@ -96,7 +96,7 @@ class Blocks:
         pending = [self.whole]
         while pending:
             block = pending.pop()
-            is_small = self.size(block) <= most_chars and not self.lists_paths(block)
+            is_small = block.end - block.start == 1 or (self.size(block) <= most_chars and not self.lists_paths(block))
             if parts := [] if is_small else self.parts(block):
                 pending += reversed(parts)
             else:

@@ -30,12 +30,13 @@ class ErrorKind(NamedTuple):
 
 
 _STATUS = r"""(?:"\ |(?:status|code)\w{0,5}"?[=:]\ ?|\b(?:GET|POST|PUT|PATCH|DELETE)\ \S{1,300}\ (?:-\ |->\ )?)"""
-# These two are tried on every line, so they keep to the syntax of `searcher`, which is many times quicker than `re`.
+# These are tried on every line, so they keep to the syntax of `searcher`, which is many times quicker than `re`.
+_LIKE_A_STATUS = r"""(?:"\ |(?:status|code)[A-Za-z_]*"?[=:]\ ?|(?:GET|POST|PUT|PATCH|DELETE)\ [^\ ]+\ (?:->?\ )?)"""
 _MAY_BE_TROUBLE = rf"""(?xi) err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|alert|warn|den[iy]|re(?:fus|ject|set)
     |time[d\ ]*out|can['n]|couldn|no[\ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom
-    |out\ of|deadlock|broken|corrupt|crash|forbid|lost|too\ many|\*\*\*|{_STATUS}[45][0-9][0-9]|^[efw][0-9\ :]
+    |out\ of|deadlock|broken|corrupt|crash|forbid|lost|too\ many|\*\*\*|{_LIKE_A_STATUS}[45][0-9][0-9]|^[efw][0-9\ :]
     |\ [efw][\ /]|^[a-z_][a-z0-9_]*\.[a-z0-9_.]+:\ |[✗✕✖❌]|오류|에러|실패|예외|거부|초과|경고|수\ 없"""
-_MAY_HAVE_A_CODE = rf"""(?x) [A-Z][0-9]{{4}}[\]:]|ORA-|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )[0-9]
+_MAY_HAVE_A_CODE = rf"""(?x) [A-Z][0-9]{{4}}[\]:]|ORA-|(?:{_LIKE_A_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )[0-9]
     |(?i:0\ (?:err|fail|warn)|(?:err|fail|exce|warn)[a-z]*"?\ ?[=:]\ ?0)"""
 _SIGNS = {
     Severity.ERROR: pattern(
