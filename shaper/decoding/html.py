@@ -151,7 +151,7 @@ class _Page(HTMLParser):
         words, self._link = "".join(parts[start:]), None
         if target.startswith("#") and words.strip() in ("#", "¶", "§"):  # a heading's link to itself
             del parts[start:]
-        self.handle_data(link_target(words, target) + " ")
+        self.handle_data(link_target(words, target) or " ")
 
     def _end_preformatted(self) -> None:
         """It is fenced, so that a comment in its code is not taken for a heading."""

@@ -36,7 +36,8 @@ _MAY_BE_TROUBLE = rf"""(?xi) err|fa(?:il|tal|ult)|exce|pani|crit|severe|emerg|al
     |time[d\ ]*out|can['n]|couldn|no[\ t]|un(?:ab|de|ex|re|au|kn|av|ha|ca)|invalid|illegal|missing|kill|abort|oom
     |out\ of|deadlock|broken|corrupt|crash|forbid|lost|too\ many|\*\*\*|{_LIKE_A_STATUS}[45][0-9][0-9]|^[efw][0-9\ :]
     |\ [efw][\ /]|^[a-z_][a-z0-9_]*\.[a-z0-9_.]+:\ |[✗✕✖❌]|오류|에러|실패|예외|거부|초과|경고|수\ 없"""
-_MAY_HAVE_A_CODE = rf"""(?x) [A-Z][0-9]{{4}}[\]:]|ORA-|(?:{_LIKE_A_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )[0-9]
+_MAY_HAVE_A_CODE = rf"""(?x) [A-Z][0-9]{{4}}[\]:]|ORA-
+    |(?:{_LIKE_A_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )[0-9]
     |(?i:0\ (?:err|fail|warn)|(?:err|fail|exce|warn)[a-z]*"?\ ?[=:]\ ?0)"""
 _SIGNS = {
     Severity.ERROR: pattern(

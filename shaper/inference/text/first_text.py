@@ -204,7 +204,15 @@ class _Text:
             lines[0] += " " + words("weaker_blocks", count=weaker)
         if not errors and (named := naming(unshown, blocks, room - passages.size, words)):
             lines += [words("other_matches", shown=len(named), count=len(unshown)), *dict(sorted(named)).values()]
+        elif not errors and blocks.has_titled_parts(blocks.whole) and self._matches_loosely:
+            entries = outline_of(blocks, room - passages.size, words)
+            lines += [words("outline"), *entries] if entries else []
         return lines + errors
+
+    @property
+    def _matches_loosely(self) -> bool:
+        """Whether the best blocks lack some of the words, which may then be about the blocks and not in them."""
+        return self._want is not None and len(self._found.words) < len(self._want.terms)
 
     def _passages(self, room: int) -> Passages:
         """The best blocks; then as room is left, what is around them, and the next best."""
