@@ -1,6 +1,7 @@
 """A WSDL's operations. zeep follows its imports, and joins ports to bindings and operations to messages."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -21,19 +22,19 @@ from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.wsdl.schemas import Group, Member, SchemaSet, documentation
 
 _OPERATION = f"{{{ns.WSDL}}}operation"
-_POLICY = "../*[starts-with(local-name(), 'Policy') or local-name() = 'UsingAddressing']"
+_POLICIES = ("{*}Policy", "{*}PolicyReference", "{*}UsingAddressing")
 
 
 @dataclass(frozen=True)
 class SoapOperation(Operation):
     description: str
-    address: str  # empty where no port gives one
     envelope: str  # its namespace, which is SOAP's version
     action: str
-    has_policy: bool
     headers: tuple[Member, ...]
     body: tuple[Member, ...]
     reply: tuple[Member, ...] | None  # None for one-way
+    address: str = ""  # where no port gives one
+    has_policy: bool = False
 
     @property
     def is_soap_12(self) -> bool:
@@ -107,7 +108,7 @@ class _Definitions(wsdl.Document):
 
     def load(self, location: Any) -> None:
         self.types = _Types(self._schemas)  # type: ignore[assignment]
-        super().load(location)
+        super().load(location)  # type: ignore[no-untyped-call]
 
 
 class WsdlDocument:
@@ -148,18 +149,23 @@ class WsdlDocument:
         for name, binding, address in bound:
             node = self._files.bindings[name]
             port_type = _local(node, "type")
+            has_policy = bool(list(node.iterchildren(*_POLICIES)))
+            declared: dict[str | None, list[Element]] = defaultdict(list)
+            for each in self._files.port_types[binding.port_type.name.text].iterfind(_OPERATION) if binding else ():
+                declared[each.get("name")].append(each)
             for each in node.iterfind(_OPERATION):
                 title = f"{port_type}.{each.get('name')}"
                 try:
                     if not isinstance(binding, SoapBinding):
                         raise Unsupported("its binding is not SOAP over HTTP")
-                    yield title, self._operation(title, binding, each, address or "")
+                    operation = self._operation(title, binding, each, declared[each.get("name")])
+                    yield title, replace(operation, address=address or "", has_policy=has_policy)
                 except Unsupported as reason:
                     yield title, reason
 
-    def _operation(self, title: str, binding: Any, node: Element, address: str) -> SoapOperation:
+    def _operation(self, title: str, binding: Any, node: Element, declared: list[Element]) -> SoapOperation:
+        """`node` is the operation in its binding, and `declared` are those of its name in the port type."""
         name = node.get("name", "")
-        declared = self._files.port_types[binding.port_type.name.text].xpath("*[@name = $name]", name=name)
         if len(declared) > 1:
             raise Unsupported("several operations have its name")
         if not (operation := binding.all().get(name)):
@@ -179,10 +185,8 @@ class WsdlDocument:
             tags=(binding.port_type.name.localname,),
             aliases=(name,),
             description=documentation(declared[0]) or documentation(node),
-            address=address,
             envelope=binding.nsmap["soap-env"],
             action=operation.soapaction or "",
-            has_policy=bool(node.xpath(_POLICY)),
             headers=tuple(replace(self._part(each.qname, each.type.qname), is_optional=True) for _, each in headers),
             body=self._body(operation, node, "input"),
             reply=self._body(operation, node, "output") if has_reply else None,

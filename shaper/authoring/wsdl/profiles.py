@@ -56,18 +56,18 @@ class SoapDrafter:
         if address.get("base_url") == self._base_url:
             address.pop("base_url", None)
         description = as_sentences([self._api.descriptions[operation.title], *request.notes])
-        needs_proof = operation.writes and operation.reply is not None and not reply
+        needs_proof = operation.writes and operation.reply is not None and reply is None
         keys = {
             "extends": BASE,
             "tool": {"description": description, "writes": operation.writes},
             **({"params": request.params} if request.params else {}),
             "request": address | {"headers": _headers(operation), "body": request.body},
-            **reply,
+            **(reply or {}),
             **(_NO_FAULT if needs_proof else {}),
         }
         gaps = [*request.gaps, *([_POLICY_GAP] if operation.has_policy else [])]
         comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *([_NO_FAULT_NOTE] if needs_proof else [])]
-        closing = ["", comment(_NO_WHITELIST_NOTE)] if reply and "fields" not in reply else []
+        closing = ["", comment(_NO_WHITELIST_NOTE)] if reply is not None and "fields" not in reply else []
         text = "\n".join([*map(comment, comments), *toml_lines(keys), *closing, ""])
         return DraftProfile(text, gaps=gaps, variables={self._variable: "the service's address, with its path"})
 

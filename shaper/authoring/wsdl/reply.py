@@ -36,8 +36,8 @@ class ReplyReader:
         self._children, self._flattened = cache(self._read_children), cache(self._flatten)
         self._skeleton = cache(self._make_skeleton)
 
-    def keys(self, reply: tuple[Member, ...]) -> Node:
-        """A profile's `rows`, `total`, `next` and `fields`. There are none for a reply that holds nothing."""
+    def keys(self, reply: tuple[Member, ...]) -> Node | None:
+        """Whichever of `rows`, `total`, `next` and `fields` are known. None for a reply that holds nothing."""
         trail: _Keys = ("Envelope", "Body")
         record = Member("element", QName("Body"), Group(reply))
         while len(children := self._children(record)) == 1 and len(trail) < _MOST_WRAPPERS:
@@ -46,16 +46,21 @@ class ReplyReader:
                 break
             trail, record = (*trail, key), only
         if not children and len(trail) <= len(("Envelope", "Body", "Response")):
-            return {}
-        keys, row = self._list_in(record, trail) or ({"rows": path_text(trail)}, record)
+            return None
+        if found := self._list_in(record, trail):
+            keys, row = found
+            return keys | self._whitelist(row)
+        # Without a whitelist the whole reply is shaped, so that each list in it can be a table.
+        whitelist = self._whitelist(record)
+        return whitelist and {"rows": path_text(trail)} | whitelist
+
+    def _whitelist(self, row: Member) -> Node:
         try:
             fields = self._fields(row, may_nest=True)
         except Unsupported:
-            return keys
-        count = sum(
-            len(each["fields"]) if isinstance(each, dict) and "fields" in each else 1 for each in fields.values()
-        )
-        return keys | {"fields": fields} if count <= _MOST_FIELDS else keys
+            return {}
+        nested = sum(len(each.get("fields", ())) for each in fields.values() if isinstance(each, dict))
+        return {"fields": fields} if len(fields) + nested <= _MOST_FIELDS else {}
 
     def _list_in(self, record: Member, trail: _Keys) -> tuple[Node, Member] | None:
         """The one list that the record is there to carry, with nothing beside it but a status and a position."""

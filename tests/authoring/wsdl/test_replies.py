@@ -107,6 +107,12 @@ def test_no_whitelist_where_it_could_not_show_everything(read, reply):
     assert Profile.load("shop/op.toml").fields is None
 
 
+def test_lists_in_lists_are_all_shown(read):
+    types = TYPES + complex_type("Day", sequence(element("Date"), ORDERS))
+    content = "<Branch>a</Branch><Day><Date>b</Date><Order><Id>71</Id></Order><Order><Id>72</Id></Order></Day>"
+    assert "72" in read(sequence(element("Branch"), element("Day", "t:Day", MANY)), content, types)
+
+
 def test_a_write_that_answers_false_is_not_done(read):
     text = read(sequence(element("OpResult", "xs:boolean")), "<OpResult>false</OpResult>", options=())
     assert "Done" not in text

@@ -3,11 +3,15 @@
 import datetime
 import decimal
 import re
+import shlex
 import threading
 from pathlib import Path
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 import pytest
+
+pytest.importorskip("spyne")  # 2.14 cannot be imported from Python 3.12 on
+
 from spyne import (
     Application,
     Array,
@@ -28,7 +32,9 @@ from spyne.server.wsgi import WsgiApplication
 
 from shaper import Profile
 from shaper.api.tool import ApiTool
+from tests.authoring.openapi.test_hosts import load_in_every_host
 from tests.authoring.wsdl.documents import wsdl
+from tests.manual import blocks
 
 Status = Unicode(values=["OPEN", "SHIPPED"], type_name="Status")
 
@@ -175,8 +181,21 @@ def test_a_write_with_an_empty_reply_is_done(received):
     assert received == [1]
 
 
+def test_the_tools_load_in_every_host(received):
+    for name in ("find_orders", "place_order"):
+        load_in_every_host(Profile.load(f"shop/{name}.toml"))
+
+
 def test_the_folder_passes_its_checks(received, shaper):
     assert shaper("check", "shop").status == 0
+
+
+def test_the_manuals_recipe(shaper, run_server):
+    url = run_server(application(Soap11, []))
+    commands = blocks("soap.md", "sh")[0].replace("https://erp.example.com/", url).splitlines()
+    outcomes = [shaper(*shlex.split(line)[1:]) for line in commands if not line.startswith("shaper serve")]
+    assert [each.status for each in outcomes] == [0, 0]
+    assert outcomes[1].out.splitlines()[1:] == blocks("soap.md", "markdown")[0].splitlines()
 
 
 @pytest.mark.parametrize("protocol", [Soap11, Soap12])
