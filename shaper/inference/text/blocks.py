@@ -18,7 +18,7 @@ _HEADING, _ENTRY, _FILE, _HUNK, _PATH, _LINE, _BLANK = 0, 10, 11, 12, 20, 100, 1
 _MOST_FOLDERS, _MOST_INDENTATION = 40, 160  # which bound the depth of the blocks, and so the time
 
 _READ_CHARS = 300  # of each line
-_SAMPLE_LINES, _OPENING_LINES = 200, 8
+_SAMPLE_LINES, _END_LINES = 200, 10
 _LINES_IN_A_TITLE = 12
 _SHARE_OF_PATHS = 0.3
 _SHORT_HASH = 10
@@ -51,7 +51,8 @@ class Block(NamedTuple):
 class Blocks:
     def __init__(self, text: str) -> None:
         self.lines = lines = _COLOUR.sub("", text).removesuffix("\n").split("\n")  # a colour would hide a word
-        self.is_a_log = not any(map(_opens_a_change, lines[:_OPENING_LINES])) and is_a_log(_sample_of(lines))
+        is_of_changes = any(map(_opens_a_change, lines[:_END_LINES]))
+        self.is_a_log = not is_of_changes and is_a_log(_sample_of(lines), lines[-_END_LINES:])
         self.whole = Block(0, len(lines))
 
     @cached_property
@@ -142,7 +143,9 @@ class Blocks:
 
 def _sample_of(lines: list[str]) -> list[str]:
     """The starts of some lines from all over a text. The step is odd, since many texts repeat every second line."""
-    return [line[:_READ_CHARS] for line in lines[:: len(lines) // _SAMPLE_LINES | 1] if line.strip()]
+    return [
+        line[:_READ_CHARS].rstrip() for line in lines[:: len(lines) // _SAMPLE_LINES | 1] if line[:_READ_CHARS].strip()
+    ]
 
 
 def _opens_a_change(line: str) -> bool:

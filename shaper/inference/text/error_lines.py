@@ -109,14 +109,15 @@ _EVENT = pattern(
 _WRITTEN = pattern(
     rf""".*? (?: (?:[^\W\d]++[,.']?\ ){{7}} | [가-힣]다\. | [。、] )  # a sentence
     | [-+@|] | \#+\ [A-Z가-힣] | \s*+[-*]\  | {_HASH} | [^\s:]++:\d++[:-]  # Markdown, a change or a hit of a search
-    | .*[{{}};,(]$ | \s+(?:return|if|for|self\.|\w+\ =\ ) | (?:def|class|import|from)\ """,
+    | \s*+(?://|/\*|\*$|\#\s*[a-z]|<\w|\.\.\ ) | .*[{{}};,(\\]$
+    | \s+(?:return|if|for|self\.|\w+\ =\ ) | (?:def|class|import|from)\ """,
     re.VERBOSE,
 )
-_EVENTS, _FEW, _MOST = 0.2, 0.25, 0.5  # shares of a text
+_EVENTS, _FEW, _MOST, _NEARLY_ALL = 0.2, 0.2, 0.5, 0.75  # shares of a text
 _USUAL_OPENINGS, _OPENING_CHARS = 5, 5
 
 
-def is_a_log(sample: list[str]) -> bool:
+def is_a_log(sample: list[str], last: list[str]) -> bool:
     """Whether lines are events, as a server, a compiler or a test run writes them, and not what a person wrote."""
 
     def share(lines: Iterable[str]) -> float:
@@ -125,10 +126,11 @@ def is_a_log(sample: list[str]) -> bool:
     events = (line for line in sample if STAMPED.match(line) or FRAME.match(line) or _EVENT.match(line))
     if len(sample) > 1 and share(events) > _EVENTS:
         return True
-    # A program opens its lines in few ways.
-    openings = Counter(line.split()[0][:_OPENING_CHARS] for line in sample).most_common(_USUAL_OPENINGS)
-    is_repetitive = sum(times for _, times in openings) > _MOST * len(sample)
-    return share(filter(_WRITTEN.match, sample)) < (_MOST if is_repetitive else _FEW)
+    # A program opens its lines in few ways; and a build of many programs ends in an error where it matters.
+    openings = Counter(line.split()[0][:_OPENING_CHARS] for line in sample if not _WRITTEN.match(line))
+    is_repetitive = sum(times for _, times in openings.most_common(_USUAL_OPENINGS)) > _MOST * len(sample)
+    has_failed = any(sign[0] is Severity.ERROR for sign in map(severity_of, last) if sign)
+    return is_repetitive or share(filter(_WRITTEN.match, sample)) < (_NEARLY_ALL if has_failed else _FEW)
 
 
 def error_kinds(lines: Sequence[str], room: int) -> list[ErrorKind]:

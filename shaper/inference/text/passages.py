@@ -63,10 +63,16 @@ def _next_best(want: Want, matches: Matches, columns: list[list[str]]) -> Iterat
 
 
 def _closest_first(some: list[Block], want: Want, blocks: Blocks) -> list[Block]:
-    """Of blocks with the same words, those come first that have them on one line."""
+    """Those come first that have the words on one line, and then those that have them on most lines."""
     lines = [(block, line) for block in some[:_MOST_COMPARED] for line in blocks.lines[block.start : block.end]]
-    closest = {lines[row][0].start: lines[row][0] for row in want.matches([[line for _, line in lines]]).rows}
-    return [*closest.values(), *(block for block in some if block.start not in closest)]
+    matches = want.matches([[line for _, line in lines]])
+    closest = {lines[row][0].start for row in matches.rows[: matches.good]}
+    times = Counter(lines[row][0].start for row in matches.rows)
+    return (
+        [some[0], *sorted(some[1:], key=lambda block: (block.start not in closest, -times[block.start]))]
+        if some
+        else []
+    )
 
 
 def _varied_first(some: list[Block], blocks: Blocks) -> list[Block]:
