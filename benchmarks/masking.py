@@ -1,4 +1,4 @@
-"""What looking for credentials costs on a large response, as a share of the time to parse it.
+"""What looking for credentials and personal data costs on a large response, as a share of the time to parse it.
 
 python -m benchmarks.masking
 """
@@ -9,6 +9,7 @@ from functools import partial
 
 import orjson
 
+from shaper.redaction.privacy import Privacy
 from shaper.redaction.redactor import Redactor
 
 
@@ -36,8 +37,28 @@ def seconds(work):
     return min(once() for _ in range(5))
 
 
-def main():
-    gc.disable()  # the collector would add to the parser's time alone
+def with_people(rows, every):
+    """The rows with a new address and phone number in one of `every`, and none in the others."""
+    for number, row in enumerate(rows):
+        email, phone = f"user{number}@example.com", f"010-{2000 + number // 10_000}-{number % 10_000:04}"
+        contact = {"email": email, "phone": phone} if every and number % every == 0 else {"email": None, "phone": None}
+        yield row | {"customer": row["customer"] | contact}
+
+
+def personal_data():
+    print("| rows | no personal data | two values in one row of 100 | two in every row | and a denied key |")
+    print("| --- | --- | --- | --- | --- |")
+    forms = ["rrn", "card", "phone", "email"]
+    for count in (5_000, 200_000):
+        shares = []
+        for deny, every in (([], 0), ([], 100), ([], 1), (["city"], 1)):
+            rows, privacy = list(with_people(orders(count), every)), Privacy(deny, forms)
+            parsing = seconds(partial(orjson.loads, orjson.dumps(rows)))
+            shares.append(f"{seconds(partial(privacy.begin().data, rows)) / parsing:.2f}x")
+        print(f"| {count:,} | {' | '.join(shares)} |")
+
+
+def credentials():
     print("| rows | no credential | one, and the call has a key | one in every row |\n| --- | --- | --- | --- |")
     for count in (5_000, 200_000):
         clean = orders(count)
@@ -52,4 +73,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    gc.disable()  # the collector would add to the parser's time alone
+    credentials()
+    print()
+    personal_data()

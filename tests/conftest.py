@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import threading
@@ -16,6 +17,7 @@ from tests.vocabulary import use_exact_counts
 pytest_plugins = ["tests.bugs.plugin"]
 
 use_exact_counts()
+os.environ["SHAPER_MASK_KEY"] = "the key of the tests"
 settings.register_profile(
     "seeded", derandomize=True, max_examples=150, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -44,7 +44,7 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     caution = yield from pager.style.caution(placed.reading)
     pages, why, room = [placed], "", MAX_BODY
     while placed.following:
-        room -= len(placed.reading.reply.body)
+        room -= len(placed.reading.reply.as_sent.body)
         is_full = room <= 0 or len(pages) >= pager.style.paging.max_pages
         if why := plan.words("page_limit") if is_full else _lack_of_time(placed, deadline, plan):
             break

@@ -30,6 +30,7 @@ from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan
 from shaper.profile.request import Paging, Param
 from shaper.redaction.forms import MASK
+from shaper.redaction.personal import HIDDEN, PERSONAL_MASK
 from shaper.redaction.redactor import Redactor
 from shaper.redaction.variables import private_among, secrets_among
 from shaper.render.draft import NO_LIMIT, fit_lines
@@ -70,11 +71,14 @@ class Flow:
             checked = self.arguments.check(given)
             code, environment = checked.values.pop("confirm", None), self._template.environment()
             call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want)
+            if plan.privacy:
+                _refuse_masks(checked.values)
             if plan.profile.paging:
                 return (yield from self._paged(plan.profile.paging, checked, environment, call))
             values = checked.values | {"max_rows": plan.max_rows}
             outgoing = self._template.build(values, environment)
             notes = tuple(map(call.redactor.wording, self.arguments.notes(checked, outgoing.unsent)))
+            notes = tuple(map(plan.privacy.quoted, notes)) if plan.privacy else notes
             preview = _Preview(self._described(values, environment, call), notes) if plan.writes else None
         except CallStopped as stop:
             return (yield from self._refuse(failure_in_words(stop, plan.words), call))
@@ -89,7 +93,9 @@ class Flow:
     def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
         variables = secrets_among(environment, self._template.sent_under)
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), private_among(environment))
-        return replace(self.runner.begin(arguments, want=want), redactor=redactor)
+        call = replace(self.runner.begin(arguments, want=want), redactor=replace(redactor, privacy=self._plan.privacy))
+        # The client logs each URL, in which may be a denied argument.
+        return replace(call, redactor=call.failure_redactor()) if self._plan.privacy else call
 
     def _finish(
         self, reading: Reading, notes: tuple[str, ...], call: Call, plan: Plan | None = None
@@ -144,7 +150,11 @@ class Flow:
         words, store = self._plan.words, self._confirmations
         if self._plan.profile.tool.preview and not code:
             issued = yield from confirmations.issue(store, outgoing)
-            rest = [*preview.notes, words("confirm", code=issued, minutes=confirmations.MINUTES)]
+            rest = [
+                *preview.notes,
+                *_masked_in(preview, self._plan),
+                words("confirm", code=issued, minutes=confirmations.MINUTES),
+            ]
             return self._announce(
                 lambda limit: [words("preview", request=escape(words.clip(preview.request, limit))), *rest], call
             )
@@ -176,12 +186,24 @@ class Flow:
         hidden, codec = dict.fromkeys(self.arguments.secrets_among(values), MASK), self._template.codec
         shown = {name: _without_keys_in_path(call.redactor.wording(value)) for name, value in environment.items()}
         values = {name: _without_files(name, value, params.get(name)) for name, value in values.items()}
+        if (privacy := self._plan.privacy) and privacy.denied:
+            hidden |= {name: HIDDEN for name, value in values.items() if name in privacy.denied and value is not None}
         masked = self._preview_template.build(values | hidden, shown)
         body = (masked.body or b"").decode("utf-8" if self._request.format in ("json", "multipart") else codec)
         body = unquote(body, codec) if self._request.format == "form" else body
-        return call.redactor.unvetted(
-            f"{masked.method} {unquote(call.redactor.link(masked.url), codec)} {body}".strip()
-        )
+        parts = [masked.method, unquote(call.redactor.link(masked.url), codec), body]
+        return call.redactor.unvetted(" ".join(map(privacy.quoted, parts) if privacy else parts).strip())
+
+
+def _refuse_masks(values: dict[str, Any]) -> None:
+    """Sent on, a mask would find nothing, or be saved in place of the value."""
+    for name, value in values.items():
+        if PERSONAL_MASK.search(str(value)):
+            raise CallStopped("bad_arguments", "mask_as_argument", name=name)
+
+
+def _masked_in(preview: _Preview, plan: Plan) -> list[str]:
+    return [plan.words("sent_unmasked")] if plan.privacy and PERSONAL_MASK.search(preview.request) else []
 
 
 def _without_files(name: str, value: Any, param: Param | None) -> Any:

@@ -41,9 +41,9 @@ def rows_have_ids(reading: Reading, plan: Plan, call: Call) -> bool:
 
 def _whole_rows(reading: Reading, plan: Plan, call: Call) -> Rows:
     page = reading.page
-    if plan.is_prunable and len(page.rows):
-        whole = locate(decode_whole(reading.reply, plan), reading.reply, plan, call)
-        page = whole if isinstance(whole, Page) else page
+    if (plan.is_prunable or plan.profile.deny) and len(page.rows):
+        whole = locate(decode_whole(reply := reading.reply.as_sent, plan), reply, plan, call)
+        page = whole if isinstance(whole, Page) and len(whole.rows) == len(page.rows) else page
     return page.rows
 
 

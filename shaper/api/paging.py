@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from shaper.api.fetch import Steps, fetch
 from shaper.api.page_rows import PageHistory, RowHashes, row_hashes, with_rows, with_rows_at
 from shaper.api.paging_styles import Continuation, Fetched, PageRequest, PagingStyle, in_doubt, lacks_next
-from shaper.decoding.position import Position, reconciled
+from shaper.decoding.position import Position, next_link, reconciled
 from shaper.pipeline.page import Reading
+from shaper.redaction.personal import PERSONAL_MASK
 from shaper.wording.call import arguments_text
 
 
@@ -107,6 +108,8 @@ class Pager:
             onward = Continuation(in_doubt(position, self._plan.words("pages_repeat")))
         else:
             onward = yield from self.style.continuation(fetched, position, history)
+        if onward.following and self._plan.privacy and _is_masked(onward.following, fetched.reading):
+            onward = Continuation(in_doubt(onward.position, self._plan.words("cursor_withheld")))
         if position.received < len(hashes):
             page = with_rows(page, [] if is_repeat else page.rows[overlap:], self._plan, self._call)
         reading = replace(fetched.reading, page=replace(page, position=self._against_the_total(onward.position)))
@@ -124,3 +127,9 @@ class Pager:
             reached = position.start + position.received
             return in_doubt(position, self._plan.words("ends_early", reached=reached, total=position.total))
         return reconciled(position)
+
+
+def _is_masked(following: PageRequest, reading: Reading) -> bool:
+    """Whether the way to the next page had personal data in it, and so leads nowhere now."""
+    ways = (following.start, reading.page.position.cursor, next_link(reading.reply.headers))
+    return type(following.start) is str and PERSONAL_MASK.search(str(ways)) is not None

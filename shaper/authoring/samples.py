@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 
 import msgspec
 
-from shaper.decoding.body import decode_body
+from shaper.decoding.body import Document, decode_body
 from shaper.decoding.position import Layout
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.errors import CallStopped
@@ -64,7 +64,7 @@ class Sample:
             name: each.default if each.example is None else each.example for name, each in plan.profile.params.items()
         }
         given = {name: value for name, value in examples.items() if value is not None} | (args or {})
-        return Call(given, now, holds=holds)
+        return Call(given, now, holds=holds, redactor=plan.redactor)
 
 
 def response_files(paths: Iterable[Path]) -> list[Path]:
@@ -116,7 +116,8 @@ def read_sample_data(sample: Sample, plan: Plan) -> SampleData | None:
 def masked_sample(reply: Reply, plan: Plan, redactor: Redactor, profile_file: Path) -> Sample:
     """A reply with its credentials masked, as the profile's own sample. Raises UnusableSample."""
     try:
-        document = decode_body(reply.body or b"", plan, reply.headers)
+        is_data = isinstance(reply.body, dict | list)  # as it is once personal data has been taken out
+        document = Document(reply.body) if is_data else decode_body(reply.body or b"", plan, reply.headers)
     except CallStopped:
         raise UnusableSample("the response holds no data") from None
     if document.kind not in ("json", "xml", "csv"):

@@ -107,7 +107,7 @@ class Runner:
     ) -> Call:
         store, name = _named_reader.get()
         reader = name if self.store is None or self.store is store else READER
-        return Call(args, None, self.name, self.store is not None, reraises, reader=reader, want=want)
+        return Call(args, None, self.name, self.store is not None, reraises, self.plan.redactor, reader, want)
 
     def shape(self, data: Any, call: Call) -> Waiting[Result]:
         """Shapes and reports one response, or one exception."""

@@ -34,7 +34,8 @@ def shape(
 
     A problem with `data` never raises: it gives status "error" and text that says what to do.
     """
-    plan, call = plan_for(profile), Call(args, now, holds=store is not None, want=want or "")
+    plan = plan_for(profile)
+    call = Call(args, now, holds=store is not None, redactor=plan.redactor, want=want or "")
     shaped = write(read_unpaged(reply_from(data, status, headers), plan, call), plan, call)
     return shaped.result if store is None and not want else complete(finished(shaped, store, plan, call))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Unpack, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
@@ -29,19 +29,22 @@ from shaper.failures.envelopes import says_failure, says_nothing_found
 from shaper.failures.exceptions import is_framework_result, log_bug
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import line_in
-from shaper.failures.judge import judge_flagged
 from shaper.pipeline.holding import is_one_of_pages
-from shaper.pipeline.page import Reading
-from shaper.pipeline.result import Result, Shaped, refused
-from shaper.pipeline.shape import write
+from shaper.pipeline.result import Result, Shaped, announced, refused
+from shaper.pipeline.shape import read_flagged, write
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import common_language, describe_tool, load_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, ProfileLike, plan_for
+from shaper.redaction.personal import FormName
+from shaper.redaction.redactor import Redactor
 from shaper.tokens import Savings, savings_of
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import READER, Arguments, Call
+
+if TYPE_CHECKING:
+    from shaper.redaction.privacy import Redaction
 
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
@@ -64,6 +67,10 @@ class HookOptions(Options, total=False):
     """The longest text, for tools with no profile."""
     whole_up_to: WholeUpTo
     """The size up to which a result is shown whole, for tools whose profile does not say."""
+    deny: Iterable[str]
+    """Keys to withhold from every tool's results, beside those that its profile denies. Skipping does not lift it."""
+    mask: Iterable[FormName]
+    """Forms of personal data to mask in them likewise."""
     language: Literal["en", "ko"] | None
     """That of the reader and of tools with no profile. By default it is the one that all the profiles have."""
 
@@ -104,13 +111,16 @@ class Toolbox:
             raise TypeError(f"unexpected option {min(unknown)!r}")
         skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
         language, whole_up_to = given.pop("language", None), given.pop("whole_up_to", None)
+        withheld = {"deny": _texts(given.pop("deny", ())), "mask": _texts(given.pop("mask", ()))}
+        self.withholds = any(withheld.values())
         self.wants = given.get("want", False)
         self._options = cast(Options, given)
-        self._skip = (skip,) if isinstance(skip, str) else tuple(skip)
+        self._skip = _texts(skip)
         limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
         self._has_limits, self._max_bytes = bool(limits), max_bytes
 
         def runner_for(profile: ProfileLike, tool: str) -> Runner:
+            profile = withholding(profile, **withheld)
             return Runner(with_whole_up_to(profile, tool, whole_up_to), tool, **self._options)
 
         self._profiled: dict[str, Runner] = {}
@@ -122,7 +132,7 @@ class Toolbox:
         self.language = language or common_language(runner.plan.profile for runner in self._profiled.values())
         automatic = Profile().replace(language=self.language, **limits)
         self._automatic = lru_cache(maxsize=1024)(partial(runner_for, automatic))
-        self._as_text = plan_for(automatic.replace(input="text"))
+        self._as_text = plan_for(automatic.replace(input="text", **withheld))
         of_reader = self._options.copy()
         self.store = of_reader.pop("store", None)
         self.reader = None if self.store is None else Reader(self.store, self.language, **of_reader)
@@ -136,6 +146,29 @@ class Toolbox:
 
     def has_profile(self, tool: str) -> bool:
         return self.has_profiles and name_key(tool) in self._profiled and tool not in self._skip
+
+    def guards(self, tool: str) -> bool:
+        """Whether a tool's result may not reach a model unread."""
+        return self.withholds or self.has_profile(tool)
+
+    def redaction(self, tool: str) -> "Redaction | None":
+        """For what goes on unshaped. None where nothing is withheld from the tool."""
+        privacy = self._runner(tool).plan.privacy
+        return privacy.begin() if privacy else None
+
+    def notes_on(self, tool: str, redaction: "Redaction") -> tuple[str, ...]:
+        from shaper.pipeline.privacy import notes_on
+
+        return notes_on(redaction, self._runner(tool).plan.words)
+
+    def passed(self, tool: str, text: str) -> str:
+        """A text that goes on unshaped, without what is withheld and with the lines that say so."""
+        if (redaction := self.redaction(tool)) is None or (shown := redaction.data(text)) is text:
+            return text
+        return "\n".join([shown, *self.notes_on(tool, redaction)])
+
+    def redactor(self, tool: str) -> Redactor:
+        return self._runner(tool).plan.redactor
 
     def has_whitelist(self, tool: str) -> bool:
         return bool(self._runner(tool).plan.columns)
@@ -230,7 +263,7 @@ class Toolbox:
     def shape_error(self, asked: ToolCall, error: Any) -> Waiting[Result]:
         """Words what a tool flagged as an error. Of data, only the message and code get past a whitelist."""
         reply, (call, runner) = Reply(error), self._begin(asked)
-        return runner.finish(Reading(reply, judge_flagged(reply, runner.plan, call)), call)
+        return runner.finish(read_flagged(reply, runner.plan, call), call)
 
     def fail(self, asked: ToolCall, failure: Failure) -> Waiting[Result]:
         call, runner = self._begin(asked)
@@ -243,21 +276,22 @@ class Toolbox:
     def shape_value(self, asked: ToolCall, value: Any) -> Waiting[Result | None]:
         """For a hook that sees the Python value that a tool returned."""
         if result := asked.own_result(value):
-            return result
+            return replace(result, text=self.passed(asked.name, result.text)) if self.withholds else result
         if is_framework_result(value):
             return None
         if self.has_profile(asked.name):
             return (yield from self.shape(asked, [value]))
         try:
-            if (sent := _as_sent(value)) is None:
-                return None
-            result = yield from self.shape_if_worthwhile(asked, sent)
+            if (sent := _as_sent(value)) is not None:
+                return (yield from self.shape_if_worthwhile(asked, sent)) or self._unshaped(asked.name, sent)
         except Exception as error:
-            log_bug(error, asked.name)
-            return None
-        if result is None:
-            self.note_passed(asked.name, sent)
-        return result
+            log_bug(error, asked.name, self.redactor(asked.name))
+        return (yield from self.shape(asked, [value])) if self.withholds else None
+
+    def _unshaped(self, tool: str, sent: str) -> Result | None:
+        text = self.passed(tool, sent)
+        self.note_passed(tool, sent)
+        return None if text is sent else announced(text, self._runner(tool).plan)
 
     def note_passed(self, tool: str, sent: str, *, is_error: bool = False) -> None:
         """Logs a result that went on unshaped, since a saving counted without such results is too high."""
@@ -280,6 +314,18 @@ def with_whole_up_to(profile: ProfileLike, tool: str, setting: WholeUpTo) -> Pro
     if not sizes or "whole_up_to" in (declared := plan_for(profile).profile).model_fields_set:
         return profile
     return declared.replace(whole_up_to=sizes[-1])
+
+
+def withholding(profile: ProfileLike, deny: Sequence[str], mask: Sequence[str]) -> ProfileLike:
+    """The profile with these keys and forms added to its own."""
+    if not (deny or mask):
+        return profile
+    declared = plan_for(profile).profile
+    return declared.replace(deny=[*declared.deny, *deny], mask=[*dict.fromkeys([*declared.mask, *mask])])
+
+
+def _texts(given: Iterable[str] | None) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given or ())
 
 
 def _named(profiles: Profiles) -> list[tuple[str, ProfileLike]]:

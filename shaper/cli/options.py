@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
@@ -24,6 +24,13 @@ WantOption = Annotated[bool, Parameter(help="Give tools the argument want, for w
 WholeOption = Annotated[
     Repeated, Parameter(help="Show results of up to N tokens whole: N, or GLOB=N for some tools. It may be repeated.")
 ]
+DenyOption = Annotated[Repeated, Parameter(help="Keys to withhold from every result, as in ssn,*birth*.")]
+MaskOption = Annotated[Repeated, Parameter(help="Forms to mask in every result, among rrn,card,phone,email.")]
+
+
+def items_of(settings: Iterable[str]) -> list[Any]:
+    """The values of an option that may be repeated, or may list them with commas."""
+    return [item.strip() for setting in settings for item in setting.split(",")]
 
 
 def open_store(redis: str | None) -> Store:

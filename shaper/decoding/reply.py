@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping
 from itertools import accumulate
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from shaper.errors import CallStopped
 from shaper.values.plain import MAX_DEPTH, shallow
+
+if TYPE_CHECKING:
+    from shaper.decoding.body import Document
 
 MAX_BODY = 64 * 1024 * 1024
 _WITHIN_IN_ANY_CHARSET = MAX_BODY // 4
@@ -50,12 +53,25 @@ NO_HEADERS: Mapping[str, str] = MappingProxyType({})
 _CLIENTS = ("requests", "httpx", "httpx2")
 
 
+class Redacted(Struct, frozen=True):
+    """What a reply gains when the data that its profile denies or masks is taken out of its body."""
+
+    original: Any  # only to be measured and hashed
+    document: "Document | None"  # where the body had to be decoded
+    notes: tuple[str, ...]  # the lines that say what was withheld
+
+
 class Reply(Struct, frozen=True):
     body: Any = None  # bytes, text or Python data
     status: int | None = None
     headers: Mapping[str, str] = NO_HEADERS  # with their names in lower case
     method: str | None = None
     error: Exception | None = None  # what was raised in place of an answer
+    redacted: Redacted | None = None
+
+    @property
+    def as_sent(self) -> "Reply":
+        return replace(self, body=self.redacted.original, redacted=None) if self.redacted else self
 
 
 # Stands for the reply where data that is already plain goes through the stages again.

@@ -144,6 +144,8 @@ def _queried(request: ReadRequest, store: Store | None) -> Waiting[Shaped]:
     results = {result.handle: result}
     for handle in query.handles:
         results[handle] = results.get(handle) or (yield from _open(handle, store))
+    if len({each.held.mask_key for each in results.values()} - {None}) > 1:
+        raise CallStopped("bad_arguments", "masks_differ")
     shaped: Shaped = yield from wait_for(_rows_of, query, results, request)
     return shaped
 
@@ -259,6 +261,7 @@ def _wanted_rows(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, 
     held, handle = snapshot(shaped, draft.table, plan, call), handle_for(plan, call)
     is_kept = store is not None and (yield from keep(held, handle, store, call))
     notes = [*map(call.redactor.wording, shaped.page.notes), *filter(None, [shaped.reading.verdict.said])]
+    notes = [note for note in notes if note not in held.around[1]]
     offer = plan.words("held", call=reader_call(call, {"handle": handle}, sql="select … from t"))
     notes += [offer] if is_kept else []
     asked = ReadArguments(handle if is_kept else "", call.query)

@@ -74,7 +74,7 @@ class ShapeTools(Middleware):
                 return _tool_result(answer)
             caller = self._caller.get()
             # A whitelist holds for code that the model wrote, as in FastMCP's code mode. Other code gets the data.
-            if caller is None or (caller.acts_for_the_model and self._tools.toolbox.has_profile(asked.name)):
+            if caller is None or (caller.acts_for_the_model and self._tools.toolbox.guards(asked.name)):
                 return await self._shaped_call(asked, context, call_next)
             reply = await call_next(context)
             caller.calls.append((asked, reply))
@@ -94,10 +94,11 @@ class ShapeTools(Middleware):
             with watch_results() as watched, self._calling(acts_for_the_model=is_frameworks) as caller:
                 reply = await call_next(context)
         except ToolError as error:  # FastMCP has wrapped the tool's exception, and masked it if told to
-            if self._tools.toolbox.has_profile(asked.name):
+            if self._tools.toolbox.guards(asked.name):
                 failed = ToolResult(str(error), is_error=True)
                 worded = await self._shaped(asked._replace(watched=watched), failed, context)
-                error.args = (as_json(worded.content[0])["text"],)  # still raised, for the middleware around this one
+                # It is still raised, for the middleware around this one.
+                error.args = ("\n".join(as_json(block)["text"] for block in worded.content),)
             raise
         if not isinstance(reply, ToolResult):
             await complete_async(self._outcomes.note_task(as_json(reply), asked))

@@ -100,12 +100,13 @@ class ShapeTools(AgentMiddleware):
     def _concluded(self, request: ToolCallRequest, asked: ToolCall, outcome: Reply | Exception) -> Waiting[Reply]:
         call = request.tool_call
         if isinstance(outcome, Exception):
-            if self._toolbox.skips(asked.name):
+            if self._toolbox.skips(asked.name) and not self._toolbox.withholds:
                 raise outcome
-            result = asked.own_result(str(outcome)) or (yield from self._toolbox.shape(asked, [outcome]))
-            return ToolMessage(result.text, tool_call_id=call["id"], name=asked.name, status="error")
+            result = (own := asked.own_result(str(outcome))) or (yield from self._toolbox.shape(asked, [outcome]))
+            text = self._toolbox.passed(asked.name, result.text) if own else result.text
+            return ToolMessage(text, tool_call_id=call["id"], name=asked.name, status="error")
         is_final_answer = request.tool is not None and request.tool.return_direct
-        if is_final_answer and not self._toolbox.has_profile(asked.name):
+        if is_final_answer and not self._toolbox.guards(asked.name):
             return outcome
         shaped: Reply = yield from self._shaped_within(outcome, asked, call["id"])
         return shaped

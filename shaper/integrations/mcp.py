@@ -94,7 +94,13 @@ class ShapeTools(MethodMiddleware):
             if answer := await complete_async(self._tools.answer(asked)):
                 return CallToolResult.model_validate(answer)
             with watch_results() as watched:
-                reply = await call_next(ctx, params)
+                try:
+                    reply = await call_next(ctx, params)
+                except MCPError as error:
+                    withholds = self._tools.toolbox.redactor(asked.name).privacy
+                    if withholds and (shown := self._outcomes.error(asked, as_json(error.error))):
+                        raise MCPError(shown["code"], shown["message"]) from None
+                    raise
             if not isinstance(reply, CallToolResult):
                 await complete_async(self._outcomes.note_task(as_json(reply), asked))
                 return reply

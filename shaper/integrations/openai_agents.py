@@ -51,7 +51,7 @@ def _spec(tool: FunctionTool) -> ToolSpec:
 
 
 def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
-    if original.output_json_schema is not None and not toolbox.has_profile(original.name):
+    if original.output_json_schema is not None and not toolbox.guards(original.name):
         return original  # a program reads these results, by their schema
     tool = copy.copy(original)
     tool.output_json_schema = tool._output_type_adapter = None
@@ -83,7 +83,7 @@ def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
         with watch_results() as watched:
             value = await invoke(context, arguments)
         output = split_output(value)
-        if not output.data or (_is_for_code(context, tool) and not toolbox.has_profile(tool.name)):
+        if not output.data or (_is_for_code(context, tool) and not toolbox.guards(tool.name)):
             return value
         with conversation_unless_marked(_run_of(context)):
             result = await complete_async(toolbox.shape_value(asked._replace(watched=watched), output.response))
@@ -108,7 +108,8 @@ def _advising(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
         except Exception as error:
             has_own_policy = resolve_function_tool_failure_error_function(tool) is not default_tool_error_function
             has_formatter = context.run_config and context.run_config.tool_error_formatter
-            if has_own_policy or has_formatter or is_control_flow(error) or toolbox.skips(tool.name):
+            is_skipped = toolbox.skips(tool.name) and not toolbox.withholds
+            if has_own_policy or has_formatter or is_control_flow(error) or is_skipped:
                 raise
             assert isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker)
             tool.on_invoke_tool._on_handled_error(tool, error, arguments, context)  # marks the trace as the SDK would

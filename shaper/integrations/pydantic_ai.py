@@ -4,7 +4,16 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NoReturn, Unpack
 
-from pydantic_ai import FunctionToolset, RunContext, Tool, ToolCallPart, ToolDefinition, ToolFailed, ToolReturn
+from pydantic_ai import (
+    FunctionToolset,
+    ModelRetry,
+    RunContext,
+    Tool,
+    ToolCallPart,
+    ToolDefinition,
+    ToolFailed,
+    ToolReturn,
+)
 from pydantic_ai.capabilities import (
     AbstractCapability,
     CapabilityOrdering,
@@ -12,6 +21,7 @@ from pydantic_ai.capabilities import (
     ValidatedToolArgs,
     WrapToolExecuteHandler,
 )
+from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
 
 from shaper.calls.passthrough import split_output
 from shaper.calls.reader import SCHEMA
@@ -89,8 +99,20 @@ class ShapeTools(AbstractCapability[Any]):
         try:
             with watch_results() as watched:
                 reply = await handler(args)
+        except (ModelRetry, ToolFailed) as error:
+            error.message = self._toolbox.passed(call.tool_name, error.message)
+            raise
+        except (ToolRetryError, ToolFailedError) as error:  # the same, once the framework has worded them
+            part = error.tool_retry if isinstance(error, ToolRetryError) else error.tool_failed
+            if isinstance(part.content, str):
+                part.content = self._toolbox.passed(call.tool_name, part.content)
+            raise
         finally:
             _run_of_caller.reset(token)
+        if isinstance(reply, ToolReturn) and reply.content and self._toolbox.redactor(call.tool_name).privacy:
+            parts = [reply.content] if isinstance(reply.content, str) else reply.content
+            said = [self._toolbox.passed(call.tool_name, part) if isinstance(part, str) else part for part in parts]
+            reply = replace(reply, content=said)
         output = split_output(reply.return_value if isinstance(reply, ToolReturn) else reply)
         if not output.data:
             return reply
@@ -114,7 +136,7 @@ class ShapeTools(AbstractCapability[Any]):
         args: ValidatedToolArgs,
         error: Exception,
     ) -> NoReturn:
-        if self._toolbox.skips(call.tool_name):
+        if self._toolbox.skips(call.tool_name) and not self._toolbox.withholds:
             raise error
         with conversation_unless_marked(ctx.run_id):
             flag_error(await complete_async(self._toolbox.shape(ToolCall(call.tool_name, args), [error])))
@@ -122,7 +144,7 @@ class ShapeTools(AbstractCapability[Any]):
     def _is_for_code(self, ctx: RunContext[Any], tool: ToolDefinition) -> bool:
         """Whether the framework reads the result, as it does a tool search's, or another tool of this run does."""
         is_inner_call = _run_of_caller.get() == ctx.run_id
-        return tool.tool_kind is not None or (is_inner_call and not self._toolbox.has_profile(tool.name))
+        return tool.tool_kind is not None or (is_inner_call and not self._toolbox.guards(tool.name))
 
 
 def _spec(tool: ToolDefinition) -> ToolSpec:

@@ -53,6 +53,8 @@ def decode(reply: Reply, plan: Plan, call: Call) -> Document:
 
 def decode_whole(reply: Reply, plan: Plan) -> Document:
     """All the data in a reply, with JSON in a string parsed where the rows are inside it."""
+    if reply.redacted and reply.redacted.document:
+        return reply.redacted.document
     body = reply.body
     is_text = type(body) in (bytes, str)
     if is_text and (table := _table_in(body, reply, plan)):

@@ -11,7 +11,7 @@ from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json
 
 # Raise this with any change to `Held`: workers of two releases may share one store.
-VERSION = 2
+VERSION = 3
 # A handle names its tool and language, so that it can say in that language where its rows came from once they are gone.
 HANDLE = re.compile(r"(?:(?P<tool>[\w-]{0,64}+)(?:\.(?P<language>ko))?:)?[0-9]{27}")
 HANDLE_PATTERN = re.sub(r"\?P<\w+>", "?:", HANDLE.pattern)  # with no groups, for use inside another
@@ -48,6 +48,7 @@ class Held(Struct, frozen=True):
     response: Raw = ABSENT  # absent with a whitelist
     whitelist: dict[str, str] | None = None  # the path of each field, by its name
     unsent: dict[str, dict[int, int]] = {}  # by field and row, the items that a nested list lacks
+    mask_key: int | None = None  # tells under which key its personal data was masked, and nothing of that key
     partial: str | None = None  # the error that came beside the rows
     around: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the source's own words before and after its data
     separator: str = ""  # between the cells, where it came as a CSV

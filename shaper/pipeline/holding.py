@@ -63,10 +63,21 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
         separator=page.separator,
     )
+    if plan.privacy:
+        held = _with_what_is_withheld(held, page, plan)
     if plan.columns:
         own = [column for column in columns if column not in plan.extra_columns]  # a want may have shown some of those
         return _with_whitelisted_rows(held, list(page.rows), [*own, *plan.extra_columns], redactor.numbering())
     return _with_response(held, page, plan, redactor.numbering())
+
+
+def _with_what_is_withheld(held: Held, page: Page, plan: Plan) -> Held:
+    """Every answer says so, since a condition on a masked or denied value finds nothing."""
+    assert plan.privacy
+    openings = (plan.words("personal"), plan.words("denied", names="\0").partition("\0")[0])
+    notes = [note for note in page.notes if note.startswith(openings)]
+    key = plan.privacy.number_of("") if plan.words("personal") in notes else None
+    return replace(held, around=(held.around[0], (*held.around[1], *notes)), mask_key=key)
 
 
 def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:

@@ -61,7 +61,7 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
         collector, path = Collector(plan, holding=call.holds or bool(call.want)), compile_path(path_text(trail))
         finished = all(map(collector.add, path.get(data)))
         data = with_value_at(data, trail, collector.rows)
-    is_decoded = type(reply.body) in (bytes, str) and type(data) is not LazyList
+    is_decoded = (reply.redacted or type(reply.body) in (bytes, str)) and type(data) is not LazyList
     data = data if is_decoded else as_plain(data)
     page = _with_tables(replace(document, data=data), path, reply, plan, call)
     assert page.outline

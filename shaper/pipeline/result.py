@@ -80,7 +80,7 @@ def count_savings(reply: Reply, plan: Plan, text: str) -> Savings:
 
 def _baseline(reply: Reply, plan: Plan) -> tuple[str, str] | None:
     """What the model would have read with no shaping, and the name of that form."""
-    body = reply.body
+    body = reply.as_sent.body if type(reply.as_sent.body) in PLAIN_BODIES else reply.body
     if body is None or file_in(body, reply.headers) or (isinstance(body, bytes | str) and len(body) > MAX_BODY):
         return None
     try:

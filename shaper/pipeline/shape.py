@@ -1,6 +1,6 @@
 """The stages, in their order. docs/architecture.md follows one response through them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import tee
 
 from msgspec.structs import replace
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from shaper.decoding.files import described, file_in
 from shaper.decoding.reply import Reply
 from shaper.failures.advice import masking
-from shaper.failures.judge import judge, judge_refusal, judge_unshaped
+from shaper.failures.judge import judge, judge_flagged, judge_refusal, judge_unshaped
 from shaper.failures.writes import ACCEPTED, CREATED, after_the_reply
 from shaper.pipeline.choose import cap, choose, label_for, notices_for
 from shaper.pipeline.decode import decode
@@ -28,6 +28,8 @@ _LONGEST_URL = 1000
 
 def read(reply: Reply, plan: Plan, call: Call) -> Reading:
     """Finds out what came back. A tool may then try again, or place the page among others, before it writes."""
+    if plan.privacy and not reply.redacted:
+        return _read_redacted(read, reply, plan, call)
     if reply.error or (reply.status and reply.status >= 300):
         return Reading(reply, judge_refusal(reply, plan, call))
     try:
@@ -43,6 +45,28 @@ def read(reply: Reply, plan: Plan, call: Call) -> Reading:
     page = page if type(page) is Page and not verdict.nothing_found else NO_ROWS
     reading = Reading(reply, verdict, page, document.around)
     return _with_location(reading, plan, call) if reply.status in (CREATED, ACCEPTED) else reading
+
+
+def read_flagged(reply: Reply, plan: Plan, call: Call) -> Reading:
+    """For what a tool itself flagged as an error."""
+    if plan.privacy and not reply.redacted:
+        return _read_redacted(read_flagged, reply, plan, call)
+    return Reading(reply, judge_flagged(reply, plan, call))
+
+
+def _read_redacted(reader: Callable[[Reply, Plan, Call], Reading], reply: Reply, plan: Plan, call: Call) -> Reading:
+    from shaper.pipeline.privacy import judge_unredacted, redacted  # only a profile that withholds something loads it
+
+    try:
+        reply = redacted(reply, plan, call, is_error=reader is read_flagged)
+    except Exception as error:  # none of the body is known to be safe to show
+        return Reading(replace(reply, body=None), judge_unredacted(error, reply, plan, call))
+    return _with_what_is_withheld(reader(reply, plan, call))
+
+
+def _with_what_is_withheld(reading: Reading) -> Reading:
+    notes = reading.reply.redacted.notes if reading.reply.redacted else ()
+    return replace(reading, page=replace(reading.page, notes=(*reading.page.notes, *notes)))
 
 
 def _with_location(reading: Reading, plan: Plan, call: Call) -> Reading:
@@ -75,4 +99,4 @@ def write(reading: Reading, plan: Plan, call: Call, repeats: int = 1) -> Shaped:
         return shown(fitted, draft, page, reading, plan)
     except Exception as error:
         verdict = after_the_reply(reading.verdict, judge_unshaped(error, reading.reply, plan, call))
-        return write_failure(Reading(reading.reply, verdict), plan, call, repeats)
+        return write_failure(_with_what_is_withheld(Reading(reading.reply, verdict)), plan, call, repeats)

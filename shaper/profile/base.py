@@ -33,7 +33,7 @@ def _charset(label: str) -> str:
     return label
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -42,7 +42,7 @@ def _code(value: Any) -> Any:
 
 
 AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
-OneOrMany = BeforeValidator(_listed, json_schema_input_type=str | int | list[str | int])
+OneOrMany = BeforeValidator(listed, json_schema_input_type=str | int | list[str | int])
 PathText = Annotated[str, AfterValidator(lambda text: compile_path(text).text)]
 TemplateText = Annotated[str, AfterValidator(lambda text: Template(text).text)]
 Charset = Annotated[str, AfterValidator(_charset)]

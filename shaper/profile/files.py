@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shaper.errors import ProfileError, suggest
+from shaper.profile.base import listed
 from shaper.profile.request import literal
 
 _PACKAGE = Path(__file__).parent.parent
@@ -85,6 +86,10 @@ def laid_over(base: dict[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
         base = _without(base, "auth")
     if auth is False and "auth" not in base:  # no sign-in, whether or not the base has one
         del own["auth"]
+    for key in ("deny", "mask"):  # a profile adds to what its base withholds
+        if base.get(key) and isinstance(own.get(key), str | list | tuple):
+            inherited = listed(base[key])
+            own[key] = [*inherited, *(each for each in listed(own[key]) if each not in inherited)]
     return _merge(base, own)
 
 

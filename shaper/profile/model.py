@@ -20,6 +20,7 @@ from shaper.profile.fields import Fields, compile_columns
 from shaper.profile.formats import INPUT_FORMATS
 from shaper.profile.query import Query
 from shaper.profile.request import Paging, Param, Request, added_arguments, arguments_in
+from shaper.redaction.personal import FormName
 from shaper.tokens import DEFAULT_TOKENIZER, TOKENIZERS, get_tokenizer
 from shaper.wording.words import Template, words_for
 
@@ -110,6 +111,17 @@ def _tokenizer(name: str) -> str:
     return name
 
 
+def _key_pattern(text: str) -> str:
+    if not any(map(str.isalnum, text)):
+        raise ValueError(f"{text!r} names no key")
+    if re.search(r"[.,\[]", text):
+        raise ValueError(f"{text!r} is not the name of one key; a name is denied at any depth, so give no path")
+    return text
+
+
+KeyPattern = Annotated[str, AfterValidator(_key_pattern)]
+
+
 class Profile(Section):
     """How one tool's responses are shaped. It takes the keys of a profile file: see docs/profiles.md.
 
@@ -128,6 +140,9 @@ class Profile(Section):
     extra_fields: Fields | None = Key(default=None, description="Not shown, but open to read_result.")
     total: PathText | None = Key(default=None, description="Path to the source's total.")
     next: PathText | None = Key(default=None, description="Path to the source's cursor or has-more flag.")
+
+    deny: Annotated[list[KeyPattern], OneOrMany] = Key(default=[], description='Keys to withhold; "*" is any text.')
+    mask: Annotated[list[Annotated[FormName, AnyCase]], OneOrMany] = Key(default=[], description="Forms to mask.")
 
     where: str | None = Key(default=None, description="A JMESPath condition that a row must meet.")
     sort: Annotated[list[str], OneOrMany] = Key(default=[], description='Columns or paths; "-x" descends.')

@@ -4,18 +4,24 @@ import copy
 import os
 import re
 import weakref
+from collections.abc import Container
 from functools import cache, cached_property, lru_cache
 from pathlib import Path as FilePath
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from shaper.errors import ProfileError
 from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import keys_in
-from shaper.profile.fields import compile_columns
+from shaper.profile.fields import Column, compile_columns
 from shaper.profile.model import Profile
 from shaper.profile.query import Query
+from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.tokens import get_tokenizer, rough_count
 from shaper.wording.words import Template, opening_pattern, words_for
+
+if TYPE_CHECKING:
+    from shaper.redaction.privacy import Privacy
 
 ProfileLike = Profile | str | os.PathLike[str] | None
 
@@ -41,11 +47,16 @@ class Plan:
         self.has_default_format = "format" not in profile.model_fields_set
         self.error, self.require, self.encoding = profile.error, profile.require, profile.encoding
 
+        self.privacy = _privacy(tuple(profile.deny), tuple(profile.mask)) if profile.deny or profile.mask else None
+        self.redactor = Redactor(privacy=self.privacy) if self.privacy else NO_SECRETS
+
         self.rows, self.column_names = _path(profile.rows), _path(profile.columns)
         self.key = profile.key
         self.total, self.next = _path(profile.total), _path(profile.next)
         self.timestamp = _path(profile.timestamp)
         self.columns = compile_columns(profile.whitelist, self.zone)
+        if self.privacy and self.privacy.denied:
+            _excuse_the_denied(self.columns, self.privacy.denied)
         self.has_nested_lists = any(column.inner for column in self.columns)
         self.every_field = profile.fields == "*"
         self.extra_columns = compile_columns(profile.extra_fields or {}, self.zone)
@@ -138,6 +149,20 @@ def showing_all(plan: Plan) -> Plan:
     whole = Plan(profile.model_copy(update=keys))
     whole.source, whole.is_for_all = plan.source, True
     return whole
+
+
+@lru_cache(maxsize=64)
+def _privacy(deny: tuple[str, ...], mask: tuple[str, ...]) -> "Privacy":
+    from shaper.redaction.privacy import Privacy, mask_key
+
+    return Privacy(deny, mask, mask_key() if mask else b"")
+
+
+def _excuse_the_denied(columns: list[Column], denied: Container[str]) -> None:
+    """A field that is withheld is said to be so, and not to be missing from the response."""
+    for column in columns:
+        column.optional |= any(key in denied for trail in column.reads for key in keys_in(trail))
+        _excuse_the_denied(column.inner, denied)
 
 
 def _path(text: str | None) -> Path | None:

@@ -14,7 +14,7 @@ from shaper.calls.signature import WANT
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
 from shaper.failures.exceptions import log_bug
 from shaper.pipeline.waiting import Wait, Waiting, complete
-from shaper.proxy.results import Json, SampleFolder, unreadable_reply
+from shaper.proxy.results import Json, SampleFolder, redacted_part, unreadable_reply
 from shaper.proxy.tools import CallResults, ServerTools, with_value
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object, dump_json
@@ -26,7 +26,8 @@ _PROTOCOL_META = "io.modelcontextprotocol/"
 _NOTHING: Json = {}
 """In place of a message that is not to be sent."""
 _COMPLETE = {"resultType": "complete"}
-_FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover")
+_FOR_THE_MODEL = ("resources/read", "prompts/get")
+_FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover", *_FOR_THE_MODEL)
 
 Send = Callable[[bytes], object]
 
@@ -201,6 +202,8 @@ class Relay:
         if _has_method(message):  # the server's own requests have ids of their own
             if message["method"] == "notifications/tools/list_changed":
                 self._has_asked_for_tools = False
+            if message["method"] == "sampling/createMessage":
+                return self._redacted(message, "params")
             if not message["method"].startswith("notifications/tasks"):
                 return message
             return with_value(message, "params", (yield from self._outcomes.of_state(message.get("params"))))
@@ -216,9 +219,18 @@ class Relay:
             return with_value(message, "result", self._listing(as_object(result), params))
         if method == "tools/call":
             return (yield from self._outcomes.of_call(message, self._tool_call(params)))
+        if method in _FOR_THE_MODEL:
+            return self._redacted(self._redacted(message, "result"), "error")
         if method == "tasks/result":
             return (yield from self._outcomes.of_task(message, params.get("taskId")))
         return with_value(message, "result", (yield from self._outcomes.of_state(result)))
+
+    def _redacted(self, message: Json, key: str) -> Json:
+        """A message that a model may read, and that is no tool's result."""
+        if (redaction := self._tools.toolbox.redaction("")) is None:
+            return message
+        shown = redacted_part(message.get(key), redaction)
+        return message | {key: shown} if redaction.denied or redaction.masked else message
 
     def _request_for(self, key: object) -> tuple[str, Json] | None:
         """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
@@ -245,12 +257,12 @@ class Relay:
                 if method == "tools/call"
                 else self._outcomes.tasks.get(str(params.get("taskId")))
             )
-            if call and self._tools.toolbox.has_profile(call.name):
+            if call and self._tools.toolbox.guards(call.name):
                 guarded[key] = call
         for key, call in guarded.items():
             self._forget_later(key)
             self._outputs.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
-        if not guarded:
+        if not guarded and not self._tools.toolbox.withholds:
             self._outputs.client(line)
 
 

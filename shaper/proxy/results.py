@@ -4,9 +4,11 @@ No SDK is needed for that.
 """
 
 import re
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host, is_too_large_to_shape
 from shaper.calls.toolbox import Toolbox, ToolCall
@@ -19,6 +21,9 @@ from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json
 from shaper.wording.call import Arguments
+
+if TYPE_CHECKING:
+    from shaper.redaction.privacy import Redaction
 
 Json = dict[str, Any]
 
@@ -105,6 +110,7 @@ def _words(text: str) -> set[str]:
 # These are the protocol's own, and a host does not show them to the model.
 _PROTOCOL_KEYS = ("_meta", "resultType")
 _BLOCK_DETAILS = ("annotations", "_meta")
+_NOT_WORDS = ("type", "mimeType", "blob", "original", *_BLOCK_DETAILS)
 _MEDIA = ("image", "audio")
 
 
@@ -114,21 +120,49 @@ def text_reply(result: Result) -> Json:
 
 def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
     """What to send in place of a tool's finished result, or None to send that as it came."""
-    has_profile = toolbox.has_profile(asked.name)
+    has_profile, is_guarded = toolbox.has_profile(asked.name), toolbox.guards(asked.name)
     if not _is_well_formed(reply):
-        return (yield from unreadable_reply(toolbox, asked)) if has_profile else None
+        return (yield from unreadable_reply(toolbox, asked)) if is_guarded else None
     try:
         if asked.watched and (own := asked.own_result(_as_sent(reply))):
-            return _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
+            flagged = _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
+            return redacted_reply(toolbox, asked.name, flagged) or flagged
         shaped = yield from (_by_profile if has_profile else _automatically)(toolbox, asked, reply)
         if shaped is None:
             toolbox.note_passed(asked.name, _as_sent(reply), is_error=bool(reply.get("isError")))
-        return shaped
+        return redacted_reply(toolbox, asked.name, reply, shaped)
     except Exception as error:
-        log_bug(error, asked.name)
+        log_bug(error, asked.name, toolbox.redactor(asked.name))
     if toolbox.has_whitelist(asked.name):
         return text_reply((yield from toolbox.fail(asked, failure_for("internal"))))
-    return text_reply((yield from toolbox.shape(asked, [reply]))) if has_profile else None
+    return text_reply((yield from toolbox.shape(asked, [reply]))) if is_guarded else None
+
+
+def redacted_reply(toolbox: Toolbox, tool: str, reply: Json, shaped: Json | None = None) -> Json | None:
+    """`shaped`, or else the reply, without what is withheld from the parts that go on as they came."""
+    if (redaction := toolbox.redaction(tool)) is None:
+        return shaped
+    onward, as_they_came = shaped or reply, set(map(id, reply.get("content") or []))
+    blocks = [
+        redacted_part(block, redaction) if id(block) in as_they_came else block for block in onward.get("content") or []
+    ]
+    others = {key: redaction.data(value) for key, value in onward.items() if key not in (*_PROTOCOL_KEYS, "content")}
+    notes = toolbox.notes_on(tool, redaction)
+    return onward | others | {"content": [*blocks, _text_block("\n".join(notes))]} if notes else shaped
+
+
+def redacted_part(part: Any, redaction: "Redaction") -> Any:
+    """Content as MCP has it. Its keys are the protocol's, so only its texts are redacted."""
+    if type(part) is list:
+        return [redacted_part(item, redaction) for item in part]
+    if type(part) is not dict:
+        return redaction.data(part) if type(part) is str else part
+    kept = (*_NOT_WORDS, "data") if part.get("type") in _MEDIA else _NOT_WORDS
+    shown = {key: item if key in kept else redacted_part(item, redaction) for key, item in part.items()}
+    with suppress(KeyError, TypeError, ValueError):  # a file may be text all the same
+        if (text := redaction.data(sent := b64decode(part["blob"]).decode())) is not sent:
+            shown["blob"] = b64encode(text.encode()).decode()
+    return shown
 
 
 def _is_well_formed(reply: object) -> bool:
@@ -215,7 +249,7 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
     if more is not None and more == structured and not beside:  # it repeats nothing, so it has a use of its own
         return reply | {"content": blocks}
     # Some hosts give their model the structured content in place of the text, so it may not stay.
-    added = [_text_block(beside.text if beside else more_text)] if more_text else []
+    added = [_text_block(beside.text if beside else toolbox.passed(asked.name, more_text))] if more_text else []
     return {key: value for key, value in reply.items() if key != "structuredContent"} | {"content": blocks + added}
 
 
@@ -245,14 +279,14 @@ class SampleFolder:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
 
-    def save(self, tool: str, reply: Json, arguments: Arguments) -> None:
+    def save(self, tool: str, reply: Json, arguments: Arguments, redaction: "Redaction | None") -> None:
         files = (self._folder / f"{name_key(tool)[:60]}.{number}.json" for number in range(1, _PER_TOOL + 1))
         try:
             file = next((each for each in files if not each.exists()), None)
             if file is None or reply.get("isError") or is_file_content(tool, arguments, _as_sent(reply)):
                 return
             if data := max(filter(_is_data, _forms_of(reply)), key=lambda form: len(dump_json(form)), default=None):
-                text = dump_json(NO_SECRETS.data(data))
+                text = dump_json(NO_SECRETS.data(redaction.data(data) if redaction else data))
                 file.touch(mode=0o600)
                 file.write_text(text + "\n", encoding="utf-8")
         except Exception as error:  # the call itself has succeeded

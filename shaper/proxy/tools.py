@@ -15,10 +15,9 @@ from shaper.calls.signature import WANT, has_shapers_want
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.folder import digest_of, portable_name
-from shaper.proxy.results import Json, SampleFolder, shaped_reply, text_reply
-from shaper.redaction.redactor import NO_SECRETS
+from shaper.proxy.results import Json, SampleFolder, redacted_reply, shaped_reply, text_reply
 from shaper.values.plain import as_object
-from shaper.wording.call import READER
+from shaper.wording.call import READER, Call
 from shaper.wording.words import words_for
 
 # Hosts put a prefix of their own before a tool's name, and the whole may have 64 characters.
@@ -116,22 +115,27 @@ class ServerTools:
 
     def result(self, asked: ToolCall, reply: Json) -> Waiting[Json | None]:
         """What to send in place of a tool's result, or None to send that as it came."""
-        if asked.name == self.reader_name or not self._is_for_the_model(asked.name):
+        if not self._is_for_the_model(asked.name):
             return None
         is_shaped = has_shapers_want(self._listed.get(asked.name, {}).get("inputSchema"))
-        if is_shaped and asked.arguments.get(WANT) and not asked.watched and not self.toolbox.has_profile(asked.name):
-            return None  # the server has given what the model asked for
+        has_its_answer = is_shaped and asked.arguments.get(WANT) and not asked.watched
+        if asked.name == self.reader_name or (has_its_answer and not self.toolbox.has_profile(asked.name)):
+            return redacted_reply(self.toolbox, asked.name, reply)  # the server has given what the model asked for
         shaped = yield from shaped_reply(self.toolbox, asked, reply)
         if shaped is None or not self._has_widget(asked.name) or "structuredContent" not in reply:
             return shaped
-        return shaped | {"structuredContent": reply["structuredContent"]}
+        redaction, for_the_widget = self.toolbox.redaction(asked.name), reply["structuredContent"]
+        # Some hosts show it to their model too.
+        return shaped | {"structuredContent": redaction.data(for_the_widget) if redaction else for_the_widget}
 
     def _entry(self, tool: Json) -> Json:
         name = tool["name"]
-        if self.leaves_alone(name):
+        withholds = self.toolbox.withholds and self._is_for_the_model(name)
+        if self.leaves_alone(name) and not withholds:
             return tool
         # Any next result may be shaped, and a strict client refuses plain text from a tool with an outputSchema.
-        entry = {key: value for key, value in tool.items() if key != "outputSchema" or self._has_widget(name)}
+        keeps_schema = self._has_widget(name) and not self.toolbox.redactor(name).privacy
+        entry = {key: value for key, value in tool.items() if key != "outputSchema" or keeps_schema}
         described = self.toolbox.description(name, tool.get("description"))
         return entry | {"description": described} if described else entry
 
@@ -186,14 +190,14 @@ class CallResults:
     def of_call(self, holder: Json, call: ToolCall) -> Waiting[Json]:
         """A response, or a task's state, with the call's result or error rewritten."""
         if holder.get("result") is None:
-            return with_value(holder, "error", self._error(call, holder.get("error")))
+            return with_value(holder, "error", self.error(call, holder.get("error")))
         result = as_object(holder["result"])
         if result.get("resultType") == "input_required":
             return holder
         if (yield from self.note_task(result, call)):
             return with_value(holder, "result", (yield from self.of_state(result)))
         if self._samples and not self._tools.leaves_alone(call.name):
-            self._samples.save(call.name, result, call.arguments)
+            self._samples.save(call.name, result, call.arguments, self._tools.toolbox.redaction(call.name))
         return with_value(holder, "result", (yield from self._tools.result(call, holder["result"])))
 
     def note_task(self, result: Json, call: ToolCall) -> Waiting[bool]:
@@ -216,7 +220,7 @@ class CallResults:
     def of_task(self, holder: Json, task_id: object) -> Waiting[Json]:
         if call := self.tasks.get(str(task_id)) or (yield from self._started_elsewhere(task_id)):
             return (yield from self.of_call(holder, call))
-        if holder.get("result") is None or not self._tools.toolbox.has_profiles:
+        if holder.get("result") is None or not (self._tools.toolbox.has_profiles or self._tools.toolbox.withholds):
             return holder
         error = {"code": _INTERNAL_ERROR, "message": words_for(self._tools.toolbox.language)("unknown_task")}
         failed = {"error": error} | ({"status": "failed"} if "status" in holder else {})
@@ -228,13 +232,14 @@ class CallResults:
                 return ToolCall(name.decode(), {})
         return None
 
-    def _error(self, call: ToolCall, error: Any) -> Json | None:
-        """A protocol error of a profiled tool, without the data that some servers attach to it."""
-        if not self._tools.toolbox.has_profile(call.name) or not isinstance(error, dict):
+    def error(self, call: ToolCall, error: Any) -> Json | None:
+        """A protocol error of a guarded tool, without the data that some servers attach to it."""
+        if not self._tools.toolbox.guards(call.name) or not isinstance(error, dict):
             return None
         if error.get("code") in _PROTOCOL_ERRORS:
             return None
-        return {"code": error.get("code"), "message": NO_SECRETS.message(str(error.get("message", "")))}
+        redactor = Call(call.arguments, redactor=self._tools.toolbox.redactor(call.name)).failure_redactor()
+        return {"code": error.get("code"), "message": redactor.message(str(error.get("message", "")))}
 
 
 def with_value(message: Json, key: str, value: Any) -> Json:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from itertools import chain, pairwise
 from operator import eq, is_
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from msgspec import Struct
@@ -17,7 +17,11 @@ from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials, tabled_credentials
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
 from shaper.redaction.forms import MASK, Span, has_signs
+from shaper.redaction.personal import without_repeats
 from shaper.values.plain import distinct, dump_json
+
+if TYPE_CHECKING:
+    from shaper.redaction.privacy import Privacy
 
 # A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
 _NUMBERING_KEY = os.urandom(32)
@@ -34,6 +38,8 @@ class Redactor(Struct, frozen=True):
     private: tuple[str, ...] = ()  # masked in failures and logs only, since a region or a host may also be data
     masks: set[str] | None = None  # those written so far, where somebody watches
     is_numbering: bool = False
+    privacy: "Privacy | None" = None  # for messages and arguments; a response loses its own before it is read
+    denied: tuple[str, ...] = ()  # the call's arguments that it denies
 
     def also_private(self, values: Iterable[str]) -> "Redactor":
         return replace(self, private=(*self.private, *values))
@@ -46,7 +52,7 @@ class Redactor(Struct, frozen=True):
 
     def watching(self) -> "Redactor":
         """A copy whose `has_masked` tells whether it has masked anything since, so that the text can say so."""
-        return Redactor(self.secrets, self.private, set())
+        return Redactor(self.secrets, self.private, set(), False, self.privacy, self.denied)
 
     def numbering(self) -> "Redactor":
         """A watching copy for data that will be queried. Its masks, `***#` and a number, differ as the values do."""
@@ -79,7 +85,7 @@ class Redactor(Struct, frozen=True):
 
     def message(self, text: str) -> str:
         """The text of a failure, or a line of a log."""
-        return self._without(
+        text = self._without(
             text,
             forms.occurrences(text, self.secrets + self.private),
             forms.known_tokens(text),
@@ -88,6 +94,7 @@ class Redactor(Struct, frozen=True):
             named_credentials(text, strict=True),
             tabled_credentials(text),
         )
+        return self.privacy.quoted(without_repeats(text, self.denied)) if self.privacy else text
 
     def data(self, value: Any) -> Any:
         """Plain data, whose keys may name credentials too. It is the same object where it has none."""

@@ -9,9 +9,11 @@ from typing import Any
 from uuid import UUID
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shaper.redaction.credentials import credentials_in
 from shaper.redaction.forms import MASK
+from shaper.redaction.personal import HIDDEN
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.inline import escape_json
 from shaper.values.patterns import pattern
@@ -70,12 +72,21 @@ class Call(Struct, frozen=True):
     def echo(self) -> dict[str, Any]:
         """The arguments that may be repeated to the model, with credentials masked."""
         by_form = Redactor(masks=self.redactor.masks)  # whoever watches the call's masks learns of these too
-        shown = by_form.data({str(name): plain(value) for name, value in self._data_arguments().items()})
+        shown = by_form.data(self._plain_arguments())
+        if self.redactor.privacy and (quoted := self.redactor.privacy.quoted(shown)) is not shown:
+            shown = quoted
+            if by_form.masks is not None:
+                by_form.masks.add(HIDDEN)
         return {name: MASK if self._holds_a_secret(value) else value for name, value in shown.items()}
 
     def failure_redactor(self) -> Redactor:
-        """The call's redactor, which also knows the credentials among the arguments."""
-        return self.redactor.also_private(credentials_in(self._data_arguments()))
+        """The call's redactor, which also knows the credentials and the denied values among the arguments."""
+        redactor = self.redactor.also_private(credentials_in(self._data_arguments()))
+        privacy = redactor.privacy
+        return replace(redactor, denied=privacy.denied_in(self._plain_arguments())) if privacy else redactor
+
+    def _plain_arguments(self) -> dict[str, Any]:
+        return {str(name): plain(value) for name, value in self._data_arguments().items()}
 
     def _data_arguments(self) -> dict[str, Any]:
         return {name: value for name, value in self.arguments().items() if _is_data(value, _DEEPEST_ARGUMENT)}

@@ -6,6 +6,7 @@ from functools import cache
 
 from shaper.errors import Phrase
 from shaper.redaction.forms import MASK
+from shaper.redaction.personal import UNNUMBERED
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.inline import escape
 from shaper.wording.phrases import LANGUAGES, LINES, PARTS
@@ -51,8 +52,9 @@ words_for = cache(Words)
 
 
 def masking_notice(shown: str, words: Words, said: Container[str] = ()) -> tuple[str, ...]:
-    """The line for a text from which a credential was taken, if a mask shows in it and the line is not `said` yet."""
-    return (words("masked"),) if MASK in shown and words("masked") not in said else ()
+    """The lines for a text from which something was taken, if its mask shows there and they are not `said` yet."""
+    lines = (words(key) for key, mask in (("masked", MASK), ("personal", UNNUMBERED)) if mask in shown)
+    return tuple(line for line in lines if line not in said)
 
 
 class Template:

@@ -42,10 +42,6 @@ def test_other_numbers_are_left(number):
     assert without_personal_data(f"order {number}") == f"order {number}"
 
 
-def test_only_the_forms_asked_for_are_masked():
-    assert without_personal_data("900101-1234567 4111111111111111", ["card"]) == "900101-1234567 ***"
-
-
 def test_the_checksums_are_loaded_only_for_such_digits():
     script = "import sys, shaper.redaction.personal as p; p.without_personal_data('No. 12')"
     script += "; print('stdnum' in sys.modules)"

@@ -18,13 +18,17 @@ from shaper.profile.folder import read_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, plan_for
 from shaper.profile.request import arguments_in
-from shaper.wording.words import COUNTS, Template
+from shaper.redaction.personal import FORMS, PERSONAL_MASK
+from shaper.redaction.privacy import Privacy
+from shaper.values.plain import dump_json, plain
+from shaper.wording.words import COUNTS, Template, words_for
 
 NO_SAMPLE = Finding("", "no sample", "note")
 
 # The time in every expected text's label.
 _NOW = datetime(2027, 1, 2, 9, 30, tzinfo=UTC)
 _DIFF_LINES = 30
+_PLACES_NAMED = 8
 _BUILT_IN = {"label": {"source", "time"}, "empty": {"shown", "received", "total"}, "more": COUNTS, "done": set()}
 
 
@@ -73,17 +77,40 @@ def _check(
     failures = _contents([sample for sample in read if _is_error_case(sample)], plan)
     findings += check_paths(plan, successes, failures)
     findings += check_whitelist(profile, [row for each in successes for row in each.rows])
+    findings += filter(None, (_personal_data(sample, plan) for sample in read))
     results = {sample.path: sample.shape(plan, now=_NOW).result for sample in read}
     findings += filter(None, (_wrong_outcome(sample, results[sample.path]) for sample in read))
     # A difference in the text would only repeat what is already reported, and could print a credential.
     if all(finding.level == "note" for finding in findings):
         for path, result in results.items():
-            findings += _compare(result.text, _expected_file(path, file), update=update)
+            # A mask's number depends on a key that each machine has for itself.
+            text = PERSONAL_MASK.sub(lambda mask: f"{mask[0].partition('#')[0]}#…", result.text)
+            findings += _compare(text, _expected_file(path, file), update=update)
     return findings
 
 
 def _contents(samples: list[Sample], plan: Plan) -> list[SampleData]:
     return [contents for sample in samples if (contents := read_sample_data(sample, plan))]
+
+
+def _personal_data(sample: Sample, plan: Plan) -> Finding | None:
+    """Says where it is, and never what."""
+    redaction = Privacy(plan.profile.deny, list(FORMS)).begin(is_quoting=True)
+    contents = read_sample_data(sample, plan)
+    redaction.data(plain(contents.data) if contents else sample.body.decode(errors="replace"))
+    places = [f"{'/'.join(sorted(forms))} in {_place(keys)}" for keys, forms in redaction.masked.items()]
+    places += [f"the denied {_place(keys)}" for keys, values in redaction.denied.items() if any(values)]
+    if not places:
+        return None
+    forms = set[str]().union(*redaction.masked.values())
+    mask = dump_json([form for form in FORMS if form in forms or form in plan.profile.mask])
+    advice = "" if forms <= set(plan.profile.mask) else f". To keep it from the model, set mask = {mask}"
+    listing = words_for("en").listing(Privacy((), list(FORMS)).quoted(places), _PLACES_NAMED)
+    return Finding(sample.path.name, f"has personal data: {listing}. Commit only made-up values{advice}", "note")
+
+
+def _place(keys: tuple[str, ...]) -> str:
+    return ".".join(keys[:-1]) + " (as a key)" if keys[-1:] == ("",) else ".".join(keys) or "its text"
 
 
 def _is_error_case(sample: Sample) -> bool:

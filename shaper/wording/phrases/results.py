@@ -61,6 +61,13 @@ LINES = {
         "Credentials are masked as ***. That is not their value: never write it back.",
         "인증 정보는 ***로 가렸습니다. 실제 값이 아니므로 그대로 입력하거나 저장하지 마세요.",
     ),
+    "personal": (
+        "Personal data is masked, as in phone#…; equal numbers mean equal values. A mask is not the value: "
+        "never write it back, or match text in it.",
+        "개인정보는 phone#… 형식으로 가렸습니다. 번호가 같으면 같은 값입니다. 실제 값이 아니므로 그대로 입력하거나 "
+        "그 안의 문자로 검색하지 마세요.",
+    ),
+    "denied": ("Withheld by policy: {names}.", "정책에 따라 제공하지 않는 필드: {names}."),
     "columns_cut": ("Fields cut to fit: {count}.", "길이 제한으로 생략한 필드: {count}개."),
     "read_whole": ("Read what was cut: {call}", "잘린 내용 읽기: {call}"),
     "held": ("Held for queries: {call}", "보관된 결과 조회: {call}"),

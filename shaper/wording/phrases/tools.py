@@ -6,6 +6,10 @@ LINES = {
         'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
         '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
     ),
+    "sent_unmasked": (
+        "Personal data is masked here, and will be sent as given.",
+        "개인정보는 여기에서만 가렸으며, 입력한 값 그대로 보냅니다.",
+    ),
     "location": ("The source gives its location as {url}", "응답이 알려 준 위치: {url}"),
     "left_out_arguments": (
         "Left out, being null or empty: {names}.",
@@ -58,6 +62,19 @@ PARTS = {
         "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
     ),
     "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 도달했습니다."),
+    "cursor_withheld": (
+        "The way to the next page holds personal data, so it is withheld. Narrow the search.",
+        "다음 페이지의 커서에 개인정보가 있어 제공하지 않습니다. 검색 조건을 좁히세요.",
+    ),
+    "mask_as_argument": (
+        "{name} holds a mask, which is not the value; ask the user for it, or use the record's id",
+        "{name} 인자에 가려진 값이 있습니다. 사용자에게 실제 값을 묻거나 레코드의 ID를 쓰세요",
+    ),
+    "masks_differ": (
+        "these results were masked under different keys, so they cannot be joined; every worker needs the same "
+        "SHAPER_MASK_KEY",
+        "서로 다른 키로 가린 결과여서 함께 조회할 수 없습니다. 모든 워커의 SHAPER_MASK_KEY 값이 같아야 합니다",
+    ),
     "no_way_on": ("The source gave no cursor for the next.", "응답에 다음 페이지의 커서가 없습니다."),
     "time_limit": ("The time for one call ran out.", "호출 제한 시간을 넘었습니다."),
     "rate_limit_wait": (
