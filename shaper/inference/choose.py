@@ -203,7 +203,12 @@ def choose_rows(table: Table, extra: int, position: Position, plan: Plan, call: 
         field_of(call.redactor.data(as_plain(cells)), FieldPath(keys=(column.name,)), column.name)
         for column, cells in zip(table.columns, table.values, strict=True)
     ]
-    found = scored(None, fields, Limits(plan.max_rows, True, NO_LIMIT), want=writer.want)
+    found = scored(
+        None,
+        fields,
+        Limits(plan.max_rows, True, NO_LIMIT),
+        want=writer.want and writer.want.knowing(column.name for column in table.columns),
+    )
     whitelisted = len(fields) - extra
     shown = [each for each in found.fields if each.order < whitelisted or each.is_wanted]
     shown = [replace(each, is_epoch=False) for each in shown]  # a whitelist says itself what is to be converted

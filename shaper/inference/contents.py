@@ -63,17 +63,22 @@ def contents_of(
         for table in outline.tables
         if table.rows and (table is main or not writer.plan.rows or table.is_inside(outline.tables[0]))
     ]
-    of_others = replace(limits, skip=0, looks_ahead=True, only_central=False)
-    tables = [
-        scored(table, fields_of(without_moved(table)), limits if table is main else of_others, claim, requested, want)
-        for table, claim in zip(found, _claims(found[:most_tables]), strict=False)
-    ]
-    is_complete = len(tables) == len(found)
     values: list[FoundField] = []
     cursors: list[FoundField] = []
     paths = (_path_of(trail, is_header=trail in outline.headers) for trail, _ in outline.values)
     for field in named(chain.from_iterable(map(fields_at, ([value] for _, value in outline.values), paths))):
         (cursors if main and _is_cursor(field, position.cursor) else values).append(field)
+    fields = [fields_of(without_moved(table)) for table in found[:most_tables]]
+    if want:
+        want = want.knowing(
+            [*(table.name for table in found), *(each.name for each in chain(values, cursors, *fields))]
+        )
+    of_others = replace(limits, skip=0, looks_ahead=True, only_central=False)
+    tables = [
+        scored(table, own, limits if table is main else of_others, claim, requested, want)
+        for table, own, claim in zip(found, fields, _claims(found[:most_tables]), strict=False)
+    ]
+    is_complete = len(tables) == len(found)
     if values:
         claim, requested = (VALUES_CLAIM, replace(requested, every_field=False)) if main else (MAIN_CLAIM, requested)
         tables.append(scored(None, values, replace(of_others, chars=NO_LIMIT), claim, requested, want))
@@ -92,8 +97,7 @@ def scored(
     best_first = ranked(fields, found.labels if found else (), requested)
     if want is None:
         return ScoredTable(found, best_first, length, limits, claim)
-    names = [found.name if found else "", *(field.name for field in fields)]
-    matches = want.matches([each.field.values for each in best_first], names)
+    matches = want.matches([each.field.values for each in best_first])
     best_first = with_wanted_first(best_first, want, [best_first[at] for at in matches.columns])
     if matches.rows or any(each.is_wanted for each in best_first) or (found and want.words_in_name(found.name)):
         claim = max(claim, PEER_CLAIM)

@@ -153,7 +153,7 @@ def _without(value: Any, way: Trail) -> Any:
     if len(way) > 1:
         inner = _without(value[way[0]], way[1:])
         return {key: inner if key == way[0] else item for key, item in value.items() if key != way[0] or inner != {}}
-    return {key: item for key, item in value.items() if key != way[0] or type(item) is not list or not item}
+    return {key: item for key, item in value.items() if key != way[0] or type(item) is not list}
 
 
 def _fits_in_its_children(parent: FoundTable, fields: list[FoundField]) -> bool:

@@ -18,6 +18,7 @@ _LARGEST_PAGE = 10_000
 _LEAST_FULL_PAGE = 10
 _MONEY = names("currency subtotal tax vat amount discount shipping paid")
 _PLACES = names("page pages offset limit start skip cursor next more")
+_POSITIONS = _PLACES | names("id key token after before since until from marker uri link path")
 _AMOUNTS = names(
     "amount amt price cost total subtotal fee qty quantity count size bytes score points votes hours 금액 단가 수량"
 )
@@ -100,40 +101,40 @@ def _flag(holders: list[Holder]) -> str | None:
     for holder in holders:
         for name, (trail, value) in holder.items():
             if name in known.MORE_FLAGS and to_flag(value) is not None:
-                return (
-                    path_text(trail)
-                    if type(value) is bool
-                    else f"{path_text(trail)} == `true`"
-                    if type(value) is str
-                    else f"{path_text(trail)} == `1`"
-                )
+                return path_text(trail) + {bool: "", str: " == `true`"}.get(type(value), " == `1`")
             if name in known.LAST_FLAGS and type(value) is bool:
                 return f"{path_text(trail)} == `false`"
     return None
 
 
-def _cursor(holders: list[Holder], names: tuple[str, ...]) -> str | None:
+def _cursor(holders: list[Holder], cursor_names: tuple[str, ...]) -> str | None:
+    """The path to a cursor that has a value, or else to one that is blank."""
+    # Beside "before", "after" marks this page's edge even where nothing follows.
+    has_only_edges = any("cursors" in holder and "next" not in holder for holder in holders)
+    wanted = [name for name in cursor_names if not (name == "after" and has_only_edges)]
     blank = None
-    for name in names:
-        for trail, value in (holder[name] for holder in holders if name in holder):
-            if name == "after" and any("cursors" in holder and "next" not in holder for holder in holders):
-                continue  # beside "before", it marks this page's edge even where nothing follows
-            if isinstance(value, dict) and name != "lastevaluatedkey":
-                inner = next((key for key in ("after", "cursor", "href", "url", "offset") if key in value), None)
-                trail = (*trail, inner) if inner else trail
-            if not is_blank(value):
-                return path_text(trail)
+    for name, (trail, value) in ((name, holder[name]) for name in wanted for holder in holders if name in holder):
+        if is_blank(value):
             blank = blank or path_text(trail)
-    for holder in holders:
-        trail, offset = holder.get("offset") or ((), None)
-        if type(offset) is str and offset and to_count(offset) is None:  # opaque, so not this page's own place
+        elif not isinstance(value, dict) or name == "lastevaluatedkey":
             return path_text(trail)
-        trail, links = holder.get("link") or holder.get("links") or ((), None)
-        for link in links if type(links) is list else ():
-            for prefix in ("", "@"):
-                if child(link, f"{prefix}rel") == "next":
-                    return f'{path_text(trail)}[?"{prefix}rel" == \'next\'] | [0]."{prefix}href"'
-    return blank
+        elif inner := next((key for key in ("after", "cursor", "href", "url", "offset") if key in value), None):
+            return path_text((*trail, inner))
+        elif any(not _POSITIONS.isdisjoint(words_of(str(key))) for key in value):  # any other object is data
+            return path_text(trail)
+    return next(filter(None, map(_opaque_offset_or_link, holders)), blank)
+
+
+def _opaque_offset_or_link(holder: Holder) -> str | None:
+    trail, offset = holder.get("offset") or ((), None)
+    if type(offset) is str and offset and to_count(offset) is None:  # opaque, so not this page's own place
+        return path_text(trail)
+    trail, links = holder.get("link") or holder.get("links") or ((), None)
+    for link in links if type(links) is list else ():
+        for prefix in ("", "@"):
+            if child(link, f"{prefix}rel") == "next":
+                return f'{path_text(trail)}[?"{prefix}rel" == \'next\'] | [0]."{prefix}href"'
+    return None
 
 
 def _other_sign(holders: list[Holder]) -> str | None:

@@ -16,7 +16,7 @@ from shaper.inference.fields import FieldPath, FoundField
 from shaper.inference.want import Want
 from shaper.inference.wrappers import MISSING, NO_VALUE, without_missing
 from shaper.tokens import rough_count
-from shaper.values.dates import are_epochs, is_time_name
+from shaper.values.dates import are_epochs, is_iso_date, is_time_name
 from shaper.values.identifiers import ID_WORDS, is_id_name, is_opaque, is_reference_name
 from shaper.values.inline import inline
 from shaper.values.names import squashed, words_of
@@ -253,6 +253,7 @@ def _own_id(fields: list[FoundField]) -> FoundField | None:
     called_id = (each for each in own if words_of("".join(each.path.keys[-1:])) == ("id",))
     named = [each for each in own if is_id_name(each.name)]
     named += [each for each in own if each.name.lower().endswith(("code", "cd", "코드"))]
+    named += [each for each in fields[:1] if each.kinds == {str} and is_iso_date(each.values[0])]  # as in a series
     unique = (each for each in named if len(set(map(str, first := each.values[:_ROWS_COUNTED]))) == len(first))
     return next(called_id, None) or next(unique, None)
 

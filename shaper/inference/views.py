@@ -24,7 +24,7 @@ _COLUMNS_OF_A_MATCH = 6
 _LEAST_ROWS = 3
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _LEAST_STANDING_OUT = 2  # more of them must not cost a central column
-_PARTIAL_MATCHES, _ROWS_BESIDE_MATCHES = 3, 2
+_ROWS_BESIDE_MATCHES = 2
 _MOST_ROWS_OF_A_SAMPLE = 40
 _STATES = (("status",), ("state",), ("상태",))
 _TOKENS_A_NAME = 3
@@ -188,7 +188,8 @@ class _Allocation:
         else:
             count = None
         if count != table.length > 1 and limits.describes:
-            self._describe(self._budget * OVERVIEW_SHARE, self._varying)
+            wanted = [each for each in self._varying if each.is_wanted]
+            self._describe(self._budget * OVERVIEW_SHARE, wanted if table.matches.is_exact else self._varying)
         if table.matches.rows:
             self._choose_matches(limits.rows if limits.is_capped else table.length)
             return
@@ -203,13 +204,16 @@ class _Allocation:
             self._leading = self._leading[: limits.rows - len(self._reasons)] if limits.is_capped else self._leading
 
     def _choose_matches(self, cap: int) -> None:
-        """The first rows come with them, since a word may have matched by chance."""
+        """A word may have matched by chance, so the first rows come too. An exact match needs their room more.
+
+        It is shown as fully as it can be, since the words for the field that is wanted may not be its name.
+        """
         matches, skip = self._table.matches, self._limits.skip
+        beside = 0 if matches.is_exact else _ROWS_BESIDE_MATCHES
         wanted = sum(each.is_wanted or each.is_pinned for each in self._central)
-        fitting = self._rows_that_fit(min(wanted + 2, _COLUMNS_OF_A_MATCH)) - _ROWS_BESIDE_MATCHES
-        self._matching = matches.rows[: min(max(matches.good, _PARTIAL_MATCHES), max(fitting, _LEAST_ROWS), cap)]
-        count = min(_ROWS_BESIDE_MATCHES, cap - len(self._matching))
-        self._leading = range(skip, min(skip + count, self._table.length))
+        fitting = self._rows_that_fit(min(wanted + 2, _COLUMNS_OF_A_MATCH)) - beside
+        self._matching = matches.rows[: min(max(matches.good, beside), max(fitting, _LEAST_ROWS), cap)]
+        self._leading = range(skip, min(skip + min(beside, cap - len(self._matching)), self._table.length))
 
     def _all_rows_fit(self, rows: int) -> bool:
         """Whether they do with a few columns: those that were asked for, and short ones that tell the rows apart."""

@@ -3,6 +3,7 @@
 A match decides what is shown first, and nothing else. So it may be loose: it takes word forms, and Korean particles.
 """
 
+import copy
 import math
 import re
 import unicodedata
@@ -66,6 +67,7 @@ class Matches(Struct, frozen=True):
     rows: list[int] = []  # the best first
     good: int = 0  # the first so many are nearly as good as the best
     words: list[str] = []  # the terms that those have
+    is_exact: bool = False  # a cell of the best row is nothing but a term, so it did not match by chance
     has_all: bool = True  # each of those has every one of them
     columns: list[int] = []  # where they have them, the best first
 
@@ -76,23 +78,29 @@ class Want:
         chunks = list(_chunks(text))
         terms = [*(term for chunk in chunks for term in _terms(chunk)), *map(_literal, _NUMBERED_NAME.findall(text))]
         self.terms = list({term.text.lower(): term for term in terms}.values())[:_MOST_TERMS]
+        self._field_words: frozenset[str] = frozenset()
         self._stems = {_stem(word) for chunk in chunks for word in words_of(chunk) if word not in _STOP_WORDS}
+
+    def knowing(self, field_names: Iterable[str]) -> "Want":
+        """The want for a response with these names. A word of one asks for that field, and not for a sentence."""
+        known = copy.copy(self)
+        known._field_words = frozenset(_stem(word) for name in field_names for word in words_of(name))
+        return known
 
     def words_in_name(self, name: str) -> set[str]:
         """The stems of the words that a field's or a table's name has."""
         return {stem for word in words_of(name) for stem in self._stems if _is_in_word(stem, word)}
 
-    def matches(self, columns: Sequence[list[Any]], field_names: Iterable[str] = ()) -> Matches:
+    def matches(self, columns: Sequence[list[Any]]) -> Matches:
         """Ranks rows by the terms in their cells, of which the rare ones count most.
 
-        A term that is a field's name asks for that field, so it counts only where it is a whole cell.
+        A term that is a word of a field's name counts only where it is a whole cell.
         """
-        naming = {_stem(word) for name in field_names for word in words_of(name)}
         cells = [_SearchedColumn(values) for values in columns]
         count = len(columns[0]) if columns else 0
         found: list[_Hits] = []
         for term in self.terms:
-            is_a_name = _stem(term.text.lower()) in naming
+            is_a_name = _stem(term.text.lower()) in self._field_words
             forms = (_Hits(form, cells, whole_cells_only=is_a_name) for form in (term, term.fallback) if form)
             hits = next((each for each in forms if each.rows), None)
             if hits and not (is_a_name and len(hits.rows) == count > 1):
@@ -165,7 +173,7 @@ def _literal(text: str) -> Term:
 
 def _english(word: str) -> Term:
     stem = _stem(word)
-    forms = rf"(?:{stem[-1]}?(?:{_SUFFIXES}))?" if len(stem) >= _LEAST_STEM else ""
+    forms = rf"{stem[-1]}?(?:{_SUFFIXES})?" if len(stem) >= _LEAST_STEM else ""
     return Term(word, stem, re.compile(rf"{_WORD_START}(?i:{stem}{forms})(?![a-z])(?!(?<=[A-Z])[A-Z]{{2}})"))
 
 
@@ -252,9 +260,10 @@ def _ranked(found: list[_Hits], count: int) -> Matches:
         for by_term in zip(*(hits.by_column for hits in shared), strict=True)
     ]
     columns = sorted(compress(range(len(weights)), weights), key=lambda at: -weights[at])
+    is_exact = any(hits.rows.get(rows[0]) == _WHOLE_CELL and len(hits.rows) < count / 2 for hits in shared)
     has_all = all(terms[row] == best for row in good)
     texts = [hits.text for hits in shared]
     words = [
         text for text in texts if not (has_all and any(text != other and text in other.lower() for other in texts))
     ]
-    return Matches(list(good | dict.fromkeys(rows)), len(good), words, has_all, columns)
+    return Matches(list(good | dict.fromkeys(rows)), len(good), words, is_exact, has_all, columns)

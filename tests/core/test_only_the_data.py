@@ -118,6 +118,12 @@ def test_a_map_with_one_other_value_is_a_table():
     assert query(body, "select key from t where buy = 41.5") == [{"key": "C41"}]
 
 
+def test_an_object_called_next_is_a_cursor_only_if_it_gives_a_place():
+    rows = [{"id": n} for n in range(3)]
+    assert "more" not in shape({"items": rows, "next": {"cpu": 5, "mem": 7}}).text
+    assert "The source has more." in shape({"items": rows, "next": {"since_id": 5}}).text
+
+
 def test_a_value_with_a_comma_is_quoted_in_a_tally():
     assert 'tag: "a, b" ×200, a ×200' in shape([{"id": n, "tag": ["a, b", "a"][n % 2]} for n in N], CUTTING).text
 

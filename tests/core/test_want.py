@@ -43,6 +43,7 @@ def first_id(rows, want, profile=None):
         ("Routine", "tk-1640"),
         ("Routine", "1640"),
         ("IT 4", "it 4"),
+        ("Call the staff", "staff"),
         ("Order was cancelled", "cancellations"),
         ("Two retries failed", "retry failure"),
         ("Pod is in CrashLoopBackOff", "crash loop"),
@@ -73,7 +74,7 @@ def test_a_part_of_another_word_or_number_is_no_match(want):
 
 def test_the_text_counts_the_rows_that_match():
     text = shape(tickets(), want="closed user4").text
-    assert "Matches for want come first: 50 of 900 rows have all of closed, user4. Weaker matches: 450." in text
+    assert "Matches for want come first: 50 of 900 rows, each with closed, user4. Weaker matches: 450." in text
 
 
 def test_with_no_match_the_rows_are_those_of_an_ordinary_text():
@@ -97,6 +98,13 @@ def test_a_field_is_found_by_its_name(name, want):
     rows = [row | {name: f"https://x.test/{row['id']}/" + "z9" * 30} for row in tickets()]
     assert name not in shape(rows).fields
     assert name in shape(rows, want=want).fields
+
+
+def test_an_exact_match_is_shown_alone_and_in_full():
+    rows = tickets()
+    assert table(shape(rows, want="TK-1640 담당자").text) == [
+        {"#": "641", **{name: str(value) for name, value in rows[640].items() if name != "secret_note"}}
+    ]
 
 
 def test_a_wanted_field_is_shown_however_costly_the_matching_ones_are():

@@ -40,11 +40,11 @@ LINES = {
     "equal_in_all": ("Equal in every row: {pairs}.", "모든 행에서 값이 같은 필드: {pairs}."),
     "standing_out": ("Also shown, as they stand out: {rows}.", "값이 특이해 추가로 표시한 행: {rows}."),
     "matching_all": (
-        "Matches for want come first: {count} of {rows} rows have all of {words}.",
+        "Matches for want come first: {count} of {rows} rows, each with {words}.",
         "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음이 모두 있습니다: {words}.",
     ),
     "matching_some": (
-        "Matches for want come first: {count} of {rows} rows have some of {words}.",
+        "Matches for want come first: {count} of {rows} rows, each with some of {words}.",
         "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음 중 일부가 있습니다: {words}.",
     ),
     "names_match": (
