@@ -13,7 +13,7 @@ from shaper.inference.outline import Outline
 from shaper.inference.overview import notable_rows
 from shaper.inference.ranking import ranked, requested_by
 from shaper.inference.text.first_text import table_for_an_envelope
-from shaper.inference.views import OVERVIEW_SHARE, Limits, ScoredTable, View
+from shaper.inference.views import OVERVIEW_SHARE, ROWS_BESIDE_MATCHES, Limits, ScoredTable, View
 from shaper.inference.want import want_of
 from shaper.inference.wrappers import take, without_missing
 from shaper.inference.writer import Writer
@@ -36,13 +36,12 @@ _MOST_FOR_A_SAMPLE = 300  # of a minor table that cannot be whole
 _SMALLEST_TABLE = 20
 _BUDGET_FOR_EACH_NAME = 10
 
-_BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 8
+_FEW_BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 8
 _SMALL_TABLES_SHARE = 0.55
 _TRIES = 4
 _SURELY_TOO_MUCH, _TOLERANCE, _WELL_SPENT = 1.3, 1.1, 0.75
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response
 _SHORT_CURSOR = 40
-_ROWS_BESIDE_MATCHES = 3
 _COLUMNS_OF_A_LIST = 12
 
 
@@ -50,9 +49,7 @@ def choose_automatically(outline: Outline, position: Position, plan: Plan, call:
     """The main table, with the rest of the response in the lines around it. All of it, if that fits."""
     if outline.is_record and not position.resume_call and (table := table_for_an_envelope(outline, plan, call)):
         return table
-    limit = min(plan.max_bytes / _BYTES_A_TOKEN, plan.max_tokens or plan.max_bytes)
-    most = max(limit - _FRAME, limit / 2)
-    writer = _writer(plan, call, most)
+    most, writer = _room(plan), _writer(plan, call)
     limits = _limits(position, plan, call, writer)
     requested = requested_by(call)
     requested = replace(requested, every_field=True) if plan.every_field else requested
@@ -63,9 +60,15 @@ def choose_automatically(outline: Outline, position: Position, plan: Plan, call:
     return _whole(contents, writer, call, whole) or _the_best_of(contents, writer, most)
 
 
-def _writer(plan: Plan, call: Call, budget: float) -> Writer:
+def _room(plan: Plan) -> float:
+    """The tokens that the profile's hard limits leave for tables."""
+    limit = min(plan.max_bytes / _FEW_BYTES_A_TOKEN, plan.max_tokens or plan.max_bytes)
+    return max(limit - _FRAME, limit / 2)
+
+
+def _writer(plan: Plan, call: Call) -> Writer:
     want = want_of(call.want) if call.want and not call.wants_all else None
-    return Writer(plan, call.redactor, want, max(min(MOST_NAMES, int(budget / _BUDGET_FOR_EACH_NAME)), 1))
+    return Writer(plan, call.redactor, want, max(min(MOST_NAMES, int(_room(plan) / _BUDGET_FOR_EACH_NAME)), 1))
 
 
 def _limits(position: Position, plan: Plan, call: Call, writer: Writer) -> Limits:
@@ -134,7 +137,9 @@ def _as_csv(rows: list[Any], plan: Plan) -> str:
 def _the_best_of(contents: Contents, writer: Writer, most: float) -> Table:
     # Every field is owed its name. Where that alone takes much of the room, it must not crowd out the rows.
     naming = min(sum(each.naming_cost for each in contents.tables), 3 * MOST_NAMES)
-    budget = (_AIM_WITH_MATCHES if contents.has_matches else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
+    # Rows that match exactly are shown in full, and take no more than that needs.
+    is_short = contents.has_matches and not any(each.matches.is_exact for each in contents.tables)
+    budget = (_AIM_WITH_MATCHES if is_short else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
     shares = _shares(min(most, budget), contents.tables, most)
     aim, scale = sum(shares.values()), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
@@ -163,8 +168,8 @@ def _shares(budget: float, tables: list[ScoredTable], most: float) -> dict[Score
             room -= shares[each]
     others = [each for each in tables if each not in shares]
     claims = sum(each.claim for each in others)
-    for each in sorted(others, key=lambda each: each.whole_cost / each.claim):
-        share = min(each.whole_cost, room * each.claim / claims)
+    for each in sorted(others, key=lambda each: each.need / each.claim):
+        share = min(each.need, room * each.claim / claims)
         if not _is_only_named(each, share):
             is_a_sample = each.claim == MINOR_CLAIM and share < each.whole_cost
             shares[each] = min(share, _MOST_FOR_A_SAMPLE) if is_a_sample else share
@@ -198,7 +203,7 @@ def choose_rows(table: Table, extra: int, position: Position, plan: Plan, call: 
 
     The last `extra` columns are extra fields, which are shown only where they match.
     """
-    writer = _writer(plan, call, AIM)
+    writer = _writer(plan, call)
     fields = [
         field_of(call.redactor.data(as_plain(cells)), FieldPath(keys=(column.name,)), column.name)
         for column, cells in zip(table.columns, table.values, strict=True)
@@ -213,12 +218,12 @@ def choose_rows(table: Table, extra: int, position: Position, plan: Plan, call: 
     shown = [each for each in found.fields if each.order < whitelisted or each.is_wanted]
     shown = [replace(each, is_epoch=False) for each in shown]  # a whitelist says itself what is to be converted
     matches, is_cut = found.matches, found.length > position.skip + plan.max_rows
-    count = _ROWS_BESIDE_MATCHES if matches.rows and is_cut else plan.max_rows
+    count = ROWS_BESIDE_MATCHES if matches.rows and is_cut else plan.max_rows
     leading = range(position.skip, min(position.skip + count, found.length))
     stats = found.overview.within(AIM * OVERVIEW_SHARE, shown, -math.inf) if plan.overview and is_cut else []
     looks_ahead = stats and position.resume_call is None and not plan.template and not matches.rows
     reasons = notable_rows(stats, shown, leading) if looks_ahead else {}
-    first = matches.rows[: max(matches.good, _ROWS_BESIDE_MATCHES)]
+    first = matches.rows[: max(matches.good, ROWS_BESIDE_MATCHES)]
     rows = list(dict.fromkeys([*first, *leading[: plan.max_rows - len(reasons)], *sorted(reasons)]))[: plan.max_rows]
     kept = sorted(each.order for each in shown)
     no_match = [writer.no_match(shown)] if writer.want and not matches.rows and not table.is_record else []
@@ -235,7 +240,7 @@ def later_page(fields: list[FoundField], chars: dict[str, int], plan: Plan, call
     """Further rows, as many as fit `whole_up_to`, in the columns that `chars` names. With none, in the best few."""
     if not fields or not fields[0].values:
         return Table(is_automatic=True)
-    writer, best_first = _writer(plan, call, AIM * 2), ranked(fields)
+    writer, best_first = _writer(plan, call), ranked(fields)
     columns = {each: chars[each.field.name] for each in best_first if each.field.name in chars}
     columns = columns or dict.fromkeys(best_first[:_COLUMNS_OF_A_LIST], plan.max_chars)
     hidden = [each for each in best_first if each not in columns]

@@ -209,10 +209,8 @@ def _written(each: ScoredTable, view: View, contents: Contents, writer: Writer) 
         *writer.opened([*view.columns, *view.constants]),
         *writer.naming("left_out", writer.names_of(view.hidden)),
     ]
-    if found.key and not found.trail:  # its keys are the response's own, so each is owed its name
-        shown = set(view.rows)
-        keys = [row[found.key] for at, row in enumerate(found.rows) if at not in shown]
-        after += writer.listing("keys_not_shown", keys)
+    shown = set(view.rows)
+    after += writer.listing("keys_not_shown", [key for at, key in enumerate(each.top_level_keys) if at not in shown])
     return _WrittenView(table, before, text, after, is_cut)
 
 

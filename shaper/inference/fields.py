@@ -45,7 +45,8 @@ _WIDEST_TUPLE = 4
 # Objects with more keys than this between them, of which each has few, use their keys as data.
 _MOST_SPARSE_KEYS, _MOST_SPARSE_KEYS_OF_A_ROW, _SPARSE = 40, 500, 5
 _MOST_NESTED_KEYS = 250
-_XML_PREFIX = re.compile(r"^@?(?:[a-z]{1,4}|ns[0-9]{1,2}):(?=[A-Za-z])|^@(?=\w+$)")
+# An attribute's mark, and the prefixes that toolkits make up. Any other prefix may mean something, as in `max:temp`.
+_XML_PREFIX = re.compile(r"^@?(?:[a-z]|ns[0-9]{1,2}):(?=[A-Za-z])|^@(?=\w+$)")
 
 
 class FieldPath(Struct, frozen=True):
@@ -190,7 +191,7 @@ def _in_strings(values: list[Any], path: FieldPath) -> list[FoundField] | None:
 
 def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     objects = [each for each in values if type(each) is dict]
-    keys = dict.fromkeys(chain.from_iterable(objects))
+    keys = _short_names(dict.fromkeys(chain.from_iterable(objects)))
     if path.steps and all(map(is_rich_text, objects)):
         return _rich_text(values, path, path.jmespath)
     if _keys_are_data(keys, objects, path):
@@ -202,7 +203,7 @@ def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     label = label_key(objects[0]) if len(path.keys) > path.own_keys else None
     fields = []
     for key, cells in zip(keys, _columns(values, objects, keys), strict=True):
-        inner = _under(path, key, cells, len(keys))
+        inner = _under(path, key, cells, keys)
         fields += fields_at(cells, replace(inner, is_label=True) if key == label else inner)
     return fields
 
@@ -215,19 +216,29 @@ def _columns(values: list[Any], objects: list[Any], keys: Collection[str]) -> It
     return (cells[place :: len(keys)] for place in range(len(keys)))
 
 
-def _under(path: FieldPath, key: str, cells: list[Any], siblings: int) -> FieldPath:
-    """The path under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names."""
-    name = _XML_PREFIX.sub("", key) if ":" in key or "@" in key else key
+def _under(path: FieldPath, key: str, cells: list[Any], siblings: dict[str, str]) -> FieldPath:
+    """The path under a key. One such as `_source`, where a row keeps its own facts, adds nothing to their names.
+
+    `siblings` has the name of each key of the object.
+    """
+    name = siblings[key]
     example = None if path.keys else next((cell for cell in cells if cell is not MISSING), None)
     if not example or type(example) is not dict:
         return path.under(key, name)
     is_one_value = value_key(example, [example]) or (squashed(key) == "status" and label_key(example))
     if squashed(key) in known.WRAPPERS and not key.startswith("__") and not is_one_value:
         return replace(path.under(key).opening(name), wrapper=name)
-    is_most_of_the_row = len(example) >= max(2 * siblings, _LEAST_FACTS)
+    is_most_of_the_row = len(example) >= max(2 * len(siblings), _LEAST_FACTS)
     # However large, a thing that all the rows share, such as their author, is not what each is about.
     is_shared = len(cells) > 1 and cells.count(example) == len(cells)
     return replace(path.under(key, name), own_keys=1) if is_most_of_the_row and not is_shared else path.under(key, name)
+
+
+def _short_names(keys: Collection[str]) -> dict[str, str]:
+    """Each key without its XML prefix, unless only that tells it from another."""
+    short = [_XML_PREFIX.sub("", key) if ":" in key or "@" in key else key for key in keys]
+    uses = Counter(short) if len(set(short)) < len(short) else {}
+    return {key: name if uses.get(name, 1) == 1 else key for key, name in zip(keys, short, strict=True)}
 
 
 def _keys_are_data(keys: Collection[str], objects: list[Any], path: FieldPath) -> bool:
@@ -238,7 +249,7 @@ def _keys_are_data(keys: Collection[str], objects: list[Any], path: FieldPath) -
     return is_sparse or (bool(path.keys) and len(keys) > _MOST_NESTED_KEYS)
 
 
-def _in_wrapped_values(values: list[Any], path: FieldPath, keys: Collection[str], own: str) -> list[FoundField]:
+def _in_wrapped_values(values: list[Any], path: FieldPath, keys: dict[str, str], own: str) -> list[FoundField]:
     """Objects such as {"value": 5, "source": "API"}, whose value takes their name."""
     is_annotated = own in (XML_TEXT, *TYPE_TAGS) or (
         len(keys) > 2 and known.NAMING_KEYS.isdisjoint(map(squashed, keys))
@@ -249,7 +260,7 @@ def _in_wrapped_values(values: list[Any], path: FieldPath, keys: Collection[str]
         if key == own:
             inner = path.under(key) if own == XML_TEXT else path.under(key).opening(key)
         else:
-            inner = _under(path, key, cells, len(keys))
+            inner = _under(path, key, cells, keys)
             inner = replace(inner, is_metadata=True) if is_annotated and squashed(key) not in known.UNITS else inner
         fields += fields_at(cells, inner)
     return fields
@@ -265,13 +276,13 @@ def _variant_tags(objects: list[Any], path: FieldPath) -> list[str]:
     return list(tags) if is_exclusive and (is_wrapper or len(tags) > 1) else []
 
 
-def _in_variants(values: list[Any], path: FieldPath, keys: Collection[str], tags: list[str]) -> list[FoundField]:
+def _in_variants(values: list[Any], path: FieldPath, keys: dict[str, str], tags: list[str]) -> list[FoundField]:
     """The tagged values as one field. Where their tags differ, `type` says what each is, and is no mere metadata."""
     beside = replace(path, is_metadata=True) if path.keys and len(tags) == 1 else path
     fields = []
     for key in (key for key in keys if key not in tags):
         cells = take(values, key)
-        fields += fields_at(cells, _under(beside, key, cells, len(keys)))
+        fields += fields_at(cells, _under(beside, key, cells, keys))
     ways = ", ".join(path.under(tag).jmespath for tag in tags)
     tagged = replace(path, keys=path.keys or ("content",)).opening(*tags)
     return fields + _unwrapped(values, tagged, Unwrap.TAGGED, ways if len(tags) == 1 else f"not_null({ways})")

@@ -17,6 +17,7 @@ from shaper.tokens import rough_size
 from shaper.values.inline import scalar_text
 from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank
+from shaper.values.plain import distinct
 
 _FEW_PARENTS = 5
 _SEARCHED_ROWS = 300
@@ -28,7 +29,7 @@ _NOTABLE_SHARE, _MOST_SHARE = 0.15, 0.6
 _LONGEST_LABEL = 32  # characters; a longer one costs too much in every child
 _SAME_KEYS = 0.5
 _DEEPEST = 3
-_BRANCHES = re.compile("child|sub|replies|nodes|items|하위", re.IGNORECASE)
+_BRANCHES = re.compile("child|replies|하위", re.IGNORECASE)
 
 Keys = tuple[str, ...]
 Labels = dict[str, list[Any]]  # the values that each parent gives to its children; the first tells the parents apart
@@ -192,10 +193,11 @@ def _child_table(
     """The items of these parents, by the parents' positions, each with its parent's labels."""
     rows = list(chain.from_iterable(lists.values()))
     rows = rows_under(header.names, rows) if header else list(map(_as_object, rows))
-    taken, added = set(chain.from_iterable(rows)), {}
+    taken = set(chain.from_iterable(rows))
+    added: Labels = {}
     for name, values in labels.items():
         if len(parent.rows) > 1 or not name.endswith("#"):
-            own_name = f"{_last_key(parent.trail)}.{name}" if name in taken else name
+            own_name = distinct([*taken, *added, f"{_last_key(parent.trail)}.{name}" if name in taken else name])[-1]
             added[own_name] = [values[at] for at, items in lists.items() for _ in items]
     pinned = list(added)[:1]
     is_a_matrix = len(lists) > 1 and len(set(map(len, lists.values()))) == 1 and pinned[0].endswith("#")

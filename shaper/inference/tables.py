@@ -110,6 +110,11 @@ class Header(NamedTuple):
     path: str  # to the names in it
     names: list[str]
 
+    @property
+    def is_plainly_one(self) -> bool:
+        """True under `columnHeaders`, and false under `sort_fields` or `hidden_columns`."""
+        return (known.HEADER_WORDS | known.HEADER_QUALIFIERS).issuperset(words_of(keys_in(self.trail)[-1]))
+
 
 Headers = dict[int, list[Header]]  # by their width
 
@@ -146,7 +151,7 @@ def header_of(lines: list[Any], trail: Trail, headers: Headers) -> Header | None
     is_named_as_rows = any(not known.COLLECTIONS.isdisjoint(words_of(key)) for key in keys_in(trail)[-1:])
     if not is_named_as_rows or set(map(type, lines)) != {list} or len(set(map(len, lines))) > 1:
         return None
-    fitting = headers.get(len(lines[0]), [])
+    fitting = [header for header in headers.get(len(lines[0]), []) if header.is_plainly_one]
     return fitting[0] if fitting and all(header.names == fitting[0].names for header in fitting) else None
 
 

@@ -24,7 +24,7 @@ _COLUMNS_OF_A_MATCH = 6
 _LEAST_ROWS = 3
 _ENOUGH_ROWS = 5  # where rows are cut anyway, more than these give way to the central columns
 _LEAST_STANDING_OUT = 2  # more of them must not cost a central column
-_ROWS_BESIDE_MATCHES = 2
+ROWS_BESIDE_MATCHES = 2
 _MOST_ROWS_OF_A_SAMPLE = 40
 _STATES = (("status",), ("state",), ("상태",))
 _TOKENS_A_NAME = 3
@@ -97,10 +97,26 @@ class ScoredTable(Struct, frozen=True, eq=False, dict=True):
         return self.whole.cost
 
     @cached_property
+    def need(self) -> float:
+        """The most that it can use: for all of it, or for the rows that match exactly."""
+        if not self.matches.is_exact:
+            return self.whole_cost
+        rows = self.matches.good
+        in_full = sum(each.cost(rows, NO_LIMIT) for each in self.fields if each.is_wanted or each.worth > PLUMBING)
+        return min(self.whole_cost, (self.naming_cost + in_full) / (1 - OVERVIEW_SHARE))
+
+    @cached_property
     def naming_cost(self) -> float:
         """About what it takes to only name its fields."""
         keys = {each.field.path.keys[-2:] for each in self.fields[: self.limits.names]}  # like objects are named once
-        return rough_count(", ".join(key for each in keys for key in each[-1:]))
+        return rough_count(", ".join([*(key for each in keys for key in each[-1:]), *self.top_level_keys]))
+
+    @property
+    def top_level_keys(self) -> list[str]:
+        """Of rows that are the response's own members, each of which is owed its name, unless there are hundreds."""
+        found = self.found
+        are_members = found and found.key and not found.trail and self.length <= self.limits.names
+        return [row[found.key] for row in found.rows] if found and are_members else []
 
     def cost_of_the_cap(self) -> float:
         """The budget with which as many rows as the cap allows have their central fields."""
@@ -209,7 +225,7 @@ class _Allocation:
         It is shown as fully as it can be, since the words for the field that is wanted may not be its name.
         """
         matches, skip = self._table.matches, self._limits.skip
-        beside = 0 if matches.is_exact else _ROWS_BESIDE_MATCHES
+        beside = 0 if matches.is_exact else ROWS_BESIDE_MATCHES
         wanted = sum(each.is_wanted or each.is_pinned for each in self._central)
         fitting = self._rows_that_fit(min(wanted + 2, _COLUMNS_OF_A_MATCH)) - beside
         self._matching = matches.rows[: min(max(matches.good, beside), max(fitting, _LEAST_ROWS), cap)]
@@ -251,7 +267,7 @@ class _Allocation:
         has_its_rows = self._limits.is_capped or self._matching or len(self._leading) == self._table.length
         if has_its_rows and not self._limits.only_central:
             self._state_constants(self._room)
-            self._add([each for each in self._varying if not each.field.path.is_metadata])
+            self._add([each for each in self._varying if not (self._matching or each.field.path.is_metadata)])
 
     def _add_rows(self) -> None:
         row_cost = 3 + sum(each.cell_cost(chars) for each, chars in self._columns.items())

@@ -47,6 +47,7 @@ ENVELOPE_WORDS = CURSOR_WORDS | names(
 WRAPPERS = names("node source attributes properties fields data metadata spec status content snippet info")
 
 HEADER_WORDS = names("columns column cols header headers head fields names schema keys meta metadata manifest")
+HEADER_QUALIFIERS = names("name field info list type types row data result set table def defs definitions")
 OWN_LINKS = ("htmlurl", "weburl", "webviewlink", "permalink", "shorturl", "link", "url", "href", "uri")
 SEARCH_ARGUMENTS = names("q query search keyword keywords term text 검색어")
 TROUBLE = names("error errors err exception failure fault warning warnings stack stacktrace traceback 오류 에러")

@@ -40,11 +40,9 @@ _KOREAN_ENDING = re.compile(
     r"|(?:에서|에게|한테|으로|로|에|부터|까지|보다|별로?|만|이랑|랑|와|과)?[은는이가을를의도]?)$"
 )
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=[a-z])(?=[A-Z]))"
-# A query's keywords are here too, since the words of one that was refused still say what is wanted.
 _STOP_WORDS = names(
     """a about an and any are as at be by did do does each for from has have how i in is it its many me much my of on
     or that the their there this to was were what when where which who whose why with
-    asc desc distinct having ilike like limit null select t
     은 는 이 가 을 를 의 에 에서 와 과 도 로 으로 및 그 좀 몇 무엇 어떤 누구 언제 어디 얼마 알려줘 보여줘"""
 )
 _ESCAPE = re.compile(r"\\[nrt\\]")
@@ -75,7 +73,7 @@ class Matches(Struct, frozen=True):
 class Want:
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFC", text[:_LONGEST_WANT])
-        chunks = list(_chunks(text))
+        chunks = _chunks(text)
         terms = [*(term for chunk in chunks for term in _terms(chunk)), *map(_literal, _NUMBERED_NAME.findall(text))]
         self.terms = list({term.text.lower(): term for term in terms}.values())[:_MOST_TERMS]
         self._field_words: frozenset[str] = frozenset()
@@ -130,11 +128,19 @@ class Want:
 want_of = lru_cache(maxsize=64)(Want)
 
 
-def _chunks(text: str) -> Iterator[str]:
-    for match in _CHUNK.finditer(text):
-        chunk = match[match.lastindex or 0].strip(" .*#`%$-_/")
-        if chunk and chunk.lower() not in _STOP_WORDS:
-            yield chunk
+def _chunks(text: str) -> list[str]:
+    """A common word counts only where it must be a value: in capitals, as `IT` is, in quotes, or alone."""
+    found = [(_trimmed(match[match.lastindex or 0]), match[1]) for match in _CHUNK.finditer(text)]
+    return [
+        chunk
+        for chunk, quoted in found
+        if chunk and (chunk.lower() not in _STOP_WORDS or quoted or len(found) == 1 or (chunk[1:] and chunk.isupper()))
+    ]
+
+
+def _trimmed(chunk: str) -> str:
+    chunk = chunk.strip(" .*#`%$_/")
+    return chunk if is_plain_number(chunk) else chunk.strip("-")
 
 
 def _terms(chunk: str) -> Iterator[Term]:
@@ -146,9 +152,12 @@ def _terms(chunk: str) -> Iterator[Term]:
     elif not chunk.isascii() or re.search(r"[\d@/]", chunk):
         yield _literal(chunk)
     else:
-        words = [word for word in words_of(chunk) if word not in _STOP_WORDS or len(chunk) == len(word)]
+        words = [word for word in words_of(chunk) if word not in _STOP_WORDS]
         yield from [_literal(chunk)] if len(words_of(chunk)) > 1 else []
-        yield from map(_english, words if " " not in chunk else ())
+        if chunk.lower() in _STOP_WORDS:
+            yield Term(chunk, chunk.lower(), re.compile(rf"\b{chunk}\b"))
+        elif " " not in chunk:
+            yield from map(_english, words)
 
 
 def _korean(word: str, fallback: Term | None = None) -> Term:
@@ -158,10 +167,11 @@ def _korean(word: str, fallback: Term | None = None) -> Term:
 
 def _number(text: str) -> Term:
     """It matches with or without commas between its thousands, and with more zeros after its point."""
-    whole, _, fraction = text.partition(".")
+    whole, _, fraction = text.removeprefix("-").partition(".")
+    sign = "-" * text.startswith("-")
     digits = re.sub(r"(?<=\d)(?=(?:\d{3})+$)", ",?", whole)
     zeros = rf"\.{fraction.rstrip('0')}0*" if fraction.strip("0") else r"(?:\.0+)?"
-    return Term(text, whole[-3:], re.compile(rf"(?<![A-Za-z0-9])(?<!\d[.,])0*{digits}{zeros}(?!\.?\d)"))
+    return Term(text, whole[-3:], re.compile(rf"(?<![A-Za-z0-9])(?<!\d[.,]){sign}0*{digits}{zeros}(?!\.?\d)"))
 
 
 def _literal(text: str) -> Term:

@@ -22,8 +22,10 @@ from shaper.render.draft import NO_LIMIT, Extent, Table
 from shaper.render.table import write_table
 from shaper.values.dates import epoch_text
 from shaper.values.inline import inline, scalar_text
-from shaper.values.plain import dump_json
+from shaper.values.numbers import is_plain_number
+from shaper.values.plain import NUMBERS, dump_json
 
+_NOT_TEXT = NUMBERS | {bool}
 _SPARSE = 0.25
 _MOST_WORDS = 8
 
@@ -79,7 +81,8 @@ class Writer(Struct, frozen=True):
         return [f"{line} {words('matching_in_part', count=partly)}" if partly else line]
 
     def no_match(self, fields: Iterable[ScoredField]) -> str:
-        return self.plan.words("names_match" if any(each.is_wanted for each in fields) else "no_match")
+        names_a_field = self.want and any(self.want.words_in_name(each.field.name) for each in fields)
+        return self.plan.words("names_match" if names_a_field else "no_match")
 
     def constants(self, view: View, rows: int) -> list[str]:
         """The lines that state, once, what is the same in all the rows received."""
@@ -157,10 +160,17 @@ class Writer(Struct, frozen=True):
         values = [each.field.values[row] for row in rows]
         if each.is_epoch:
             values = [self._shown(each, value) for value in values]
+        if str in each.field.kinds and not each.field.kinds.isdisjoint(_NOT_TEXT) and self.plan.format != "json":
+            values = [dump_json(value) if _reads_as_no_text(value) else value for value in values]
         blanks = {type(value) for value in values if is_empty(value)}
         if (len(blanks) > 1 or spells_blanks) and self.plan.format != "json":
             values = list(map(_spelt, values))
         return without_missing(values)
+
+
+def _reads_as_no_text(value: Any) -> bool:
+    """Whether it is a text that, beside real numbers or flags, would be taken for one."""
+    return type(value) is str and (value in ("true", "false") or is_plain_number(value))
 
 
 def _spelt(value: Any) -> Any:

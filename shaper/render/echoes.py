@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from shaper.tokens import rough_size
+from shaper.values.plain import dump_json
 from shaper.wording.call import Call
 from shaper.wording.words import Words
 
@@ -40,7 +41,8 @@ def _marked(value: Any, marks: list[tuple[Any, str]]) -> Any:
         return value
     if type(value) not in (list, dict):
         return value
-    if same := next((mark for sent, mark in marks if sent == value), None):
+    # In Python true equals 1, so what is equal is compared as JSON too.
+    if same := next((mark for sent, mark in marks if sent == value and dump_json(sent) == dump_json(value)), None):
         return same
     before = list(value.values()) if type(value) is dict else value
     after = [_marked(item, marks) for item in before]

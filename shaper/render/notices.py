@@ -22,6 +22,7 @@ from shaper.wording.call import Call, arguments_text
 from shaper.wording.words import Template, Words
 
 ARGUMENT_CHARS = 200
+_ROOM_FOR_ADVICE = 1500  # bytes; a smaller budget is better spent on rows, and on the call itself
 
 
 def own_wording(template: Template | None, plan: Plan, call: Call, limit: int = NO_LIMIT, /, **own: str) -> str | None:
@@ -163,7 +164,8 @@ def more_line(draft: Draft, shown: int, in_turn: int, plan: Plan, call: Call, li
         facts += (plan.words("remaining", remaining=remaining),)
     if is_cut:
         onward = _rest_of_page(notices, reached, plan, call, limit)
-        if draft.table.is_automatic and len(notices.reader or ()) == 1:
+        has_room_for_advice = min(plan.max_bytes, 3 * (plan.max_tokens or plan.max_bytes)) >= _ROOM_FOR_ADVICE
+        if draft.table.is_automatic and len(notices.reader or ()) == 1 and has_room_for_advice:
             facts += (plan.words("held_rows" if position.is_whole else "held_part", count=notices.matched),)
     elif position.source_has_more or position.caveat:
         onward = _onward(position, plan, call, limit)

@@ -126,6 +126,22 @@ def test_a_list_that_was_sent_is_not_repeated():
     assert shape(json.dumps(entities), args={"entities": entities}).text.endswith('"[same as the argument entities]"')
 
 
+def test_true_is_not_the_same_as_1():
+    assert '"on":1' in shape({"set": {"on": 1, "note": NOTE}}, args={"set": {"on": True, "note": NOTE}}).text
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_under_a_tight_budget_the_offered_calls_still_reach_every_row(language):
+    store, rows = MemoryStore(), [row | {f"raw_{at}": at * row["id"] for at in range(60)} for row in orders(12)]
+    text = shape(rows, Profile(max_bytes=400, language=language), store=store, want="total").text
+    seen = {row["id"] for row in table(text)}
+    for _ in rows:
+        if call := suggested_call(text, after="(?:call|호출하세요:) "):
+            text = result_reader(store)(**call[1])
+            seen |= {row["id"] for row in table(text)}
+    assert len(seen) == len(rows)
+
+
 def test_what_differs_from_the_argument_is_shown():
     changed = NOTE.replace("End.", "Fin.")
     assert changed in shape({"id": 7, "body": changed}, args={"content": NOTE}).text

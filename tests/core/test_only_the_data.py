@@ -76,7 +76,12 @@ def test_where_two_headers_fit_neither_is_taken():
 
 @pytest.mark.parametrize(
     "beside",
-    [{"tags": ["a", "b"]}, {"owners": [{"name": "a"}, {"name": "b"}]}, {"other": positional(columns=["a", "b"])}],
+    [
+        {"tags": ["a", "b"]},
+        {"sort_fields": ["a", "b"]},
+        {"owners": [{"name": "a"}, {"name": "b"}]},
+        {"other": positional(columns=["a", "b"])},
+    ],
 )
 def test_a_list_that_only_has_the_same_length_is_no_header(beside):
     assert query(positional(**beside), 'select col1 from "rows" limit 1') == [{"col1": "10"}]
@@ -122,6 +127,29 @@ def test_an_object_called_next_is_a_cursor_only_if_it_gives_a_place():
     rows = [{"id": n} for n in range(3)]
     assert "more" not in shape({"items": rows, "next": {"cpu": 5, "mem": 7}}).text
     assert "The source has more." in shape({"items": rows, "next": {"since_id": 5}}).text
+
+
+@pytest.mark.parametrize("keys", [("buy:price", "sell:price"), ("x:pos", "y:pos"), ("@code", "code"), ("max:t", "n")])
+def test_a_prefix_that_may_mean_something_stays(keys):
+    assert tuple(table(shape([dict.fromkeys(keys, n) | {keys[1]: -n} for n in N], TABLES).text)[1]) == keys
+
+
+def test_an_orders_lines_are_no_further_orders():
+    lines = [{"id": "line", "name": "Bolt", "amount": 5}] * 2
+    orders = [{"id": n, "name": f"Order {n}", "amount": 10, "items": lines} for n in range(40)]
+    assert query(orders, "select sum(amount) as total from t") == [{"total": "400"}]
+
+
+def test_a_text_is_told_from_the_number_that_it_spells():
+    assert [row["code"] for row in table(shape([{"code": [1, "1"][n % 2]} for n in N], TABLES).text)[:2]] == [
+        "1",
+        '"1"',
+    ]
+
+
+def test_a_parents_label_is_not_overwritten():
+    parents = [{"id": f"p{at}", "lines": [{"id": n, "row.id": -n, "q": n} for n in range(30)]} for at in range(3)]
+    assert "p2" in shape(parents, TABLES).text
 
 
 def test_a_value_with_a_comma_is_quoted_in_a_tally():

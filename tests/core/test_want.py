@@ -43,6 +43,8 @@ def first_id(rows, want, profile=None):
         ("Routine", "tk-1640"),
         ("Routine", "1640"),
         ("IT 4", "it 4"),
+        ("IT", "tickets of IT"),
+        ("on", '"on"'),
         ("Call the staff", "staff"),
         ("Order was cancelled", "cancellations"),
         ("Two retries failed", "retry failure"),
@@ -100,6 +102,11 @@ def test_a_field_is_found_by_its_name(name, want):
     assert name in shape(rows, want=want).fields
 
 
+def test_a_number_keeps_its_sign():
+    rows = [{"id": f"r{n}", "change": [500, -500, 7][n % 3]} for n in range(900)]
+    assert "300 of 900 rows, each with -500." in shape(rows, want="-500").text
+
+
 def test_an_exact_match_is_shown_alone_and_in_full():
     rows = tickets()
     assert table(shape(rows, want="TK-1640 담당자").text) == [
@@ -115,7 +122,7 @@ def test_a_wanted_field_is_shown_however_costly_the_matching_ones_are():
 
 def test_a_name_that_every_row_repeats_as_a_value_matches_no_row():
     rows = [row | {"kind": ["fee", str(row["fee"])], "type": "fee"} for row in tickets()]
-    assert "No row matches it by value." in shape(rows, want="fee").text
+    assert "No row matches want, beyond the fields that it names." in shape(rows, want="fee").text
 
 
 def test_a_fields_name_does_not_match_sentences_that_mention_it():
