@@ -141,7 +141,7 @@ def _the_best_of(contents: Contents, writer: Writer, most: float) -> Table:
     is_short = contents.has_matches and not any(each.matches.is_exact for each in contents.tables)
     budget = (_AIM_WITH_MATCHES if is_short else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
     shares = _shares(min(most, budget), contents.tables, most)
-    aim, scale = sum(shares.values()), 1.0
+    aim, scale = max(sum(shares.values()), min(most, budget)), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
     for _ in range(_TRIES):
         views = {each: _view_of(each, share, scale) for each, share in shares.items()}

@@ -58,11 +58,9 @@ def contents_of(
 ) -> Contents:
     """`limits` are those of the main table."""
     main, want = None if outline.is_record else outline.tables[0], writer.want
-    found = [
-        table
-        for table in outline.tables
-        if table.rows and (table is main or not writer.plan.rows or table.is_inside(outline.tables[0]))
-    ]
+    found = [table for table in outline.tables if table.rows]
+    if main and writer.plan.rows:  # the profile says which list is wanted, so the others are only named
+        found = [table for table in found if table is main or table.is_inside(main)]
     values: list[FoundField] = []
     cursors: list[FoundField] = []
     paths = (_path_of(trail, is_header=trail in outline.headers) for trail, _ in outline.values)

@@ -102,8 +102,8 @@ class ScoredTable(Struct, frozen=True, eq=False, dict=True):
         if not self.matches.is_exact:
             return self.whole_cost
         rows = self.matches.good
-        in_full = sum(each.cost(rows, NO_LIMIT) for each in self.fields if each.is_wanted or each.worth > PLUMBING)
-        return min(self.whole_cost, (self.naming_cost + in_full) / (1 - OVERVIEW_SHARE))
+        in_full = sum(each.cost(rows, NO_LIMIT) for each in _worth_showing(self.fields))
+        return min(self.whole_cost, (self.naming_cost + 3 * rows + in_full) / (1 - OVERVIEW_SHARE - CONSTANTS_SHARE))
 
     @cached_property
     def naming_cost(self) -> float:
@@ -140,6 +140,11 @@ def central_among(fields: list[ScoredField]) -> list[ScoredField]:
         for at, each in enumerate(fields)
         if each.is_pinned or at < _FEW_COLUMNS or (at < _CENTRAL_COLUMNS and each.worth >= CENTRAL)
     ]
+
+
+def _worth_showing(fields: list[ScoredField]) -> list[ScoredField]:
+    """Of a row that matches: all but the plumbing of a wide one."""
+    return [each for at, each in enumerate(fields) if at < _CENTRAL_COLUMNS or each.worth > PLUMBING]
 
 
 def _without(fields: list[ScoredField], others: Iterable[ScoredField]) -> list[ScoredField]:
@@ -257,7 +262,7 @@ class _Allocation:
             self._describe(min(self._room, self._budget * OVERVIEW_SHARE), list(filter(self._is_to_describe, varying)))
         self._add([each for each in varying if each.worth >= CENTRAL])
         self._unclip(self._room / 2)
-        self._add([each for each in varying if each.worth > PLUMBING])
+        self._add(_worth_showing(varying) if self._matching else [each for each in varying if each.worth > PLUMBING])
 
     def _spend_the_rest(self) -> None:
         """On whole cells, then on more rows. Where there can be no more rows, on more constants and minor fields."""

@@ -102,6 +102,11 @@ def test_a_field_is_found_by_its_name(name, want):
     assert name in shape(rows, want=want).fields
 
 
+def test_a_key_of_a_large_map_comes_with_its_value():
+    links = {f"icon_{n}": f"https://x.test/assets/{n * 7919**4:x}.png" for n in range(900)}
+    assert links["icon_640"] in shape(links, want="icon_640").text
+
+
 def test_a_number_keeps_its_sign():
     rows = [{"id": f"r{n}", "change": [500, -500, 7][n % 3]} for n in range(900)]
     assert "300 of 900 rows, each with -500." in shape(rows, want="-500").text
