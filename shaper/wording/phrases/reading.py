@@ -85,15 +85,16 @@ PARTS = {
         ' 결과는 "핸들"이 테이블명. path: JMESPath(sql과 쓰면 그 부분이 t). search: 검색어. offset: 건너뛸 행·줄 수.'
         " raw: JSON 그대로.",
     ),
+    # Where "all" stood in the hints, a small model asked for all.
     "want_explained": (
-        "A tool's optional `want` argument says what you need of its result, and saves a second call. Keywords: the"
-        " fields, rows and passages that match come first. A DuckDB SELECT over the result as table t: its answer."
-        " all: everything.",
-        "도구의 선택 인자 `want`에 결과에서 필요한 것을 적으면 추가 호출이 줄어듭니다. 검색어: 일치하는 필드·행·구절을"
-        " 먼저 표시. 결과(테이블 t)에 대한 DuckDB SELECT: 그 답. all: 전체.",
+        "A tool's optional `want` argument saves a second call. Give the question's keywords: the fields, rows and"
+        " passages that match come first. Or give a DuckDB SELECT over the result as table t. Only to read a whole"
+        " result, which may be very long, give all.",
+        "도구의 선택 인자 `want`를 쓰면 추가 호출이 줄어듭니다. 질문의 검색어를 넣으면 일치하는 필드·행·구절을 먼저"
+        " 표시합니다. 결과(테이블 t)에 대한 DuckDB SELECT도 됩니다. 긴 결과 전체가 꼭 필요할 때만 all을 넣으세요.",
     ),
-    "want_hint": ("words, SELECT FROM t, all", "검색어, SELECT FROM t, all"),
-    "want_short_hint": ("keywords/SELECT/all", "검색/SELECT/all"),
+    "want_hint": ("keywords to find, or SELECT", "검색어 또는 SELECT"),
+    "want_short_hint": ("keywords or SELECT", "검색어/SELECT"),
     "want_columns": ("Columns of t: {names}", "t의 열: {names}"),
     "earlier_tool": ("the tool that gave it", "핸들을 발급한 도구"),
     "rows_are_empty": ("{name} is an empty list.", "{name} 목록이 비어 있습니다."),
