@@ -7,7 +7,6 @@ import os
 import re
 import tomllib
 from hashlib import sha256
-from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -61,9 +60,7 @@ def _names_by_digest(text: str) -> dict[str, str]:
     try:
         tokens = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(
-            f'{error}; write name = "token", with straight quotes round any name but a plain word'
-        ) from None
+        raise ValueError(f'{error}; write name = "token", or "name" = "token", with straight quotes') from None
     names: dict[str, str] = {}
     for name, token in tokens.items():
         if isinstance(token, dict):
@@ -156,18 +153,9 @@ class JwtIssuer:
         raise CannotVerify(f"{self.url}: {why}")
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _is_secure(url: str) -> bool:
     parts = urlsplit(url)
-    return bool(parts.hostname) and (
-        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
-    )
+    return parts.scheme == "https" or (parts.scheme == "http" and parts.hostname in ("127.0.0.1", "localhost", "::1"))
 
 
 def _digest(token: str) -> str:
