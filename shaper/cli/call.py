@@ -7,9 +7,10 @@ from pathlib import Path
 
 from shaper.api.tool import ApiTool
 from shaper.authoring.samples import UnusableSample, masked_sample
+from shaper.callers import Caller, calling_as
 from shaper.cli import UsageError
 from shaper.cli.common import JsonOption, key_values, print_result
-from shaper.cli.options import Flag
+from shaper.cli.options import Flag, Repeated, read_headers
 from shaper.pipeline.page import Reading
 from shaper.profile.files import BUNDLED, find
 from shaper.profile.plan import Plan, plan_for
@@ -46,7 +47,15 @@ class _Confirmations:
         return value
 
 
-def run(profile: str, /, *arguments: str, as_json: JsonOption = False, save_sample: Flag = False) -> int:
+def run(
+    profile: str,
+    /,
+    *arguments: str,
+    as_json: JsonOption = False,
+    save_sample: Flag = False,
+    caller: str | None = None,
+    header: Repeated = (),
+) -> int:
     """Call a profile's API and print the shaped text.
 
     Parameters
@@ -58,6 +67,10 @@ def run(profile: str, /, *arguments: str, as_json: JsonOption = False, save_samp
         A write prints a preview; run it again with its confirm=CODE.
     save_sample
         Also save the response, with credentials masked, as the profile's sample for init and check.
+    caller
+        The id to call as, for a profile that sends it.
+    header
+        One of the caller's own: "NAME: text with ${VARIABLES}", or NAME=VARIABLE. It may be given several times.
     """
     logging.getLogger("shaper").addHandler(logging.NullHandler())  # the text says what failed
     readings: list[tuple[Reading, Call]] = []
@@ -69,7 +82,8 @@ def run(profile: str, /, *arguments: str, as_json: JsonOption = False, save_samp
         if param.type == "any" and name in given:  # the other types read their own text
             with suppress(ValueError, ArithmeticError):
                 given[name] = parse_json(given[name])
-    status = print_result(tool.call(given), as_json=as_json)
+    with calling_as(Caller(caller, {name.lower(): value for name, value in read_headers(header).items()})):
+        status = print_result(tool.call(given), as_json=as_json)
     if not save_sample:
         return status
     try:

@@ -1,6 +1,8 @@
 """The options that several commands have."""
 
 import os
+import re
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +13,9 @@ from shaper.calls.call_log import CallLog, log_at
 from shaper.cli import UsageError
 from shaper.held.stores import MemoryStore, RedisStore
 from shaper.pipeline.holding import Store
+
+_HEADER = re.compile(r"(?P<name>[\w!#$%&'*+.^`|~-]+)(?::(?P<template>.*)|=(?P<variable>\w+))", re.ASCII | re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 Flag = Annotated[bool, Parameter(negative="")]
 Count = Annotated[int | None, Parameter(validator=validators.Number(gt=0))]
@@ -57,3 +62,30 @@ def sizes_by_pattern(settings: Iterable[str]) -> dict[str, int]:
             raise UsageError(f"--whole-up-to: {setting!r} is not of the form N or GLOB=N, where N counts tokens")
         sizes[pattern or "*"] = int(size)
     return sizes
+
+
+def read_headers(settings: Iterable[str]) -> dict[str, str]:
+    """No message repeats a setting or its value, since either may hold a credential."""
+    headers = {}
+    for setting in settings:
+        if not (header := _HEADER.fullmatch(setting)):
+            raise UsageError('--header takes "NAME: ${VARIABLE}" or NAME=VARIABLE')
+        name, variable = header["name"], header["variable"]
+        if variable and variable not in os.environ:
+            print(f"shaper: --header {name} is left out, since its variable is not set", file=sys.stderr)
+            continue
+        text = (
+            os.environ[variable]
+            if variable
+            else _VARIABLE.sub(lambda use: from_environment(use[1]), header["template"])
+        )
+        headers[name] = text.strip()
+        if not (headers[name].isascii() and headers[name].isprintable()):
+            raise UsageError(f"--header {name}: a header's value must be one line of ASCII")
+    return headers
+
+
+def from_environment(variable: str) -> str:
+    if not os.environ.get(variable):
+        raise UsageError(f"the environment variable {variable} is not set")
+    return os.environ[variable]

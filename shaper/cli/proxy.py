@@ -1,7 +1,4 @@
-import os
-import re
 import sys
-from collections.abc import Iterable
 from functools import partial
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
@@ -19,17 +16,16 @@ from shaper.cli.options import (
     Repeated,
     WantOption,
     WholeOption,
+    from_environment,
     items_of,
     open_log,
     open_store,
+    read_headers,
     sizes_by_pattern,
 )
 from shaper.proxy.results import SampleFolder
 from shaper.proxy.stdio import ServerProcess, Upstream, run_proxy
 from shaper.proxy.tools import ServerTools
-
-_HEADER = re.compile(r"(?P<name>[\w!#$%&'*+.^`|~-]+)(?::(?P<template>.*)|=(?P<variable>\w+))", re.ASCII | re.DOTALL)
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 def run(
@@ -76,7 +72,7 @@ def run(
     save_samples
         Save each tool's first responses in this folder, for shaper init.
     """
-    url = _from_environment(url_variable) if url_variable else None
+    url = from_environment(url_variable) if url_variable else None
     if command and command[0].lower().startswith(("http://", "https://")):
         url, command = command[0], command[1:]
     if bool(url) == bool(command):
@@ -103,34 +99,7 @@ def run(
     )
     if call_log:
         tools.on_named = partial(setattr, call_log, "server")
-    return run_proxy(_remote(url, _headers(header)) if url else ServerProcess(command), tools, samples)
-
-
-def _headers(settings: Iterable[str]) -> dict[str, str]:
-    """No message repeats a setting or its value, since either may hold a credential."""
-    headers = {}
-    for setting in settings:
-        if not (header := _HEADER.fullmatch(setting)):
-            raise UsageError('--header takes "NAME: ${VARIABLE}" or NAME=VARIABLE')
-        name, variable = header["name"], header["variable"]
-        if variable and variable not in os.environ:
-            print(f"shaper: --header {name} is left out, since its variable is not set", file=sys.stderr)
-            continue
-        text = (
-            os.environ[variable]
-            if variable
-            else _VARIABLE.sub(lambda use: _from_environment(use[1]), header["template"])
-        )
-        headers[name] = text.strip()
-        if not (headers[name].isascii() and headers[name].isprintable()):
-            raise UsageError(f"--header {name}: a header's value must be one line of ASCII")
-    return headers
-
-
-def _from_environment(variable: str) -> str:
-    if not os.environ.get(variable):
-        raise UsageError(f"the environment variable {variable} is not set")
-    return os.environ[variable]
+    return run_proxy(_remote(url, read_headers(header)) if url else ServerProcess(command), tools, samples)
 
 
 def _remote(url: str, headers: dict[str, str]) -> Upstream:

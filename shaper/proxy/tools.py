@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
 from typing import Any, Unpack
 
+from shaper.callers import callers_key
 from shaper.calls.reader import description, mcp_entry
 from shaper.calls.runner import reader_named
 from shaper.calls.signature import WANT, has_shapers_want
@@ -172,7 +173,7 @@ class ServerTools:
     def _holds(self, handle: object) -> Waiting[bool]:
         assert self._store
         with suppress(Exception):  # a store that is down holds nothing
-            return (yield from wait_for(self._store.get, str(handle).strip())) is not None
+            return (yield from wait_for(self._store.get, callers_key(str(handle).strip()))) is not None
         return False
 
 
