@@ -142,13 +142,13 @@ def test_a_callers_header_is_masked_and_their_id_and_settings_are_not(serve, val
 
 
 def test_a_preview_shows_who_writes_and_not_their_key(api):
-    tool = tool_for(api, {"method": "put", "query": {"by": "${caller.id}", "k": KEY}})
+    tool = tool_for(api, {"method": "put", "query": {"by": "${caller.id}", "k": KEY}}, tool={"writes": True})
     with caller("alice", {"X-Erp-Key": "open-sesame"}):
         assert "?by=alice&k=***" in tool()
 
 
 def test_a_code_is_no_use_to_another_caller_who_cannot_spoil_it_either(api):
-    tool = tool_for(api, {"method": "put"})
+    tool = tool_for(api, {"method": "put"}, tool={"writes": True})
     with caller("alice"):
         code = code_in(tool())
     with caller("bob"):

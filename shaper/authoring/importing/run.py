@@ -11,6 +11,7 @@ from shaper.api.tool import ApiTool
 from shaper.authoring.importing import BASE, Api, Drafter, DraftProfile, ImportRefused, Operation, Unsupported
 from shaper.authoring.importing.changes import changes_between, contract_of, likely_contract
 from shaper.authoring.importing.folder import RECORD, ImportFolder, RecordedProfile
+from shaper.callers import CALLER
 from shaper.calls.reader import mcp_entry
 from shaper.errors import ProfileError, suggest
 from shaper.held.stores import MemoryStore
@@ -282,10 +283,11 @@ def _summary(profile: Profile) -> ToolSummary:
     tool = ApiTool(profile, store=MemoryStore(), want=True)
     request, auth, tls = profile.request, profile.auth, profile.tls
     assert request
+    templates = [request.templates, auth and auth.templates, tls and tls.model_dump()]
     return ToolSummary(
         {"name": tool.name, "description": tool.description, "inputSchema": tool.schema},
         profile.writes,
         bool(profile.fields),
-        variables_in([request.templates, auth and auth.templates, tls and tls.model_dump()]),
+        [name for name in variables_in(templates) if not name.startswith(CALLER)],
         list(filter(None, [request.base_url, auth.url if auth else None])),
     )
