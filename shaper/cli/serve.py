@@ -1,3 +1,4 @@
+import gc
 import re
 import sys
 from collections.abc import Callable
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 _ADDRESS = re.compile(r"(?:(?P<host>[\w.-]+|\[[\w:.%]+\]):)?(?P<port>\d{1,5})", re.ASCII)
 _HIGHEST_PORT = 65535
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at Python's 700, searching the calls in flight takes a twentieth of the time
 
 T = TypeVar("T")
 
@@ -102,6 +104,7 @@ class _Settings:
         from shaper.integrations.asgi import asgi_app
         from shaper.integrations.auth import CannotVerify, JwtIssuer, TokenFile
 
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             issuer = JwtIssuer(self.jwt_issuer, self.jwt_audience) if self.jwt_issuer else None
             return self.made(asgi_app, issuer if self.tokens is None else TokenFile(self.tokens))

@@ -63,7 +63,7 @@ def private_among(environment: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(value for name, value in environment.items() if name != CALLER_ID)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)  # each caller has values of their own
 def _secrets(name: str, value: str, sent_under: tuple[str, ...]) -> tuple[str, ...]:
     last_word = words_of(name)[-1:]
     is_setting = not _SETTING_WORDS.isdisjoint(last_word)
