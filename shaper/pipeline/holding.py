@@ -20,7 +20,7 @@ from shaper.pipeline.result import Result, Shaped, shown
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import Redactor, masked_values
+from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Table
 from shaper.render.fit import fit
 from shaper.render.images import names_an_image
@@ -108,7 +108,7 @@ def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> He
         held = replace(held, html=Raw(encode(redactor.unvetted(page.html))))
     if page.is_text:
         return replace(held, response=Raw(encode(redactor.unvetted(page.rows[:1][0]["text"]))))
-    data = _masked(page, redactor) if page.is_masked else page.data
+    data = _masked(page, plan, redactor) if page.is_masked else page.data
     held = replace(held, response=Raw(page.json or encode(data)))
     if not page.outline or (page.outline.is_record and not plan.query):
         return held
@@ -130,16 +130,10 @@ def _steps_to_the_rows(page: Page, masked: Any) -> tuple[str | int, ...] | None:
     return steps if steps == trail and is_there else None
 
 
-def _masked(page: Page, redactor: Redactor) -> Any:
-    """The data without credentials, those too that only the header of a table of positional rows gives away."""
-    masks = dict(masked_values(page.headed_rows, redactor.data(page.headed_rows)))
-    return redactor.data(_replaced(page.data, masks) if masks else page.data)
+def _masked(page: Page, plan: Plan, redactor: Redactor) -> Any:
+    from shaper.redaction.positional import without_credentials
 
-
-def _replaced(value: Any, masks: dict[Any, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, masks) for key, item in value.items()}
-    return [_replaced(item, masks) for item in value] if type(value) is list else masks.get(value, value)
+    return without_credentials(page.data, encode(page.data), page.rows if plan.column_names else (), redactor)
 
 
 _MOST_EXTRAS_NAMED = 20
@@ -159,7 +153,9 @@ class Store(Protocol):
 
 def hold(shaped: Shaped, store: Store, plan: Plan, call: Call) -> Waiting[Result]:
     """Stores a result that has more to give, and returns it worded with its handle; or as it was, if that fails."""
-    is_too_long_to_add_up = shaped.result.shown > plan.max_rows  # so a model needs a query, though it has every row
+    tables = shaped.page.outline.tables if shaped.page.outline else ()
+    longest = max([shaped.result.shown, *(len(table.rows) for table in tables)])
+    is_too_long_to_add_up = longest > plan.max_rows  # so a model needs a query, though it has every row
     has_more_to_give = shaped.result.shown and (plan.extra_columns or is_too_long_to_add_up or is_one_of_pages(shaped))
     has_unshown_parts = shaped.page.html or names_an_image(shaped.result.text, plan.words)
     if not (shaped.result.cut or has_more_to_give or has_unshown_parts) or shaped.draft is None:
@@ -206,7 +202,7 @@ def log_fault(error: Exception, shaped: Shaped, plan: Plan, call: Call) -> None:
 
 def _offer(shaped: Shaped, reader: dict[str, str], plan: Plan, call: Call) -> list[str]:
     """The line that offers the extra fields, or that gives the handle where no notice of a cut will."""
-    if extras := [column.name for column in plan.extra_columns]:
+    if extras := [column.name for column in plan.extra_columns if column.name not in shaped.result.fields]:
         query = selecting([*(column.name for column in plan.columns[:1]), *extras])
         names = plan.words.listing(extras, _MOST_EXTRAS_NAMED)
         return [plan.words("extra_fields", names=names, call=reader_call(call, reader, sql=query))]

@@ -55,6 +55,7 @@ def _text_page(document: Document, plan: Plan, call: Call) -> Page:
 def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> Page:
     """The page of a response with no whitelist, all of which is outlined."""
     from shaper.inference.layout import stream_in
+    from shaper.redaction.positional import without_credentials
 
     data, path, finished = document.data, plan.rows, True
     if (trail := stream_in(data, ())) is not None:
@@ -64,17 +65,14 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
     is_decoded = (reply.redacted or type(reply.body) in (bytes, str)) and type(data) is not LazyList
     data = data if is_decoded else as_plain(data)
     page = _with_tables(replace(document, data=data), path, reply, plan, call)
-    assert page.outline
-    page = replace(page, headed_rows=[table.rows for table in page.outline.tables if table.column_names])
     # The page keeps the values as they came, for its rules and for holding. Only its outline is shown.
     redactor = call.redactor.watching()
     json = encode(data)  # in which one quick look rules out most credentials and images; and holding needs it anyway
-    masked = redactor.data(data) if redactor.may_mask(json) else data
+    masked = without_credentials(data, json, page.rows if plan.column_names else (), redactor)
     shown = without_images(masked, plan.words) if has_image(json) else masked
     if shown is not masked or redactor.has_masked:
         outline = _with_tables(replace(document, data=shown), path, reply, plan, call).outline
         page = replace(page, outline=outline and replace(outline, is_masked=redactor.has_masked))
-    page = _with_headed_tables_masked(page, call)
     if call.holds and not page.is_masked and page.data is data:
         page = replace(page, json=json)
     return page if finished else replace(page, position=replace(page.position, finished=False))
@@ -87,23 +85,11 @@ def _with_tables(document: Document, path: Path | None, reply: Reply, plan: Plan
     outline, layout = find_tables(data, path, plan)
     if path is None and data is not None:
         document = document if outline.is_record else replace(document, rows=outline.tables[0].rows)
-        page = replace(
-            page_of(document, replace(layout, key=None, column_names=None), reply, plan, call), inferred=layout
-        )
+        page = page_of(document, replace(layout, key=None, column_names=None), reply, plan, call)
+        page = replace(page, inferred=layout)
     else:
         page = page_of(document, layout, reply, plan, call)
         if not (page.is_record and outline.is_record):
             outline = with_declared_rows(outline, layout.rows, list(page.rows), data, plan)
     as_sent = list(page.rows) if page.separator else page.data
     return replace(page, outline=replace(outline, data=as_sent, is_csv=bool(page.separator)))
-
-
-def _with_headed_tables_masked(page: Page, call: Call) -> Page:
-    """Positional cells get their names only in a table, so only there can a name show one to be a credential."""
-    assert page.outline
-    tables = page.outline.tables
-    masked = [call.redactor.data(table.rows) if table.column_names else table.rows for table in tables]
-    if all(rows is table.rows for rows, table in zip(masked, tables, strict=True)):
-        return page
-    tables = tuple(replace(table, rows=rows) for rows, table in zip(masked, tables, strict=True))
-    return replace(page, outline=replace(page.outline, tables=tables, data=None, is_masked=True))

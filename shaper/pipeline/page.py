@@ -26,7 +26,6 @@ class Page(Struct, frozen=True):
     inferred: Layout | None = None  # where the profile leaves the rows or the fields to be found
     is_text: bool = False
     outline: "Outline | None" = None  # all of a response that has no whitelist, with credentials masked
-    headed_rows: list[list[Any]] = []  # each table of positional rows under its header, before it was masked
     json: bytes | None = None  # the data, where it was encoded in order to look for credentials, and has none
     separator: str = ""  # between the cells of a CSV
     html: str = ""  # the page that the data was read from

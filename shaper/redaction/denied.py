@@ -81,7 +81,10 @@ class DeniedKeys:
         labels, contents = pair_keys(keys)
         if name := next(filter(self.__contains__, (_last(value.get(key)) for key in labels)), None):
             value = value | {key: _hidden(name, value[key], note) for key in contents if key in value}
-        headers = self._headers_of(value) if _header_keys(keys) else {}
+        return self.under_its_headers(value, note)
+
+    def under_its_headers(self, value: dict[str, Any], note: "Note") -> Any:
+        headers = self._headers_of(value) if _header_keys(tuple(value)) else {}
         return self._under(headers, value, note) if any(headers.values()) else value
 
     def in_lines(self, lines: list[Any], note: "Note") -> list[Any]:

@@ -31,12 +31,14 @@ from shaper.values.inline import (
 from shaper.values.plain import SCALARS, distinct, dump_json, plain
 from shaper.wording.words import Words
 
-_NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{SIGNS}|{IMAGE_SIGN}"  # an escape, or perhaps a mask or an image
+_BETWEEN = "~"  # the cells of a column, while they are searched as one text
+_AT_AN_EDGE = rf'(?:^|{_BETWEEN})[\s"]|\s(?:{_BETWEEN}|$)'
+# An escape; or perhaps quotes, a mask or an image.
+_NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{_AT_AN_EDGE}|{SIGNS}|{IMAGE_SIGN}"
 _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
 _SEPARATOR = re.compile(r"[,;] |[|×]")
-_EDGE = re.compile(' [ "]')  # of a cell, where cells are joined by spaces
 _WORD_END = re.compile(r'[ "]')
 
 
@@ -61,10 +63,10 @@ class Cells(Struct, frozen=True):
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
         if self.find_passage:
-            return self._finished(column, values, [self._cell(column, row, value) for row, value in enumerate(values)])
+            return self._one_by_one(column, values)
         texts, has_text = values, True
         try:
-            joined = " ".join(values) if type(values[0]) is str else None
+            joined = _BETWEEN.join(values) if type(values[0]) is str else None
         except TypeError:
             joined = None
         if joined is None:  # not every value is text
@@ -76,8 +78,8 @@ class Cells(Struct, frozen=True):
             elif kinds <= _LISTS and not column.max_items and (flat := _flat_lists(values)):
                 texts, has_text = flat
             else:
-                return self._finished(column, values, [self._cell(column, *each) for each in enumerate(values)])
-            joined = " ".join(texts)
+                return self._one_by_one(column, values)
+            joined = _BETWEEN.join(texts)
 
         limit = column.max_chars or self.max_chars
         if self.extent.chars < limit:
@@ -86,17 +88,14 @@ class Cells(Struct, frozen=True):
         # A lone surrogate becomes its escape here, whose backslash is then found.
         searched = joined if joined.isascii() else joined.encode(errors="backslashreplace")
         if fits and not self.redactor.secrets and not (has_text and searcher(_NEEDS_WORK)(searched)):
-            may_need_quotes = has_text and self.quotes and (not joined.isascii() or _EDGE.search(f" {joined} "))
-            return self._finished(column, values, texts) if may_need_quotes else texts
+            return texts
         visible = joined if fits or self.redactor.secrets else _visible(texts, limit)
         if self.redactor.may_mask(visible) or has_image(visible):
-            texts = [self._cell(column, row, value) for row, value in enumerate(values)]
-        elif not fits:
-            texts = [
-                text if len(text) <= limit else self._shorter(column, row, values[row], limit)
-                for row, text in enumerate(texts)
-            ]
-        return self._finished(column, values, texts)
+            return self._one_by_one(column, values)
+        return self._finished(column, values, texts if fits else self._within(limit, column, values, texts))
+
+    def _one_by_one(self, column: Column, values: list[Any]) -> list[str]:
+        return self._finished(column, values, [self._cell(column, row, value) for row, value in enumerate(values)])
 
     def _finished(self, column: Column, values: list[Any], texts: list[str]) -> list[str]:
         """Escapes the cells. A whole text that an escape or a cell's padding would disguise is quoted instead."""
@@ -109,9 +108,14 @@ class Cells(Struct, frozen=True):
             for text, cell, is_whole in zip(texts, cells, is_whole_text, strict=True)
         ]
 
-    def _shorter(self, column: Column, row: int, value: Any, limit: int) -> str:
-        """The cell of a value that is too long, and known to need no masking."""
-        return self._clipped(column, row, value, limit) if type(value) is str else self._cell(column, row, value)
+    def _within(self, limit: int, column: Column, values: list[Any], texts: list[str]) -> list[str]:
+        """The cells of values that are known to need no masking, with the long ones shortened."""
+        texts = list(texts)
+        for row, (value, text) in enumerate(zip(values, texts, strict=True)):
+            if len(text) > limit:
+                is_text = type(value) is str
+                texts[row] = self._clipped(column, row, text, limit) if is_text else self._cell(column, row, value)
+        return texts
 
     def as_json(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells as JSON values, which keep their type unless they were shortened."""

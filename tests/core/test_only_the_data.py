@@ -1,5 +1,6 @@
 """With no whitelist, a text states only what is in the data: no value is changed, paired, added up or dropped."""
 
+import json
 import re
 
 import pytest
@@ -150,6 +151,28 @@ def test_a_text_is_told_from_the_number_that_it_spells():
 def test_a_parents_label_is_not_overwritten():
     parents = [{"id": f"p{at}", "lines": [{"id": n, "row.id": -n, "q": n} for n in range(30)]} for at in range(3)]
     assert "p2" in shape(parents, TABLES).text
+
+
+LOGINS = [[f"user{n}", f"hunter{n}secretXY"] for n in N]
+
+
+@pytest.mark.parametrize("want", [None, "all", "select * from t", "hunter7secretXY"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"columns": ["user", "password"], "rows": [*LOGINS, ["guest"]]},
+        {"columns": ["user", "password"], "fields": ["a", "b"], "rows": LOGINS},
+        {"export_columns": ["user", "password"], "accounts": LOGINS},
+        [["user", "password"], *LOGINS],
+        {"note": 1, "a": 2, "b": 3, "c": 4, "result": json.dumps({"columns": ["user", "password"], "rows": LOGINS})},
+    ],
+)
+def test_a_credential_is_masked_under_a_header_that_was_not_taken(body, want):
+    store = MemoryStore()
+    text = shape(body, CUTTING, store=store, want=want).text
+    held = result_reader(store)(re.search(r'handle="(.+?)"', text)[1], raw=True)
+    assert "user7" in held
+    assert "secretXY" not in text + held
 
 
 def test_a_value_with_a_comma_is_quoted_in_a_tally():
