@@ -27,7 +27,7 @@ from benchmarks.scale import SPEC, rows
 from tests.team.parts import NEW, OLD, free_port, headers_of, tool_call, until
 
 CONNECTIONS, ROUNDS, CALLS_A_ROUND = 16, 5, 320
-CALLERS, LONG_RUN, STEP = 10_000, 100_000, 10_000
+CALLERS, LONG_RUN = 10_000, 100_000
 # By tool: the rows that the API sends, and whether shaper has a whitelist for them.
 TOOLS = {"few": (20, True), "many": (200, True), "few_automatic": (20, False), "many_automatic": (200, False)}
 
@@ -141,12 +141,13 @@ def compare(servers, callers):
 
 
 def watch_memory(process, port):
-    """Each call signs its caller in or finds their session, and holds a result."""
+    """One call in five signs its caller in and holds a result, so the sessions and the store reach their limits."""
     print("| Calls | MiB | Calls/s |\n| --- | --- | --- |")
-    requests = [request_of(number % CALLERS, "signed_in", (NEW, OLD)[number % 2]) for number in range(STEP)]
-    for done in range(STEP, LONG_RUN + 1, STEP):
+    for turn in range(LONG_RUN // CALLERS):
+        tools = ["few" if (number + turn) % 5 else "signed_in" for number in range(CALLERS)]
+        requests = [request_of(number, tool, (NEW, OLD)[number % 2]) for number, tool in enumerate(tools)]
         rate, _ = timed(process, port, requests)
-        print(f"| {done:,} | {mebibytes(process):.1f} | {rate:.0f} |", flush=True)
+        print(f"| {(turn + 1) * CALLERS:,} | {mebibytes(process):.1f} | {rate:.0f} |", flush=True)
 
 
 def main(memory, callers, options):

@@ -33,6 +33,7 @@ class MemoryStore:
     def put(self, key: str, value: bytes, /) -> bool:
         if len(value) + _ENTRY_OVERHEAD > self._max_bytes:
             return False
+        value = bytes(memoryview(value))  # a copy, since what msgspec encodes keeps up to half as much again in reserve
         with LOCK:
             self._remove(key)
             self._entries[key] = time.monotonic() + self._max_age, value
