@@ -5,8 +5,9 @@ are all of its lines, once each and in their order: a wrong guess about a text's
 """
 
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import accumulate, pairwise, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from shaper.inference.text.error_lines import STAMPED, is_a_log
@@ -104,10 +105,10 @@ class Blocks:
                 yield block
 
     def title(self, block: Block) -> str:
-        if _PATH <= self._depths[block.start] < _LINE or self.lists_paths(block):
-            paths = [_SEPARATOR.split(_path_in(line)) for line in self.lines[block.start : block.end]]
-            if shared := "".join(reduce(_shared, (path for path in paths if any(path)), paths[0])):
-                return shared
+        is_of_paths = self.lists_paths(block) or _PATH <= self._depths[block.start] < _LINE
+        if is_of_paths and (path := _path_in(self.lines[block.start])):
+            shared = self._parting_depth(block) - _PATH if self.lists_paths(block) else None
+            return "".join(_SEPARATOR.split(path)[:shared]) or path
         heading = self._heading(block)
         if heading.startswith("- ") and heading.endswith(":") and '"' not in heading:  # a node with no name of its own
             return " ".join([heading, *_QUOTED.findall(" ".join(self._opening(block)))])
@@ -156,10 +157,6 @@ def _opens_a_change(line: str) -> bool:
 def _path_in(line: str) -> str:
     match = _PATH_OPENING.match(line, 0, _READ_CHARS)
     return match[0].rstrip() if match and not line.startswith(("//", "/*")) and "://" not in line[:12] else ""
-
-
-def _shared(folders: list[str], others: list[str]) -> list[str]:
-    return [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(folders, others, strict=False))]
 
 
 class _Depths:
@@ -211,7 +208,8 @@ class _Depths:
             return _HEADING + min(level, _ENTRY - 1)
         if self._has_paths and (path := _path_in(line)):
             before, self._folders = self._folders, _SEPARATOR.split(path)
-            return _PATH + min(len(_shared(before, self._folders)), _MOST_FOLDERS)
+            shared = sum(takewhile(bool, map(eq, before, self._folders)))
+            return _PATH + min(shared, _MOST_FOLDERS)
         return None
 
     def _of_a_change(self, line: str, index: int) -> int | None:

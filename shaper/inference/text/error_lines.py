@@ -79,7 +79,7 @@ _CODE = (
     rf"\b(?:[A-Z]{{1,2}}\d{{4}}(?=[\]:])|ORA-\d+)|(?:{_STATUS}|(?i:errno|error|sqlstate|http|code|signal)\ )\d{{1,5}}\b"
 )
 _CODE_OR_ZERO = pattern(rf"{_CODE}|\b0\b(?![.:])", re.VERBOSE)
-_HEX_DIGITS = b"0123456789abcdef"
+_HEX_DIGITS, _WITH_A_DIGIT = b"0123456789abcdef", pattern(r"\b[A-Za-z_]*+\d[\w:.-]*+", re.ASCII)
 _CODE_OR_NUMBER = pattern(
     rf"({_CODE})|(?<![^\W_])(?:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}|[a-f]{{6,}}\b|[A-Za-z]*+\d[A-Za-z\d]*+)"
     rf"|{_MONTH_OR_DAY}",
@@ -129,7 +129,8 @@ def is_a_log(sample: list[str], last: list[str]) -> bool:
     # A program opens its lines in few ways; and a build of many programs ends in an error where it matters.
     openings = Counter(line.split()[0][:_OPENING_CHARS] for line in sample if not _WRITTEN.match(line))
     is_repetitive = sum(times for _, times in openings.most_common(_USUAL_OPENINGS)) > _MOST * len(sample)
-    has_failed = any(sign[0] is Severity.ERROR for sign in map(severity_of, last) if sign)
+    signs = (severity_of(line) for line in last if _EVENT.match(line) or not _WRITTEN.match(line))
+    has_failed = any(sign[0] is Severity.ERROR for sign in signs if sign)
     return is_repetitive or share(filter(_WRITTEN.match, sample)) < (_NEARLY_ALL if has_failed else _FEW)
 
 
@@ -164,7 +165,7 @@ def _by_wording(lines: Sequence[str]) -> _Kinds:
 
 
 def _alike(lines: Sequence[str]) -> Iterable[list[int]]:
-    """The first index and the count of each set of lines that may be trouble, and differ only in digits.
+    """The first index and the count of each set of lines that may be trouble, and differ only in numbers and ids.
 
     A large log has few such sets, so the costly patterns see few lines.
     """
@@ -174,7 +175,11 @@ def _alike(lines: Sequence[str]) -> Iterable[list[int]]:
         line = lines[index][:_READ_CHARS]
         codes = _CODE_OR_ZERO.findall(line) if may_have_a_code(line) else ()
         found.setdefault((line.encode().translate(None, _HEX_DIGITS), *codes), [index, 0])[1] += 1
-    return found.values()
+    without_ids: dict[tuple[object, ...], list[int]] = {}
+    for key, (first, times) in found.items():
+        wording = _WITH_A_DIGIT.sub("", lines[first][:_READ_CHARS])
+        without_ids.setdefault((wording, *key[1:]), [first, 0])[1] += times
+    return without_ids.values()
 
 
 def _code_or_mark(match: re.Match[str]) -> str:

@@ -142,7 +142,7 @@ class _Text:
         if has_own_budget(self._plan):
             return self._plan.max_bytes
         for _ in range(2):
-            room = room * AIM // estimate("\n".join(self._overview(room)[0]))
+            room = min(room * AIM // estimate("\n".join(self._overview(room)[0])), self._plan.max_bytes)
         return int(room * _CROWDED) if self._errors and self._errors.is_crowded(int(room * _ERRORS)) else room
 
     def _excerpt(self, room: int, draft: Draft) -> str:
