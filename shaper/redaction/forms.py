@@ -187,5 +187,20 @@ def searcher(pattern: str) -> Callable[[str | bytes], bool]:
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 
+_LEAST_PART = 2000
+# No finder reads on into a line that opens so: it is no indented value, no pair's second half and no table's row.
+_NEW_MATTER = pattern(r"""\n(?![\s"'\\]|[Vv]alue|[^\n|]*+\|)""")
+
+
+def parts_with_signs(text: str) -> Iterator[tuple[int, str]]:
+    """The parts of a text that may have a credential, each after its start. In a large log they are few."""
+    start, may_be_parted = 0, len(text) > _LEAST_PART and "PRIVATE KEY" not in text  # a key runs over any lines
+    while may_be_parted and (cut := _NEW_MATTER.search(text, start + _LEAST_PART)):
+        if has_signs(part := text[start : cut.end()]):
+            yield start, part
+        start = cut.end()
+    yield start, text[start:]
+
+
 def has_signs(text: str | bytes) -> bool:
     return searcher(SIGNS)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))

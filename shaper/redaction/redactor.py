@@ -202,10 +202,10 @@ def credentials_in_text(text: str) -> list[str]:
     return [text[start:end] for start, end in _credentials_in_data(text)] if has_signs(text) else []
 
 
-def _credentials_in_data(text: str) -> Iterable[Span]:
-    return chain(
-        forms.known_tokens(text), forms.url_credentials(text), named_credentials(text), tabled_credentials(text)
-    )
+def _credentials_in_data(text: str) -> Iterator[Span]:
+    for offset, part in forms.parts_with_signs(text):
+        for find in (forms.known_tokens, forms.url_credentials, named_credentials, tabled_credentials):
+            yield from ((offset + start, offset + end) for start, end in find(part))
 
 
 def _outside(spans: Iterable[Span], kept: list[Span]) -> Iterable[Span]:

@@ -293,3 +293,28 @@ def test_any_text_is_shaped_and_searched_within_the_budget(text, want, budget):
         found = result_reader(store)(handle[1], search="x")
         assert "Failed" not in found
         assert len(found.encode()) <= budget
+
+
+SECRETS = [
+    *["password=hunter2secret", "Name: password\nValue: hunter3secret", "api_key: |\n  a1b2c3d4e5f6\n  g7h8i9j0k1l2"],
+    "| user | password |\n| --- | --- |\n" + "| kim | hunter4secret |\n" * 200,
+    "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEhunter5secret\n" * 200 + "-----END RSA PRIVATE KEY-----",
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS, ids=["line", "pair", "YAML", "table", "key"])
+def test_a_credential_is_masked_wherever_a_long_text_is_parted(secret):
+    alone = shape(f"see\n{secret}\nend", Profile(input="text")).text.partition("\nend")[0].removeprefix("see\n")
+    assert "***" in alone
+    for size in range(1950, 2010):
+        assert f"\n{alone}\n" in shape(f"{'.' * size}\n{secret}\nend", Profile(input="text")).text
+
+
+def test_a_sources_remark_at_the_end_stands_beside_the_matches():
+    remark = "<error>Content truncated. Call again with start_index=5000.</error>"
+    assert remark in shape(manual() + remark, want="K7X").text
+
+
+def test_a_page_of_like_sections_is_no_log():
+    text = "".join(f"## Code {n}\n\nStatus: failed\nRetry: {n}\nOwner: ops\nSee also {n + 1}\n\n" for n in range(500))
+    assert "## Code 3" in outline_in(shape(text, Profile(input="text")).text)

@@ -126,6 +126,8 @@ def is_a_log(sample: list[str], last: list[str]) -> bool:
     events = (line for line in sample if STAMPED.match(line) or FRAME.match(line) or _EVENT.match(line))
     if len(sample) > 1 and share(events) > _EVENTS:
         return True
+    if sum(line.startswith(("## ", "### ")) for line in sample) > 1:  # a document, however alike its sections are
+        return False
     # A program opens its lines in few ways; and a build of many programs ends in an error where it matters.
     openings = Counter(line.split()[0][:_OPENING_CHARS] for line in sample if not _WRITTEN.match(line))
     is_repetitive = sum(times for _, times in openings.most_common(_USUAL_OPENINGS)) > _MOST * len(sample)

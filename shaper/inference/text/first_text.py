@@ -24,12 +24,14 @@ from shaper.render.notices import reader_call
 from shaper.render.table import mark_as_data
 from shaper.tokens import estimate, rough_size
 from shaper.values.inline import escape_json, escape_prose
+from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json
 from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
 
 _COLUMNS = [Column("text", "text")]
-_MOST_CHARS_A_TOKEN = 10
+_REMARK = pattern(r"[<(…]|\[(?!.{0,200}\]:)|\.\.\.|(?i:.{0,80}(?:truncat|omitted|생략))")
+_MOST_CHARS_A_TOKEN, _CHARS_A_TOKEN_OF_AN_OUTLINE = 10, 2.5
 _SAMPLES, _SAMPLE_CHARS = 20, 1000
 _LARGEST_ENVELOPE = 1500  # characters, beside its text
 _MOST_WORDS = 8
@@ -41,7 +43,7 @@ _OUTLINE, _START = 0.85, 0.85  # the start's is of what the outline leaves, and 
 _ERRORS, _START_OF_A_LOG, _ERRORS_BESIDE_MATCHES = 0.8, 0.35, 0.3
 _CROWDED = 1.17  # for a log whose errors do not all fit
 _ALL_MATCHES = 1.6  # where that spares the call for the rest of them
-_MATCHES, _WIDENING, _NEXT_BEST, _ENDS = 0.7, 0.35, 0.5, 0.05
+_MATCHES, _WIDENING, _NEXT_BEST, _ENDS = 0.7, 0.35, 0.5, 0.08
 
 
 def text_table(text: str, plan: Plan, call: Call) -> Table:
@@ -204,15 +206,11 @@ class _Text:
             lines[0] += " " + words("weaker_blocks", count=weaker)
         if not errors and (named := naming(unshown, blocks, room - passages.size, words)):
             lines += [words("other_matches", shown=len(named), count=len(unshown)), *dict(sorted(named)).values()]
-        elif not errors and blocks.has_titled_parts(blocks.whole) and self._matches_loosely:
-            entries = outline_of(blocks, room - passages.size, words)
+        elif not errors and found.is_loose and blocks.has_titled_parts(blocks.whole):
+            tokens = AIM * (1 - passages.size / max(self._room, 1))
+            entries = outline_of(blocks, min(int(tokens * _CHARS_A_TOKEN_OF_AN_OUTLINE), room), words)
             lines += [words("outline"), *entries] if entries else []
         return lines + errors
-
-    @property
-    def _matches_loosely(self) -> bool:
-        """Whether the best blocks lack some of the words, which may then be about the blocks and not in them."""
-        return self._want is not None and len(self._found.words) < len(self._want.terms)
 
     def _passages(self, room: int) -> Passages:
         """The best blocks; then as room is left, what is around them, and the next best."""
@@ -228,10 +226,10 @@ class _Text:
         for block in filter(passages.has, found.best[:_MOST_WIDENED]):
             passages.widen(block, min(passages.size + _WIDENING * room, room))
         passages.add_each(found.next_best, room if len(found.next_best) < _MANY else _NEXT_BEST * room)
-        # A text's ends often say what it is, how it ended, or that its source has cut it.
+        # A source may say at an end that it has cut the text, or how far to trust it; and a log, how it went.
         last = max(len(blocks.lines) - (_LAST_LINES_OF_A_LOG if self._errors else 1), 0)
         for end in (Block(0, 1), Block(last, len(blocks.lines))):
-            if any(map(str.isalpha, blocks.text(end)[:room])):
+            if (self._errors and end.start) or _REMARK.match(blocks.lines[end.start]):
                 passages.add(end, passages.size + _ENDS * room)
         return passages
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from shaper.inference.text.blocks import Block, Blocks
 from shaper.inference.text.outline import shortened
-from shaper.inference.want import Matches, Want
+from shaper.inference.want import Matches, Term, Want
 from shaper.profile.plan import Plan
 from shaper.render.draft import PassageFinder
 from shaper.render.table import mark_as_data
@@ -19,7 +19,7 @@ _LONGEST_LINE, _EXCERPT, _MOST_EXCERPTS = 2000, 600, 6
 _MARK = 20  # about the characters of a passage's first line, without its headings
 _HEADINGS_NAMED, _HEADING_WIDTH = 2, 70
 _NEIGHBOURS = 3
-_FEW = 12
+_FEW, _MANY_WORDS = 12, 1 / 3
 _MOST_COMPARED, _MOST_RANKED_AGAIN = 300, 3000
 _DIGITS = dict.fromkeys(map(ord, "0123456789"))
 
@@ -32,6 +32,7 @@ class Found(NamedTuple):
     words: list[str]
     matching: int  # all those that have any word
     out_of: int
+    is_loose: bool = False  # the best lack many of the words, which may then be about the blocks and not in them
 
 
 def candidates(blocks: Blocks) -> list[Block]:
@@ -45,16 +46,20 @@ def find(want: Want, blocks: Blocks) -> Found:
     matches = want.matches(columns if any(columns[1]) else columns[:1])
     best = _varied_first(_closest_first([some[row] for row in matches.rows[: matches.good]], want, blocks), blocks)
     next_best = [some[row] for row in _next_best(want, matches, columns)]
-    return Found(best, next_best, matches.words, len(matches.rows), len(some))
+    is_loose = len(_lacking(want.terms, matches)) >= _MANY_WORDS * len(want.terms)
+    return Found(best, next_best, matches.words, len(matches.rows), len(some), is_loose)
+
+
+def _lacking(terms: list[Term], matches: Matches) -> list[Term]:
+    words = "\n".join(matches.words).lower()
+    return [term for term in terms if (term.fallback or term).text.lower() not in words]
 
 
 def _next_best(want: Want, matches: Matches, columns: list[list[str]]) -> Iterator[int]:
     """The best rows for the words that the best lack; and then those that have some of theirs, if they are few."""
     rows, lacking = matches.rows[matches.good :][:_MOST_RANKED_AGAIN], copy.copy(want)
     for asked in (lacking, lacking, want, want):
-        lacking.terms = [
-            term for term in lacking.terms if {term.text, (term.fallback or term).text}.isdisjoint(matches.words)
-        ]
+        lacking.terms = _lacking(lacking.terms, matches)
         matches = asked.matches([[column[row] for row in rows] for column in columns])
         if asked is want and matches.good > _FEW:
             return
