@@ -150,7 +150,7 @@ def _joined(pages: list[PlacedPage], position: Position, style: PagingStyle) -> 
         notes += [plan.words("others_once", count=merger.left_out)] if merger.left_out else []
     page = replace(with_rows(page, rows, plan, call), position=position, as_of=first.page.as_of, notes=tuple(notes))
     verdict = next((reading.verdict for reading in readings if reading.verdict.failure), first.verdict)
-    return Reading(Reply([reading.page.data for reading in readings]), verdict, page)
+    return Reading(Reply([reading.page.data for reading in readings], readings[-1].reply.status), verdict, page)
 
 
 def _has_shifted(pages: list[PlacedPage], size: int) -> bool:

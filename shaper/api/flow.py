@@ -17,6 +17,7 @@ from shaper.api.parameters import Checked, ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.serialization import form_part
 from shaper.calls.runner import Runner
+from shaper.calls.telemetry import CallTrace
 from shaper.calls.unpaged import PagingParameters, with_doubt_of_more
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import log_exception
@@ -65,12 +66,12 @@ class Flow:
             as_json = profile.request.model_copy(update={"body_format": "json"})
             self._preview_template = RequestTemplate(as_json, added, profile.params, is_write=profile.writes)
 
-    def run(self, given: dict[str, Any], want: str = "") -> Steps[Result]:
-        plan, call = self._plan, self._call(given, {}, want)
+    def run(self, given: dict[str, Any], want: str = "", trace: CallTrace | None = None) -> Steps[Result]:
+        plan, call = self._plan, self._call(given, {}, want, trace)
         try:
             checked = self.arguments.check(given)
             code, environment = checked.values.pop("confirm", None), self._template.environment()
-            call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want)
+            call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want, trace)
             if plan.privacy:
                 _refuse_masks(checked.values)
             if plan.profile.paging:
@@ -90,10 +91,12 @@ class Flow:
         reading = with_doubt_of_more(reading, self._paging_parameters.values_in(values), plan)
         return (yield from self._finish(reading, notes, call))
 
-    def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str) -> Call:
+    def _call(self, arguments: dict[str, Any], environment: dict[str, str], want: str, trace: CallTrace | None) -> Call:
         variables = secrets_among(environment, self._template.sent_under)
         redactor = Redactor((*self.arguments.secrets_among(arguments).values(), *variables), private_among(environment))
-        call = replace(self.runner.begin(arguments, want=want), redactor=replace(redactor, privacy=self._plan.privacy))
+        call = replace(
+            self.runner.begin(arguments, want=want, trace=trace), redactor=replace(redactor, privacy=self._plan.privacy)
+        )
         # The client logs each URL, in which may be a denied argument.
         return replace(call, redactor=call.failure_redactor()) if self._plan.privacy else call
 
@@ -178,6 +181,8 @@ class Flow:
         plan = self._plan
         head = [label(plan, call)] if plan.label else []
         text = fit_lines(lambda limit: "\n".join([*head, *lines(limit)]), NO_LIMIT, plan)
+        if call.trace:
+            call.trace.outcome = "not_sent" if failure else "previewed"
         return self.runner.report(announced(text, plan, failure), call)
 
     def _described(self, values: dict[str, Any], environment: dict[str, str], call: Call) -> str:

@@ -21,6 +21,7 @@ from shaper.calls.signature import (
     signature_with_want,
     take_want,
 )
+from shaper.calls.telemetry import CallTrace
 from shaper.errors import ProfileError
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
@@ -72,7 +73,7 @@ class ApiTool:
 
     def call(self, arguments: dict[str, Any]) -> Result:
         answer: Any = None
-        with closing(self._steps(arguments)) as steps:
+        with self._runner.traced() as trace, closing(self._steps(arguments, trace)) as steps:
             while not isinstance(step := _advance(steps, answer), Result):
                 if isinstance(step, Send):
                     answer = self._transport.exchange(step.request, step.redactor)
@@ -86,7 +87,7 @@ class ApiTool:
 
     async def call_async(self, arguments: dict[str, Any]) -> Result:
         answer: Any = None
-        with closing(self._steps(arguments)) as steps:
+        with self._runner.traced() as trace, closing(self._steps(arguments, trace)) as steps:
             while not isinstance(step := _advance(steps, answer), Result):
                 if isinstance(step, Send):
                     answer = await self._transport.exchange_async(step.request, step.redactor)
@@ -119,8 +120,9 @@ class ApiTool:
         publish(tool, signature_with_want(signature, self._language) if self._offers_want else signature)
         return tool
 
-    def _steps(self, arguments: dict[str, Any]) -> Steps[Result]:
-        steps = self._flow.run(*take_want(arguments)) if self._offers_want else self._flow.run(arguments)
+    def _steps(self, arguments: dict[str, Any], trace: CallTrace | None) -> Steps[Result]:
+        given, want = take_want(arguments) if self._offers_want else (arguments, "")
+        steps = self._flow.run(given, want, trace)
         return self._sign_in.around(steps) if self._sign_in else steps
 
 

@@ -21,6 +21,7 @@ import httpx2
 from shaper.api.request import Outgoing
 from shaper.api.templates import Filler, read_variables
 from shaper.callers import NOBODY, current_caller
+from shaper.calls.telemetry import RequestTrace, is_on, traced_request
 from shaper.decoding.reply import MAX_BODY, too_large
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut
@@ -79,10 +80,24 @@ class Transport:
         self._extensions = self._async_extensions | {"trace": _guard_new_connection}
 
     def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+        outgoing = Outgoing.of(request)
+        if not is_on():
+            return self._exchange(outgoing, redactor)
+        with traced_request(outgoing.method, outgoing.address) as trace:
+            return _noted(self._exchange(outgoing.with_headers(trace.headers), redactor), trace)
+
+    async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+        outgoing = Outgoing.of(request)
+        if not is_on():
+            return await self._exchange_async(outgoing, redactor)
+        with traced_request(outgoing.method, outgoing.address) as trace:
+            return _noted(await self._exchange_async(outgoing.with_headers(trace.headers), redactor), trace)
+
+    def _exchange(self, outgoing: Outgoing, redactor: Redactor) -> Exchange:
         body = _Download(self._seconds)
         masking, timing = _redactor.set(redactor), _deadline.set(body.deadline)
         try:
-            with self._open(Outgoing.of(request)) as response:
+            with self._open(outgoing) as response:
                 for chunk in response.iter_bytes():
                     body.add(chunk)
             return self._reply(response, body, redactor)
@@ -92,11 +107,11 @@ class Transport:
             _redactor.reset(masking)
             _deadline.reset(timing)
 
-    async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
+    async def _exchange_async(self, outgoing: Outgoing, redactor: Redactor) -> Exchange:
         body, masking = _Download(self._seconds), _redactor.set(redactor)
         try:
             with anyio.fail_after(self._seconds + _GRACE):
-                async with await self._open_async(Outgoing.of(request)) as response:
+                async with await self._open_async(outgoing) as response:
                     async for chunk in response.aiter_bytes():
                         body.add(chunk)
             return self._reply(response, body, redactor)
@@ -129,6 +144,11 @@ class Transport:
         if response.next_request and "cookie" in sent.headers:  # httpx keeps only the cookies of its own jar
             response.next_request.headers.setdefault("cookie", sent.headers["cookie"])
         return Exchange(response, b"".join(body.chunks))
+
+
+def _noted(exchange: Exchange, trace: RequestTrace) -> Exchange:
+    trace.answer = exchange.outcome if isinstance(exchange.outcome, Exception) else exchange.outcome.status_code
+    return exchange
 
 
 def _request(outgoing: Outgoing, extensions: dict[str, Any]) -> httpx2.Request:

@@ -10,6 +10,8 @@ from typing import Any
 
 import orjson
 
+from shaper.callers import caller_id
+from shaper.calls.telemetry import CallTrace
 from shaper.failures.exceptions import log_exception
 from shaper.pipeline.result import Result
 from shaper.tokens import estimates_savings
@@ -43,6 +45,7 @@ class CallLog:
         profile: str | None,
         has_fields: bool,
         result: Result,
+        trace: CallTrace | None,
         *,
         passed: bool = False,
         read_of: str | None = None,
@@ -60,9 +63,10 @@ class CallLog:
             "received": result.received,
             "layer": result.failure.layer if result.failure else None,
         }
-        entry |= {
-            key: value for key, value in (("passed", passed), ("read_of", read_of), ("server", self.server)) if value
-        }
+        known: dict[str, Any] = {"passed": passed, "read_of": read_of, "server": self.server, "caller": caller_id()}
+        if trace:
+            known |= {"seconds": round(trace.seconds, 6), "http_status": trace.http_status, "outcome": trace.outcome}
+        entry |= {key: value for key, value in known.items() if value}
         self._queue.put((entry, result if self._room.acquire(blocking=False) else None))
 
     def flush(self) -> None:

@@ -15,6 +15,7 @@ from shaper.calls.signature import (
     signature_with_want,
     take_want,
 )
+from shaper.calls.telemetry import CallTrace
 from shaper.calls.unpaged import read_unpaged
 from shaper.decoding.body import undeclared_text
 from shaper.decoding.reply import PLAIN_BODIES, reply_from
@@ -68,13 +69,14 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
     signature = resolved_signature(function)
     offers_want = runner.offers_want and WANT not in signature.parameters
 
-    def run(args: tuple[Any, ...], given: dict[str, Any]) -> tuple[Any, Call]:
+    def run(args: tuple[Any, ...], given: dict[str, Any], trace: CallTrace | None) -> tuple[Any, Call]:
         kwargs, want = take_want(given) if offers_want else (given, "")
         try:
             value = function(*args, **kwargs)
         except Exception as error:
             value = error
-        return value, runner.begin(lambda: _arguments(signature, args, kwargs), reraises=reraise, want=want)
+        arguments = functools.partial(_arguments, signature, args, kwargs)
+        return value, runner.begin(arguments, reraises=reraise, want=want, trace=trace)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:
         output = split_output(value)
@@ -96,13 +98,22 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         return await complete_async(respond(value, call))
 
     def sync_tool(*args: Any, **kwargs: Any) -> Any:
-        value, call = run(args, kwargs)
-        # Async clients often wrap their methods in plain functions that return an awaitable.
-        is_pending = type(value) not in PLAIN_BODIES and isinstance(value, Awaitable | AsyncIterator)
-        return respond_later(value, call) if is_pending else complete(respond(value, call))
+        with runner.traced() as trace:
+            value, call = run(args, kwargs, trace)
+            # Async clients often wrap their methods in plain functions that return an awaitable.
+            if type(value) in PLAIN_BODIES or not isinstance(value, Awaitable | AsyncIterator):
+                return complete(respond(value, call))
+            if trace:
+                trace.goes_on = True
+            return respond_once_awaited(value, call)
+
+    async def respond_once_awaited(value: Any, call: Call) -> Any:
+        with runner.traced(call.trace):
+            return await respond_later(value, call)
 
     async def async_tool(*args: Any, **kwargs: Any) -> Any:
-        return await respond_later(*run(args, kwargs))
+        with runner.traced() as trace:
+            return await respond_later(*run(args, kwargs, trace))
 
     tool: Any = async_tool if _is_async(function) or _is_async(type(function).__call__) else sync_tool
     functools.update_wrapper(tool, function)

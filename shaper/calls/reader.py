@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
+from shaper.calls.telemetry import CallTrace
 from shaper.held.stores import is_async_store
 from shaper.pipeline.held_result import HANDLE
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting, complete, complete_async
-from shaper.wording.call import READER
+from shaper.wording.call import READER, Call
 from shaper.wording.words import words_for
 
 
@@ -26,9 +27,16 @@ class Reader:
 
     def read(self, arguments: dict[str, Any]) -> Waiting[Result]:
         """Takes the arguments as a model sent them, whatever they are."""
+        trace = CallTrace(READER) if self.runner.is_traced else None  # with no `with`: the work may change threads
+        try:
+            return (yield from self._read(arguments, self.runner.begin(trace=trace)))
+        finally:
+            if trace:
+                trace.end()
+
+    def _read(self, arguments: dict[str, Any], call: Call) -> Waiting[Result]:
         from shaper.held.reading import answer  # here, so that `import shaper` does not load what queries need
 
-        call = self.runner.begin()
         answered = yield from answer(arguments, self._store, call, self._language)
         result = yield from self.runner.conclude(answered.shaped, call, answered.plan)
         handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())

@@ -7,9 +7,12 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any, TypedDict, Unpack
 
+from msgspec.structs import replace
+
 from shaper.callers import caller_id
 from shaper.calls.call_log import log_at
 from shaper.calls.shape import finished
+from shaper.calls.telemetry import CallTrace, is_on
 from shaper.decoding.reply import reply_from
 from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
@@ -17,7 +20,7 @@ from shaper.failures.failure import Failure
 from shaper.held.stores import LOCK
 from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
-from shaper.pipeline.result import Result, Shaped
+from shaper.pipeline.result import Result, Shaped, announced
 from shaper.pipeline.shape import read, write
 from shaper.pipeline.waiting import Waiting
 from shaper.profile.plan import Plan, ProfileLike, plan_for
@@ -25,6 +28,7 @@ from shaper.tokens import get_tokenizer
 from shaper.wording.call import READER, Arguments, Call
 
 _CONVERSATIONS_REMEMBERED = 1000
+_UNTRACED = nullcontext()
 
 current_conversation: ContextVar[Hashable] = ContextVar("conversation", default=None)
 _watcher: ContextVar[list[Result] | None] = ContextVar("watcher", default=None)
@@ -102,12 +106,36 @@ class Runner:
             get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
 
+    @property
+    def is_traced(self) -> bool:
+        return self._log is not None or is_on()
+
+    def traced(self, begun: CallTrace | None = None) -> AbstractContextManager[CallTrace | None]:
+        """For the whole of a call. It gives the trace for `begin`."""
+        return self._traced(begun or CallTrace(self.name)) if self.is_traced else _UNTRACED
+
+    @contextmanager
+    def _traced(self, trace: CallTrace) -> Iterator[CallTrace]:
+        with trace:
+            try:
+                yield trace
+            except BaseException:
+                if self.plan.writes and not trace.has_result:  # as when it is cancelled, which an audit must see too
+                    trace.outcome = "unknown"
+                    self._add_to_log(replace(announced("", self.plan), status="error"), trace)
+                raise
+
     def begin(
-        self, args: Arguments | Callable[[], Arguments] | None = None, *, reraises: bool = False, want: str = ""
+        self,
+        args: Arguments | Callable[[], Arguments] | None = None,
+        *,
+        reraises: bool = False,
+        want: str = "",
+        trace: CallTrace | None = None,
     ) -> Call:
         store, name = _named_reader.get()
         reader = name if self.store is None or self.store is store else READER
-        return Call(args, None, self.name, self.store is not None, reraises, self.plan.redactor, reader, want)
+        return Call(args, None, self.name, self.store is not None, reraises, self.plan.redactor, reader, want, trace)
 
     def shape(self, data: Any, call: Call) -> Waiting[Result]:
         """Shapes and reports one response, or one exception."""
@@ -121,6 +149,8 @@ class Runner:
     def conclude(self, shaped: Shaped, call: Call, plan: Plan) -> Waiting[Result]:
         """The result, with a handle or the answer to its query, or with a warning if its failure keeps coming."""
         result = shaped.result
+        if call.trace:
+            call.trace.http_status, call.trace.outcome = shaped.reading.reply.status, _outcome(shaped.reading, plan)
         if result.status == "error" and result.failure:
             repeats = self._count_repeats(result.failure)
             shaped = write(shaped.reading, plan, call, repeats) if repeats >= REPEATS else shaped
@@ -132,8 +162,8 @@ class Runner:
                 self._streaks.pop(callers_conversation(), None)
         if (watcher := _watcher.get()) is not None:
             watcher.append(result)
-        if self._log:
-            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result, read_of=read_of)
+        if call.trace or self._log:
+            self.record(result, call.trace, read_of=read_of)
         if self._on_result:
             try:
                 self._on_result(result)
@@ -141,10 +171,15 @@ class Runner:
                 log_exception(error, f"on_result of {self.name}", call.failure_redactor())
         return result
 
-    def log_passed(self, result: Result) -> None:
-        """Logs a result that reached the model as it came."""
+    def record(self, result: Result, trace: CallTrace | None, **facts: Any) -> None:
+        """Gives a result to the trace and the log. `facts` are those that the log takes."""
+        if trace:
+            trace.results.append(result)
+        self._add_to_log(result, trace, **facts)
+
+    def _add_to_log(self, result: Result, trace: CallTrace | None, **facts: Any) -> None:
         if self._log:
-            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result, passed=True)
+            self._log.add(self.name, self.plan.profile.name, bool(self.plan.columns), result, trace, **facts)
 
     def deliver(self, result: Result) -> Any:
         """What the tool returns."""
@@ -161,3 +196,15 @@ class Runner:
             if len(self._streaks) > _CONVERSATIONS_REMEMBERED:
                 self._streaks.popitem(last=False)
         return count
+
+
+def _outcome(reading: Reading, plan: Plan) -> str | None:
+    """What became of a write; None for a read."""
+    if not (plan.writes or reading.verdict.is_write):
+        return None
+    is_unsent = reading.verdict.failure is not None and reading.verdict.failure.layer == "arguments"
+    return (
+        "not_sent"
+        if is_unsent and reading.reply.body is None and reading.reply.error is None
+        else reading.verdict.outcome
+    )

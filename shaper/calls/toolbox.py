@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
@@ -22,6 +23,7 @@ from shaper.calls.passthrough import (
 from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
+from shaper.calls.telemetry import CallTrace, current_trace
 from shaper.calls.unpaged import paging_arguments, read_unpaged
 from shaper.decoding.reply import MAX_BODY, Reply, reply_from
 from shaper.errors import ProfileError
@@ -96,6 +98,8 @@ class ToolCall(NamedTuple):
     watched: Sequence[Result] = ()
     """The results of the shaped functions that ran during the call."""
     want: str = ""
+    trace: CallTrace | None = None
+    """For the proxy, where a call begins on one thread and ends on another."""
 
     def own_result(self, output: object) -> Result | None:
         """The result whose text `output` is, if the tool is shaped already. One that only uses such a tool is not."""
@@ -283,21 +287,29 @@ class Toolbox:
             return (yield from self.shape(asked, [value]))
         try:
             if (sent := _as_sent(value)) is not None:
-                return (yield from self.shape_if_worthwhile(asked, sent)) or self._unshaped(asked.name, sent)
+                return (yield from self.shape_if_worthwhile(asked, sent)) or self._unshaped(asked, sent)
         except Exception as error:
             log_bug(error, asked.name, self.redactor(asked.name))
         return (yield from self.shape(asked, [value])) if self.withholds else None
 
-    def _unshaped(self, tool: str, sent: str) -> Result | None:
-        text = self.passed(tool, sent)
-        self.note_passed(tool, sent)
-        return None if text is sent else announced(text, self._runner(tool).plan)
+    def _unshaped(self, asked: ToolCall, sent: str) -> Result | None:
+        text = self.passed(asked.name, sent)
+        self.note_passed(asked, sent)
+        return None if text is sent else announced(text, self._runner(asked.name).plan)
 
-    def note_passed(self, tool: str, sent: str, *, is_error: bool = False) -> None:
+    def note_passed(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> None:
         """Logs a result that went on unshaped, since a saving counted without such results is too high."""
-        if self._options.get("log"):
-            runner = self._runner(tool)
-            runner.log_passed(Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan)))
+        if (trace := _trace_of(asked)) or self._options.get("log"):
+            runner = self._runner(asked.name)
+            result = Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan))
+            runner.record(result, trace, passed=True)
+
+    def traced(self, tool: str) -> AbstractContextManager[CallTrace | None]:
+        """A hook puts this around the whole of a call."""
+        return self._runner(tool).traced()
+
+    def is_traced(self, tool: str) -> bool:
+        return self._runner(tool).is_traced
 
     def _runner(self, tool: str) -> Runner:
         return self._profiled[name_key(tool)] if self.has_profile(tool) else self._automatic(tool)
@@ -305,7 +317,7 @@ class Toolbox:
     def _begin(self, asked: ToolCall) -> tuple[Call, Runner]:
         runner = self._runner(asked.name)
         # The tool's name as the model knows it, which a profile's name may spell differently.
-        return replace(runner.begin(asked.arguments, want=asked.want), tool=asked.name), runner
+        return replace(runner.begin(asked.arguments, want=asked.want, trace=_trace_of(asked)), tool=asked.name), runner
 
 
 def with_whole_up_to(profile: ProfileLike, tool: str, setting: WholeUpTo) -> ProfileLike:
@@ -322,6 +334,10 @@ def withholding(profile: ProfileLike, deny: Sequence[str], mask: Sequence[str]) 
         return profile
     declared = plan_for(profile).profile
     return declared.replace(deny=[*declared.deny, *deny], mask=[*dict.fromkeys([*declared.mask, *mask])])
+
+
+def _trace_of(asked: ToolCall) -> CallTrace | None:
+    return asked.trace or current_trace.get()
 
 
 def _texts(given: Iterable[str] | None) -> tuple[str, ...]:

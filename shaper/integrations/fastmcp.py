@@ -75,7 +75,8 @@ class ShapeTools(Middleware):
             caller = self._caller.get()
             # A whitelist holds for code that the model wrote, as in FastMCP's code mode. Other code gets the data.
             if caller is None or (caller.acts_for_the_model and self._tools.toolbox.guards(asked.name)):
-                return await self._shaped_call(asked, context, call_next)
+                with self._tools.toolbox.traced(asked.name):
+                    return await self._shaped_call(asked, context, call_next)
             reply = await call_next(context)
             caller.calls.append((asked, reply))
             return reply

@@ -61,25 +61,27 @@ class ShapeTools(AgentMiddleware):
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:
         request, asked = self._without_want(request)
-        with watch_results() as watched:
-            try:
-                outcome: Reply | Exception = handler(request)
-            except Exception as error:
-                outcome = error
-        with conversation_unless_marked(_conversation_of(request)):
-            return complete(self._concluded(request, asked._replace(watched=watched), outcome))
+        with self._toolbox.traced(asked.name):
+            with watch_results() as watched:
+                try:
+                    outcome: Reply | Exception = handler(request)
+                except Exception as error:
+                    outcome = error
+            with conversation_unless_marked(_conversation_of(request)):
+                return complete(self._concluded(request, asked._replace(watched=watched), outcome))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
         request, asked = self._without_want(request)
-        with watch_results() as watched:
-            try:
-                outcome: Reply | Exception = await handler(request)
-            except Exception as error:
-                outcome = error
-        with conversation_unless_marked(_conversation_of(request)):
-            return await complete_async(self._concluded(request, asked._replace(watched=watched), outcome))
+        with self._toolbox.traced(asked.name):
+            with watch_results() as watched:
+                try:
+                    outcome: Reply | Exception = await handler(request)
+                except Exception as error:
+                    outcome = error
+            with conversation_unless_marked(_conversation_of(request)):
+                return await complete_async(self._concluded(request, asked._replace(watched=watched), outcome))
 
     def _spec(self, tool: Any) -> ToolSpec:
         if not isinstance(tool, BaseTool) or (tool.return_direct and not self._toolbox.has_profile(tool.name)):

@@ -93,6 +93,7 @@ class ShapeTools(MethodMiddleware):
         with self._tools.naming_the_reader():
             if answer := await complete_async(self._tools.answer(asked)):
                 return CallToolResult.model_validate(answer)
+        with self._tools.naming_the_reader(), self._tools.toolbox.traced(asked.name):
             with watch_results() as watched:
                 try:
                     reply = await call_next(ctx, params)

@@ -59,9 +59,10 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
     # The SDK has no hook that changes a result. It checks a call's defaults for approval, and applies the error
     # policy, only through its own invoker, so that stays and the function inside it is wrapped. The copy has its own.
     if isinstance(invoker, _FailureHandlingFunctionToolInvoker):
-        invoker._invoke_tool_impl = _advising(_shaping(invoker._invoke_tool_impl, tool, toolbox), tool, toolbox)
+        advising = _advising(_shaping(invoker._invoke_tool_impl, tool, toolbox), tool, toolbox)
+        invoker._invoke_tool_impl = _tracing(advising, tool, toolbox)
     else:
-        tool.on_invoke_tool = _shaping(invoker, tool, toolbox)
+        tool.on_invoke_tool = _tracing(_shaping(invoker, tool, toolbox), tool, toolbox)
     if tool.tool_output_guardrails:
         tool.tool_output_guardrails = [
             replace(each, guardrail_function=_given_the_unshaped(each.guardrail_function, "context"))
@@ -70,6 +71,15 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
     if tool.custom_data_extractor:
         tool.custom_data_extractor = _given_the_unshaped(tool.custom_data_extractor, "tool_context")
     return tool
+
+
+def _tracing(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
+    @functools.wraps(invoke)
+    async def invoke_traced(context: Any, arguments: str) -> Any:
+        with toolbox.traced(tool.name):
+            return await invoke(context, arguments)
+
+    return invoke_traced
 
 
 def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:

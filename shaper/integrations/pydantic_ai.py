@@ -95,6 +95,17 @@ class ShapeTools(AbstractCapability[Any]):
     ) -> Any:
         if self._is_for_code(ctx, tool_def):
             return await handler(args)
+        with self._toolbox.traced(call.tool_name):
+            return await self._shaped(ctx, call, tool_def, args, handler)
+
+    async def _shaped(
+        self,
+        ctx: RunContext[Any],
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: ValidatedToolArgs,
+        handler: WrapToolExecuteHandler,
+    ) -> Any:
         token = _run_of_caller.set(ctx.run_id)
         try:
             with watch_results() as watched:

@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from shaper.calls.signature import WANT
+from shaper.calls.telemetry import CallTrace
 from shaper.calls.toolbox import SLOW_TO_SHAPE, ToolCall
 from shaper.failures.exceptions import log_bug
 from shaper.pipeline.waiting import Wait, Waiting, complete
@@ -45,6 +46,7 @@ class Relay:
         self._tools, self._outputs, self._outcomes = tools, outputs, CallResults(tools, samples)
         self._scheduler = _Scheduler()
         self._pending: dict[object, tuple[str, Json]] = {}
+        self._traces: dict[object, CallTrace] = {}
         self._cancelled: deque[object] = deque()
         self._batch_answers: dict[object, list[Json]] = {}
         # The requests whose responses wait on the proxy and not on the server. A cancellation takes its own out.
@@ -180,12 +182,37 @@ class Relay:
             return message
         method, params, key = message["method"], as_object(message.get("params")), _id(message)
         if method == "notifications/cancelled":
-            self._forget_later(_cancelled_id(params))
+            self._forget_later(cancelled := _cancelled_id(params))
+            if trace := self._traces.pop(cancelled, None):
+                trace.end("cancelled")
         elif key is not None and method.startswith(_FOLLOWED):
             self._pending[key] = method, params
-        if method == "tools/call" and WANT in as_object(params.get("arguments")):
-            return with_value(message, "params", with_value(params, "arguments", self._tool_call(params).arguments))
-        return message
+        if method != "tools/call":
+            return message
+        onward = params if key is None else self._traced(key, params)
+        if WANT in as_object(params.get("arguments")):
+            onward = with_value(onward, "arguments", self._tool_call(params).arguments)
+        return message if onward is params else message | {"params": onward}
+
+    def _traced(self, key: object, params: Json) -> Json:
+        """Starts the call's trace. Its parameters then name the proxy's span as the parent of the server's."""
+        if not self._tools.toolbox.is_traced(name := str(params.get("name"))):
+            return params
+        meta = as_object(params.get("_meta"))
+        self._traces[key] = trace = CallTrace(name, relayed=meta)
+        return params | {"_meta": meta | carrier} if (carrier := trace.carrier()) else params
+
+    def _of_call(self, message: Json, params: Json) -> Waiting[Json]:
+        key = _id(message)
+        asked = (
+            key if key in self._traces else next((each for each in list(self._traces) if _is_alike(each, key)), None)
+        )
+        trace, code = self._traces.pop(asked, None), as_object(message.get("error")).get("code")
+        try:
+            return (yield from self._outcomes.of_call(message, self._tool_call(params)._replace(trace=trace)))
+        finally:
+            if trace:
+                trace.end(None if message.get("result") is not None else str(code) if type(code) is int else "_OTHER")
 
     def _tool_call(self, params: Json) -> ToolCall:
         return self._tools.call_of(str(params.get("name")), as_object(params.get("arguments")))
@@ -194,7 +221,8 @@ class Relay:
         """A cancelled call may never be answered, or its result may be on its way already."""
         self._cancelled.append(key)
         if len(self._cancelled) > _REMEMBERED:
-            self._pending.pop(self._cancelled.popleft(), None)
+            self._pending.pop(forgotten := self._cancelled.popleft(), None)
+            self._traces.pop(forgotten, None)
 
     def _incoming(self, message: Any) -> Waiting[Any]:
         if not isinstance(message, dict):
@@ -218,7 +246,7 @@ class Relay:
         if method == "tools/list":
             return with_value(message, "result", self._listing(as_object(result), params))
         if method == "tools/call":
-            return (yield from self._outcomes.of_call(message, self._tool_call(params)))
+            return (yield from self._of_call(message, params))
         if method in _FOR_THE_MODEL:
             return self._redacted(self._redacted(message, "result"), "error")
         if method == "tasks/result":
@@ -237,7 +265,7 @@ class Relay:
         if key is None or key in self._pending:
             return self._pending.pop(key, None)
         for asked, request in self._pending.copy().items():
-            if _as_number(asked) == _as_number(key):
+            if _is_alike(asked, key):
                 self._forget_later(asked)  # not now, since a stricter client goes on waiting for its own id
                 return request
         return None
@@ -366,6 +394,10 @@ def _id(message: Any) -> object:
 
 def _cancelled_id(params: Json) -> object:
     return _id({"id": params.get("requestId")})
+
+
+def _is_alike(key: object, other: object) -> bool:
+    return _as_number(key) == _as_number(other)
 
 
 def _as_number(key: object) -> object:

@@ -129,7 +129,7 @@ def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json
             return redacted_reply(toolbox, asked.name, flagged) or flagged
         shaped = yield from (_by_profile if has_profile else _automatically)(toolbox, asked, reply)
         if shaped is None:
-            toolbox.note_passed(asked.name, _as_sent(reply), is_error=bool(reply.get("isError")))
+            toolbox.note_passed(asked, _as_sent(reply), is_error=bool(reply.get("isError")))
         return redacted_reply(toolbox, asked.name, reply, shaped)
     except Exception as error:
         log_bug(error, asked.name, toolbox.redactor(asked.name))

@@ -50,6 +50,7 @@ class Call(Struct, frozen=True):
     redactor: Redactor = NO_SECRETS
     reader: str = READER  # the name under which the model knows the tool that reads what is held
     want: str = ""  # what the model said that it needs of the result: words, a SELECT, or "all"
+    trace: Any = None  # its CallTrace, where it is logged or traced
 
     @property
     def wants_all(self) -> bool:

@@ -28,7 +28,9 @@ WANTS = ["", "all", "salary memo reg", "select * from t"]
 
 
 def leaks(secrets, *outputs):
-    seen = re.sub(rf"{MASK}|\d{{27}}", "", "\n".join(map(str, outputs)))  # masks and handles have any digits by chance
+    seen = re.sub(
+        rf"{MASK}|\d{{19,}}|0x\w+|\.\d+,", "", "\n".join(map(str, outputs))
+    )  # masks, handles, ids and times have any digits by chance
     return [seen[max(at - 40, 0) : at + 40] for secret in secrets if (at := seen.find(secret)) >= 0]
 
 
@@ -37,7 +39,7 @@ class Refused(Exception):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_nothing_leaks_from_a_tool(form, caplog, tmp_path):
+def test_nothing_leaks_from_a_tool(form, caplog, tmp_path, telemetry):
     random, store, log = Random(form), OpenStore(), tmp_path / "calls.jsonl"
     caplog.set_level(logging.DEBUG)
     for count in (1, 2, 40):
@@ -50,7 +52,7 @@ def test_nothing_leaks_from_a_tool(form, caplog, tmp_path):
             tool(want=random.choice(WANTS if count == 40 else WANTS[:3]))
         log_at(os.path.abspath(log)).flush()
         outputs = [(result.text, result.failure, result.fields) for result in results]
-        assert not leaks(secrets, outputs, store.entries, caplog.text, log.read_text())
+        assert not leaks(secrets, outputs, store.entries, caplog.text, log.read_text(), telemetry.everything())
         assert results[0].status == "error" or "Personal data is masked" in results[0].text
 
 
@@ -66,7 +68,7 @@ def test_nothing_leaks_from_an_error(form, caplog):
 
 
 @pytest.mark.parametrize("form", TEXTS)
-def test_nothing_leaks_through_the_proxy(form, caplog, tmp_path):
+def test_nothing_leaks_through_the_proxy(form, caplog, tmp_path, telemetry):
     random, store = Random(form), OpenStore()
     wire = Wire(SampleFolder(tmp_path), store=store, skip=["skipped"], **WITHHELD)
     for count in (1, 40):
@@ -85,7 +87,7 @@ def test_nothing_leaks_through_the_proxy(form, caplog, tmp_path):
         wire.result("resources/read", {"contents": [{"uri": "file:///people", "text": body}]})
         sent = [json.loads(line) for line in wire.to_client]
         samples = [file.read_text() for file in tmp_path.iterdir()]
-        assert not leaks(secrets, sent, store.entries, caplog.text, samples)
+        assert not leaks(secrets, sent, store.entries, caplog.text, samples, telemetry.everything())
 
 
 def test_the_check_for_leaks_finds_them_with_neither_key():
