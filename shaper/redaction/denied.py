@@ -249,7 +249,7 @@ _OPENS_A_BRACKET = pattern(r"\s*+[\[{]|[\w.]{0,80}+\(")
 _BRACKET = pattern(rf"(?<!\\)(?:{_STRING})|[\[\](){{}}]", re.DOTALL)
 # A value with no quotes may have spaces and commas in it, so it ends only where another name begins.
 _NEXT_NAME = rf"[,;&] ?(?:{_QUOTE})?{_WORD}(?:{_QUOTE})? ?[:=]| {_WORD}="
-_BARE = pattern(rf"(?:(?!{_NEXT_NAME}|</|[\]}}]+(?:[,\s]|$))[^\r\n])*+")
+_BARE = pattern(rf"(?:(?!{_NEXT_NAME}|</|[\]}}]{{1,20}}+(?:[,\s]|$))[^\r\n])*+")
 _LINES_BELOW = r"(?:\s*?\n(?: {{{depth}}}[ \t]| {{{depth}}}- )[^\r\n]*+)*+"
 _INDENT = pattern(r"[ \t-]*")
 

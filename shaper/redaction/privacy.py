@@ -249,7 +249,7 @@ class Redaction:
         """None unless the text is JSON."""
         try:
             data = parse_json(text)
-        except (ValueError, ArithmeticError):
+        except (ValueError, ArithmeticError, RecursionError):
             return None
         [shown] = self._column([data], keys, 0)
         return text if shown is data else dump_json(shown)
