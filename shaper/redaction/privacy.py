@@ -1,5 +1,6 @@
 """A profile's `deny` and `mask`, applied to data and to text."""
 
+import logging
 import os
 import secrets
 import tempfile
@@ -100,9 +101,10 @@ def mask_key() -> bytes:
     if (given := os.environ.get(KEY_VARIABLE)) and len(given) < _SHORTEST_KEY:
         raise ProfileError(f"mask: {KEY_VARIABLE} must have at least {_SHORTEST_KEY} characters")
     key = given.encode() if given else secrets.token_bytes(32)
-    # With no home to keep it in, it is the process's own, and a query refuses to join its results with another's.
-    with suppress(OSError, RuntimeError):
+    try:
         key = key if given else _first_saved(key)
+    except (OSError, RuntimeError) as error:  # a query refuses to join this process's results with another's
+        logging.getLogger("shaper").warning("Masks will differ in each process (%s). Set %s.", error, KEY_VARIABLE)
     return blake2b(key).digest()
 
 
