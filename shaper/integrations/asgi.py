@@ -159,6 +159,14 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
+class _Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        # Or it would take connections that nobody answers, where a balancer should be refused and go elsewhere.
+        for listener in self.sockets:
+            listener.close()
+        super().terminate_all()
+
+
 def serve_http(make_app: Callable[[], ASGIApp], listener: socket.socket, workers: int) -> None:
     """Each worker makes its own app. With several, `make_app` is pickled, and one that dies is replaced."""
     config = uvicorn.Config(
@@ -171,7 +179,7 @@ def serve_http(make_app: Callable[[], ASGIApp], listener: socket.socket, workers
         timeout_worker_healthcheck=_SECONDS_TO_FINISH,  # parsing a large response keeps a worker from answering
     )
     if workers > 1:
-        Multiprocess(config, [listener]).run()
+        _Workers(config, [listener]).run()
     else:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         uvicorn.Server(config).run([listener])

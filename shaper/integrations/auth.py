@@ -123,13 +123,14 @@ class JwtIssuer:
 
     def _key(self, key_id: str | None) -> jwt.PyJWK | None:
         keys = self._discovered()[1]
+        known: list[jwt.PyJWK] = []
         try:
             known = keys.get_jwk_set().keys
             return keys.get_signing_key(key_id) if key_id else known[0] if len(known) == 1 else None
-        except (jwt.PyJWKClientConnectionError, jwt.PyJWKSetError, OSError, ValueError) as error:
+        except (jwt.PyJWTError, OSError, ValueError) as error:
+            if known and type(error) is jwt.PyJWKClientError:  # it has keys, and this is none of them
+                return None
             raise CannotVerify(f"{keys.uri}: {error}") from None
-        except jwt.PyJWKClientError:  # it has no such key
-            return None
 
     def _discovered(self) -> tuple[str, jwt.PyJWKClient]:
         self._found = self._found or self._discover()

@@ -1,7 +1,7 @@
 """The command's options, the tokens file, an issuer's faults, and the app inside another."""
 
-import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import jwt
@@ -155,6 +155,33 @@ def test_a_token_that_was_admitted_is_refused_once_it_expires(erp, profiles, iss
         assert client.post("/mcp", **tool_call("orders", headers_of("alice", token))).status_code == 401
 
 
+@pytest.mark.parametrize(("key_id", "status"), [(None, 200), ("unknown", 401)])
+def test_a_token_that_names_no_key_is_checked_with_the_only_one(erp, profiles, issuer, key_id, status):
+    claims = jwt.decode(issuer.token("alice"), options={"verify_signature": False})
+    token = jwt.encode(claims, jwt.PyJWK(issuer.key.as_dict(private=True)), headers={"kid": key_id} if key_id else None)
+    with client_of(asgi_app([profiles], MemoryStore(), JwtIssuer(issuer.url, PUBLIC_URL))) as client:
+        assert client.post("/mcp", **tool_call("orders", headers_of("alice", token))).status_code == status
+
+
+SECRET_KEY = {"kty": "oct", "kid": "shared", "k": "A" * 43}
+
+
+@pytest.mark.parametrize(("published", "status"), [({"keys": [SECRET_KEY]}, 401), ({"keys": []}, 503), ([], 503)])
+def test_an_issuer_with_no_public_key_admits_nobody(profiles, issuer, monkeypatch, published, status):
+    claims = jwt.decode(issuer.token("alice"), options={"verify_signature": False})
+    token = jwt.encode(claims, jwt.PyJWK(SECRET_KEY), headers={"kid": "shared"})
+    monkeypatch.setattr(issuer, "published", published)
+    with client_of(asgi_app([profiles], MemoryStore(), JwtIssuer(issuer.url, PUBLIC_URL))) as client:
+        assert client.post("/mcp", **tool_call("orders", headers_of("alice", token))).status_code == status
+
+
+@pytest.mark.parametrize("host", ["a b", "a:99999", 'a"b', "[", "", "xn--"])
+def test_a_malformed_host_is_no_fault_of_the_servers(profiles, issuer, host):
+    with client_of(asgi_app([profiles], MemoryStore(), JwtIssuer(issuer.url, "erp"))) as client:
+        assert client.post("/mcp", **tool_call("orders", {"Host": host})).status_code in (400, 401)
+        assert client.get("/.well-known/oauth-protected-resource", headers={"Host": host}).status_code in (200, 400)
+
+
 def test_an_issuer_that_cannot_be_asked_admits_nobody_and_is_named(profiles, issuer, serve, caplog):
     alice = headers_of("alice", issuer.token("alice"))
     faults = {
@@ -168,7 +195,7 @@ def test_an_issuer_that_cannot_be_asked_admits_nobody_and_is_named(profiles, iss
         assert why in caplog.text
 
 
-def test_workers_share_a_port_and_outlive_one_of_them(erp, profiles, tokens, redis_server):
+def test_workers_share_a_port_outlive_one_of_them_and_finish_their_calls(erp, profiles, tokens, redis_server):
     options = ["--http", "127.0.0.1:0", "--tokens", tokens, "--workers", 2, "--redis", redis_server[0], "--name", "erp"]
     with start_shaper(["serve", profiles, *options], erp, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -183,6 +210,15 @@ def test_workers_share_a_port_and_outlive_one_of_them(erp, profiles, tokens, red
             worker.kill()
             read = tool_call("read_result_erp", ALICE, handle=handle, offset=29)
             assert "| 29 | alice |" in text_of(until(lambda: httpx2.post(url, timeout=60, **read)))
+            erp.has_a_request.clear()
+            erp.answers.clear()
+            with ThreadPoolExecutor(1) as pool:
+                reply = pool.submit(httpx2.post, url, timeout=60, **tool_call("orders", BOB))
+                assert erp.has_a_request.wait(60)
+                server.terminate()
+                until(lambda: not psutil.Process(server.pid).net_connections("tcp"), 10)
+                erp.answers.set()
+            assert "| bob |" in text_of(reply.result())
+            assert server.wait(60) == 0
         finally:
-            server.send_signal(signal.SIGTERM)
-        assert server.wait(60) == 0
+            server.terminate()
