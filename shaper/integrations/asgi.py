@@ -19,6 +19,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, Streamable
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import AnyHttpUrl
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.middleware.authentication import AuthenticationMiddleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -149,7 +150,10 @@ def _resource(issuer: JwtIssuer | None, request: Request) -> str:
     """The server's public URL. By MCP's rules that is the audience, but some issuers use a name of their own."""
     if issuer and issuer.audience.startswith(("https://", "http://")):
         return issuer.audience
-    return f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}/mcp"
+    try:
+        return str(AnyHttpUrl(f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}/mcp"))
+    except ValueError:
+        raise HTTPException(400, "Invalid Host header") from None
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
+from shaper.redaction.redactor import NUMBERING_ID
 from shaper.values.exact_json import parse_json
 from shaper.values.plain import dump_json
 
@@ -53,6 +54,7 @@ class Held(Struct, frozen=True):
     around: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())  # the source's own words before and after its data
     separator: str = ""  # between the cells, where it came as a CSV
     html: Raw = ABSENT  # the page that the response was read from
+    numbering: str = NUMBERING_ID  # of the worker that masked its credentials
 
 
 def new_handle(tool: str, language: str) -> str:

@@ -127,7 +127,7 @@ def occurrences(text: str, secrets: tuple[str, ...]) -> Iterator[Span]:
         yield from (match.span() for match in re.finditer(form, text))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)  # each caller has secrets of their own
 def spellings(secrets: tuple[str, ...]) -> frozenset[str]:
     """Cached, since one call's secrets are looked for in every value that it shows or holds."""
     return frozenset(

@@ -31,6 +31,7 @@ from shaper.redaction.personal import (
     personal_data_in,
     with_masks,
 )
+from shaper.redaction.redactor import KEY_VARIABLE
 from shaper.values.exact_json import parse_json, uncollected
 from shaper.values.inline import scalar_text
 from shaper.values.names import names, squashed
@@ -38,7 +39,6 @@ from shaper.values.patterns import pattern
 from shaper.values.plain import NUMBERS, distinct, dump_json
 from shaper.values.richtext import html_text
 
-KEY_VARIABLE = "SHAPER_MASK_KEY"
 _SHORTEST_KEY = 16
 # Fifteen digits that open with a 1 are no form of personal data themselves.
 _LEAST_NUMBER = 10**14

@@ -23,8 +23,10 @@ from shaper.values.plain import distinct, dump_json
 if TYPE_CHECKING:
     from shaper.redaction.privacy import Privacy
 
-# A mask's number is a hash under a key that never leaves the process, so it tells nothing of the value.
-_NUMBERING_KEY = os.urandom(32)
+KEY_VARIABLE = "SHAPER_MASK_KEY"
+# A mask's number is a hash under a key that is in no text or store, so it tells nothing of the value.
+_NUMBERING_KEY = blake2b(os.fsencode(os.environ.get(KEY_VARIABLE, "")) or os.urandom(32), person=b"numbers").digest()
+NUMBERING_ID = blake2b(key=_NUMBERING_KEY, digest_size=8).hexdigest()  # the same where equal values get equal numbers
 _NUMBER_BYTES = 6
 _WORDLESS: frozenset[type] = frozenset({int, bool, type(None)})
 _ITEMS_AT_ONCE = 256
@@ -190,7 +192,7 @@ class Redactor(Struct, frozen=True):
         return mask
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _encoded_spellings(secrets: tuple[str, ...]) -> frozenset[bytes]:
     """Each spelling of the secrets, by itself and as it stands in JSON."""
     texts = (text for spelling in forms.spellings(secrets) for text in (spelling, dump_json(spelling)[1:-1]))

@@ -2,7 +2,10 @@
 
 import asyncio
 import json
+import os
 import re
+import subprocess
+import sys
 from base64 import b64encode
 from urllib.parse import unquote
 from xml.etree import ElementTree
@@ -15,6 +18,8 @@ from shaper import MemoryStore, Profile, ProfileError, api_tool, async_api_tool,
 from shaper.api import paging_styles, sessions
 from shaper.cli import main
 from shaper.profile.request import literal, variables_in
+from tests.integrations.data import handle_in, reader_in
+from tests.integrations.test_frameworks import STOCK, every_hook, stock
 from tests.reading import table
 from tests.team.parts import code_in
 
@@ -167,7 +172,7 @@ def test_a_handle_is_its_callers_alone():
         shaper.result_reader(store),
     )
     with caller(7):
-        handle = re.search(r'handle="(.*?)"', rows())[1]
+        handle = handle_in(rows())
     assert read(handle).count("Failed") == 1
     with caller("7"):
         assert "Failed" not in read(handle)
@@ -322,3 +327,30 @@ def test_an_imported_folder_keeps_a_base_that_names_the_caller(api, tmp_path, ca
     main(["call", str(folder / "orders.toml"), "--caller", "alice"])
     assert api.seen[0].headers["x-user"] == "alice"
     assert api.seen[0].query == {"v": "${caller.headers.Cookie}"}
+
+
+HOLD = """
+import sys, shaper
+rows = [{"no": number, "password": f"open-sesame-{number}"} for number in range(30)]
+print(shaper.shaped(shaper.Profile(max_rows=1), store=shaper.RedisStore(sys.argv[1]))(lambda: rows)())
+"""
+
+
+@pytest.mark.parametrize(("key", "answer"), [("", "SHAPER_MASK_KEY"), ("a key that workers share", "| 30 |")])
+def test_a_join_on_credentials_that_two_workers_masked_is_right_or_refused(redis_server, key, answer):
+    command, environment = [sys.executable, "-c", HOLD, redis_server[0]], os.environ | {"SHAPER_MASK_KEY": key}
+    one, other = (handle_in(subprocess.check_output(command, env=environment, text=True)) for _ in range(2))
+    read = shaper.result_reader(shaper.RedisStore(redis_server[0]))
+    assert "| 30 |" in read(one, sql=f'select count(*) from t join "{other}" b using (no)')
+    assert answer in read(one, sql=f'select count(*) from t join "{other}" b using (password)')
+
+
+@every_hook
+def test_a_hook_holds_results_for_the_caller_of_its_run(run):
+    hook = {"profiles": {"stock": STOCK}, "store": MemoryStore()}
+    with caller("alice"):
+        text = run([stock], "stock", {"query": "a"}, hook).text
+        read = [stock], reader_in(text), {"handle": handle_in(text), "offset": 3}, hook
+        assert "A0004" in run(*read).text
+    with caller("bob"):
+        assert "A0004" not in run(*read).text

@@ -31,6 +31,7 @@ from shaper.held.sql.syntax import (
 )
 from shaper.held.tables import MAIN, HeldResult, HeldTable
 from shaper.pipeline.held_result import HANDLE
+from shaper.redaction.forms import MASK
 from shaper.render.draft import POSITION
 from shaper.render.notices import sql_name
 from shaper.values.names import squashed
@@ -187,6 +188,7 @@ class _Attempt:
                 raise QueryRefused(f'Binder Error: Referenced column "{name[0]}" not found in FROM clause!')
         tables = list(dict.fromkeys(self._tables.values()))
         check_meaning(self._operands.uses, tables)
+        self._check_masks()
         try:
             reply = self._select(tree if tree != self._query.tree else None, engine, offset, room)
         except QueryRefused as refusal:
@@ -196,6 +198,14 @@ class _Attempt:
         columns = whole_rows(reply, shown_whole.table, room) if shown_whole else columns_of(reply, relation)
         notes = cautions(self._operands.uses, tables, self._own.plan.words)
         return Rows(columns, reply["count"], self._distinct, notes)
+
+    def _check_masks(self) -> None:
+        """Equal credentials that two workers numbered under different keys would seem to differ."""
+        numberings = {name: source.result.held.numbering for name, source in self._sources.items()}
+        if len(set(numberings.values())) > 1:
+            loaded = {name: [column.sent for column in self._tables[name].columns.values()] for name in numberings}
+            if len({numberings[name] for name in loaded if f"{MASK}#" in str(loaded[name])}) > 1:
+                raise CallStopped("bad_arguments", "masks_differ")
 
     def _table_shown_whole(self, tree: Node) -> LoadedTable | None:
         """The table of a `select * from t where … order by …`, whose rows are then known by their numbers."""
