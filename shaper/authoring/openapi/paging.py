@@ -27,7 +27,8 @@ _FROM_ONE = re.compile(
 _OF_A_VALUE = re.compile(r"time|date|epoch|second|year|\bid\b|\butc\b|byte|block", re.IGNORECASE)
 _USUAL_FIRST = {"page": 1, "offset": 0}
 _LARGEST_PAGE = 1000
-_SEARCHES = names("search query filter find list lookup")
+_SEARCHES = names("search filter find list lookup")  # a query may be SQL that writes
+_READS = _SEARCHES | names("get read query")
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,14 @@ def paging_inputs(inputs: list[Input]) -> PagingInputs:
 
 
 def is_search(operation: PathOperation, offered: PagingInputs) -> bool:
-    """Whether a POST is named as a search and takes a page's position and size. Either alone is not enough."""
+    """Whether a POST's path ends as a search's, its name agrees, and it takes a page's position and size.
+
+    A saved search is created with all but the name, and "find and replace" has all but the path.
+    """
     last_part, named = re.split(r"[/:.]", operation.path.rstrip("/"))[-1], operation.name.split("_")
-    is_named = squashed(last_part) in _SEARCHES or (named[0] in _SEARCHES and {"and", "or"}.isdisjoint(named))
+    only_reads = named[0] in _READS and {"and", "or"}.isdisjoint(named)
+    only_repeats_the_path = {"post", *words_of(operation.path)}.issuperset(words_of(operation.name))
+    is_named = squashed(last_part) in _SEARCHES and (only_reads or only_repeats_the_path)
     return operation.method == "post" and is_named and offered.has_position and offered.size is not None
 
 

@@ -85,7 +85,8 @@ class BaseProfile:
         for each in self._connections.values():
             found |= each.sign_in.variables
         example = self.shared.url.replace(f"${{{self._prefix}_URL}}", "https://HOST")
-        return found | {f"{self._prefix}_URL": f"where the API is, as https://HOST in {example}"}
+        within = "" if example == "https://HOST" else f" in {example}"
+        return found | {f"{self._prefix}_URL": f"where the API is, as https://HOST{within}"}
 
     def connection_for(self, operation: PathOperation) -> Connection:
         return self._connection(operation.keys, self._security.way_for(operation))

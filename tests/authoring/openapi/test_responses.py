@@ -242,7 +242,7 @@ def test_without_a_usable_example_the_fields_stay_automatic(profile_of, response
     assert not Path("shop/samples").exists()
 
 
-def search(path="/things/search", operation_id="op", responses=None, **fields):
+def search(path="/things/search", operation_id="searchThings", responses=None, **fields):
     body = as_json(record(q=STRING, **fields or {"offset": INTEGER, "limit": INTEGER}))
     return api(
         {path: {"post": {"operationId": operation_id, "requestBody": body, "responses": responses or gives(ROWS)}}}
@@ -253,11 +253,15 @@ def search(path="/things/search", operation_id="op", responses=None, **fields):
     ("document", "writes"),
     [
         (search(), False),
-        (search("/things:query"), False),
-        (search("/things", "searchThings"), False),
+        (search("/things:filter", "readThings"), False),
+        (search("/v1/things/search", ""), False),
+        (search("/saved/search", "createSavedSearch"), True),
+        (search("/users/list", "addToList"), True),
+        (search("/text/replace", "findReplace"), True),
+        (search("/db/query", "query"), True),
         (search(responses=gives()), False),
         (search("/things/purge"), True),
-        (search("/things", "findAndDelete"), True),
+        (search("/things/find", "findAndDelete"), True),
         (search("/things/delete_by_query"), True),
         (search(limit=INTEGER), True),
         (search(responses={"201": as_json(ROWS)}), True),
@@ -276,7 +280,7 @@ def test_a_post_that_is_named_as_a_read_is_paged_in_its_body(serve, imported):
         return {"items": [{"id": str(n)} for n in range(start, start + 3)], "next_cursor": None if start else "3"}
 
     page = gives(record(items=ROWS, next_cursor=STRING))
-    document = search("/report", responses=page, cursor=STRING) | {"servers": [{"url": serve(answer).url}]}
+    document = search("/report", "op", responses=page, cursor=STRING) | {"servers": [{"url": serve(answer).url}]}
     imported(document, "--read", "op")
     assert len(table(api_tool("shop/op.toml", store=MemoryStore())(all_pages=True))) == 6
 
