@@ -281,6 +281,18 @@ def names_a_status(key: str) -> bool:
     return role_of(key) in ("code", "flag", "message", "error")
 
 
+def is_a_result(key: str, value: Any) -> bool:
+    """Whether a field of a write's reply shows that it was done.
+
+    `deleted: false` does not, nor 0 or -1 as the id of a row that was not made. A refusal has a status and a message
+    too, so words in their place must say that it went well.
+    """
+    is_a_status = names_a_status(key) or not _RESULTS.isdisjoint(words_of(key)[-1:])
+    if is_a_status and type(value) is str and to_number(value) is None:
+        return Said(key, value, "code").is_success
+    return to_flag(value) is not False and to_number(value) != -1
+
+
 def _names_an_error(key: str) -> bool:
     return any(word.startswith(("err", "fault")) or word in _ERRORS for word in words_of(key))
 

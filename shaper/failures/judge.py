@@ -21,6 +21,7 @@ from shaper.failures.envelopes import (
     data_keys,
     envelope_way,
     find_error,
+    is_a_result,
     is_identified,
     role_of,
     says_failure,
@@ -42,10 +43,10 @@ from shaper.failures.writes import (
     verdict_on_failure,
 )
 from shaper.paths.path import compile_path
-from shaper.paths.trails import Trail
+from shaper.paths.trails import Trail, keys_in
 from shaper.profile.plan import Plan
 from shaper.values.inline import inline
-from shaper.values.numbers import is_blank, to_flag, to_number
+from shaper.values.numbers import is_blank, to_number
 from shaper.values.plain import SCALARS, Rows, shallow
 from shaper.wording.call import Call
 from shaper.wording.words import Words
@@ -186,10 +187,12 @@ class _Judge:
         return statement_beside(self.document, self.found, self.reply, self.plan)
 
     @cached_property
-    def wanted_values(self) -> list[Any]:
+    def wanted_values(self) -> list[tuple[str, Any]]:
+        """Each with its key in the source."""
         rows, paths = self.page.rows[: self.plan.max_rows] if self.page else [], self.plan.field_paths
-        values = [value for path in paths for value in path.column(rows)] if paths else rows
-        return [value for value in values if not is_blank(value)]
+        keys = ["".join(keys_in(path.heads[0])[-1:]) if path.heads else "" for path in paths]
+        columns = zip(keys, (path.column(rows) for path in paths), strict=True) if paths else [("", rows)]
+        return [(key, value) for key, values in columns for value in values if not is_blank(value)]
 
     @property
     def is_declared_a_success(self) -> bool:
@@ -375,10 +378,7 @@ class _WriteJudge(_Judge):
     def _on_evidence(self) -> Verdict:
         plan, has_fields = self.plan, self._has_fields
         is_bare = self.body is True or (self.body is None and self.reply.status is None)
-        # `deleted: false` is no result, nor is 0 or -1 as the id of a row that was not made.
-        has_a_result = has_fields and not all(
-            to_flag(each) is False or to_number(each) == -1 for each in self.wanted_values
-        )
+        has_a_result = has_fields and any(is_a_result(key, value) for key, value in self.wanted_values)
         is_as_declared = has_a_result or is_bare or self.is_declared_a_success
         outcome = outcome_by_evidence(self.reply, plan, is_as_declared=is_as_declared)
         outcome = "unconfirmed" if outcome == "unknown" and has_fields else outcome

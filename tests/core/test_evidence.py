@@ -86,6 +86,14 @@ def test_each_kind_of_evidence_makes_a_write_done(data, status, keys):
     assert (result.status, result.text.split("\n")[0]) == ("ok", "Order placed.")
 
 
+@pytest.mark.parametrize(
+    "body", [{"id": None, "message": "Order is locked"}, {"status": "NOT_ALLOWED"}, {"cancelResult": "ERROR: locked"}]
+)
+def test_a_status_or_message_among_the_fields_is_no_evidence(body):
+    profile = Profile(rows="@", fields=list(body), tool={"writes": True})
+    assert shape_sent(body, profile, status=200).text.startswith("Sent, but not confirmed")
+
+
 def test_a_mutations_own_errors_are_a_refusal():
     body = {"data": {"create": {"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}}}
     failure = shape_sent(body, ORDER.replace(rows="data.create.order"), status=200).failure
