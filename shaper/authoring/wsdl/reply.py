@@ -11,6 +11,7 @@ from typing import Any
 
 from lxml.etree import QName
 
+from shaper.authoring.exposure import names_credential
 from shaper.authoring.importing import Unsupported
 from shaper.authoring.openapi.document import Node
 from shaper.authoring.openapi.responses import find_envelope
@@ -94,7 +95,8 @@ class ReplyReader:
         fields = []
         for trail, member, is_optional in found:
             is_list, is_table = member.is_repeated and bool(trail), not self._is_text(member)
-            if is_table and not may_nest:
+            # A whitelist would show a credential as it is, where automatic shaping masks it.
+            if (is_table and not may_nest) or names_credential((row.name.localname, *trail)):
                 raise Unsupported
             keys: Node = {"path": path_text(trail) + "[]" * is_list} | ({"optional": True} if is_optional else {})
             keys |= {"fields": self._fields(member, may_nest=False)} if is_table else {}

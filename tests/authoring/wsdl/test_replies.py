@@ -107,6 +107,26 @@ def test_no_whitelist_where_it_could_not_show_everything(read, reply):
     assert Profile.load("shop/op.toml").fields is None
 
 
+@pytest.mark.parametrize(
+    ("reply", "content"),
+    [
+        (sequence(ID, element("Password")), "<Id>1</Id><Password>hunter2secret</Password>"),
+        (sequence(element("Password", more=MANY)), "<Password>hunter2secret</Password>"),
+    ],
+)
+def test_a_credential_in_the_schema_is_masked(read, reply, content):
+    text = read(reply, content)
+    assert "***" in text
+    assert "hunter2secret" not in text
+
+
+@pytest.mark.parametrize(("result", "is_done"), [("OK", True), ("17", True), ("ERROR: locked", False), ("HELD", False)])
+def test_a_write_that_answers_in_words_is_done_only_if_they_say_so(read, result, is_done):
+    text = read(sequence(element("OpResult")), f"<OpResult>{result}</OpResult>", options=())
+    assert text.startswith("Done") == is_done
+    assert result in text
+
+
 def test_lists_in_lists_are_all_shown(read):
     types = TYPES + complex_type("Day", sequence(element("Date"), ORDERS))
     content = "<Branch>a</Branch><Day><Date>b</Date><Order><Id>71</Id></Order><Order><Id>72</Id></Order></Day>"
