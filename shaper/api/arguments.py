@@ -82,7 +82,9 @@ class ArgumentCheck:
             return {name: None}
         if any(cleared.startswith(_INDEX.sub("[]", path) + ".") for cleared in self._clear):
             return {name: self._value(path, param.default or {}, param)}
-        if param.is_required:
+        # There is no clearing in the items of a list that is not given.
+        is_needed = param.default is None and any(cleared.startswith(f"{path}[]") for cleared in self._clear)
+        if param.is_required or is_needed:
             self._mistake("argument_missing", path, param)
         elif name in given:
             self.left_out[path] = param

@@ -80,6 +80,7 @@ def test_clear_sends_null(server, arguments, body):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
+        ({"clear": ["steps[].note"]}, "steps is required"),
         ({"clear": ["title"]}, "clear[0] takes due | owner.name | steps[].note"),
         ({"clear": ["due"], "due": "2027-01-01"}, "due has a value and is also to be cleared"),
     ],
