@@ -71,7 +71,8 @@ def _with_what_is_withheld(reading: Reading) -> Reading:
 
 def _with_location(reading: Reading, plan: Plan, call: Call) -> Reading:
     """Says where to ask how an accepted job went, or where a new record is that the reply does not give."""
-    location = reading.reply.headers.get("location")
+    headers = reading.reply.headers  # FHIR and Azure give a job's place under the other two
+    location = headers.get("location") or headers.get("operation-location") or headers.get("content-location")
     if not location or (reading.reply.status == CREATED and len(reading.page.rows)):
         return reading
     url = plan.words.listing([masking(plan, call)(location)], 1, _LONGEST_URL)

@@ -78,6 +78,12 @@ def test_an_empty_reply_gives_its_location(serve, status, writes, fields):
     assert len(server.seen) == 1
 
 
+@pytest.mark.parametrize("header", ["Operation-Location", "Content-Location"])
+def test_a_jobs_location_under_another_header(serve, header):
+    server = serve(lambda request: (202, b"", {header: "/jobs/ab12"}))
+    assert "location as /jobs/ab12" in api_tool(Profile(request={"url": server.url}))()
+
+
 def test_a_number_inside_a_200_starts_no_retry(serve):
     server = serve(
         lambda request: {"status": 500, "code": "INFO-200", "message": "해당하는 데이터가 없습니다.", "total": 0}
