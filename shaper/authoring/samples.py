@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape
 
 import msgspec
 
-from shaper.decoding.body import Document, decode_body
+from shaper.decoding.body import Document, decode_body, text_of_body
 from shaper.decoding.position import Layout
 from shaper.decoding.reply import MAX_BODY, Reply
 from shaper.errors import CallStopped
@@ -50,6 +50,17 @@ class Sample:
         return Reply(
             self.body, headers={"content-type": f"text/{FORMAT_BY_SUFFIX.get(self.path.suffix.lower(), 'plain')}"}
         )
+
+    def redacted(self, plan: Plan) -> "Sample":
+        """In its own form, without what the profile withholds: for whoever shows a response raw."""
+        if not plan.privacy:
+            return self
+        try:
+            text = text_of_body(self.body, plan.encoding)
+        except CallStopped:
+            text = self.body.decode(errors="replace")
+        shown = plan.privacy.begin().data(_DECLARED_CHARSET.sub(r"\1", text.removeprefix("\ufeff")))
+        return Sample(self.path, shown.encode(codec_for(plan.encoding or "utf-8"), "backslashreplace"))
 
     def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Shaped:
         return self.shape_in(self.call(plan, args, now), plan)

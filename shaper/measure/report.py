@@ -25,6 +25,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 def masked_body(sample: Sample, plan: Plan) -> str:
     """The response without credentials. Some are known only by their key or column, so it is decoded first."""
+    sample = sample.redacted(plan)
     try:
         document = decode_body(sample.body, plan, sample.reply.headers)
         if document.kind != "text":

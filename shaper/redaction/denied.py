@@ -141,7 +141,7 @@ class DeniedKeys:
         """The text without what follows a denied name, stands in its element, or lies under it in a table."""
         parts, position = [], 0
         for (start, end), name in sorted([*self._assigned(text), *self._in_elements(text), *self._tabled(text)]):
-            if start >= position and text[start:end].strip():
+            if start >= position and text[start:end].strip() not in ("", HIDDEN):
                 parts += [text[position:start], _hidden(name, text[start:end], note)]
                 position = end
             elif start < position:

@@ -261,7 +261,7 @@ class Redaction:
         for sign, decode in _DECODERS:
             if searcher(sign)(text.encode(errors="replace")) and len(decoded := decode(text)) < len(text):
                 [shown] = self._scalars([decoded], keys)
-                if shown is not decoded:
+                if shown != decoded:
                     return str(shown)
         return text
 

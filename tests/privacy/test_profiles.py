@@ -7,14 +7,21 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
+from random import Random
 
 import pytest
 
 from shaper import Profile, ProfileError, api_tool, result_reader, shape
+from shaper.authoring.samples import Sample
 from shaper.cli import main
-from shaper.redaction.privacy import Redaction
+from shaper.measure.evaluation.scene import stage_whole
+from shaper.measure.report import masked_body
+from shaper.profile.plan import plan_for
+from shaper.redaction.privacy import Privacy, Redaction
 from tests.integrations.data import handle_in
-from tests.privacy.people import MASK, OpenStore
+from tests.privacy.people import MASK, TEXTS, WITHHELD, OpenStore, people
+from tests.privacy.test_no_leak import leaks
 from tests.reading import table
 
 WITHHOLDING = Profile(deny=["ssn", "*번호"], mask=["phone", "email"], label=False)
@@ -77,6 +84,10 @@ def test_an_endless_iterator_is_read_no_further_than_before():
     assert text == shape(({"id": n} for n in itertools.count()), profile.replace(deny=[], mask=[])).text
 
 
+def test_a_text_keeps_the_escapes_that_hide_nothing():
+    assert Privacy(["ssn"], ()).quoted("ssn=S-1 url=/a%20b") == "ssn=value#hidden url=/a%20b"
+
+
 def test_a_csv_keeps_a_column_denied_past_a_cell_with_paragraphs():
     text = shape({"file": 'name,ssn,memo\na,S-1,"one\n\ntwo"\nb,S-2,three'}, WITHHOLDING).text
     assert "S-" not in text
@@ -131,6 +142,18 @@ def test_check_points_out_personal_data_and_saves_no_mask_number(tmp_path, capsy
     assert 'set mask = ["phone","email"]' in printed
     assert "5678" not in printed
     assert "email#…" in (tmp_path / "samples/people.json.txt").read_text()
+
+
+@pytest.mark.parametrize("form", ["JSON", "CSV", "XML elements"])
+def test_the_raw_forms_of_eval_and_bench_have_nothing_that_is_withheld(form):
+    rows, secrets = people(Random(1), 12)
+    sample, profile = Sample(Path("people"), TEXTS[form](rows).encode()), Profile(**WITHHELD)
+    shown = [
+        *(each.text for each in stage_whole(sample, profile).forms.values()),
+        masked_body(sample, plan_for(profile)),
+    ]
+    assert not leaks(secrets, shown)
+    assert all("P0" in text for text in shown)
 
 
 # Queries.

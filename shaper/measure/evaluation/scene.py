@@ -254,6 +254,7 @@ class _Source:
 
 def _source(sample: Sample, profile: Profile) -> _Source:
     plan = Plan(profile.replace(where=None))  # a filter would hide rows that the raw response has
+    sample = sample.redacted(plan)  # the raw form goes to a model too
     shaped = sample.shape(plan)
     _table_of(shaped, sample)
     document = decode_body(sample.body, plan, sample.reply.headers)
