@@ -295,7 +295,8 @@ def plan_with(label: str, /, **settings: Any) -> Plan:
 
 
 def _lines_of(text: str, name: str) -> HeldTable:
-    return HeldTable(name, [{"line": number, "text": line} for number, line in enumerate(text.split("\n"), 1)])
+    lines = text.removesuffix("\n").split("\n")
+    return HeldTable(name, [{"line": number, "text": line} for number, line in enumerate(lines, 1)])
 
 
 def _as_records(value: Any, name: str) -> Iterator[HeldTable]:

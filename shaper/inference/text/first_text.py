@@ -31,7 +31,7 @@ from shaper.wording.words import masking_notice
 
 _COLUMNS = [Column("text", "text")]
 _REMARK = pattern(r"[<(…]|\[(?!.{0,200}\]:)|\.\.\.|(?i:.{0,80}(?:truncat|omitted|생략))")
-_MOST_CHARS_A_TOKEN, _CHARS_A_TOKEN_OF_AN_OUTLINE = 10, 2.5
+_MOST_CHARS_A_TOKEN = 10
 _SAMPLES, _SAMPLE_CHARS = 20, 1000
 _LARGEST_ENVELOPE = 1500  # characters, beside its text
 _MOST_WORDS = 8
@@ -40,7 +40,7 @@ _LAST_LINES_OF_A_LOG = 2
 
 # Shares of the room.
 _OUTLINE, _START = 0.85, 0.85  # the start's is of what the outline leaves, and the end has the rest
-_ERRORS, _START_OF_A_LOG, _ERRORS_BESIDE_MATCHES = 0.8, 0.35, 0.3
+_ERRORS, _START_OF_A_LOG, _BESIDE_MATCHES = 0.8, 0.35, 0.3
 _CROWDED = 1.17  # for a log whose errors do not all fit
 _ALL_MATCHES = 1.6  # where that spares the call for the rest of them
 _MATCHES, _WIDENING, _NEXT_BEST, _ENDS = 0.7, 0.35, 0.5, 0.08
@@ -188,8 +188,8 @@ class _Text:
 
     def _matches(self, room: int) -> list[str]:
         found, blocks, words = self._found, self._blocks, self._plan.words
-        errors = self._errors.listing(int(room * _ERRORS_BESIDE_MATCHES)) if self._errors else []
-        passages = self._passages(room - sum(map(len, errors)) // 2)
+        beside = self._beside_matches(room)
+        passages = self._passages(room - sum(map(len, beside)) // 2)
         unshown = [block for block in found.best if not passages.has(block)]
         lines = [
             words(
@@ -204,13 +204,18 @@ class _Text:
         ]
         if weaker := found.matching - len(found.best) - sum(map(passages.has, found.next_best)):
             lines[0] += " " + words("weaker_blocks", count=weaker)
-        if not errors and (named := naming(unshown, blocks, room - passages.size, words)):
+        if not beside and (named := naming(unshown, blocks, room - passages.size, words)):
             lines += [words("other_matches", shown=len(named), count=len(unshown)), *dict(sorted(named)).values()]
-        elif not errors and found.is_loose and blocks.has_titled_parts(blocks.whole):
-            tokens = AIM * (1 - passages.size / max(self._room, 1))
-            entries = outline_of(blocks, min(int(tokens * _CHARS_A_TOKEN_OF_AN_OUTLINE), room), words)
-            lines += [words("outline"), *entries] if entries else []
-        return lines + errors
+        return lines + beside
+
+    def _beside_matches(self, room: int) -> list[str]:
+        """A log's errors; or where the matches are loose, a short outline."""
+        blocks, words = self._blocks, self._plan.words
+        if self._errors:
+            return self._errors.listing(int(room * _BESIDE_MATCHES))
+        is_needed = self._found.is_loose and blocks.has_titled_parts(blocks.whole)
+        entries = outline_of(blocks, int(room * _BESIDE_MATCHES), words) if is_needed else []
+        return [words("outline"), *entries] if entries else []
 
     def _passages(self, room: int) -> Passages:
         """The best blocks; then as room is left, what is around them, and the next best."""
