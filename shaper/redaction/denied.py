@@ -83,9 +83,10 @@ class DeniedKeys:
             value = value | {key: _hidden(name, value[key], note) for key in contents if key in value}
         return self.under_its_headers(value, note)
 
-    def under_its_headers(self, value: dict[str, Any], note: "Note") -> Any:
+    def under_its_headers(self, value: dict[str, Any], note: "Note") -> dict[str, Any]:
         headers = self._headers_of(value) if _header_keys(tuple(value)) else {}
-        return self._under(headers, value, note) if any(headers.values()) else value
+        hidden: dict[str, Any] = self._under(headers, value, note) if any(headers.values()) else value
+        return hidden
 
     def in_lines(self, lines: list[Any], note: "Note") -> list[Any]:
         """A list of lists without the cells that a denied name in it heads or labels."""

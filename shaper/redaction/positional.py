@@ -1,6 +1,6 @@
 """Credentials in positional rows, which only a header gives away. Any header that could name a cell counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -22,7 +22,7 @@ class _CredentialNames(DeniedKeys):
 _NAMES = _CredentialNames(["*"])
 
 
-def without_credentials(data: Any, json: bytes, named_rows: Sequence[Any], redactor: Redactor) -> Any:
+def without_credentials(data: Any, json: bytes, named_rows: Iterable[Any], redactor: Redactor) -> Any:
     """The masked data, or `data` itself. `named_rows` are its rows under the names that a profile gives their cells."""
     cells = list(named_rows)
     if searcher(_NAME_AS_A_VALUE)(json):

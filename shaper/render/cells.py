@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache, reduce
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, compress, count, islice, repeat
 from operator import iadd
 from typing import Any
 
@@ -33,11 +33,15 @@ from shaper.wording.words import Words
 
 _BETWEEN = "~"  # the cells of a column, while they are searched as one text
 _AT_AN_EDGE = rf'(?:^|{_BETWEEN})[\s"]|\s(?:{_BETWEEN}|$)'
+_MAY_NEED_QUOTES = rf"\\|{_AT_AN_EDGE}"
 # An escape; or perhaps quotes, a mask or an image.
 _NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{_AT_AN_EDGE}|{SIGNS}|{IMAGE_SIGN}"
 _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
+_SPACE = rf"[^\S{ENCODABLE_HIDDEN}]"  # that no escape shows
+# A backslash, a space at an edge, or what reads as such a text in quotes.
+_NEEDS_QUOTES = re.compile(rf'\\|^"*{_SPACE}|{_SPACE}"*\Z')
 _SEPARATOR = re.compile(r"[,;] |[|×]")
 _WORD_END = re.compile(r'[ "]')
 
@@ -99,14 +103,13 @@ class Cells(Struct, frozen=True):
 
     def _finished(self, column: Column, values: list[Any], texts: list[str]) -> list[str]:
         """Escapes the cells. A whole text that an escape or a cell's padding would disguise is quoted instead."""
-        cells = _escape_all(texts, self.pipes)
-        if not self.quotes or (cells is texts and texts == [text.strip('"').strip() for text in texts]):
+        cells = list(_escape_all(texts, self.pipes))
+        if not (self.quotes and searcher(_MAY_NEED_QUOTES)(_BETWEEN.join(texts).encode(errors="replace"))):
             return cells
-        is_whole_text = [type(value) is str and (column, row) not in self.shortened for row, value in enumerate(values)]
-        return [
-            _quoted(text, self.pipes) if is_whole and _needs_quotes(text) else cell
-            for text, cell, is_whole in zip(texts, cells, is_whole_text, strict=True)
-        ]
+        for row in compress(count(), map(_NEEDS_QUOTES.search, texts)):
+            if type(values[row]) is str and (column, row) not in self.shortened:
+                cells[row] = _quoted(texts[row])
+        return cells
 
     def _within(self, limit: int, column: Column, values: list[Any], texts: list[str]) -> list[str]:
         """The cells of values that are known to need no masking, with the long ones shortened."""
@@ -204,23 +207,14 @@ class Cells(Struct, frozen=True):
         return start and min(bisect_right(ends, start) + 1, bisect_right(ends, start + limit // 4), len(items) - 1)
 
 
-def _needs_quotes(text: str) -> bool:
-    """Whether it has a backslash, or a space at an edge. A text that reads as such a quotation needs them too."""
-    while len(text) > 2 and text[0] == text[-1] == '"':
-        text = text[1:-1]
-    edges = text[:1] + text[-1:]
-    return "\\" in text or any(each.isspace() and not needs_escape(each) for each in edges)
-
-
-def _quoted(text: str, pipes: bool) -> str:
-    quoted = escape_json(dump_json(text))
-    return quoted.replace("|", "\\u007c") if pipes else quoted
+def _quoted(text: str) -> str:
+    return escape_json(dump_json(text))
 
 
 def in_a_sentence(text: str, *, is_text: bool) -> str:
     """A value among others on one line. A text is quoted where it has one of that line's separators."""
-    if is_text and (_needs_quotes(text) or _SEPARATOR.search(text)):
-        return _quoted(text, pipes=False)
+    if is_text and (_NEEDS_QUOTES.search(text) or _SEPARATOR.search(text)):
+        return _quoted(text)
     return escape(text).replace("|", "\\|")
 
 

@@ -6,15 +6,13 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from msgspec.structs import replace
-
 from shaper.profile.fields import Column, Nested
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import Redactor
 from shaper.render.cells import Cells, MaskedCells
 from shaper.render.draft import Extent, Table
-from shaper.values.inline import code_point, escape_json, inline
-from shaper.values.plain import dump_json, plain
+from shaper.values.inline import code_point, escape_json
+from shaper.values.plain import dump_json
 from shaper.wording.words import Template
 
 # Takes the column names and each column's cells.
@@ -93,17 +91,15 @@ def write_table(
     if extent.columns < len(columns) or extent.rows < len(values[0]):
         columns, values = columns[: extent.columns], [cells[: extent.rows] for cells in values[: extent.columns]]
     max_chars = plan.max_bytes if table.is_record else plan.max_chars
-    pipes = not table.is_record and format not in _NOT_PARTED_BY_PIPES
-    quotes = plan.has_default_format
+    quotes = plan.has_default_format  # and then `_grid` sees to the pipes
+    pipes = not (table.is_record or quotes or format in _NOT_PARTED_BY_PIPES)
     cells = Cells(
         plan.words, redactor, extent, max_chars, pipes, table.is_automatic, masked, {}, quotes, table.find_passage
     )
     if plan.template:
         text = _sentences(plan.template, columns, list(map(cells.escaped, columns, values)), plan)
     elif not table.is_record:
-        text = _grid(columns, values, cells, plan, format)
-        if quotes and "\\" in text and _has_a_pipe_to_copy(columns, values, cells):  # Markdown must escape it
-            text = _grid(columns, values, replace(cells, pipes=False), plan, "tsv")
+        text = _grid(columns, values, cells, plan)
     elif format == "json":
         text = json_objects(cells.names(columns), list(map(cells.as_json, columns, values)))
     else:
@@ -111,25 +107,29 @@ def write_table(
     return text, [*cells.shortened]
 
 
-def _has_a_pipe_to_copy(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells) -> bool:
-    """Whether a cell that is shown whole has one."""
-    return any(
-        (column, row) not in cells.shortened and "|" in inline(plain(value))
-        for column, each in zip(columns, values, strict=True)
-        for row, value in enumerate(each)
-    )
-
-
-def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan, format: str) -> str:
-    folded = ""
+def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, plan: Plan) -> str:
+    format, folded = plan.format, ""
     if format == "json":
         names, texts = cells.names(columns), [*map(cells.as_json, columns, values)]
     else:
         names, texts = cells.escape_names(columns), [*map(cells.escaped, columns, values)]
+    if cells.quotes and "|" in "".join(map("".join, (names, *texts))):
+        format, names, texts = _around_pipes(columns, names, texts, cells)
     if plan.fold and not cells.is_automatic:
         folded, names, texts = _fold(columns, names, texts, cells, plan)
     grid = lay_out(format, names, texts)
     return folded + (grid if format in ("markdown", "json") else mark_as_data(grid, plan.own_lines))
+
+
+def _around_pipes(
+    columns: Sequence[Column], names: list[str], texts: list[list[str]], cells: Cells
+) -> tuple[str, list[str], list[list[str]]]:
+    """The format and the cells, where none was chosen. Markdown would escape a | in a value that may be copied."""
+    for column, each in zip(columns, texts, strict=True):
+        if any("|" in text and (column, row) not in cells.shortened for row, text in enumerate(each)):
+            return "tsv", names, texts
+    names, *texts = ([text.replace("|", "\\|") for text in each] for each in (names, *texts))
+    return "markdown", names, texts
 
 
 def _fold(
@@ -164,9 +164,12 @@ def _record(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells
 def _nested_table(column: Column, nested: Nested, cells: Cells, plan: Plan) -> str:
     """A record's nested list, as a table of its own."""
     rows = nested[: min(column.max_items or plan.max_rows, max(cells.extent.chars // _CHARS_A_NESTED_ROW, 1))]
-    inner = Cells(plan.words, cells.redactor, cells.extent, plan.max_chars, True, False, {}, {}, cells.quotes)
+    inner = Cells(
+        plan.words, cells.redactor, cells.extent, plan.max_chars, not cells.quotes, False, {}, {}, cells.quotes
+    )
     texts = [inner.escaped(each, [row[each.name] for row in rows]) for each in column.inner]
-    table = "\n" + lay_out("markdown", inner.escape_names(column.inner), texts)
+    grid = "markdown", inner.escape_names(column.inner), texts
+    table = "\n" + lay_out(*(_around_pipes(column.inner, *grid[1:], inner) if cells.quotes else grid))
     rest = len(nested) - len(rows) + nested.unsent
     if rest or inner.shortened:
         cells.shortened[column, 0] = None

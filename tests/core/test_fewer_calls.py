@@ -157,5 +157,11 @@ def test_a_value_stands_as_it_is_or_is_quoted_as_json(value, profile):
     assert json.dumps(value, ensure_ascii=False) in text or f"\t{value}\n" in text
 
 
+def test_so_does_a_value_in_a_records_own_table():
+    profile = Profile(rows="@", fields={"id": "id", "lines": {"path": "lines", "fields": ["sku", "note"]}})
+    text = shape({"id": 1, "lines": [{"sku": "A1 ", "note": "a | b"}]}, profile).text
+    assert text.endswith('"A1 "\ta | b')
+
+
 def test_a_format_that_was_chosen_stays():
     assert "| a \\| b |" in shape([{"note": "a | b"}], Profile(fields=["note"], format="markdown")).text
