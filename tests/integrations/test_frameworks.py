@@ -18,7 +18,7 @@ from langgraph.types import Command, interrupt
 from mcp.server import MCPServer
 from mcp.shared.exceptions import UrlElicitationRequiredError
 
-from shaper import MemoryStore, Profile, ProfileError, ToolError, result_reader, shape, shaped
+from shaper import MemoryStore, Profile, ProfileError, ToolError, caller, result_reader, shape, shaped
 from shaper.integrations import anthropic as for_anthropic
 from shaper.integrations import fastmcp as for_fastmcp
 from shaper.integrations import langchain as for_langchain
@@ -304,3 +304,14 @@ def test_the_proxy_imports_no_framework():
     script = "import sys, shaper.cli.proxy; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert not loaded & {"mcp", "mcp_types", "fastmcp", "langchain", "pydantic_ai", "agents", "anthropic"}
+
+
+@every_hook
+def test_a_hook_holds_results_for_the_caller_of_its_run(run):
+    hook = {"profiles": {"stock": STOCK}, "store": MemoryStore()}
+    with caller("alice"):
+        text = run([stock], "stock", {"query": "a"}, hook).text
+        read = [stock], reader_in(text), {"handle": handle_in(text), "offset": 3}, hook
+        assert "A0004" in run(*read).text
+    with caller("bob"):
+        assert "A0004" not in run(*read).text

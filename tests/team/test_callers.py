@@ -18,8 +18,7 @@ from shaper import MemoryStore, Profile, ProfileError, api_tool, async_api_tool,
 from shaper.api import paging_styles, sessions
 from shaper.cli import main
 from shaper.profile.request import literal, variables_in
-from tests.integrations.data import handle_in, reader_in
-from tests.integrations.test_frameworks import STOCK, every_hook, stock
+from tests.integrations.data import handle_in
 from tests.reading import table
 from tests.team.parts import code_in
 
@@ -343,14 +342,3 @@ def test_a_join_on_credentials_that_two_workers_masked_is_right_or_refused(redis
     read = shaper.result_reader(shaper.RedisStore(redis_server[0]))
     assert "| 30 |" in read(one, sql=f'select count(*) from t join "{other}" b using (no)')
     assert answer in read(one, sql=f'select count(*) from t join "{other}" b using (password)')
-
-
-@every_hook
-def test_a_hook_holds_results_for_the_caller_of_its_run(run):
-    hook = {"profiles": {"stock": STOCK}, "store": MemoryStore()}
-    with caller("alice"):
-        text = run([stock], "stock", {"query": "a"}, hook).text
-        read = [stock], reader_in(text), {"handle": handle_in(text), "offset": 3}, hook
-        assert "A0004" in run(*read).text
-    with caller("bob"):
-        assert "A0004" not in run(*read).text
