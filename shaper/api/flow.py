@@ -195,8 +195,9 @@ class Flow:
             hidden |= {name: HIDDEN for name, value in values.items() if name in privacy.denied and value is not None}
         masked = self._preview_template.build(values | hidden, shown)
         body = (masked.body or b"").decode("utf-8" if self._request.format in ("json", "multipart") else codec)
-        body = unquote(body, codec) if self._request.format == "form" else body
-        parts = [masked.method, unquote(call.redactor.link(masked.url), codec), body]
+        body = _readable(body, "%26", codec) if self._request.format == "form" else body
+        address, mark, query = call.redactor.link(masked.url).partition("?")
+        parts = [masked.method, _readable(address, "%2F", codec) + mark + _readable(query, "%26", codec), body]
         return call.redactor.unvetted(" ".join(map(privacy.quoted, parts) if privacy else parts).strip())
 
 
@@ -221,6 +222,11 @@ def _without_files(name: str, value: Any, param: Param | None) -> Any:
     if param and isinstance(value, dict):
         return {key: _without_files(key, item, (param.properties or {}).get(key)) for key, item in value.items()}
     return value
+
+
+def _readable(text: str, separator: str, codec: str) -> str:
+    """Decoded but for an escaped separator, which would make one value read as two."""
+    return separator.join(unquote(part, codec) for part in text.split(separator))
 
 
 def _without_keys_in_path(value: str) -> str:

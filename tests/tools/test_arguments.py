@@ -251,3 +251,10 @@ def test_a_tools_own_want_wins_and_a_write_has_none(server):
     assert server.seen[0].query == {"w": "x"}
     write = Profile(request={"method": "POST", "url": server.url}, tool={"writes": True})
     assert "want" not in ApiTool(write, want=True).schema["properties"]
+
+
+def test_a_preview_does_not_show_one_value_as_two(server):
+    edit = writer(
+        server, {"note": {}}, preview=True, url=server.url + "/{note}", query={"n": "{note}"}, body_format="form"
+    )
+    assert "/가%2Fb&c=d?n=가/b%26c=d note=가/b%26c=d" in edit(note="가/b&c=d")
