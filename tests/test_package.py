@@ -2,9 +2,12 @@
 
 import ast
 import os
+import re
 import subprocess
 import sys
 import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import shaper
@@ -63,3 +66,19 @@ def test_imports_point_one_way():
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))) if layer in LAYERS else ():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("shaper."):
                 assert LAYERS.index(node.module.split(".")[1]) <= LAYERS.index(layer), f"{file}: {node.module}"
+
+
+def test_what_is_declared_is_what_is_imported():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = [each for extra, group in project["optional-dependencies"].items() if extra != "dev" for each in group]
+    declared = {re.match(r"[\w-]+", each)[0] for each in project["dependencies"] + extras} - {"tzdata"}  # only data
+    imported = set()
+    for file in (ROOT / "shaper").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                imported.add(getattr(node, "module", node.names[0].name).partition(".")[0])
+    imported -= {"shaper", "annotationlib", *sys.stdlib_module_names}  # annotationlib comes with Python 3.14
+    installed = packages_distributions()
+    providers = {name: {each.lower().replace("_", "-") for each in (name, *installed[name])} for name in imported}
+    assert {name for name in imported if declared.isdisjoint(providers[name])} == set()
+    assert declared.difference(*providers.values()) == set()
