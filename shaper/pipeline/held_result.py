@@ -41,7 +41,6 @@ class Held(Struct, frozen=True):
     label: str
     position: dict[str, Any]
     shown: dict[str, Shown]
-    rows_a_page: int
     is_record: bool = False
     rows: Raw = ABSENT  # absent where they can be found in the response
     rows_at: tuple[str | int, ...] | None = None  # the way to them there, if they stand in it as a plain list

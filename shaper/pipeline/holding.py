@@ -57,7 +57,6 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         redactor.wording(label(plan, call, page.as_of)),
         asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
         {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
-        plan.max_rows if plan.columns or plan.profile.sets_max_rows else max(table.length, plan.max_rows),
         page.is_record,
         partial=failure.message if failure and shaped.reading.verdict.outcome == "partial" else None,
         around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
