@@ -147,7 +147,10 @@ def test_check_points_out_personal_data_and_saves_no_mask_number(tmp_path, capsy
 @pytest.mark.parametrize("form", ["JSON", "CSV", "XML elements"])
 def test_the_raw_forms_of_eval_and_bench_have_nothing_that_is_withheld(form):
     rows, secrets = people(Random(1), 12)
-    sample, profile = Sample(Path("people"), TEXTS[form](rows).encode()), Profile(**WITHHELD)
+    sample, profile = (
+        Sample(Path(f"people.{form[:4].strip().lower()}"), TEXTS[form](rows).encode()),
+        Profile(**WITHHELD),
+    )
     shown = [
         *(each.text for each in stage_whole(sample, profile).forms.values()),
         masked_body(sample, plan_for(profile)),

@@ -106,7 +106,7 @@ def test_a_decorated_tool_logs_counts_and_never_arguments_or_data(cli, tmp_path)
         search("private-argument", count)
     log_at(str(log)).flush()
     assert "private" not in log.read_text()
-    assert json.loads(log.read_text().splitlines()[0]).keys() == json.loads(LINES[0]).keys()
+    assert json.loads(log.read_text().splitlines()[0]).keys() == {*json.loads(LINES[0]), "seconds"}
     totals = json.loads(cli("stats", log, "--json")[1])["tools"]["search"]
     assert [totals[key] for key in ("calls", "cut", "empty", "failures_by_layer")] == [3, 1, 1, {"transport": 1}]
     assert totals["saved"] == sum(result.savings.saved for result in results)
