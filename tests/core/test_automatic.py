@@ -64,7 +64,8 @@ def test_a_record_that_holds_lists_stays_a_record():
         "items": people(12)[:9],
     }
     result = shape({"data": order | {"notes": "long " * 100}})
-    assert (result.received, result.total) == (1, None)
+    assert result.received == 1
+    assert result.total is None
     assert "id: 7\n" in result.text
 
 
@@ -99,7 +100,8 @@ def test_a_small_response_loses_nothing_but_credentials():
         "list": [{"n": n, "u": {"a": "https://x.test/{a}", "b": None}} for n in range(25)],
     }
     result = shape(body)
-    assert (result.shown, result.cut) == (25, False)
+    assert result.shown == 25
+    assert result.cut is False
     assert all(part in result.text for part in ("ok: true", "n" * 300, "https://x.test/{a}", "u.b"))
     assert "hunter2" not in result.text
 
@@ -164,14 +166,17 @@ def test_empty(body):
 @pytest.mark.parametrize("name", ["failures", "results"])
 def test_an_empty_list_beside_one_with_rows_is_not_no_results(name):
     result = shape({name: [], "done": [{"n": 1}]})
-    assert (result.status, result.received, name in result.text) == ("ok", 1, True)
+    assert result.status == "ok"
+    assert result.received == 1
+    assert name in result.text
 
 
 def test_no_cursor_shows_beside_cut_rows():
     small = {"items": [{"id": n} for n in range(30)], "paging": {"next_cursor": "CUR"}}
     assert "CUR" not in shape(small, Profile(max_rows=5)).text
     text = shape({"items": people(), "bookmark": "CUR"}, Profile(max_rows=5)).text
-    assert ("CUR" in text, "not shown: bookmark" in text) == (False, True)
+    assert "CUR" not in text
+    assert "not shown: bookmark" in text
     for envelope in ({"pageToken": "CUR"}, {"LastEvaluatedKey": {"pk": {"S": "CUR"}}}):
         assert "CUR" not in shape({"items": people(), **envelope}, Profile(max_rows=5)).text
         assert "CUR" in shape({"items": people(), **envelope}).text

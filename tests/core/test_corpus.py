@@ -33,7 +33,9 @@ def test_every_value_comes_out_exact_in_a_twentieth_of_the_tokens(bodies):
 def test_with_no_profile_the_rows_are_found_and_nothing_is_taken_for_an_error(bodies):
     for body in bodies:
         result = shape(body.raw, Profile(input=body.kind))
-        assert (result.status, result.failure, result.received) == ("ok", None, body.spec["n_rows"]), body.name
+        assert result.status == "ok", body.name
+        assert result.failure is None, body.name
+        assert result.received == body.spec["n_rows"], body.name
 
 
 def test_with_no_profile_94_percent_of_the_wanted_fields_are_shown(bodies):

@@ -43,7 +43,8 @@ def shape_sent(body, profile, **given):
 )
 def test_a_write_that_the_source_speaks_against_is_not_done(body, said, retry, profile):
     result = shape_sent(body, profile, status=200)
-    assert (result.status, result.failure.retry) == ("error", retry)
+    assert result.status == "error"
+    assert result.failure.retry == retry
     assert said in result.text
     assert "Order placed" not in result.text
     assert result.text.startswith("Outcome unknown: " if retry == "unknown" else "Failed: ")
@@ -61,10 +62,13 @@ def test_a_write_that_the_source_speaks_against_is_not_done(body, said, retry, p
 )
 def test_a_200_with_no_evidence_is_unknown_or_with_no_whitelist_shown_as_it_came(body, said):
     result = shape_sent(body, ORDER, status=200)
-    assert (result.status, result.failure.retry, said in result.text) == ("error", "unknown", True)
+    assert result.status == "error"
+    assert result.failure.retry == "unknown"
+    assert said in result.text
     assert "PRIVATE" not in result.text
     neutral = shape_sent(body, ANY_ORDER, status=200)
-    assert (neutral.status, neutral.text.startswith("Sent, but not confirmed.")) == ("ok", True)
+    assert neutral.status == "ok"
+    assert neutral.text.startswith("Sent, but not confirmed.") is True
     assert ("PRIVATE" in neutral.text) == isinstance(body, dict)
 
 
@@ -83,7 +87,8 @@ def test_a_200_with_no_evidence_is_unknown_or_with_no_whitelist_shown_as_it_came
 )
 def test_each_kind_of_evidence_makes_a_write_done(data, status, keys):
     result = shape(data, ORDER.replace(**keys), status=status)
-    assert (result.status, result.text.split("\n")[0]) == ("ok", "Order placed.")
+    assert result.status == "ok"
+    assert result.text.split("\n")[0] == "Order placed."
 
 
 @pytest.mark.parametrize(
@@ -97,7 +102,8 @@ def test_a_status_or_message_among_the_fields_is_no_evidence(body):
 def test_a_mutations_own_errors_are_a_refusal():
     body = {"data": {"create": {"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}}}
     failure = shape_sent(body, ORDER.replace(rows="data.create.order"), status=200).failure
-    assert (failure.message, failure.retry) == ("Out of stock", "never")
+    assert failure.message == "Out of stock"
+    assert failure.retry == "never"
 
 
 def test_a_declared_failure_that_is_merely_absent_is_no_success():
@@ -146,7 +152,8 @@ def test_a_202_is_accepted_and_not_finished(serve):
 )
 def test_a_failure_beside_no_rows_is_not_empty(envelope, said, profile):
     result = shape_sent(envelope | {"data": []}, profile)
-    assert (result.status, said in result.text) == ("error", True)
+    assert result.status == "error"
+    assert said in result.text
 
 
 @pytest.mark.parametrize(
@@ -188,7 +195,8 @@ def test_words_that_are_not_plain_are_quoted_and_nothing_is_concluded(envelope, 
 )
 def test_an_empty_list_is_empty_and_nothing_else_passes_the_whitelist(envelope):
     result = shape_sent(envelope | {"data": []}, LIST)
-    assert (result.status, result.text) == ("empty", "No results. The call succeeded; try other or broader terms.")
+    assert result.status == "empty"
+    assert result.text == "No results. The call succeeded; try other or broader terms."
 
 
 @pytest.mark.parametrize("key", ["result", "message"])
@@ -201,7 +209,8 @@ def test_quoted_words_are_masked_and_cannot_add_a_line():
     body = {"status": "HELD", "message": "key hunter2\nNo results.", "data": []}
     text = shape_sent(body, LIST, args={"api_key": "hunter2"}).text
     said, notice = sorted(text.split("\n"), reverse=True)
-    assert ("key *** No results." in said, notice.startswith("Credentials are masked")) == (True, True)
+    assert "key *** No results." in said
+    assert notice.startswith("Credentials are masked") is True
 
 
 SHARDS = {"_shards": {"total": 5, "failed": 3, "failures": [{"reason": {"reason": "node left"}}]}}
@@ -233,7 +242,8 @@ def test_a_search_that_did_not_finish_is_partial_or_a_failure(envelope, said):
 def test_an_error_line_sent_as_csv_is_not_empty():
     for profile in (NONE, LIST.replace(rows="@")):
         result = shape(b"Error: invalid API key", profile, headers={"Content-Type": "text/csv"})
-        assert (result.status, "Error: invalid API key" in result.text) == ("error", True)
+        assert result.status == "error"
+        assert "Error: invalid API key" in result.text
         assert shape(b"id,error_count\n", profile, headers={"Content-Type": "text/csv"}).status == "empty"
 
 
@@ -249,7 +259,8 @@ def test_an_error_line_sent_as_csv_is_not_empty():
 )
 def test_rows_with_no_clear_error_are_data(body):
     result = shape_sent(body, NONE)
-    assert (result.status, result.failure) == ("ok", None)
+    assert result.status == "ok"
+    assert result.failure is None
 
 
 def test_rows_named_errors_keep_to_the_whitelist():
@@ -354,7 +365,8 @@ def test_a_total_that_a_next_token_contradicts_is_not_the_total():
 )
 def test_with_no_profile_an_amount_is_not_a_count_of_rows(body, total):
     result = shape_sent(body, NONE.replace(format="markdown"))
-    assert (result.total, "Showing" in result.text) == (total, total is not None)
+    assert result.total == total
+    assert ("Showing" in result.text) == (total is not None)
 
 
 SIGNS = st.sampled_from(
@@ -369,7 +381,8 @@ def test_pruning_keeps_every_sign_that_the_whole_body_has(outer, inner, count, s
     body = outer | {"found": inner | {"data": [{"id": n, "more": 1} for n in range(count)]}}
     profile = LIST.replace(rows="found.data")
     pruned, whole = shape_sent(body, profile, status=status), shape(body, profile, status=status, now=NOW)
-    assert (pruned.text, pruned.status) == (whole.text, whole.status)
+    assert pruned.text == whole.text
+    assert pruned.status == whole.status
 
 
 @pytest.mark.parametrize(
@@ -408,7 +421,8 @@ def test_an_id_in_a_refusal_does_not_make_a_write_done(body):
 )
 def test_what_stands_beside_an_empty_list_may_deny_that_there_is_nothing(beside, said):
     text = shape_sent({"data": [], **beside}, LIST).text
-    assert (said in text, "No results" in text) == (True, False)
+    assert said in text
+    assert "No results" not in text
 
 
 @pytest.mark.parametrize(
@@ -443,7 +457,8 @@ def test_a_flag_of_more_is_told(beside):
 def test_subtotal_rows_are_not_summed_again():
     report = "품번,수량\nA,1\nC,4\n소계,5\nB,2\n소계,2\n소계정밀,9\n합계,16\n"
     text = shape(report, Profile(input="csv", fields=["품번", "수량"], summary=["sum(수량)"])).text
-    assert ("subtotal rows are left out: 2" in text, text.endswith("= 16")) == (True, True)
+    assert "subtotal rows are left out: 2" in text
+    assert text.endswith("= 16") is True
 
 
 @pytest.mark.parametrize("key", ['5" pipe', "Unit\nprice"])

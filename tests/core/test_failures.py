@@ -46,7 +46,9 @@ def test_the_whole_text():
 )
 def test_statuses(status, headers, layer, retry, wait):
     failure = shape(b'{"items":[{"id":1}]}', LIST, status=status, headers=headers, now=NOW).failure
-    assert (failure.layer, failure.retry, failure.wait) == (layer, retry, wait)
+    assert failure.layer == layer
+    assert failure.retry == retry
+    assert failure.wait == wait
 
 
 ENVELOPES = [
@@ -96,7 +98,8 @@ ENVELOPES = [
 @pytest.mark.parametrize(("body", "said", "retry"), ENVELOPES)
 def test_common_envelopes_inside_a_200(body, said, retry, profile):
     result = shape(body, profile, status=200)
-    assert (result.status, result.failure.retry) == ("error", retry)
+    assert result.status == "error"
+    assert result.failure.retry == retry
     assert (said if profile else said.rpartition(": ")[2]) in result.text
 
 
@@ -112,7 +115,8 @@ def test_common_envelopes_inside_a_200(body, said, retry, profile):
 def test_an_error_column_is_not_a_failure(body):
     for profile in (None, Profile(rows="items" if "items" in body else "@", fields=["id"])):
         result = shape(body, profile)
-        assert (result.status, result.failure) == ("ok", None)
+        assert result.status == "ok"
+        assert result.failure is None
 
 
 def test_a_whitelist_of_status_and_error_describes_a_record():
@@ -129,7 +133,9 @@ def test_partial_data_shows_both():
     body = b'{"data":{"items":[{"id":1},{"id":2}]},"errors":[{"message":"Row 3 is private"}]}'
     for profile in (None, LIST.replace(rows="data.items")):
         result = shape(body, profile)
-        assert (result.status, result.partial, len(table(result.text))) == ("ok", True, 2)
+        assert result.status == "ok"
+        assert result.partial is True
+        assert len(table(result.text)) == 2
         assert "Partial result: Row 3 is private" in result.text
     assert shape({"items": [{"id": 1}], "incomplete_results": True}, LIST).partial
 
@@ -234,7 +240,8 @@ def test_a_callable_rule_on_the_response():
 @pytest.mark.parametrize("body", [b"", b"<html>ok</html>", b"OK", b'{"renamed":1}', b'{"items":[{"id":1}]}', None])
 def test_a_write_that_succeeded_says_so_first(body):
     result = shape(body, LIST.replace(done="Order {no} placed."), args={"no": 5}, status=201)
-    assert (result.status, result.text.split("\n")[0]) == ("ok", "Order 5 placed.")
+    assert result.status == "ok"
+    assert result.text.split("\n")[0] == "Order 5 placed."
     assert "Failed" not in result.text
     assert "No results" not in result.text
 
@@ -261,7 +268,8 @@ def test_a_write_is_known_by_its_response(serve):
 def test_a_failing_code_beside_a_message_is_a_failure_in_any_keys(body, said):
     for profile in (LIST, None):
         result = shape(json.dumps(body), profile)
-        assert (result.status, said in result.text) == ("error", True)
+        assert result.status == "error"
+        assert said in result.text
 
 
 @pytest.mark.parametrize(
@@ -280,7 +288,8 @@ def test_a_failing_code_beside_a_message_is_a_failure_in_any_keys(body, said):
 )
 def test_what_only_looks_like_a_failure(body, status):
     result = shape(body)
-    assert (result.status, result.failure) == (status, None)
+    assert result.status == status
+    assert result.failure is None
 
 
 def test_field_errors_and_statuses_of_other_clients(serve):
@@ -309,7 +318,8 @@ ORDER = Profile(rows="@", fields=["orderId"], done="Order placed.")
 )
 def test_a_refused_or_doubtful_write_is_never_done(data, keys, retry):
     result = shape(data, ORDER.replace(**keys))
-    assert (result.status, result.failure.retry) == ("error", retry)
+    assert result.status == "error"
+    assert result.failure.retry == retry
     assert "Order placed" not in result.text
 
 

@@ -54,14 +54,17 @@ def test_values_beside_the_rows_are_shown_and_the_odd_row_with_its_position():
     assert "seconds: 12 to 902" in text
     assert "In all 600 rows: worker: pool-a\n" in text
     (odd,) = [row for row in table(text) if row["state"] == "failed"]
-    assert (odd["#"], odd["name"], odd["error"]) == ("334", "shard-333", "Out of memory")
+    assert odd["#"] == "334"
+    assert odd["name"] == "shard-333"
+    assert odd["error"] == "Out of memory"
 
 
 def test_what_fits_is_whole():
     passage = "A sentence that goes on. " * 40
     rows = [{"id": n, "body": f"{passage}{n}" if n < 4 else "short"} for n in range(45)]
     result = shape(rows)
-    assert (table(result.text), result.cut) == ([{"id": str(row["id"]), "body": row["body"]} for row in rows], False)
+    assert table(result.text) == [{"id": str(row["id"]), "body": row["body"]} for row in rows]
+    assert result.cut is False
 
 
 def test_a_first_text_is_near_its_aim():
@@ -116,7 +119,8 @@ def test_a_search_hit_keeps_its_link():
 
 def test_a_star_asks_for_every_field():
     result = shape(wide(300), Profile(fields="*"))
-    assert (set(result.fields), result.shown) == (set(wide(1)[0]), 20)
+    assert set(result.fields) == set(wide(1)[0])
+    assert result.shown == 20
 
 
 def test_a_cap_that_the_profile_sets_is_met_exactly():
@@ -132,7 +136,8 @@ def test_the_overview_is_on_with_no_whitelist_and_off_with_one():
         (listed.replace(overview=True), True),
     ):
         text = shape(runs(), profile).text
-        assert ("failed ×1" in text, "| 334 | shard-333 | failed" in text) == (has_overview, has_overview)
+        assert ("failed ×1" in text) == has_overview
+        assert ("| 334 | shard-333 | failed" in text) == has_overview
     assert "902" not in shape(runs(), listed.replace(overview=True)).text
 
 

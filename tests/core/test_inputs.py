@@ -89,7 +89,7 @@ def test_a_statement_that_gives_no_rows_is_neither_an_empty_search_nor_a_failure
     statements = ["create table t (a)", "insert into t values (1), (2)", "delete from t where a = 3"]
     results = [shape(run(statement), Profile(label=False)) for statement in statements]
     assert {each.status for each in results} == {"ok"}
-    assert [each.text for each in results] == ["rows_affected: null", "rows_affected: 2", "rows_affected: 0"]
+    assert [each.text for each in results] == ["rows_affected: null", '{"rows_affected":2}', '{"rows_affected":0}']
     assert shape(run("select a from t where a = 3")).status == "empty"
 
 

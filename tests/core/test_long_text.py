@@ -57,7 +57,8 @@ def test_what_is_shown_and_what_is_said_to_be_cut_make_up_the_text():
     text = shape("\n".join(lines) + "\n").text
     start, chars, first, last = re.match(r"(?s)(.*)\n\[Cut here: (\d+) .*? (\d+) to (\d+) of 3000\.\]", text).groups()
     end = text.rpartition("[The text ends:]\n")[2]
-    assert (start.split("\n"), end.split("\n")) == (lines[: int(first) - 1], lines[int(last) :])
+    assert start.split("\n") == lines[: int(first) - 1]
+    assert end.split("\n") == lines[int(last) :]
     assert len(start) + int(chars) + len(end) == len("\n".join(lines))
 
 
@@ -94,7 +95,8 @@ def test_a_document_keeps_mostly_its_start_and_its_mentions_of_errors_are_not_li
 def test_text_of_about_2000_tokens_is_whole_and_a_budget_of_ones_own_replaces_that_size():
     short, long = ("\n".join(log_of(ERRORS, size)[0]) for size in (55, 400))
     assert 1500 < estimate(short) < 2000
-    assert (shape(short).text, shape(short).cut) == (short, False)
+    assert shape(short).text == short
+    assert shape(short).cut is False
     assert shape(long, Profile(max_bytes=50_000)).text == long
 
 

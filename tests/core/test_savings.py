@@ -22,7 +22,8 @@ def test_before_is_the_whole_response_as_minified_utf8_json(name):
     result = shape(json.dumps(ROWS, indent=4).encode(), Profile(rows="@", fields=["id"], tokenizer=name))
     savings = result.savings
     assert savings.before == tokens(json.dumps(ROWS, separators=(",", ":"), ensure_ascii=False), name)
-    assert (savings.after, savings.exact) == (tokens(result.text, name), True)
+    assert savings.after == tokens(result.text, name)
+    assert savings.exact is True
     assert str(savings).endswith(f"fewer ({name}, against minified JSON)")
 
 
@@ -48,6 +49,8 @@ print(json.dumps([result.text, result.shown, result.savings.exact, result.saving
     environment = os.environ | {"TIKTOKEN_CACHE_DIR": str(tmp_path), "https_proxy": refusing_proxy, "no_proxy": ""}
     output = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, check=True).stdout
     text, shown, exact, before, report = json.loads(output)
-    assert (exact, shown > 0, tokens(text) <= 400) == (False, True, True)
+    assert exact is False
+    assert shown > 0
+    assert tokens(text) <= 400
     assert before == pytest.approx(shape(sample.read_bytes()).savings.before, rel=0.15)
     assert report.startswith("~")

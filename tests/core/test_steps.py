@@ -31,7 +31,11 @@ def test_the_whole_text_and_result():
         "[ERP stock · 2027-01-02T09:30Z]\n| code | name | qty |\n| --- | --- | --- |\n| A001 | Bracket A | 120 |\n"
         "Showing 1 of 143. Narrow the search to see others."
     )
-    assert (result.status, result.shown, result.received, result.total, result.cut) == ("ok", 1, 2, 143, True)
+    assert result.status == "ok"
+    assert result.shown == 1
+    assert result.received == 2
+    assert result.total == 143
+    assert result.cut is True
     assert result.fields == {"code": "code", "name": "name", "qty": "qty"}
 
 
@@ -137,10 +141,8 @@ def test_empty(data):
     result = shape(
         data, Profile(rows="d.items", total="total", fields=["id"], label=False), args={"q": "bolt", "n": None}
     )
-    assert (result.status, result.text) == (
-        "empty",
-        'No results for q="bolt". Check the spelling or try broader terms.',
-    )
+    assert result.status == "empty"
+    assert result.text == 'No results for q="bolt". Check the spelling or try broader terms.'
 
 
 def test_wording_takes_arguments_as_text_and_no_credentials():
@@ -165,7 +167,8 @@ def test_an_empty_page_of_a_longer_result_is_not_nothing_found():
 )
 def test_a_changed_response_is_an_error_that_names_the_keys(data, why):
     result = shape(data, Profile(rows="items", total="total", fields=["id"]))
-    assert (result.status, result.failure.layer) == ("error", "shape")
+    assert result.status == "error"
+    assert result.failure.layer == "shape"
     assert f"Why: {why}" in result.text
 
 
@@ -240,7 +243,8 @@ def test_a_sort_or_summary_of_one_page_says_so():
 def test_a_filter_on_a_key_that_is_gone_is_an_error_not_an_empty_result():
     assert shape(TRADES, Profile(rows="@", fields=["n"], where="value > 0")).status == "error"
     result = shape(TRADES, Profile(rows="@", fields=["n"], where="v < 0"))
-    assert (result.status, result.text.split("\n")[-1]) == ("empty", "A filter removed 5 of the 5 rows received.")
+    assert result.status == "empty"
+    assert result.text.split("\n")[-1] == "A filter removed 5 of the 5 rows received."
 
 
 def test_currencies_are_summed_apart():
@@ -334,13 +338,16 @@ def test_a_profiles_own_code_runs_once_and_takes_the_blame(key):
 
     keys = {"fields": {"x": broken}} if key == "fields" else {"fields": ["id"], "require": [{"check": broken}]}
     result = shape(b'{"items":[{"id":1}]}', Profile(rows="items", **keys))
-    assert (len(seen), result.failure.layer, result.failure.retry) == (1, "tool", "never")
+    assert len(seen) == 1
+    assert result.failure.layer == "tool"
+    assert result.failure.retry == "never"
 
 
 def test_a_check_that_fails_runs_once():
     seen = []
     result = shape(b'[{"id":1}]', Profile(rows="@", fields=["id"], require=[{"check": seen.append}]))
-    assert (len(seen), result.failure.layer) == (1, "validation")
+    assert len(seen) == 1
+    assert result.failure.layer == "validation"
 
 
 def test_profiles_that_shape_differently_are_not_equal():

@@ -127,4 +127,5 @@ def test_a_draft_reads_the_same_table(name, tmp_path):
     (tmp_path / "sample.json").write_text(json.dumps(FORMS[name]))
     profile = Profile(**tomllib.loads(draft_profile([Sample.read(tmp_path / "sample.json")])))
     row = table(shape(json.dumps(FORMS[name]), profile).text)[1]
-    assert (row["city"], row["temp"]) == ("city 1", "11")
+    assert row["city"] == "city 1"
+    assert row["temp"] == "11"

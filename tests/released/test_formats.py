@@ -23,4 +23,5 @@ def test_a_call_log_of_version_1_keeps_every_call(capsys):
     calls = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
     assert main(["stats", str(log), "--json"]) == 0
     overall = json.loads(capsys.readouterr().out)["overall"]
-    assert (overall["calls"], overall["before"]) == (len(calls), sum(call.get("before", 0) for call in calls))
+    assert overall["calls"] == len(calls)
+    assert overall["before"] == sum(call.get("before", 0) for call in calls)
