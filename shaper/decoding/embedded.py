@@ -91,7 +91,7 @@ class Embedded(NamedTuple):
     around: SurroundingText | None = None
 
 
-class _Block(NamedTuple):
+class _DataSpan(NamedTuple):
     start: int
     end: int
     data: Container
@@ -123,13 +123,13 @@ def data_in(text: str, *, is_expected: bool = False) -> Embedded | None:
     return Embedded(block.data, around if any(around) else None)
 
 
-def _blocks(text: str) -> Iterator[_Block]:
+def _blocks(text: str) -> Iterator[_DataSpan]:
     """Each outermost bracket that holds data. Raises ValueError at broken data, or once there are too many words."""
     position = words_from = 0
     while opening := _OPENS_DATA.search(text, position, words_from + _MOST_WORDS):
         start, position = opening.start(), _end_of_bracket(text, opening.start())
         if (data := literal_in(text[start:position])) is not None:
-            yield _Block(start, position, data)
+            yield _DataSpan(start, position, data)
             words_from = position
         elif position - start > _LARGE_DATA:
             raise ValueError(start)
@@ -144,10 +144,10 @@ def _end_of_bracket(text: str, position: int) -> int:
     raise ValueError(position)
 
 
-def _main_block(blocks: list[_Block], text: str) -> _Block | None:
+def _main_block(blocks: list[_DataSpan], text: str) -> _DataSpan | None:
     """The one block that matters, or a series of records as one list."""
     if len(blocks) > 1 and _is_a_series(blocks, text):
-        return _Block(blocks[0].start, blocks[-1].end, [block.data for block in blocks])
+        return _DataSpan(blocks[0].start, blocks[-1].end, [block.data for block in blocks])
     largest = max((block.end - block.start for block in blocks), default=0)
     rivals = [block for block in blocks if block.end - block.start > largest * _ASIDE]
     if len(rivals) > 1:  # of a query and its result, only the result has lines of its own
@@ -160,7 +160,7 @@ def _opens_a_line(text: str, start: int) -> bool:
     return not text[max(start - _MOST_WORDS, 0) : start].rpartition("\n")[2].strip()
 
 
-def _is_a_series(blocks: list[_Block], text: str) -> bool:
+def _is_a_series(blocks: list[_DataSpan], text: str) -> bool:
     """Whether the blocks are records with nothing between them but markup and their own number, as in "Result 2:"."""
     if any(type(block.data) is not dict for block in blocks):
         return False

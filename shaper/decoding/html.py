@@ -37,7 +37,7 @@ class HtmlPage(NamedTuple):
 
 
 def read_page(text: str) -> HtmlPage | None:
-    parser = _Page()
+    parser = _PageParser()
     try:
         text = text.replace(_BREAK, "\ufffd").replace(_KEPT, "\ufffd")
         parser.feed(text + "<br>")  # close() takes quadratic time on unclosed tags
@@ -53,7 +53,7 @@ def _as_markdown(table: Grid) -> str:
 
 
 @dataclass(slots=True)
-class _Cell:
+class _HtmlCell:
     is_header: bool
     is_merged: bool
     parts: list[str] = field(default_factory=list)
@@ -61,21 +61,21 @@ class _Cell:
 
 
 @dataclass(slots=True)
-class _Table:
-    rows: list[list[_Cell]] = field(default_factory=list)
-    footer: list[list[_Cell]] = field(default_factory=list)
+class _HtmlTable:
+    rows: list[list[_HtmlCell]] = field(default_factory=list)
+    footer: list[list[_HtmlCell]] = field(default_factory=list)
     section: str = "tbody"
-    cell: _Cell | None = None
+    cell: _HtmlCell | None = None
     start: int = 0  # where its rows go among the page's pieces
     has_tables: bool = False
 
 
-class _Page(HTMLParser):
+class _PageParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self._pieces: list[str | Grid] = []
         self._words: list[str] = []
-        self._tables: list[_Table] = []
+        self._tables: list[_HtmlTable] = []
         self._unread: list[str] = []
         self._unread_chars: Counter[str] = Counter()
         self._link: tuple[str, list[str], int] | None = None  # its target, and the place at which its words begin
@@ -138,7 +138,7 @@ class _Page(HTMLParser):
             self.handle_data(_KEPT + _BREAK if tag == "h1" and not self._cell else "")
 
     @property
-    def _cell(self) -> _Cell | None:
+    def _cell(self) -> _HtmlCell | None:
         return self._tables[-1].cell if self._tables else None
 
     @property
@@ -178,9 +178,9 @@ class _Page(HTMLParser):
         if self._tables:  # so the outer one only lays out the page, and what it holds so far is words
             self._tables[-1].has_tables = True
             self._write_out(self._tables[-1])
-        self._tables.append(_Table())
+        self._tables.append(_HtmlTable())
 
-    def _open_part(self, table: _Table, tag: str, attributes: dict[str, str]) -> None:
+    def _open_part(self, table: _HtmlTable, tag: str, attributes: dict[str, str]) -> None:
         table.cell = None
         rows = table.footer if table.section == "tfoot" else table.rows
         if len(tag) > 2:
@@ -189,17 +189,17 @@ class _Page(HTMLParser):
             rows.append([])
         if tag in ("th", "td"):
             is_merged = any(attributes.get(span, "1").strip() not in ("1", "") for span in ("colspan", "rowspan"))
-            table.cell = _Cell(tag == "th" or table.section == "thead", is_merged)
+            table.cell = _HtmlCell(tag == "th" or table.section == "thead", is_merged)
             rows[-1].append(table.cell)
 
-    def _close_table(self, table: _Table) -> None:
+    def _close_table(self, table: _HtmlTable) -> None:
         if not table.has_tables and (grid := _grid([row for row in table.rows if row])):
             self._end_words()
             self._pieces.append(grid)
             table.rows = []
         self._write_out(table)
 
-    def _write_out(self, table: _Table) -> None:
+    def _write_out(self, table: _HtmlTable) -> None:
         for row in table.rows + table.footer:
             self._words += [_BREAK, " | ".join(filter(str.strip, map(_with_its_links, row))), _BREAK]
         table.rows, table.footer, table.cell = [], [], None
@@ -209,7 +209,7 @@ class _Page(HTMLParser):
         self._words = []
 
 
-def _with_its_links(cell: _Cell) -> str:
+def _with_its_links(cell: _HtmlCell) -> str:
     return "".join(cell.parts) + "".join(link_target("", target) for target in cell.links)
 
 
@@ -227,7 +227,7 @@ def _lines(parts: list[str]) -> list[str]:
     return lines
 
 
-def _grid(rows: list[list[_Cell]]) -> Grid | None:
+def _grid(rows: list[list[_HtmlCell]]) -> Grid | None:
     """None unless each row has a cell of its own in each column, and only the first row names columns."""
     if len(set(map(len, rows))) != 1 or len(rows[0]) < 2 or any(cell.is_merged for cell in chain(*rows)):
         return None
@@ -239,7 +239,7 @@ def _grid(rows: list[list[_Cell]]) -> Grid | None:
     return _with_links(header, lines, rows[1:])
 
 
-def _with_links(header: Line, lines: list[Line], rows: list[list[_Cell]]) -> Grid:
+def _with_links(header: Line, lines: list[Line], rows: list[list[_HtmlCell]]) -> Grid:
     """The targets of a column's links are a column of their own, so that its values stay as they read."""
     linked = [index for index in range(len(header)) if any(row[index].links for row in rows)]
     return Grid(

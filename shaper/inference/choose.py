@@ -36,10 +36,11 @@ _MOST_FOR_A_SAMPLE = 300  # of a minor table that cannot be whole
 _SMALLEST_TABLE = 20
 _BUDGET_FOR_EACH_NAME = 10
 
-_FEW_BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 8
+_FEW_BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 5
 _SMALL_TABLES_SHARE = 0.55
 _TRIES = 4
 _SURELY_TOO_MUCH, _TOLERANCE, _WELL_SPENT = 1.3, 1.1, 0.75
+_SURELY_CHEAPER = 0.7
 _CLEARLY_CHEAPER = 0.85  # a size is only a guess, so a table must be this much smaller to stand for the response
 _SHORT_CURSOR = 40
 _COLUMNS_OF_A_LIST = 12
@@ -92,40 +93,43 @@ def _whole(contents: Contents, writer: Writer, call: Call, budget: float) -> Tab
     """Every row and field: as tables, or as the response came where that costs no more."""
     if not all(each.may_be_whole for each in contents.tables):
         return None
-    own = _as_it_came(contents, writer, call, budget)
-    is_too_large = sum(each.whole_cost for each in contents.tables) > _SURELY_TOO_MUCH * budget
-    if not own and (is_too_large or not contents.is_complete):
+    plan, cost = writer.plan, sum(each.whole_cost for each in contents.tables)
+    # Tables of many rows are nearly always far cheaper than their JSON, which then need not be written and measured.
+    own = _as_it_came(contents, plan, call, most_tokens=min(budget, (cost + _FRAME) / _SURELY_CHEAPER))
+    own_tokens = rough_count(own)
+    has_own = bool(own) and _fits(own, own_tokens, budget, plan)
+    if not has_own and (cost > _SURELY_TOO_MUCH * budget or not contents.is_complete):
         return None
     table, text = write_contents(contents, {each: each.whole for each in contents.tables}, writer)
-    fits = contents.is_complete and _fits(text, budget, writer.plan)
-    if not own:
+    tokens = rough_count(text)
+    fits = contents.is_complete and _fits(text, tokens, budget, plan)
+    if not has_own:
         return table if fits else None
     # A long cursor or link to the next page is in the response already, and the last line would spell it again.
     cursor = contents.position.cursor or ""
     has_the_link = len(cursor) > _SHORT_CURSOR and cursor in own and not contents.position.caveat
-    is_cheaper = rough_count(text + cursor * has_the_link) < _CLEARLY_CHEAPER * rough_count(own)
+    is_cheaper = tokens + rough_count(cursor * has_the_link) < _CLEARLY_CHEAPER * own_tokens
     if fits and (is_cheaper or table.positions):
         return table
-    notes = (writer.plan.words("masked"),) if contents.outline.is_masked else ()
+    notes = (plan.words("masked"),) if contents.outline.is_masked else ()
     return replace(table, verbatim=own, tells_its_position=has_the_link, before=(), notes=notes, leaves_out=False)
 
 
-def _fits(text: str, budget: float, plan: Plan) -> bool:
-    return rough_count(text) <= budget and plan.fits(text + " x" * _FRAME)
+def _fits(text: str, tokens: float, budget: float, plan: Plan) -> bool:
+    return tokens <= budget and plan.fits(text + " x" * _FRAME)
 
 
-def _as_it_came(contents: Contents, writer: Writer, call: Call, budget: float) -> str | None:
-    """The response as CSV or minified JSON. None where that does not fit, or the profile asks for something else."""
-    plan, outline = writer.plan, contents.outline
+def _as_it_came(contents: Contents, plan: Plan, call: Call, most_tokens: float) -> str:
+    """The response as CSV or minified JSON. Empty where that is surely too long, or the profile asks for tables."""
+    outline = contents.outline
     if outline.data is None or plan.query or plan.template or contents.position.resume_call or not contents.tables:
-        return None
+        return ""
     data = without_echoes(outline.data, call, plan.words)
     if data is outline.data and (plan.rows or not plan.has_default_format):
-        return None
-    if rough_size(data) > _MOST_CHARS_A_TOKEN * budget:
-        return None
-    text = _as_csv(data, plan) if outline.is_csv and data is outline.data else escape_json(dump_json(data))
-    return text if _fits(text, budget, plan) else None
+        return ""
+    if outline.is_csv and data is outline.data:
+        return _as_csv(data, plan) if rough_size(data) <= _MOST_CHARS_A_TOKEN * plan.max_bytes else ""
+    return escape_json(dump_json(data)) if rough_size(data) <= _MOST_CHARS_A_TOKEN * most_tokens else ""
 
 
 def _as_csv(rows: list[Any], plan: Plan) -> str:

@@ -22,7 +22,7 @@ from shaper.proxy.tools import CallResults, ServerTools
 __all__ = ["ShapeTools", "flag_error"]
 
 
-class _Caller(NamedTuple):
+class _Running(NamedTuple):
     """A tool, resource or prompt that is running, and the calls that it has made with their results."""
 
     acts_for_the_model: bool
@@ -40,7 +40,7 @@ class ShapeTools(Middleware):
         self._outcomes = CallResults(self._tools)
         self._frameworks_own: set[str] = set()
         # One for each hook: to a mounted server's hook, a call from its parent is the client's.
-        self._caller: ContextVar[_Caller | None] = ContextVar("caller", default=None)
+        self._caller: ContextVar[_Running | None] = ContextVar("caller", default=None)
 
     async def on_request(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         result = await call_next(context)
@@ -50,9 +50,9 @@ class ShapeTools(Middleware):
         self, context: MiddlewareContext[ListToolsRequest], call_next: CallNext[ListToolsRequest, Sequence[Tool]]
     ) -> Sequence[Tool]:
         server = self._server_of(context)
-        own = [tool for tool in await call_next(context) if not isinstance(tool, _Reader)]
+        own = [tool for tool in await call_next(context) if not isinstance(tool, _ReaderEntry)]
         entries = self._tools.listing(self._noted(own), is_first_page=True)
-        readers = [_Reader.from_entry(entry) for entry in entries if entry["name"] == self._tools.reader_name]
+        readers = [_ReaderEntry.from_entry(entry) for entry in entries if entry["name"] == self._tools.reader_name]
         for reader in readers:
             if await server.local_provider.get_tool(reader.name) is None:
                 server.add_tool(reader)  # so that a server which mounts this one can find it
@@ -124,8 +124,8 @@ class ShapeTools(Middleware):
         return reply if shaped is None else _tool_result(shaped | {"_meta": reply.meta})
 
     @contextmanager
-    def _calling(self, *, acts_for_the_model: bool) -> Iterator[_Caller]:
-        token = self._caller.set(caller := _Caller(acts_for_the_model, []))
+    def _calling(self, *, acts_for_the_model: bool) -> Iterator[_Running]:
+        token = self._caller.set(caller := _Running(acts_for_the_model, []))
         try:
             yield caller
         finally:
@@ -153,11 +153,11 @@ class ShapeTools(Middleware):
         ]
 
 
-class _Reader(Tool):
+class _ReaderEntry(Tool):
     """The reader's entry. The hook answers its calls."""
 
     @classmethod
-    def from_entry(cls, entry: Json) -> "_Reader":
+    def from_entry(cls, entry: Json) -> "_ReaderEntry":
         return cls.model_validate(
             {key: entry[key] for key in ("name", "description", "annotations")} | {"parameters": entry["inputSchema"]}
         )

@@ -114,7 +114,7 @@ class Stats:
 
 
 @dataclass
-class _Tool:
+class _ToolTally:
     name: str
     server: str
     totals: Totals = field(default_factory=Totals)
@@ -146,12 +146,12 @@ class _Tool:
 
 def sum_up(logs: Iterable[Path], turn_cost: int = TURN_COST) -> Stats:
     """Reads a line at a time, so memory grows with the number of tools and not of calls."""
-    stats, tools, tokenizers = Stats(turn_cost), dict[tuple[str, str], _Tool](), set()
+    stats, tools, tokenizers = Stats(turn_cost), dict[tuple[str, str], _ToolTally](), set()
     for entry in chain.from_iterable(_entries(log, stats) for log in logs):
         name = entry.read_of or entry.tool  # where a log does not say whose result was read, the reader stands alone
         key = entry.server, name_key(tool_in_a_handle(name))
         if key not in tools:
-            tools[key] = _Tool(name, entry.server)
+            tools[key] = _ToolTally(name, entry.server)
         tools[key].add(entry, turn_cost)
         stats.overall.add(entry, turn_cost)
         if entry.server:

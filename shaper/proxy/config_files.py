@@ -147,7 +147,7 @@ def _edited_toml(text: str, edits: Mapping[Keys, Sequence[Edit]]) -> str:
 # finds where each value lies, and the original text is spliced there.
 
 
-class _Member(NamedTuple):
+class _JsonMember(NamedTuple):
     """An item of a list, or a key with its value."""
 
     start: int
@@ -173,8 +173,8 @@ class _JsonText:
         self._text, self._plain = text, _as_plain_json(text)
         self._members = cache(self._read_members)
 
-    def find(self, keys: Keys) -> _Member:
-        member = _Member(0, _after(_SPACE, self._plain, 0), len(self._text))
+    def find(self, keys: Keys) -> _JsonMember:
+        member = _JsonMember(0, _after(_SPACE, self._plain, 0), len(self._text))
         for key in keys:
             member = self._members(member.value_start)[key]
         return member
@@ -199,7 +199,7 @@ class _JsonText:
         start = member.start if edit.action == "rename" else member.value_start
         return text[:start] + written + text[_DECODER.raw_decode(self._plain, start)[1] :]
 
-    def _without(self, member: _Member, *, is_first: bool) -> str:
+    def _without(self, member: _JsonMember, *, is_first: bool) -> str:
         """One comma goes with it, and the space beside that comma unless a comment stands there."""
         text, commas = self._text, _blanked(_STRING_OR_COMMENT, self._text)
         if not is_first:
@@ -216,9 +216,9 @@ class _JsonText:
         found = re.search(r"\r?\n[ \t]*\Z", self._text[:place])
         return found[0] if found else " "
 
-    def _read_members(self, opening: int) -> dict[str | int, _Member]:
+    def _read_members(self, opening: int) -> dict[str | int, _JsonMember]:
         plain = self._plain
-        members: dict[str | int, _Member] = {}
+        members: dict[str | int, _JsonMember] = {}
         end = opening + 1
         while plain[start := _after(_SEPARATORS, plain, end)] not in "]}":
             key, value_start = len(members), start
@@ -226,7 +226,7 @@ class _JsonText:
                 key, end = _DECODER.raw_decode(plain, start)
                 value_start = _after(_SEPARATORS, plain, end)
             end = _DECODER.raw_decode(plain, value_start)[1]
-            members[key] = _Member(start, value_start, end)
+            members[key] = _JsonMember(start, value_start, end)
         return members
 
 

@@ -1,4 +1,4 @@
-"""Finding personal data by its form. python-stdnum and phonenumbers are imported only once digits need them.
+"""PersonalValue personal data by its form. python-stdnum and phonenumbers are imported only once digits need them.
 
 Punctuation gives a number away. Bare digits may as well be an id, an amount or a time, so the name before them counts.
 """
@@ -20,7 +20,7 @@ HIDDEN = f"value{UNNUMBERED}"  # in place of a denied value
 PERSONAL_MASK = pattern(r"(?:rrn|card|phone|email|value)#(?:1[0-9]{14}|hidden)")
 
 
-class Finding(NamedTuple):
+class PersonalValue(NamedTuple):
     start: int
     end: int
     form: str
@@ -72,7 +72,7 @@ def _is_inside_something(match: re.Match[str], group: int = 0) -> bool:
     return bool((before and _JOINED_BEFORE.search(before)) or (after and _JOINED_AFTER.match(after)))
 
 
-def _is_in_a_uuid(text: str, found: Finding) -> bool:
+def _is_in_a_uuid(text: str, found: PersonalValue) -> bool:
     uuids = _UUID.finditer(text, max(found.start - _UUID_CHARS, 0), found.end + _UUID_CHARS)
     return any(each.start() <= found.start < each.end() for each in uuids)
 
@@ -93,11 +93,11 @@ def may_be_an_epoch(digits: str) -> bool:
     return len(digits) == 13 and "12" <= digits < "2"
 
 
-def _resident_numbers(text: str, key: str) -> Iterator[Finding]:
+def _resident_numbers(text: str, key: str) -> Iterator[PersonalValue]:
     for match in _RESIDENT_NUMBER.finditer(text):
         digits = match[0][:6] + match[0][-7:]
         if _is_resident_number(digits, match, key):
-            yield Finding(*match.span(), "rrn", digits)
+            yield PersonalValue(*match.span(), "rrn", digits)
 
 
 def _is_resident_number(digits: str, match: re.Match[str], key: str) -> bool:
@@ -129,7 +129,7 @@ _LAST_GROUP = pattern(r"[ -][0-9]{3}(?![0-9])")
 _ISSUED = pattern(r"(?:[456]\d|2[2-7]|35|94)\d{14}|3[47]\d{13}|3[0689]\d{12}|62\d{17}")
 
 
-def _card_numbers(text: str, key: str) -> Iterator[Finding]:
+def _card_numbers(text: str, key: str) -> Iterator[PersonalValue]:
     for match in _CARD_NUMBER.finditer(text):
         from stdnum import luhn
 
@@ -139,7 +139,7 @@ def _card_numbers(text: str, key: str) -> Iterator[Finding]:
         longer = _LAST_GROUP.match(text, end) if digits != match[1] else None
         for number, stop in [(digits, end), *([(digits + longer[0][1:], longer.end())] if longer else [])]:
             if ("card" in label.forms or (not is_other and _ISSUED.fullmatch(number))) and luhn.is_valid(number):
-                yield Finding(start, stop, "card", number)
+                yield PersonalValue(start, stop, "card", number)
 
 
 _GAP = r"(?: ?[-.)] ?| )"
@@ -157,16 +157,16 @@ _ANY_PHONE = pattern(r"(?!\d{4}[-.]\d\d[-.]\d\d)\(?\d(?:[-. ()/]{0,3}\d){6,14}")
 _GROUP_AT_END = pattern(r"[-. ()]+\d*\Z")
 
 
-def _phone_numbers(text: str, key: str) -> Iterator[Finding]:
+def _phone_numbers(text: str, key: str) -> Iterator[PersonalValue]:
     if whole := _USUAL_MOBILE.fullmatch(text):
-        yield Finding(0, len(text), "phone", f"8210{whole[1]}{whole[2]}")
+        yield PersonalValue(0, len(text), "phone", f"8210{whole[1]}{whole[2]}")
         return
     if "phone" in label_of(key).forms and _ANY_PHONE.fullmatch(text):
         # Under such a key any country's will do, and so will a number that has lost its leading zero.
         digits = _NOT_DIGITS.sub("", text)
         number = _korean_mobile(digits) or _valid_phone(text, "KR") or _valid_phone(text, "US")
         if number or digits != text or digits[0] == "0" or len(digits) >= _FEWEST_BARE:
-            yield Finding(0, len(text), "phone", number or digits)
+            yield PersonalValue(0, len(text), "phone", number or digits)
         return
     position = 0
     while match := _PHONE_NUMBER.search(text, position):
@@ -174,7 +174,7 @@ def _phone_numbers(text: str, key: str) -> Iterator[Finding]:
         if not number and "phone" in _label_at(match, key).forms:  # mistyped, or of another country
             written, number = match[0], _NOT_DIGITS.sub("", match[0])
         if number:
-            yield Finding(match.start(), match.start() + len(written), "phone", number)
+            yield PersonalValue(match.start(), match.start() + len(written), "phone", number)
         position = match.start() + (len(written) if number else 1)
 
 
@@ -228,16 +228,16 @@ _URL_BEFORE = pattern(r"://[^\s/\"'<>]*\Z")
 _LONGEST_USER_INFO = 200
 
 
-def _emails(text: str, _key: str) -> Iterator[Finding]:
+def _emails(text: str, _key: str) -> Iterator[PersonalValue]:
     for match in _EMAIL.finditer(text) if "@" in text else ():
         start, end = match.span("address")
         is_in_a_url = start and _URL_BEFORE.search(text, max(start - _LONGEST_USER_INFO, 0), start)
         if not (is_in_a_url or text.startswith("git@", start)) and not _NO_DOMAIN.match(match["domain"]):
-            yield Finding(start, end, "email", match["address"].lower())
+            yield PersonalValue(start, end, "email", match["address"].lower())
 
 
 class Form(NamedTuple):
-    find: Callable[[str, str], Iterable[Finding]]
+    find: Callable[[str, str], Iterable[PersonalValue]]
     sign: str  # matches any text or JSON in which `find` would find something: see `forms.searcher`
 
 
@@ -260,7 +260,7 @@ VARIANT_SIGN = "[０-９＠]|[0-9] ?[\u00a0\u3000\u2010-\u2015\u2212－．）] ?
 _VARIANT = pattern(VARIANT_SIGN)
 
 
-def personal_data_in(text: str, forms: Iterable[str], key: str = "") -> list[Finding]:
+def personal_data_in(text: str, forms: Iterable[str], key: str = "") -> list[PersonalValue]:
     """The values of these `FORMS` in a text that stands under `key`, in their order. Those that overlap are one."""
     if not text.isascii() and _VARIANT.search(text):
         text = text.translate(_AS_ASCII)
@@ -270,8 +270,8 @@ def personal_data_in(text: str, forms: Iterable[str], key: str = "") -> list[Fin
     return _merged(found) if len(found) > 1 else found
 
 
-def _merged(findings: Iterable[Finding]) -> list[Finding]:
-    found: list[Finding] = []
+def _merged(findings: Iterable[PersonalValue]) -> list[PersonalValue]:
+    found: list[PersonalValue] = []
     for each in sorted(findings):
         if not found or each.start >= found[-1].end:
             found.append(each)
@@ -280,7 +280,7 @@ def _merged(findings: Iterable[Finding]) -> list[Finding]:
     return found
 
 
-def with_masks(text: str, found: Iterable[Finding], mask: Callable[[Finding], str]) -> str:
+def with_masks(text: str, found: Iterable[PersonalValue], mask: Callable[[PersonalValue], str]) -> str:
     parts, position = [], 0
     for each in found:
         parts += [text[position : each.start], mask(each)]
@@ -296,7 +296,9 @@ def without_repeats(value: Any, denied: tuple[str, ...]) -> Any:
         return [without_repeats(item, denied) for item in value]
     if type(value) is not str:
         return HIDDEN if str(value) in denied else value
-    return with_masks(value, _merged(Finding(*span, "", "") for span in occurrences(value, denied)), lambda _: HIDDEN)
+    return with_masks(
+        value, _merged(PersonalValue(*span, "", "") for span in occurrences(value, denied)), lambda _: HIDDEN
+    )
 
 
 def without_personal_data(text: str) -> str:

@@ -25,7 +25,7 @@ from shaper.redaction.personal import (
     PHONE_NAME_SIGN,
     UNNUMBERED,
     VARIANT_SIGN,
-    Finding,
+    PersonalValue,
     label_of,
     may_be_an_epoch,
     personal_data_in,
@@ -223,7 +223,7 @@ class Redaction:
         return lists if all(map(is_, done, columns)) else list(map(list, zip(*done, strict=True)))
 
     def _scalars(self, values: list[Any], keys: Keys) -> list[Any]:
-        privacy, name = self._privacy, _name_in(keys)
+        privacy = self._privacy
         is_named = "phone" in privacy.forms and _names_a_phone(keys)
         if not is_named and self._is_clean(values):
             return values
@@ -236,16 +236,23 @@ class Redaction:
         if privacy.denied and searcher(privacy.denied.sign)(together):
             prose = {text: privacy.denied.in_text(text, self._noting(keys)) for text in prose}
         forms = [form for form in privacy.forms if searcher(_SIGNS[form])(together) or (is_named and form == "phone")]
+        prose |= self._with_forms_masked(prose, forms, column, keys)
+        if searcher(_ENCODED_SIGN)(together):
+            prose = {text: self._decoded(each, keys) for text, each in prose.items()}
+        changed = {text: each for text, each in (shown | prose).items() if each is not text}
+        return list(map(changed.get, texts, values)) if changed else values
+
+    def _with_forms_masked(
+        self, prose: dict[str, str], forms: list[str], column: list[str], keys: Keys
+    ) -> dict[str, str]:
+        """Those of a column's texts that have personal data, by the text as it came."""
+        name = _name_in(keys)
         found = {text: each for text in prose if (each := personal_data_in(prose[text], forms, name))}
         for text in () if label_of(name).forms else _chance_matches(found, column):
             del found[text]
         if found:
             self.masked[keys].update(each.form for findings in found.values() for each in findings)
-            prose |= {text: with_masks(prose[text], findings, self._mask) for text, findings in found.items()}
-        if searcher(_ENCODED_SIGN)(together):
-            prose = {text: self._decoded(each, keys) for text, each in prose.items()}
-        changed = {text: each for text, each in (shown | prose).items() if each is not text}
-        return list(map(changed.get, texts, values)) if changed else values
+        return {text: with_masks(prose[text], findings, self._mask) for text, findings in found.items()}
 
     def _with_the_data_in_it(self, text: str, keys: Keys) -> str | None:
         """None unless the text is JSON."""
@@ -268,7 +275,7 @@ class Redaction:
     def _noting(self, keys: Keys) -> Note:
         return lambda name, value: self.denied[*keys, name].append(value)
 
-    def _mask(self, finding: Finding) -> str:
+    def _mask(self, finding: PersonalValue) -> str:
         return finding.form + (UNNUMBERED if self._is_quoting else f"#{self._privacy.number_of(finding.value)}")
 
 

@@ -38,7 +38,7 @@ def request_of(operation: SoapOperation, schemas: SchemaSet, words: Words) -> So
     """Raises Unsupported."""
     for depth in range(_DEPTH, -1, -1):
         with suppress(_TooManyParts):
-            return _RequestWriter(schemas, words, _MOST_PARTS if depth else _MOST_REQUIRED).write(operation, depth)
+            return _EnvelopeWriter(schemas, words, _MOST_PARTS if depth else _MOST_REQUIRED).write(operation, depth)
     raise Unsupported(_TOO_LARGE)
 
 
@@ -73,7 +73,7 @@ class _Members:
         self.wildcards += other.wildcards
 
 
-class _RequestWriter:
+class _EnvelopeWriter:
     def __init__(self, schemas: SchemaSet, words: Words, most_parts: int) -> None:
         self._schemas, self._words, self._parts_left = schemas, words, most_parts
         self._prefixes: dict[str, str] = {}

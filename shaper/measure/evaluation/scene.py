@@ -68,7 +68,7 @@ class SampleTool:
         return show(self.sample, self.plan, holds=True, want=want)[0]
 
 
-class _Held(dict[str, bytes]):
+class _OpenStore(dict[str, bytes]):
     """A store that can be looked into."""
 
     def put(self, key: str, value: bytes, /) -> bool:
@@ -81,7 +81,7 @@ class _Held(dict[str, bytes]):
 
 def show(sample: Sample, plan: Plan, *, holds: bool, want: str = "") -> tuple[ShownText, Shaped]:
     """Shapes a sample as a tool would, with a store if it `holds`, and to the same text in every run."""
-    call, store = with_fields(sample.call(plan, now=_NOW, holds=holds), want=want), _Held()
+    call, store = with_fields(sample.call(plan, now=_NOW, holds=holds), want=want), _OpenStore()
     shaped = sample.shape_in(call, plan)
     text = complete(finished(shaped, store if holds else None, plan, call)).text
     held = {}
@@ -227,7 +227,7 @@ def stage(
 
 
 @dataclass(frozen=True)
-class _Source:
+class _SavedResponse:
     """A saved response, decoded, with its credentials masked."""
 
     sample: Sample
@@ -252,17 +252,19 @@ class _Source:
         }
 
 
-def _source(sample: Sample, profile: Profile) -> _Source:
+def _source(sample: Sample, profile: Profile) -> _SavedResponse:
     plan = Plan(profile.replace(where=None))  # a filter would hide rows that the raw response has
     sample = sample.redacted(plan)  # the raw form goes to a model too
     shaped = sample.shape(plan)
     _table_of(shaped, sample)
     document = decode_body(sample.body, plan, sample.reply.headers)
     if document.kind in _WRITTEN_BACK:
-        return _Source(sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received)
+        return _SavedResponse(
+            sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received
+        )
     data = NO_SECRETS.data(plain(decode_whole(sample.reply, plan).data))
     masked = NO_SECRETS.unvetted(text_of_body(sample.body, declared_charset(plan, sample.reply.headers)))
-    return _Source(replace(sample, body=masked.encode()), plan, None, data, shaped.result.received)
+    return _SavedResponse(replace(sample, body=masked.encode()), plan, None, data, shaped.result.received)
 
 
 def _scene(sample: Sample, plans: dict[str, Plan], data: Any, holds: bool) -> tuple[Scene, bool]:
