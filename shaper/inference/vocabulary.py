@@ -93,7 +93,7 @@ RANGE_STARTS = ("start", "from")  # an offset, unless the range has an end
 RANGE_ENDS = names("end to until stop")
 SIZE_PARAMETERS = (
     *("perpage", "pagesize", "pagelimit", "pagelen", "maxpagesize", "itemsperpage", "resultsperpage", "numofrows"),
-    *("limit", "maxresults", "maxitems", "maxrecords", "top", "take", "rows", "size", "count"),
+    *("limit", "maxresults", "maxitems", "maxrecords", "top", "topk", "take", "rows", "size", "count"),
 )
 CURSOR_PARAMETERS = names("pagetoken paginationtoken skiptoken pageafter")
 AFTER_ROW_PARAMETERS = names("startingafter afterid")

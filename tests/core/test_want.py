@@ -127,7 +127,7 @@ def test_a_wanted_field_is_shown_however_costly_the_matching_ones_are():
 
 def test_a_name_that_every_row_repeats_as_a_value_matches_no_row():
     rows = [row | {"kind": ["fee", str(row["fee"])], "type": "fee"} for row in tickets()]
-    assert "No row matches want, beyond the fields that it names." in shape(rows, want="fee").text
+    assert "No row has any other word of it." in shape(rows, want="fee").text
 
 
 def test_a_fields_name_does_not_match_sentences_that_mention_it():

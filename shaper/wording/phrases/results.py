@@ -48,8 +48,8 @@ LINES = {
         "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음 중 일부가 있습니다: {words}.",
     ),
     "names_match": (
-        "No row matches want, beyond the fields that it names.",
-        "want의 필드 이름을 빼면 일치하는 행은 없습니다.",
+        "The fields that want names come first. No row has any other word of it.",
+        "want에 적은 필드를 먼저 표시합니다. 그 밖의 검색어와 일치하는 행은 없습니다.",
     ),
     "no_match": ("No row has a value that matches want.", "값이 want에 맞는 행은 없습니다."),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체의 분포: {parts}"),
