@@ -186,7 +186,7 @@ def _shares(budget: float, tables: list[ScoredTable], most: float) -> dict[Score
 
 def _is_only_named(table: ScoredTable, share: float) -> bool:
     """Whether it is a lesser table that would be cut to too little."""
-    if table.found is None or table.claim == MAIN_CLAIM or table.matches.rows:
+    if table.found is None or table.claim >= MAIN_CLAIM or table.matches.rows:
         return False
     if table.found.is_aside and table.claim == MINOR_CLAIM:
         return not table.may_be_whole or share < min(table.whole_cost, _LEAST_FOR_AN_ASIDE)
@@ -230,7 +230,8 @@ def choose_rows(table: Table, extra: int, position: Position, plan: Plan, call: 
     first = matches.rows[: max(matches.good, ROWS_BESIDE_MATCHES)]
     rows = list(dict.fromkeys([*first, *leading[: plan.max_rows - len(reasons)], *sorted(reasons)]))[: plan.max_rows]
     kept = sorted(each.order for each in shown)
-    no_match = [writer.no_match(shown)] if writer.want and not matches.rows and not table.is_record else []
+    has_no_match = writer.want and not matches.rows and not table.is_record
+    no_match = [plan.words("names_match" if found.has_wanted_fields else "no_match")] if has_no_match else []
     table = replace(
         table,
         columns=[table.columns[at] for at in kept],

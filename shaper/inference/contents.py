@@ -28,6 +28,7 @@ from shaper.wording.words import masking_notice
 
 # The claims on the budget of the main table, a table of like size, any other, and the values beside them.
 MAIN_CLAIM, PEER_CLAIM, MINOR_CLAIM, VALUES_CLAIM = 6.0, 4.0, 1.0, 1.5
+NAMED_CLAIM = 24.0  # of a table that the call's want names
 
 _LIKE_SIZE = 0.25
 _WIDEST_LONE_ROW = 8
@@ -49,7 +50,7 @@ class Contents(Struct, frozen=True):
     @property
     def has_matches(self) -> bool:
         """Whether the call's want is met by some rows, or by values beside the tables alone."""
-        wanted = [each for each in self.tables if any(field.is_wanted for field in each.fields)]
+        wanted = [each for each in self.tables if each.has_wanted_fields]
         return any(each.matches.rows for each in wanted) or (bool(wanted) and not any(each.found for each in wanted))
 
 
@@ -97,7 +98,9 @@ def scored(
         return ScoredTable(found, best_first, length, limits, claim)
     matches = want.matches([each.field.values for each in best_first])
     best_first = with_wanted_first(best_first, want, [best_first[at] for at in matches.columns])
-    if matches.rows or any(each.is_wanted for each in best_first) or (found and want.words_in_name(found.name)):
+    if found and want.words_in_name(found.name):
+        claim = NAMED_CLAIM
+    elif matches.rows or any(each.is_wanted for each in best_first):
         claim = max(claim, PEER_CLAIM)
     return ScoredTable(found, best_first, length, limits, claim, matches if found or length > 1 else Matches())
 
@@ -178,7 +181,8 @@ def _closing_lines(contents: Contents, written: list[str], writer: Writer) -> li
     """That no row matches the call's want, and that something is masked."""
     lines = []
     if writer.want and contents.main and not any(each.matches.rows for each in contents.tables):
-        lines.append(writer.no_match(field for each in contents.tables for field in each.fields))
+        is_met = any(each.has_wanted_fields or each.claim == NAMED_CLAIM for each in contents.tables)
+        lines.append(writer.plan.words("names_match" if is_met else "no_match"))
     if contents.outline.is_masked:
         lines += masking_notice("".join(written), writer.plan.words)
     return lines

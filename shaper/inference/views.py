@@ -77,6 +77,10 @@ class ScoredTable(Struct, frozen=True, eq=False, dict=True):
         return Overview()
 
     @property
+    def has_wanted_fields(self) -> bool:
+        return any(each.is_wanted for each in self.fields)
+
+    @property
     def may_be_whole(self) -> bool:
         return not self.limits.skip and not (self.limits.is_capped and self.length > self.limits.rows)
 

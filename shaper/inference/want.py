@@ -33,6 +33,7 @@ _LEAD_IN = 0.25  # of a passage stands before its first match
 
 _CHUNK = re.compile(r'"([^"\n]{2,80})"|([가-힣]+)|((?:[^\s,;=()\[\]{}<>|"\'?!:가-힣]|:(?=[\d/]))+)')
 _NUMBERED_NAME = re.compile(r"(?<!\S)[^\W\d]+ \d{1,4}(?![\w.-])")  # as "Plant 4" is
+_MIXED_NAME = re.compile(r"([A-Za-z]+)([가-힣]{2,})")  # as "SK증권" is
 _SUFFIXES = "ations|ation|ments|ment|ures|ure|ings|ing|ions|ion|ied|ies|ers|er|ed|es|ly|al|e|y|s"
 _SUFFIX = re.compile(rf"(?:{_SUFFIXES})$")
 _KOREAN_ENDING = re.compile(
@@ -75,6 +76,7 @@ class Want:
         text = unicodedata.normalize("NFC", text[:_LONGEST_WANT])
         chunks = _chunks(text)
         terms = [*(term for chunk in chunks for term in _terms(chunk)), *map(_literal, _NUMBERED_NAME.findall(text))]
+        terms += [_literal(latin + _stem(korean)) for latin, korean in _MIXED_NAME.findall(text)]
         self.terms = list({term.text.lower(): term for term in terms}.values())[:_MOST_TERMS]
         self._field_words: frozenset[str] = frozenset()
         self._stems = {_stem(word) for chunk in chunks for word in words_of(chunk) if word not in _STOP_WORDS}

@@ -80,10 +80,6 @@ class Writer(Struct, frozen=True):
         line = words("matching_all" if matches.has_all else "matching_some", count=matches.good, rows=rows, words=found)
         return [f"{line} {words('matching_in_part', count=partly)}" if partly else line]
 
-    def no_match(self, fields: Iterable[ScoredField]) -> str:
-        names_a_field = self.want and any(self.want.words_in_name(each.field.name) for each in fields)
-        return self.plan.words("names_match" if names_a_field else "no_match")
-
     def constants(self, view: View, rows: int) -> list[str]:
         """The lines that state, once, what is the same in all the rows received."""
         words, constants = self.plan.words, in_order(view.constants)

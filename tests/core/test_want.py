@@ -43,6 +43,7 @@ def first_id(rows, want, profile=None):
         ("Routine", "tk-1640"),
         ("Routine", "1640"),
         ("IT 4", "it 4"),
+        ("SK증권", "SK증권이 인수한 금액"),
         ("IT", "tickets of IT"),
         ("on", '"on"'),
         ("Call the staff", "staff"),
@@ -167,6 +168,14 @@ def test_a_match_in_a_lesser_table_is_shown():
         "users": [{"login": f"u{n}", "city": "Jeju" if n == 150 else "Seoul"} for n in range(200)],
     }
     assert "| u150 | Jeju |" in shape(body, want="Jeju").text
+
+
+def test_a_table_that_is_named_gets_most_of_the_room():
+    book = {side: [{"price": 1000 + n, "size": n * 7 % 90} for n in range(900)] for side in ("bids", "asks")}
+    for side in book:
+        book[side] = [row | {"note": f"{side} level {row['price']} of the book"} for row in book[side]]
+    text = shape(book, want="asks").text
+    assert text.count("asks level") > 2 * text.count("bids level")
 
 
 def test_reading_on_skips_no_row():
