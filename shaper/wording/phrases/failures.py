@@ -63,7 +63,7 @@ PARTS = {
     "step_fix": ("Correct the arguments and call again.", "인자를 고쳐 다시 호출하세요."),
     "step_refused": (
         "Go by the source's reason: change the call if it is at fault, or else tell the user.",
-        "응답의 사유를 보고, 호출이 잘못되었다면 바꾸고 아니라면 사용자에게 알리세요.",
+        "거절 사유를 확인하세요. 호출이 잘못되었다면 고치고, 그렇지 않다면 사용자에게 알리세요.",
     ),
     "step_never": ("Tell the user, or use another tool.", "사용자에게 알리거나 다른 도구를 쓰세요."),
     "step_unknown": (

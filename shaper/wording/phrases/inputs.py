@@ -13,7 +13,7 @@ LINES = {
     ),
     "tables_left_out": (
         "Other tables in the text, left out: {count}.",
-        "본문에 있던 다른 표 {count}개는 제외했습니다.",
+        "본문에 있던 다른 테이블 {count}개는 제외했습니다.",
     ),
     "total_row": ("The file's own total row is left out.", "파일에 있던 합계 행은 제외했습니다."),
     "words_withheld": (
@@ -53,7 +53,7 @@ PARTS = {
     "control_character": ("it has a control character", "제어 문자 포함"),
     "too_many_aliases": (
         "With its aliases written out, the YAML is too large.",
-        "별칭을 모두 펼치면 YAML이 너무 큽니다.",
+        "별칭을 모두 펼치면 YAML이 너무 커집니다.",
     ),
     "entities": ("entities are disabled", "허용되지 않는 엔티티 사용"),
     "csv_syntax": ("{fault}", "따옴표 또는 구분자 오류"),

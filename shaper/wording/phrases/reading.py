@@ -8,7 +8,7 @@ LINES = {
     "matched_elsewhere": ("Matches outside the rows: {places}", "행 이외의 일치 위치: {places}"),
     "which_table": (
         "In sql, t is {name}; other tables go by their quoted names.",
-        "sql에서 t는 {name} 표이며, 다른 표는 이름을 큰따옴표로 감싸 씁니다.",
+        "sql에서 t는 {name} 테이블이며, 다른 테이블은 이름을 큰따옴표로 감싸 씁니다.",
     ),
     "covers_all": ("Covers all {count} rows of {table}.", "조회 범위: {table}의 {count}건 전체."),
     "covers_held": (
@@ -23,7 +23,7 @@ LINES = {
         "Column {name} is text, because of the value {value}, and was compared as text: not as numbers or dates.",
         "문자열로 비교한 열: {name}. {value} 값이 있어 숫자나 날짜의 순서를 따르지 않습니다.",
     ),
-    "to_compare_values": ("For their own order, write {form}.", "값의 크기로 비교하려면 다음과 같이 쓰세요: {form}"),
+    "to_compare_values": ("For their own order, write {form}.", "숫자나 날짜로 비교하려면 다음과 같이 쓰세요: {form}"),
     "to_convert_first": (
         "Convert it first with strptime, replace or split: try_cast gives null for all but plain numbers or ISO dates.",
         "먼저 strptime, replace, split으로 변환하세요. try_cast는 단순한 숫자와 ISO 날짜가 아니면 null로 만듭니다.",
@@ -34,16 +34,16 @@ LINES = {
     ),
     "lists_grouped": (
         "Grouped by whole lists: {name}. For a row an item: {query}",
-        "목록 단위로 묶은 열: {name}. 항목마다 한 행이 필요하면: {query}",
+        "목록 단위로 묶은 열: {name}. 항목별로 묶으려면: {query}",
     ),
     "items_apart": (
         "Each condition may be met by another item of the list. For one item that meets them all: {query} where …",
-        "조건마다 목록의 서로 다른 항목이 일치했을 수 있습니다. 한 항목이 모두 만족해야 하면: {query} where …",
+        "조건마다 목록의 서로 다른 항목이 일치했을 수 있습니다. 모든 조건에 맞는 항목 하나를 찾으려면: {query} where …",
     ),
     "taken_for_null": ("Taken for null in {name}: {values}.", "빈 값으로 처리한 값({name}): {values}."),
     "units_overlooked": (
         "The table has several values of {name} ({unit}). If the amounts are in these, filter or group by that column.",
-        "{name} 열에 여러 값이 있습니다({unit}). 이 단위로 된 값을 집계했다면 이 열로 필터링하거나 그룹화하세요.",
+        "{name} 열의 값이 여러 가지입니다({unit}). 집계한 값의 단위라면 이 열로 필터링하거나 그룹화하세요.",
     ),
     "in_units": (
         "Units of {name}: {unit}. A sum or an order across them means nothing.",
@@ -62,10 +62,10 @@ LINES = {
         "Showing characters {first} to {last} of {count}.",
         "전체 {count}자 중 {first}~{last}번째 글자를 표시했습니다.",
     ),
-    "t_is": ("Table t here is {name}.", "여기서 테이블 t의 위치: {name}."),
+    "t_is": ("Table t here is {name}.", "이 쿼리에서 t가 가리키는 목록: {name}."),
     "want_refused": (
         "The query in want was not run, so this is the ordinary result. Why: {why}",
-        "want의 쿼리를 실행하지 못해 일반 결과를 표시합니다. 이유: {why}",
+        "want의 쿼리를 실행하지 못해 일반 결과를 표시했습니다. 원인: {why}",
     ),
     "columns_of": ("Columns of {table}:", "열 목록({table}):"),
     "other_tables": ("Other tables:", "다른 테이블:"),

@@ -41,19 +41,19 @@ LINES = {
     "standing_out": ("Also shown, as they stand out: {rows}.", "값이 특이해 추가로 표시한 행: {rows}."),
     "matching_all": (
         "Matches for want come first: {count} of {rows} rows, each with {words}.",
-        "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음이 모두 있습니다: {words}.",
+        "want에 맞는 행을 먼저 표시했습니다. {rows}건 중 {count}건에 다음 검색어가 모두 있습니다: {words}.",
     ),
     "matching_some": (
         "Matches for want come first: {count} of {rows} rows, each with some of {words}.",
-        "want에 맞는 행을 먼저 표시합니다. {rows}건 중 {count}건에 다음 중 일부가 있습니다: {words}.",
+        "want에 맞는 행을 먼저 표시했습니다. {rows}건 중 {count}건에 다음 검색어 중 일부가 있습니다: {words}.",
     ),
     "names_match": (
         "The fields that want names come first. No row has any other word of it.",
-        "want에 적은 필드를 먼저 표시합니다. 그 밖의 검색어와 일치하는 행은 없습니다.",
+        "want에 적은 필드를 먼저 표시했습니다. 그 밖의 검색어와 일치하는 행은 없습니다.",
     ),
-    "no_match": ("No row has a value that matches want.", "값이 want에 맞는 행은 없습니다."),
+    "no_match": ("No row has a value that matches want.", "want에 맞는 값이 있는 행은 없습니다."),
     "overview": ("Over all {count} rows received: {parts}", "받은 {count}건 전체의 분포: {parts}"),
-    "inside": ("Keys that only wrap, left out of the names: {names}.", "필드 이름에서 생략한 감싸는 키: {names}."),
+    "inside": ("Keys that only wrap, left out of the names: {names}.", "필드 이름에서 생략한 래퍼 키: {names}."),
     "left_out": ("Fields not shown: {names}.", "표시하지 않은 필드: {names}."),
     "keys_not_shown": ("Keys not shown: {names}.", "표시하지 않은 키: {names}."),
     "not_shown": ("Also in the response, not shown: {names}.", "응답에 있지만 표시하지 않은 항목: {names}."),
@@ -64,8 +64,8 @@ LINES = {
     "personal": (
         "Personal data is masked, as in phone#…; equal numbers mean equal values. A mask is not the value: "
         "never write it back, or match text in it.",
-        "개인정보는 phone#… 형식으로 가렸습니다. 번호가 같으면 같은 값입니다. 실제 값이 아니므로 그대로 입력하거나 "
-        "그 안의 문자로 검색하지 마세요.",
+        "개인정보는 phone#… 형식으로 가렸습니다. # 뒤의 숫자가 같으면 같은 값입니다. 실제 값이 아니므로 그대로 "
+        "입력하거나 부분 검색에 쓰지 마세요.",
     ),
     "denied": ("Withheld by policy: {names}.", "정책에 따라 제공하지 않는 필드: {names}."),
     "columns_cut": ("Fields cut to fit: {count}.", "길이 제한으로 생략한 필드: {count}개."),

@@ -15,7 +15,7 @@ LINES = {
     "line_at": ("[Line {first}{under}]", "[본문 {first}번째 줄{under}]"),
     "matching_blocks": (
         "Blocks that match want best: {count} of {blocks}, by {words}. Showing {shown}, from {lines} lines of text.",
-        "want에 가장 잘 맞는 블록: {blocks}개 중 {count}개({words}). 전체 {lines}줄에서 {shown}개를 표시합니다.",
+        "want에 가장 잘 맞는 블록: {blocks}개 중 {count}개({words}). 전체 {lines}줄에서 블록 {shown}개를 표시했습니다.",
     ),
     "other_matches": (
         "[Matching blocks not shown, {shown} of {count}: lines (characters) title]",
@@ -58,5 +58,5 @@ PARTS = {
     "html_script": ("scripts ({count} chars)", "스크립트 {count}자"),
     "html_style": ("styles ({count} chars)", "스타일 {count}자"),
     "html_base64": ("base64 data ({count} chars)", "base64 데이터 {count}자"),
-    "html_has_no_words": ("The page has no words outside its scripts.", "스크립트 외에는 페이지에 글이 없습니다."),
+    "html_has_no_words": ("The page has no words outside its scripts.", "페이지에 스크립트만 있고 본문은 없습니다."),
 }

@@ -4,13 +4,13 @@ LINES = {
     "preview": ("Not sent yet. This would send: {request}", "아직 보내지 않았습니다. 보낼 내용: {request}"),
     "confirm": (
         'To send it, call again with the same arguments and confirm="{code}" within {minutes} minutes.',
-        '보내려면 {minutes}분 안에 같은 인자에 confirm="{code}" 인자를 추가해 다시 호출하세요.',
+        '보내려면 인자는 그대로 두고 confirm="{code}"만 더해 {minutes}분 안에 다시 호출하세요.',
     ),
     "sent_unmasked": (
         "Personal data is masked here, and will be sent as given.",
         "개인정보는 여기에서만 가렸으며, 입력한 값 그대로 보냅니다.",
     ),
-    "location": ("The source gives its location as {url}", "응답이 알려 준 위치: {url}"),
+    "location": ("The source gives its location as {url}", "응답에 적힌 리소스 주소: {url}"),
     "left_out_arguments": (
         "Left out, being null or empty: {names}.",
         "null이거나 비어 있어 보내지 않는 인자: {names}.",
@@ -27,9 +27,9 @@ PARTS = {
     "clear_hint": ("To send a null, name it in {clear}.", "null을 보내려면 {clear} 인자에 그 이름을 넣으세요."),
     "argument_cleared": (
         "{name} has a value and is also to be cleared; give only one",
-        "{name} 인자에 값을 넣으면서 비울 수는 없습니다",
+        "{name} 인자는 값 지정과 비우기 중 하나만 할 수 있습니다",
     ),
-    "other_keys": ("Other keys take: {takes}", "그 밖의 키의 허용 값: {takes}"),
+    "other_keys": ("Other keys take: {takes}", "나머지 키의 허용 값: {takes}"),
     "takes_other_keys": ("{name} cannot have the key {key!r}", "{name} 인자에는 {key!r} 키를 쓸 수 없습니다"),
     "takes_items_without": ("{name} takes items without {text}", "{name} 인자의 항목에는 {text} 문자를 쓸 수 없습니다"),
     "ends_early": (
@@ -59,7 +59,7 @@ PARTS = {
     ),
     "pages_stopped": (
         "Not all pages: only {pages} fetched, with {rows} rows. {why}",
-        "전체가 아닙니다. {pages}개 페이지({rows}건)까지만 받았습니다. {why}",
+        "페이지를 끝까지 받지 못하고 {pages}개({rows}건)에서 멈췄습니다. {why}",
     ),
     "page_limit": ("One call fetches no more.", "한 번에 받을 수 있는 한도에 도달했습니다."),
     "cursor_withheld": (
@@ -68,7 +68,7 @@ PARTS = {
     ),
     "mask_as_argument": (
         "{name} holds a mask, which is not the value; ask the user for it, or use the record's id",
-        "{name} 인자에 가려진 값이 있습니다. 사용자에게 실제 값을 묻거나 레코드의 ID를 쓰세요",
+        "{name} 인자에 가려진 값이 있습니다. 사용자에게 실제 값을 묻거나 레코드의 식별자를 쓰세요",
     ),
     "masks_differ": (
         "these results were masked under different keys, so they cannot be joined; every worker needs the same "
@@ -105,13 +105,13 @@ PARTS = {
     ),
     "others_once": (
         "Records beside the rows that several pages had are given once; left out: {count}.",
-        "여러 페이지에 함께 온 부가 항목은 한 번만 실었습니다(중복 {count}건 제외).",
+        "여러 페이지에 함께 온 부가 항목은 한 번만 포함했습니다(중복 {count}건 제외).",
     ),
     "may_be_more": (
         "There may be more rows, since this tool takes {names}.",
         "이 도구는 {names} 인자로 범위를 정하므로 행이 더 있을 수 있습니다.",
     ),
-    "sign_in_moved": ("The sign-in's URL redirects to {url}.", "로그인 주소가 다른 곳으로 연결됩니다: {url}."),
+    "sign_in_moved": ("The sign-in's URL redirects to {url}.", "로그인 주소가 다른 곳으로 리디렉션됩니다: {url}."),
     "is_a_file": ("The response is a file: {type}, {size} bytes.", "응답은 파일입니다({type}, {size}바이트)."),
     "same_value": ("<as before>", "<앞과 같은 값>"),
     "paging_argument": ("Only as a result says.", "결과에 안내된 값만 넣으세요."),
@@ -178,7 +178,7 @@ PARTS = {
         "The reply gave no session ({place}). Its keys: {keys}.",
         "응답에 세션 정보({place})가 없습니다. 응답에 있는 키: {keys}.",
     ),
-    "lapsed": ("The sign-in had lapsed, so the source refused the write.", "로그인이 만료되어 요청이 거부되었습니다."),
+    "lapsed": ("The sign-in had lapsed, so the source refused the write.", "로그인이 만료되어 요청이 거절되었습니다."),
     "step_lapsed": (
         "Call again, without any old confirm code. The tool will sign in anew.",
         "이전 confirm 코드는 빼고 다시 호출하세요. 로그인은 도구가 다시 합니다.",
@@ -193,15 +193,15 @@ PARTS = {
     "unset_variable": ("The environment variable {name} is not set.", "{name} 환경 변수가 설정되지 않았습니다."),
     "no_caller": (
         "This tool needs to know who is calling, and nobody is signed in.",
-        "호출자를 알아야 하는 도구인데, 로그인한 사용자가 없습니다.",
+        "이 도구에는 호출자 정보가 필요하지만 로그인한 사용자가 없습니다.",
     ),
     "no_caller_header": (
         "This tool needs the caller's own header {name}, and none came that may be passed on.",
-        "호출자 본인의 {name} 헤더가 필요한 도구인데, 전달할 수 있는 값이 없습니다.",
+        "이 도구에는 호출자 본인의 {name} 헤더가 필요하지만 전달할 수 있는 값이 없습니다.",
     ),
     "unfit_caller_value": (
         "The value of {name} has a character that cannot stand where this tool sends it.",
-        "{name} 값에 이 도구의 요청에 넣을 수 없는 문자가 있습니다.",
+        "{name} 값에는 요청으로 보낼 수 없는 문자가 들어 있습니다.",
     ),
     "bad_confirmation": (
         "The confirmation is unknown, expired or for other arguments.",
