@@ -39,7 +39,8 @@ async def test_serving_the_example_erp(example_erp):
 
 
 async def test_several_servers_behind_the_proxy(node_server, tmp_path, capsys):
-    servers = servers_in("recipes.md", "Several servers behind the proxy", tmp_path)
+    people = servers_in("mcp.md", "`shaper proxy`", tmp_path)
+    servers = people | json.loads(json.dumps(people).replace("people", "parts"))
     for count, (name, server) in zip((300, 400), servers.items(), strict=True):
         arguments = [*server["args"][: server["args"].index("npx")], *node_server("memory")]
         entities = [{"name": f"{name} {n}", "entityType": name, "observations": [f"note {n}"]} for n in range(count)]

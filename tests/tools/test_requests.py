@@ -257,7 +257,7 @@ def test_the_graphql_recipe(serve, monkeypatch):
         return graphql.graphql_sync(schema, body["query"], root, variable_values=body.get("variables")).formatted
 
     monkeypatch.setenv("ERP_URL", serve(answer).url)
-    keys = recipe("recipes.md", "GraphQL")
+    keys = recipe("legacy-apis.md", "GraphQL")
     keys["params"]["name"] = {"default": "not a field"}
     tool = api_tool(Profile(**keys))
     assert [list(table(text)[0].values()) for text in (tool("OPEN"), tool())] == [["1", "OPEN"], ["1", "ANY"]]
@@ -269,7 +269,7 @@ def test_the_soap_recipe(serve, monkeypatch):
         b"<Order><Id>1</Id><Status>open</Status></Order></FindOrdersResponse></soap:Body></soap:Envelope>"
     )
     monkeypatch.setenv("ERP_URL", (server := serve(lambda request: reply)).url)
-    tool = api_tool(Profile(**recipe("recipes.md", "SOAP")))
+    tool = api_tool(Profile(**recipe("soap.md", "With no WSDL")))
     assert table(tool("A&B")) == table(tool("A&B", "2027-01-02")) == [{"Id": "1", "Status": "open"}]
     operations = [ElementTree.fromstring(each.body).find(".//{urn:erp}FindOrders") for each in server.seen]
     assert [[part.text for part in each] for each in operations] == [["A&B"], ["A&B", "2027-01-02T00:00:00"]]
@@ -282,7 +282,7 @@ def test_the_soap_recipe(serve, monkeypatch):
 def test_the_data_go_kr_recipe(serve, monkeypatch, key):
     server = serve(lambda request: (BUNDLED / "samples" / "datagokr-holidays.one.xml").read_bytes())
     monkeypatch.setenv("DATA_GO_KR_KEY", key)
-    keys = recipe("recipes.md", "A data.go.kr service")
+    keys = recipe("legacy-apis.md", "A data.go.kr service")
     keys["request"]["base_url"] = server.url
     assert list(table(api_tool(Profile(**keys))(2027))[0]) == ["locdate", "dateName"]
     assert server.seen[0].query == {"serviceKey": "aB3+x/9Q==", "solYear": "2027", "pageNo": "1", "numOfRows": "20"}

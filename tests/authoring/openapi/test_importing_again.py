@@ -359,7 +359,8 @@ def test_the_recipe_for_ci(shaper, write, shop):
     def statuses(block):
         return [shaper(*shlex.split(line, comments=True)[1:]).status for line in block.splitlines()]
 
-    renew, in_ci = blocks("recipes.md", "sh", "Keeping an import current in CI")[:2]
+    [in_ci] = blocks("openapi.md", "sh", "Keeping an import current in CI")
+    renew = in_ci.split(" --check")[0]
     write("openapi.json", shop)
     assert statuses(renew) == [0]
     assert statuses(in_ci) == [0, 0]
