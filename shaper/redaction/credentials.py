@@ -119,6 +119,10 @@ def secrets_in_cookies(header: str) -> Iterator[str]:
     for name, _, value in (pair.strip().partition("=") for pair in header.split(";")):
         if len(value) >= _LEAST_SESSION_ID or is_credential_name(name) or _SESSION_COOKIE.search(name):
             yield value.strip('"')
+            if "\\" in value:  # its server reads the escapes, and may repeat it without them
+                from http.cookies import SimpleCookie
+
+                yield SimpleCookie().value_decode(value)[0]
 
 
 def _secrecy_of_pair(key: str, holder: Mapping[str, Any]) -> Secrecy:

@@ -150,3 +150,14 @@ def test_a_logins_cookie_is_sent(serve, host, attributes, set_at):
     signed_in(server.url.replace("127.0.0.1", host), type="login", url="/auth/login")
     assert server.seen[-1].target == "/rows"
     assert "sid=c00kie-of-a-session" in server.seen[-1].headers["cookie"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "read"),
+    [(r'"c00kie\"of-a-session"', 'c00kie"of-a-session'), (r'"c00kie\054of-a-session"', "c00kie,of-a-session")],
+)
+def test_a_cookie_is_masked_as_its_server_reads_it(serve, sent, read):
+    def answer(request):
+        return 200, [{"id": f"You are {read}"}], {"Set-Cookie": f"sid={sent}; Path=/"}
+
+    assert "You are ***" in signed_in(serve(answer).url, type="login", url="/auth/login")
