@@ -117,6 +117,11 @@ def test_forms_are_compared_on_the_questions_that_raw_was_short_enough_for(evalu
     assert [each["accuracy"] for each in report["on_shared_questions"]] == [1, 1, 1]
 
 
+def test_nothing_is_compared_with_a_raw_that_was_never_asked(evaluate):
+    (markdown,) = json.loads(evaluate("--json", "--raw-limit", 1)[1])["forms"]
+    assert markdown["against_raw"] is None
+
+
 def test_a_rival_in_a_row_that_was_not_shown_is_wrong(evaluate, stand_in):
     stand_in.respond = lambda *_: completion(f"{JOBS[333]['worker']} or {JOBS[334]['worker']}")
     assert [each["accuracy"] for each in json.loads(evaluate("--json")[1])["forms"]] == [0, 0]

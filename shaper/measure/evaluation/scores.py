@@ -112,7 +112,7 @@ def _score(form: str, trials: Sequence[Trial], planned: int, tokenizer: Tokenize
         overall,
         overall.right / overall.answered if overall.answered else None,
         wilson_interval(overall.right, overall.answered),
-        None if form == RAW else compare(trials, form, RAW),
+        compare(trials, form, RAW) if form != RAW and any(trial.form == RAW for trial in trials) else None,
         {kind: tally([trial for trial in own if trial.question.kind == kind]) for kind in kinds},
         len(calls),
         sum(call.refused for call in calls),
