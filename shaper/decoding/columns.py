@@ -165,7 +165,8 @@ def _by_spaces(lines: list[str]) -> Grid | None:
     grid = _by_position(lines)
     if not grid or any(" " in name for name in grid.header or ()):  # which may be two names, run together
         grid = _by_words(lines) or grid
-    has_a_gap_inside = grid and any("  " in cell for row in grid.rows for cell in row[:-1])
+    end = None if grid and grid.header and " " in grid.header[-1] else -1  # the last column may hold any words
+    has_a_gap_inside = grid and any("  " in cell for row in grid.rows for cell in row[:end])
     return None if has_a_gap_inside else grid
 
 
@@ -177,8 +178,8 @@ def _by_position(lines: list[str]) -> Grid | None:
     filled = [sum(bool(line[start:end].strip()) for line in body) for start, end in spans]
     # Only where one space parts some full columns may it part a name from that of a column with few values.
     is_tight = any(
-        start - before == 1 and head[start:end].strip() and count == len(body)
-        for ((_, before), (start, end)), count in zip(pairwise(spans), filled[1:], strict=True)
+        start - before == 1 and head[start:end].strip() and counts[0] and counts[1] == len(body)
+        for ((_, before), (start, end)), counts in zip(pairwise(spans), pairwise(filled), strict=True)
     )
     starts = [spans[0][0]]
     is_open = not head[slice(*spans[0])].strip()  # the last column has no name yet
@@ -186,17 +187,19 @@ def _by_position(lines: list[str]) -> Grid | None:
         is_close, is_named = start - spans[index - 1][1] == 1, bool(head[start:end].strip())
         if is_open and not is_close and len(starts) > 1:
             return None
-        if is_open and is_close:
+        if is_open and is_close and filled[index]:
             is_open = not is_named
         elif is_named:
+            starts += [start] if is_open or not is_close or (is_tight and filled[index - 1] and filled[index]) else []
             is_open = False
-            starts += [start] if not is_close or (is_tight and filled[index]) else []
         elif not is_close or not _is_flush_left(lines, starts[-1], start):
             is_open = True
             starts.append(start)
         elif _may_open_the_next(head, spans[index:]):
             return None
-    return _grid(lines, starts)
+    # Among names that one space parts, a name of two words can be told only if its values start where it does.
+    cuts = (cut for cut in pairwise([*starts, len(head)]) if " " in head[slice(*cut)].strip())
+    return None if is_tight and not all(_is_flush_left(lines, *cut) for cut in cuts) else _grid(lines, starts)
 
 
 def _is_flush_left(lines: list[str], start: int, end: int) -> bool:

@@ -169,18 +169,18 @@ def _words(pieces: list[_Piece]) -> str:
 
 
 def _title(pieces: list[_Piece], place: int, number: int) -> str:
-    """The heading that a table stands under, if no other table is between them."""
+    """The heading or label that a table stands under, if no other table is between them."""
     for index in range(place - 1, -1, -1):
         if not isinstance(line := pieces[index], str):
             break
         if heading := _HEADING.fullmatch(line):
-            return heading[1]
+            return heading[1] or heading[2]
     return f"table{number}"
 
 
 # The forms.
 
-_HEADING = re.compile(r"#{1,6} +(\S.{0,60}?) *")
+_HEADING = re.compile(r"#{1,6} +(\S.{0,60}?) *|(\S.{0,120}):")
 _FENCE = re.compile(r"```[\w-]*|~~~[\w-]*")
 _HTML_FRAGMENT = re.compile(r"\s*<(?:table|div|body|main|section|article|h[1-6]|p)[\s>]", re.IGNORECASE)
 _MARKDOWN = re.compile(r"\n\r?\n(?:#{1,6} \w|```)")

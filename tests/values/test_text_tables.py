@@ -359,3 +359,21 @@ def test_a_page_without_the_fields_is_a_failure():
 
 def test_an_empty_table_is_no_results_under_a_whitelist():
     assert shape(" id | qty \n----+-----\n(0 rows)", Profile(fields=["id"])).status == "empty"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  first name   qty\n0        A B   1.0\n1        C D  20.0\n2        E F   4.0",
+        "      id status code\n0  74151         010\n1      0        1.10\n2    415         010",
+        "        qty first name\n0  New York          7\n1         x          8\n2       Kim          9",
+    ],
+)
+def test_a_name_of_two_words_over_values_on_the_right_is_never_split_or_joined(text):
+    rows = data_of(text)
+    assert rows is None or {"first name", "status code"} & rows[0].keys()
+
+
+def test_tables_are_named_after_the_labels_above_them():
+    table = "\n".join(["NAME     SIZE", *(f"file{n}    {n}" for n in range(10))])
+    assert list(data_of(f"src/a:\n{table}\n\nsrc/b:\n{table}")) == ["src/a", "src/b"]
