@@ -127,7 +127,7 @@ def matching_blocks(text: str, request: ReadRequest) -> Shaped:
         count = passages.add_each(found[skip:], room) or passages.add_start(found[skip : skip + 1], room)
         for block in found[skip : skip + count]:
             passages.widen(block, min(room, usual_room))
-        shown, footer = list(passages.write()), [said]
+        shown, footer = list(passages.write(found)), [said]
         footer += [words("of_matching", shown=count, matched=len(found))] if count < len(found) else []
         footer += [words("call", call=request.again(skip + count))] if skip + count < len(found) else []
         around = request.result.held.around[1]

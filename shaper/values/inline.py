@@ -13,7 +13,7 @@ from shaper.values.plain import FRACTIONS, NUMBERS, dump_json
 ENCODABLE_HIDDEN = r"\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f"
 HIDDEN = rf"{ENCODABLE_HIDDEN}\ud800-\udfff"
 _HIDDEN = re.compile(f"[{HIDDEN}]")
-_HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)\n)")
+_HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)(?:\n|\Z))")
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _WORDS = {None: "", True: "true", False: "false"}
 _WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}

@@ -318,3 +318,29 @@ def test_a_sources_remark_at_the_end_stands_beside_the_matches():
 def test_a_page_of_like_sections_is_no_log():
     text = "".join(f"## Code {n}\n\nStatus: failed\nRetry: {n}\nOwner: ops\nSee also {n + 1}\n\n" for n in range(500))
     assert "## Code 3" in outline_in(shape(text, Profile(input="text")).text)
+
+
+def test_the_best_block_comes_first_and_the_weaker_are_counted():
+    parts = [f"## Topic {n}\n\n{FILLER}\n" + f"{FILLER}\n" * 7 for n in range(60)]
+    parts[3] += "A deposit is kept.\n"
+    parts[50] += "The relocation allowance is 900.\n"
+    text = shape("\n".join(parts), want="relocation allowance deposit").text
+    assert text.index("is 900") < text.index("[The lines below match less") < text.index("is kept")
+    assert "Weaker matches shown: 1 of 1." in text
+
+
+def test_a_search_in_a_log_gives_few_lines_around_a_match():
+    lines = [
+        f"tests/a.py::test_{n} {'SKIPPED' if n == 920 else 'PASSED'}" + "\n" * (n in (899, 960)) for n in range(3000)
+    ]
+    store = MemoryStore()
+    handle = handle_in(shape("\n".join(lines), store=store).text)
+    assert result_reader(store)(handle, search="SKIPPED").count("PASSED") <= 6
+
+
+def test_a_drawn_tree_is_no_log():
+    assert not Blocks("\n".join([".", "├── Error", *(f"│   ├── Module{n}.pm" for n in range(300))])).is_a_log
+
+
+def test_a_cut_beside_a_windows_line_end_spells_nothing_out():
+    assert "\\r" not in shape("".join(f"09:00:00 INFO served {n}\r\n" for n in range(3000))).text

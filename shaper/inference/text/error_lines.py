@@ -108,7 +108,7 @@ _EVENT = pattern(
 )
 _WRITTEN = pattern(
     rf""".*? (?: (?:[^\W\d]++[,.']?\ ){{7}} | [가-힣]다\. | [。、] )  # a sentence
-    | [-+@|] | \#+\ [A-Z가-힣] | \s*+[-*]\  | {_HASH} | [^\s:]++:\d++[:-]  # Markdown, a change or a hit of a search
+    | [-+@|│├└] | \#+\ [A-Z가-힣] | \s*+[-*]\  | {_HASH} | [^\s:]++:\d++[:-]  # Markdown, a change, a tree or a hit
     | \s*+(?://|/\*|\*$|\#\s*[a-z]|<\w|\.\.\ ) | .*[{{}};,(\\]$
     | \s+(?:return|if|for|self\.|\w+\ =\ ) | (?:def|class|import|from)\ """,
     re.VERBOSE,

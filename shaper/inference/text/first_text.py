@@ -35,7 +35,7 @@ _MOST_CHARS_A_TOKEN = 10
 _SAMPLES, _SAMPLE_CHARS = 20, 1000
 _LARGEST_ENVELOPE = 1500  # characters, beside its text
 _MOST_WORDS = 8
-_MOST_WIDENED, _MANY = 3, 30
+_MOST_WIDENED = 3
 _LAST_LINES_OF_A_LOG = 2
 
 # Shares of the room.
@@ -133,7 +133,7 @@ class _Text:
 
     @cached_property
     def _found(self) -> Found:
-        return find(self._want, self._blocks) if self._want else Found([], [], [], 0, 0)
+        return find(self._want, self._blocks) if self._want else Found([], [], [], [], 0)
 
     @cached_property
     def _room(self) -> int:
@@ -200,22 +200,23 @@ class _Text:
                 lines=len(blocks.lines),
                 words=words.listing(found.words, _MOST_WORDS),
             ),
-            *passages.write(),
+            *passages.write(found.best),
         ]
-        if weaker := found.matching - len(found.best) - sum(map(passages.has, found.next_best)):
-            lines[0] += " " + words("weaker_blocks", count=weaker)
+        if found.weaker:
+            shown = sum(map(passages.has, found.weaker))
+            lines[0] += " " + words("weaker_blocks", shown=shown, count=len(found.weaker))
         if not beside and (named := naming(unshown, blocks, room - passages.size, words)):
             lines += [words("other_matches", shown=len(named), count=len(unshown)), *dict(sorted(named)).values()]
         return lines + beside
 
     def _beside_matches(self, room: int) -> list[str]:
-        """A log's errors; or where the matches are loose, a short outline."""
+        """A log's errors; or where the matches are loose, a short outline if it can name every part."""
         blocks, words = self._blocks, self._plan.words
         if self._errors:
             return self._errors.listing(int(room * _BESIDE_MATCHES))
         is_needed = self._found.is_loose and blocks.has_titled_parts(blocks.whole)
         entries = outline_of(blocks, int(room * _BESIDE_MATCHES), words) if is_needed else []
-        return [words("outline"), *entries] if entries else []
+        return [words("outline"), *entries] if entries and len(entries) >= len(blocks.parts(blocks.whole)) else []
 
     def _passages(self, room: int) -> Passages:
         """The best blocks; then as room is left, what is around them, and the next best."""
@@ -230,7 +231,7 @@ class _Text:
         passages.add_each(found.next_best[:_MOST_WIDENED], room)
         for block in filter(passages.has, found.best[:_MOST_WIDENED]):
             passages.widen(block, min(passages.size + _WIDENING * room, room))
-        passages.add_each(found.next_best, room if len(found.next_best) < _MANY else _NEXT_BEST * room)
+        passages.add_each(found.next_best if found.is_loose else [], _NEXT_BEST * room)
         # A source may say at an end that it has cut the text, or how far to trust it; and a log, how it went.
         last = max(len(blocks.lines) - (_LAST_LINES_OF_A_LOG if self._errors else 1), 0)
         for end in (Block(0, 1), Block(last, len(blocks.lines))):

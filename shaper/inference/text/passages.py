@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import filterfalse
+from itertools import filterfalse, groupby
 from typing import NamedTuple
 
 from shaper.inference.text.blocks import Block, Blocks
@@ -30,7 +30,7 @@ class Found(NamedTuple):
     best: list[Block]
     next_best: list[Block]
     words: list[str]
-    matching: int  # all those that have any word
+    weaker: list[Block]  # all the others that have any word
     out_of: int
     is_loose: bool = False  # the best lack many of the words, which may then be about the blocks and not in them
 
@@ -47,7 +47,8 @@ def find(want: Want, blocks: Blocks) -> Found:
     best = _varied_first(_closest_first([some[row] for row in matches.rows[: matches.good]], want, blocks), blocks)
     next_best = [some[row] for row in _next_best(want, matches, columns)]
     is_loose = len(_lacking(want.terms, matches)) >= _MANY_WORDS * len(want.terms)
-    return Found(best, next_best, matches.words, len(matches.rows), len(some), is_loose)
+    weaker = [some[row] for row in matches.rows[matches.good :]]
+    return Found(best, next_best, matches.words, weaker, len(some), is_loose)
 
 
 def _lacking(terms: list[Term], matches: Matches) -> list[Term]:
@@ -135,26 +136,37 @@ class Passages:
 
     def widen(self, block: Block, room: float) -> None:
         """Chooses the section around a block, or as large a part of it as fits; or else the lines next to it."""
-        around = block
-        while around.parent and not self._blocks.is_titled(around) and self.add(around.parent, room):
+        around, blocks = block, self._blocks
+        while around.parent and not blocks.is_titled(around):
+            is_a_unit = not blocks.is_a_log or blocks.is_titled(around.parent)  # a log's paragraph is many events
+            if not (is_a_unit and self.add(around.parent, room)):
+                break
             around = around.parent
         if (parent := block.parent) and around is block and block.end - block.start <= _NEIGHBOURS:
             start, end = max(block.start - _NEIGHBOURS, parent.start), min(block.end + _NEIGHBOURS, parent.end)
             self.add(block._replace(start=start, end=end), room)
 
-    def write(self) -> Iterator[str]:
-        """Each run of lines, under its numbers and its headings."""
+    def write(self, best: list[Block]) -> Iterator[str]:
+        """Each run of lines under its numbers and its headings, those with one of the `best` blocks first."""
+        starts = {block.start for block in best}
+        chosen = sorted(self._lines)
+        runs = [[at for _, at in run] for _, run in groupby(enumerate(chosen), lambda pair: pair[1] - pair[0])]
+        yield from self._written(run for run in runs if not starts.isdisjoint(run))
+        if others := list(filter(starts.isdisjoint, runs)):
+            yield self._plan.words("other_lines")
+            yield from self._written(others)
+
+    def _written(self, runs: Iterable[list[int]]) -> Iterator[str]:
         words, last_headings = self._plan.words, ""
-        for start in sorted(at for at in self._lines if at - 1 not in self._lines):
-            end = next(at for at in range(start, start + len(self._lines) + 1) if at not in self._lines)
-            lines = [self._lines[at] for at in range(start, end)]
+        for run in runs:
+            start, lines = run[0], [self._lines[at] for at in run]
             while len(lines) > 1 and not lines[-1].strip():
                 lines.pop()
             headings = self._headings.get(start, "")
             under = words("under", headings=escape_prose(headings)) if headings and headings != last_headings else ""
             last_headings = headings
             yield words("lines_at" if lines[1:] else "line_at", first=start + 1, last=start + len(lines), under=under)
-            yield mark_as_data(escape_prose("\n".join(lines).removesuffix("\r")), self._plan.own_lines)
+            yield mark_as_data(escape_prose("\n".join(lines)), self._plan.own_lines)
 
     def _headings_of(self, block: Block) -> tuple[str, ...]:
         """The nearest ones, but for one that is its own first line."""

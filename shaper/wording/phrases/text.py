@@ -27,8 +27,8 @@ LINES = {
         "검색어와 일치하는 블록: {blocks}개 중 {count}개(전체 {lines}줄).",
     ),
     "read_text": (
-        'Read on with {call}, or get whole blocks with search="words" in place of offset.',
-        '이어 읽기: {call}. 블록을 찾으려면 offset 대신 search="검색어"를 넣으세요.',
+        'Read on with {call}. In place of offset, search="words" gets whole blocks, and sql reads t(line, text).',
+        '이어 읽기: {call}. offset 대신 search="검색어"로 블록을 찾거나 sql로 t(line, text)를 조회할 수 있습니다.',
     ),
     "search_text": (
         "Find other blocks with {call}, or give offset, the lines to skip, in place of search.",
@@ -47,7 +47,11 @@ PARTS = {
         "and {count} more blocks within {first}-{last}",
         "{first}~{last}번째 줄에 블록 {count}개가 더 있습니다.",
     ),
-    "weaker_blocks": ("Weaker matches not shown: {count}.", "일부만 맞아 표시하지 않은 블록은 {count}개입니다."),
+    "weaker_blocks": (
+        "Weaker matches shown: {shown} of {count}.",
+        "일부만 맞는 블록은 {count}개 중 {shown}개를 표시합니다.",
+    ),
+    "other_lines": ("[The lines below match less, or not at all.]", "[아래 줄은 일부만 맞거나 맞지 않습니다.]"),
     "nearest_blocks": (
         "These {count} are the nearest, by {words}.",
         "대신 가장 가까운 블록 {count}개를 찾았습니다({words}).",
