@@ -24,7 +24,7 @@ _READING = names("read cat open view get show load fetch download")
 _VERBATIM = names("read cat open view content contents source line lines edit write replace")
 _FILE = names("file filename filepath blob")
 _JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
-_PRINTS_A_FILE = re.compile(r"(?:^|[;&]\s?)(?:cat|bat|nl|head|sed|type|Get-Content) ")
+_PRINTS_A_FILE = re.compile(r"(?:^|[;&\n]) *+(?:sudo )?(?:cat|bat|nl|head|sed|type|Get-Content) ")
 _SUFFIX = re.compile(r"\.\w{1,12}$")
 _TABLE_FILE = re.compile(r"\.(?:xls\w?|ods|[ct]sv|parquet|arrow|feather|\w*db|sqlite3?)$", re.IGNORECASE)
 # Files that are not JSON themselves, so that JSON in reply cannot be their bytes.
@@ -50,6 +50,7 @@ def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
     """Whether a model may mean to edit or quote this text. A JSON file looks like any data: only the call can tell."""
     words, is_data = set(words_of(tool)), bool(_OPENS_DATA.match(text))
     given = [(name, value) for name, values in arguments.items() for name, value in _texts_under(name, values)]
+    words |= {value for name, value in given if name == "command"}  # an editor's one tool has "view" among them
     if is_data and any(_TABLE_FILE.search(value) for _, value in given):
         return False  # rows that were read from a workbook or a database, not its bytes
     if words & _READING and words & _FILE:

@@ -40,6 +40,7 @@ from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.redaction.personal import FormName
 from shaper.redaction.redactor import Redactor
+from shaper.render.images import has_image
 from shaper.tokens import Savings, savings_of
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
@@ -258,7 +259,7 @@ class Toolbox:
     def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
         may_be_a_page = self.store is not None and paging_arguments(asked.arguments)
         small = 0 if self._has_limits or may_be_a_page else SMALL
-        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else small):
+        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else small) and not has_image(sent):
             return True
         # With no store, what is cut from a file could never be read.
         can_be_cut = self.store is not None and is_too_large_for_a_host(sent)

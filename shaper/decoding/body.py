@@ -110,6 +110,7 @@ def _read_lines(text: str) -> list[Any]:
 
 
 _OPENS_AS_DATA = re.compile(r'\{|\[\s*(?:[\]\[{"]|$)|<\?xml')
+_OPENING = 2000
 _OPENS_AN_OBJECT = re.compile(r"[\s\[]*+(?:\{|$)")
 _TAG_AROUND_DATA = pattern(r"\s*+<(?P<tag>[\w-]++)(?![^<>]*xmlns)[^<>]*+>\s*+[\[{]")
 
@@ -151,8 +152,8 @@ def decode_body(body: bytes | str, plan: Plan, headers: Mapping[str, str], wante
 
 def undeclared_text(body: bytes | str, plan: Plan, headers: Mapping[str, str]) -> str | None:
     """The body's text, if nothing says what format it is in and it does not open as JSON or XML does."""
-    opening = body[:200].lstrip()[:5]
-    if _OPENS_AS_DATA.match(opening if isinstance(opening, str) else opening.decode("latin-1")):
+    opening = (body[:_OPENING] if isinstance(body, str) else body[:_OPENING].decode("latin-1")).lstrip()
+    if _OPENS_AS_DATA.match(opening) and not (opening[0] == "<" and is_html(opening)):  # XHTML opens as XML does
         return None
     return None if _declared_kind(plan, headers) else _text(body, plan, headers)
 

@@ -1,9 +1,11 @@
 """An HTML page as its words and its tables, in their order."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
-from itertools import chain
+from itertools import chain, count, repeat
 from typing import NamedTuple
 
 from shaper.decoding.columns import Grid, Line, is_a_header
@@ -20,9 +22,10 @@ _APART = names("a button img input label select")  # a page's style sets these a
 _HEADINGS = names("h1 h2 h3 h4 h5 h6")
 # Without a mark, a price that is struck out would read as the price, and 10<sup>3</sup> as 103.
 _OPENING_MARKS = {"del": "~~", "s": "~~", "strike": "~~", "sup": "^", "sub": "_"}
-_LINE_MARKS = {"li": "- ", "title": "Title: "}
+_MARKED = _HEADINGS | names("li title")
 _BREAK = "\0"  # a line's end, as opposed to the white space of the source
 _KEPT = "\1"  # opens a line whose white space stays
+_MARK = "\2"  # follows the mark of a heading or an item, whose words may come in a block of their own
 
 
 class HtmlPage(NamedTuple):
@@ -39,7 +42,7 @@ class HtmlPage(NamedTuple):
 def read_page(text: str) -> HtmlPage | None:
     parser = _PageParser()
     try:
-        text = text.replace(_BREAK, "\ufffd").replace(_KEPT, "\ufffd")
+        text = re.sub(f"[{_BREAK}{_KEPT}{_MARK}]", "\ufffd", text)
         parser.feed(text + "<br>")  # close() takes quadratic time on unclosed tags
     except (AssertionError, RecursionError):  # the first is how the parser refuses a marked section
         return None
@@ -80,6 +83,8 @@ class _PageParser(HTMLParser):
         self._unread_chars: Counter[str] = Counter()
         self._link: tuple[str, list[str], int] | None = None  # its target, and the place at which its words begin
         self._preformatted: list[str] | None = None
+        self._item_marks: list[Iterator[str]] = [repeat("- ")]  # of each list that is open
+        self._hidden = ""  # the tag of the last element that a browser would not show
 
     def page(self) -> HtmlPage:
         is_broken_off = bool(self.rawdata or self._tables or self._unread)
@@ -112,7 +117,12 @@ class _PageParser(HTMLParser):
         elif self._tables and tag in ("thead", "tbody", "tfoot", "tr", "th", "td"):
             self._open_part(self._tables[-1], tag, attributes)
         else:
+            if "hidden" in attributes or "display:none" in attributes.get("style", "").replace(" ", ""):
+                self._hidden = tag
             self.handle_data(self._gap(tag) + self._opening(tag, attributes))
+        if tag in ("ol", "ul"):
+            start = int(first) if (first := attributes.get("start", "")[:9]).isdecimal() else 1
+            self._item_marks.append(map("{}. ".format, count(start)) if tag == "ol" else repeat("- "))
         target = attributes.get("href", "") if tag == "a" else ""
         if tag == "a":
             self._link = target, self._parts, len(self._parts)
@@ -136,6 +146,10 @@ class _PageParser(HTMLParser):
         else:
             self.handle_data(("~~" if _OPENING_MARKS.get(tag) == "~~" else "") + self._gap(tag))
             self.handle_data(_KEPT + _BREAK if tag == "h1" and not self._cell else "")
+            self.handle_data(_MARK if tag in _MARKED else "")
+            self._hidden = "" if tag == self._hidden else self._hidden
+            if tag in ("ol", "ul") and self._item_marks[1:]:
+                self._item_marks.pop()
 
     @property
     def _cell(self) -> _HtmlCell | None:
@@ -159,13 +173,16 @@ class _PageParser(HTMLParser):
         self._parts.extend(f"{_BREAK}{_KEPT}{line}{_BREAK}" for line in ["```", *text.splitlines(), "```"] if text)
 
     def _gap(self, tag: str) -> str:
-        return _BREAK if tag in _BLOCKS else " " if tag in _APART and not self._cell else ""
+        """A hidden sort key would otherwise run into the number beside it."""
+        return _BREAK if tag in _BLOCKS else " " if tag == self._hidden or (tag in _APART and not self._cell) else ""
 
     def _opening(self, tag: str, attributes: dict[str, str]) -> str:
         if tag in _HEADINGS and not self._cell:
-            return f"{_KEPT}{_BREAK}{'#' * int(tag[1])} "
-        if tag in _LINE_MARKS and not self._cell:
-            return _LINE_MARKS[tag]
+            return f"{_KEPT}{_BREAK}{'#' * int(tag[1])} {_MARK}"
+        if tag in _MARKED and not self._cell:
+            return (next(self._item_marks[-1]) if tag == "li" else "Title: ") + _MARK
+        if tag == "option" and "selected" in attributes:
+            return "[x] "
         if tag == "input" and attributes.get("type") in ("checkbox", "radio"):
             return "[x]" if "checked" in attributes else "[ ]"
         if tag == "input":
@@ -201,7 +218,9 @@ class _PageParser(HTMLParser):
 
     def _write_out(self, table: _HtmlTable) -> None:
         for row in table.rows + table.footer:
-            self._words += [_BREAK, " | ".join(filter(str.strip, map(_with_its_links, row))), _BREAK]
+            cells = list(map(_with_its_links, row))
+            filled = list(filter(str.strip, cells))  # an empty cell keeps the others in their columns
+            self._words += [_BREAK, " | ".join(cells if filled and not table.has_tables else filled), _BREAK]
         table.rows, table.footer, table.cell = [], [], None
 
     def _end_words(self) -> None:
@@ -215,15 +234,16 @@ def _with_its_links(cell: _HtmlCell) -> str:
 
 def _lines(parts: list[str]) -> list[str]:
     lines: list[str] = []
-    mark = ""  # of a heading or an item whose words are in a block of their own
+    mark = ""
     for line in "".join(parts).split(_BREAK):
         if line.startswith(_KEPT):
             lines.append(line[1:])
-        elif ((words := " ".join(line.split())).strip("#") and words != "-") or (words and line == line.rstrip()):
+            continue
+        if _MARK in line:
+            mark, _, line = line.partition(_MARK)
+        if words := " ".join(line.split()):
             lines.append(mark + words)
             mark = ""
-        elif words:
-            mark = f"{words} "
     return lines
 
 

@@ -22,11 +22,13 @@ from shaper.profile.fields import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
 from shaper.render.draft import POSITION
+from shaper.render.images import without_images
 from shaper.tokens import rough_size
 from shaper.values.compare import Incomparable
 from shaper.values.exact_json import parse_json
 from shaper.values.names import squashed
 from shaper.values.numbers import with_decimal_points
+from shaper.wording.words import Words
 
 MAIN = "t"
 _MOST_NESTED = 40  # each is a pass over the rows, in the host, where no time limit stops it
@@ -186,7 +188,7 @@ class HeldResult:
         if self.held.rows_at is not None:
             return self._table(MAIN, reduce(getitem, self.held.rows_at, self.data))
         if self.outline is None:
-            return _lines_of(self.data, MAIN)
+            return _lines_of(self.data, MAIN, self.plan.words)
         if not self.outline.tables:
             return self._table(MAIN, [self.data])
         first = self.outline.tables[0]
@@ -232,13 +234,13 @@ class HeldResult:
             yield from self.named.values()
             yield from _as_records(self.data, _WHOLE) if self.outline else ()
             if self.outline and (inner := main_text(self.data)):
-                yield _lines_of(inner[1], path_text(inner[0]))
+                yield _lines_of(inner[1], path_text(inner[0]), self.plan.words)
             return
         if table := self.table(path):
             yield table
         part = self.at(path)
         if type(part) is str and (part := json_in(text := part)) is None:
-            yield _lines_of(text, path)
+            yield _lines_of(text, path, self.plan.words)
             return
         if type(part) is not dict:
             yield self._table(path, _as_rows(part))
@@ -294,8 +296,8 @@ def plan_with(label: str, /, **settings: Any) -> Plan:
     return Plan(Profile(**settings, label=False).model_copy(update={"label": literal, "source": "held"}))
 
 
-def _lines_of(text: str, name: str) -> HeldTable:
-    lines = text.removesuffix("\n").split("\n")
+def _lines_of(text: str, name: str, words: Words) -> HeldTable:
+    lines = without_images(text, words, keeps_lines=True).removesuffix("\n").split("\n")
     return HeldTable(name, [{"line": number, "text": line} for number, line in enumerate(lines, 1)])
 
 

@@ -18,12 +18,14 @@ _OPENINGS = {
     "JVBERi0": "application/pdf",
 }
 _DIGIT = "[A-Za-z0-9+/_-]"
+_WRAP = r"(?:\r?\n|(?:\\r)?\\n)[ \t]*+"
 IMAGE_SIGN = rf"(?:{'|'.join(_OPENINGS)}|;base64,){_DIGIT}{{40}}"
 _IMAGE = pattern(
     rf"(?:data:(?P<type>[\w.+/-]{{1,80}}+)(?:;[\w-]{{1,20}}+=[\w.-]{{1,80}}+){{0,3}};base64,"
-    rf"|(?<![A-Za-z0-9+/])(?=(?P<opening>{'|'.join(_OPENINGS)})))"
+    rf"|(?:(?<![A-Za-z0-9+/])|(?<=\\n))(?=(?P<opening>{'|'.join(_OPENINGS)})))"
     # It may be wrapped, and then its last line is short. Only padding tells that line from a word after it.
-    rf"{_DIGIT}{{48,}}+(?:(?:\r?\n|\\n){_DIGIT}{{48,}}+)*+(?:(?:\r?\n|\\n)?{_DIGIT}*+==?)?"
+    rf"{_DIGIT}{{48,}}+(?:{_WRAP}{_DIGIT}{{48,}}+)*+"
+    rf"(?:==?|{_WRAP}(?:{_DIGIT}{{4}})*+{_DIGIT}{{2}}(?:{_DIGIT}|=)=(?!\w))?"
 )
 
 

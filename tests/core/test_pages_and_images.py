@@ -93,6 +93,28 @@ def test_markup_that_may_be_edited_stays():
     assert "It has <b>words</b>." in shape(readme).text
 
 
+@pytest.mark.parametrize("encoded", [str, str.encode])
+def test_xhtml_is_a_page(encoded):
+    result = shape(encoded('<?xml version="1.0"?>\n<!DOCTYPE html>\n<html><body><p>Open daily</p></body></html>'))
+    assert result.status == "ok"
+    assert result.text.startswith("Open daily\n")
+
+
+@pytest.mark.parametrize(
+    ("markup", "words"),
+    [
+        ("<ol start=3><li>a<ul><li>b</ul><li><p>c</ol>", "3. a\n- b\n4. c"),
+        ("<ul><li></li></ul><title></title><p> - </p><p>next", "-\nnext"),
+        ('<span style="display: none">007</span>7', "007 7"),
+        ("<select><option>S<option selected>M</select>", "S\n[x] M"),
+        ("<table><tr><th colspan=3>T<tr><td>a<td><td>c</table>", "T\na | | c"),
+        ("<table><tr><th>a<th>b<tr><td> - <td> # </table>", "| a | b |\n| --- | --- |\n| - | # |"),
+    ],
+)
+def test_a_page_keeps_what_its_markup_says(markup, words):
+    assert read_page(markup).text == words
+
+
 def test_a_page_that_breaks_off_gives_what_came_and_says_so():
     text = shape("<html><table><tr><td>Bolt<td>3<tr><td>Nut<td><a hre").text
     assert "Bolt | 3" in text
@@ -109,7 +131,7 @@ PIECES = (
 @given(st.lists(st.sampled_from([*PIECES.split(" "), '<a href="#x">', '<a href="/x">', "word", "\n"]), max_size=30))
 def test_any_markup_is_read(pieces):
     page = read_page("".join(pieces))
-    assert not {"\0", "\1"} & set(page.text)
+    assert not {"\0", "\1", "\2"} & set(page.text)
     if {"<script>", "<svg>", "<!--"}.isdisjoint(pieces):
         assert page.text.count("word") == pieces.count("word")
 
@@ -131,6 +153,23 @@ def test_an_image_in_a_text_is_named(text):
     assert "[base64 data, not shown: image/" in shown
     assert len(shown) < 150
     assert shown.endswith(" end" if " end" in text else "\nend" if "\nend" in text else "]")
+
+
+@pytest.mark.parametrize("wrap", ["\n", "\r\n", "\n    ", "\\r\\n"])
+@pytest.mark.parametrize("want", [None, "select * from t"])
+def test_a_wrapped_image_is_named(wrap, want):
+    assert not has_base64(shape(f"Photo{wrap}{wrap.join(textwrap.wrap(PNG, 76))}\nend", want=want).text)
+
+
+@pytest.mark.parametrize("after", ["status=ok", 'name="x"', "key=1"])
+def test_the_line_after_an_image_stays(after):
+    assert shape(f"{PNG[:76]}\n{after}").text.endswith(f"\n{after}")
+
+
+@pytest.mark.parametrize("is_error", [False, True])
+def test_a_small_result_loses_its_image(is_error):
+    shaping = Toolbox(None).shape_if_worthwhile(ToolCall("get", {}), f"Icon {PNG[:500]}", is_error=is_error)
+    assert not has_base64(complete(shaping).text)
 
 
 def test_other_base64_stays():
@@ -159,3 +198,12 @@ def test_a_page_that_is_read_as_a_file_passes_unless_there_is_a_want():
     toolbox, asked = Toolbox(None, store=MemoryStore()), ToolCall("read_file", {"path": "index.html"})
     assert complete(toolbox.shape_if_worthwhile(asked, page)) is None
     assert "Paragraph P451X" in complete(toolbox.shape_if_worthwhile(asked._replace(want="P451X"), page)).text
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"command": "cd site\ncat index.html"}, {"command": "sudo cat index.html"}, {"command": "view", "path": "/index"}],
+)
+def test_a_page_that_a_command_prints_passes(arguments):
+    page = HEAD + "<div class='wide'><p>Paragraph</p></div>\n" * 200
+    assert complete(Toolbox(None, store=MemoryStore()).shape_if_worthwhile(ToolCall("run", arguments), page)) is None
