@@ -1,6 +1,7 @@
 """A class for each style of paging: how its pages are asked for, and how it shows that there is another.
 
-To add a style, write its class, list it in `STYLES`, and name its arguments in `profile.request.PAGING_ARGUMENTS`.
+To add a style, write its class, list it in `STYLES`, name its placeholders in `profile.request.PAGING_NAMES`, and
+describe it in the manual's page on paging.
 """
 
 import dataclasses

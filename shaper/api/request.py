@@ -29,6 +29,7 @@ from shaper.callers import CALLER
 from shaper.profile.request import (
     CONTENT_TYPES,
     PLACEHOLDER,
+    SIZE_PLACEHOLDERS,
     Param,
     Request,
     arguments_in,
@@ -102,7 +103,7 @@ class RequestTemplate:
         self.codec = codec_for(request.encoding)
         self.variables = sorted(variables_in(request.templates))
         self.sent_under = names_sent_under(self._address, self._query, request.headers, request.cookies, self._body)
-        self.takes_a_size = not {"max_rows", "per_page"}.isdisjoint(arguments_in([request.templates, self._query]))
+        self.takes_a_size = not SIZE_PLACEHOLDERS.isdisjoint(arguments_in([request.templates, self._query]))
         self.secret_query_keys = {
             key for key, value in self._query.items() if variables_in(value) or is_credential_parameter(key)
         }

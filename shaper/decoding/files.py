@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shaper.decoding.body import Document
 from shaper.errors import CallStopped
+from shaper.profile.formats import format_declared_by
 from shaper.profile.plan import Plan
 
 # The images that models take, by how they begin: a host refuses a whole request for one under a wrong type.
@@ -22,7 +23,7 @@ _LARGEST_IMAGE = 3_750_000  # bytes; 5 MB in base64, which is Anthropic's limit
 _UNKNOWN = "application/octet-stream"
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 # Old servers send a CSV as a download or as Excel's, and a failure to read it is then about its charset.
-_MAY_BE_TEXT = re.compile(r"^text/|charset|json|xml\b|csv|yaml|script|octet-stream|download|ms-excel|urlencoded")
+_MAY_BE_TEXT = re.compile(r"^text/|charset|script|octet-stream|download|ms-excel|urlencoded")
 _BYTES_READ = 8000
 
 
@@ -44,10 +45,16 @@ def file_in(body: object, headers: Mapping[str, str]) -> File | None:
         return File(known, body)
     declared, codec = headers.get("content-type", "").lower(), json.detect_encoding(body)
     head = getincrementaldecoder(codec)("replace").decode(body[:_BYTES_READ])
-    is_garbled = "\ufffd" in head and (codec != "utf-8" or bool(declared and not _MAY_BE_TEXT.search(declared)))
+    is_garbled = "\ufffd" in head and (codec != "utf-8" or _is_binary(declared))
     if not (is_garbled or ("\0" in head and "charset" not in declared)):
         return None
     return File(found[0] if (found := _MEDIA_TYPE.match(declared)) else _UNKNOWN, body)
+
+
+def _is_binary(content_type: str) -> bool:
+    if "openxmlformats" in content_type:  # a zip, for all the "xml" in its name
+        return True
+    return bool(content_type) and not (format_declared_by(content_type) or _MAY_BE_TEXT.search(content_type))
 
 
 def described(file: File, plan: Plan) -> Document:

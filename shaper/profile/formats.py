@@ -1,11 +1,19 @@
-"""The input formats. To add one, write its reader and give it a line here."""
+"""The input formats. To add one, write its reader, give it a line here, and list it in docs/inputs.md.
+
+A body that opens as JSON or XML does is read as that, whatever was declared. If the new format can open with `[`, `{`
+or `<`, say so in `decoding.body._kind`. `--save-sample` refuses it until `authoring.samples.masked_sample` writes it.
+"""
 
 from typing import NamedTuple
 
 
 class InputFormat(NamedTuple):
     reader: str
-    """A function of the text, the plan and the wanted keys, which gives a Document. It is imported when first used."""
+    """A function of the text, the plan and the wanted keys, which gives a Document. It is imported when first used.
+
+    Fractions must be Decimals, so that they keep their digits. For a malformed text it raises CallStopped, as
+    `decoding.body.read_json` does.
+    """
     media_types: tuple[str, ...] = ()
     """Parts of a content type that declare the format. The first format that matches is taken."""
     suffixes: tuple[str, ...] = ()

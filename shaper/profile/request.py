@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field as Key
 from pydantic import FiniteFloat, PositiveFloat, PositiveInt, model_validator
@@ -257,17 +257,24 @@ class Param(Section):
         }
 
 
-# The arguments that each style of paging adds to a tool. The first is the position.
-PAGING_ARGUMENTS = {
-    "cursor": ("cursor", "skip"),
-    "link": ("cursor", "skip"),
-    "page": ("page", "skip", "per_page"),
-    "offset": ("offset", "skip"),
+class PagingNames(NamedTuple):
+    """The placeholders of one style of paging, which its class in `api.paging_styles` fills."""
+
+    arguments: tuple[str, ...]  # those that it adds to the tool; the first is the position
+    size: str = "max_rows"  # what goes in the query parameter `paging.size`
+
+
+PAGING_NAMES = {
+    "cursor": PagingNames(("cursor", "skip")),
+    "link": PagingNames(("cursor", "skip")),
+    "page": PagingNames(("page", "skip", "per_page")),
+    "offset": PagingNames(("offset", "skip")),
 }
+SIZE_PLACEHOLDERS = {"per_page", *(names.size for names in PAGING_NAMES.values())}
 
 
 class Paging(Section):
-    style: Annotated[Literal[*PAGING_ARGUMENTS], AnyCase]  # type: ignore[valid-type]
+    style: Annotated[Literal[*PAGING_NAMES], AnyCase]  # type: ignore[valid-type]
     param: str | None = Key(default=None, description="The query parameter that takes the position.")
     size: str | None = Key(default=None, description="The query parameter that takes the page size.")
     first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
@@ -277,7 +284,7 @@ class Paging(Section):
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        return PAGING_ARGUMENTS[self.style]
+        return PAGING_NAMES[self.style].arguments
 
     @property
     def argument(self) -> str:
@@ -287,12 +294,12 @@ class Paging(Section):
     @property
     def query(self) -> dict[str, str]:
         """What it adds to the request's query. A link has its position in it already."""
-        added = {self.size: "{max_rows}", self.param: f"{{{self.argument}}}" if self.style != "link" else ""}
-        return {key: template for key, template in added.items() if key and template}
+        added = {self.size: PAGING_NAMES[self.style].size, self.param: self.argument if self.style != "link" else ""}
+        return {key: f"{{{name}}}" for key, name in added.items() if key and name}
 
 
 def added_arguments(paging: Paging | None, *, writes: bool) -> list[str]:
     """The names that shaper fills itself, which no parameter may have."""
     if paging:
-        return ["max_rows", *paging.arguments, "all_pages"]
+        return list(dict.fromkeys(["max_rows", PAGING_NAMES[paging.style].size, *paging.arguments, "all_pages"]))
     return ["max_rows", "confirm"] if writes else ["max_rows"]
