@@ -34,7 +34,7 @@ FORMAT_BY_SUFFIX = {suffix: name for name, format in INPUT_FORMATS.items() for s
 
 
 def format_declared_by(content_type: str) -> str | None:
-    content_type = content_type.lower()
+    content_type = content_type.lower().replace("xhtml+xml", "html")
     declared = (
         name for name, format in INPUT_FORMATS.items() if any(map(content_type.__contains__, format.media_types))
     )

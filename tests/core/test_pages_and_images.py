@@ -94,8 +94,10 @@ def test_markup_that_may_be_edited_stays():
 
 
 @pytest.mark.parametrize("encoded", [str, str.encode])
-def test_xhtml_is_a_page(encoded):
-    result = shape(encoded('<?xml version="1.0"?>\n<!DOCTYPE html>\n<html><body><p>Open daily</p></body></html>'))
+@pytest.mark.parametrize("headers", [{}, {"content-type": "application/xhtml+xml"}])
+def test_xhtml_is_a_page(encoded, headers):
+    page = '<?xml version="1.0"?>\n<!DOCTYPE html>\n<html><body><p>Open daily</p></body></html>'
+    result = shape(encoded(page), headers=headers)
     assert result.status == "ok"
     assert result.text.startswith("Open daily\n")
 
