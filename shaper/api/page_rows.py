@@ -63,6 +63,7 @@ class PageHistory(msgspec.Struct, frozen=True):
     previous: RowHashes = ()  # of the page just before
     openings: tuple[int, ...] = ()  # of each page, since some sources start over past their end, or go round
     rows_path: str = ""  # where the rows were found, if the profile does not say
+    total: int | None = None  # as the page just before gave it
 
     def includes(self, page: RowHashes) -> bool:
         """Whether a page is one that came before."""
@@ -77,10 +78,10 @@ class PageHistory(msgspec.Struct, frozen=True):
         holds_it_whole = page[:end][-len(previous) :] == previous  # and so begins even earlier than it did
         return end if holds_it_whole else len(list(takewhile(set(previous).__contains__, page)))
 
-    def followed_by(self, page: RowHashes, rows_path: str = "") -> "PageHistory":
+    def followed_by(self, page: RowHashes, rows_path: str = "", total: int | None = None) -> "PageHistory":
         count = None if self.count is None else self.count + len(page) - self.overlap(page)
         openings = (*self.openings[:_PAGES_KNOWN], opening_of(page))
-        return PageHistory(count, page or self.previous, openings, self.rows_path or rows_path)
+        return PageHistory(count, page or self.previous, openings, self.rows_path or rows_path, total)
 
 
 class PageMemory:

@@ -23,6 +23,7 @@ class PlacedPage(NamedTuple):
     ahead: Reading | None = None  # the following page, where it had to be looked at
     overlap: int = 0  # rows that were left out, since the page before had them
     hashes: RowHashes = ()  # of the others
+    has_another_total: bool = False  # than the page before had
 
 
 class Pager:
@@ -53,6 +54,8 @@ class Pager:
             all_pages_call = self.call_text({"all_pages": True}) if self._call.holds else None
             position = replace(position, next_call=next_call, all_pages_call=all_pages_call)
         notes = (self._plan.words("overlap", count=placed.overlap),) if placed.overlap else ()
+        if placed.has_another_total and style.can_shift:  # a deleted row moves another onto a page that was read
+            notes += (self._plan.words("pages_shifted"),)
         return replace(placed.reading, page=replace(page, position=position, notes=page.notes + notes))
 
     def call_text(self, paging_arguments: dict[str, Any]) -> str:
@@ -113,10 +116,15 @@ class Pager:
         if position.received < len(hashes):
             page = with_rows(page, [] if is_repeat else page.rows[overlap:], self._plan, self._call)
         reading = replace(fetched.reading, page=replace(page, position=self._against_the_total(onward.position)))
-        placed = PlacedPage(reading, overlap=overlap, hashes=hashes[len(hashes) - position.received :])
+        placed = PlacedPage(
+            reading,
+            overlap=overlap,
+            hashes=hashes[len(hashes) - position.received :],
+            has_another_total=None not in (history.total, position.total) and history.total != position.total,
+        )
         if onward.position.has_more is False:
             return placed
-        history = history.followed_by(hashes, page.rows_path)
+        history = history.followed_by(hashes, page.rows_path, position.total)
         return placed._replace(following=onward.following, history=history, ahead=onward.ahead)
 
     def _against_the_total(self, position: Position) -> Position:

@@ -276,3 +276,23 @@ def test_a_passing_failure_of_page_zero_is_no_proof_that_there_is_none(serve):
     search, _ = numbered_tool(serve, lambda page: range(45)[page * 20 : page * 20 + 20] if page else next(zeros))
     search()
     assert "answers page 0" in search()
+
+
+@pytest.mark.parametrize(("style", "second"), [("page", {"page": 2}), ("offset", {"offset": 3})])
+@pytest.mark.parametrize("count", [4, 6, 9])
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_a_row_that_is_deleted_between_two_calls_is_warned_of(serve, style, second, count, is_deleted):
+    rows = [{"id": number} for number in range(count)]
+
+    def answer(request):
+        at = int(request.query["at"])
+        start = (at - 1) * 3 if style == "page" else at
+        return {"items": rows[start : start + 3], "total": len(rows)}
+
+    paging = {"style": style, "param": "at", "size": "n"}
+    request = {"url": serve(answer).url}
+    tool = api_tool(Profile(request=request, paging=paging, rows="items", total="total", fields=["id"], max_rows=3))
+    tool()
+    if is_deleted:
+        del rows[0]
+    assert ("rows may be missing" in tool(**second)) == is_deleted
