@@ -101,7 +101,8 @@ def aligned_table(lines: list[str], wanted: Collection[str]) -> tuple[int, int, 
         if _aligned(lines[start : min(start + _SAMPLE_ROWS, end)], wanted):
             grid = _aligned(lines[start:end], wanted)
             return grid and (start, end, grid)
-        if "  " in lines[start].strip() and not _UNDERLINE.fullmatch(lines[start]):
+        is_in_line = "  " in lines[start].strip() or _are_as_wide(lines[start : start + 3])
+        if is_in_line and not _UNDERLINE.fullmatch(lines[start]):
             break  # a header or a row, which must not pass for a title
     return None
 
@@ -112,9 +113,16 @@ def _is_a_remark(line: str, above: str) -> bool:
         return True
     if "  " in line or " " not in line or line != line.strip():
         return False
+    if _are_as_wide([line, above]) and not line.endswith((".", ")", "]")):
+        return False
     ends = [gap.end() for gap in re.finditer(r" {2,}(?=\S)", _as_displayed([above])[0]) if gap.start()]
     displayed = _as_displayed([line])[0]
     return not ends or not any(displayed[end - 1 : end] == " " for end in ends) or line.endswith((".", ")", "]"))
+
+
+def _are_as_wide(lines: list[str]) -> bool:
+    """As all the lines of a table are whose last column is aligned on the right."""
+    return len(set(map(len, _as_displayed(lines)))) == 1
 
 
 def _aligned(lines: list[str], wanted: Collection[str]) -> Grid | None:
@@ -167,7 +175,28 @@ def _by_spaces(lines: list[str]) -> Grid | None:
         grid = _by_words(lines) or grid
     end = None if grid and grid.header and " " in grid.header[-1] else -1  # the last column may hold any words
     has_a_gap_inside = grid and any("  " in cell for row in grid.rows for cell in row[:end])
-    return None if has_a_gap_inside else grid
+    return None if has_a_gap_inside or (grid and _may_split_a_name(grid, lines)) else grid
+
+
+def _may_split_a_name(grid: Grid, lines: list[str]) -> bool:
+    """Whether two columns may be one, as "Order Date" over "New York" is: one space parts them in every line.
+
+    Programs that pack their columns do that too, but after figures, and more than once.
+    """
+    tight = _tight_gaps(grid.header or [], lines[0])
+    in_rows = list(map(_tight_gaps, grid.rows, lines[1:])) if tight else []
+    for index in tight:
+        cells = [(row[index], index in gaps) for row, gaps in zip(grid.rows, in_rows, strict=True) if row[index]]
+        is_packed = len(tight) > 1 and all(_style(cell) == "figure" for cell, _ in cells)
+        if not is_packed and all(is_tight for _, is_tight in cells):
+            return True
+    return False
+
+
+def _tight_gaps(cells: Line, line: str) -> set[int]:
+    """The cells that only one space parts from the next."""
+    line = line.replace(_FILLER, "")
+    return {index for index, pair in enumerate(pairwise(cells)) if all(pair) and " ".join(pair) in line}
 
 
 def _by_position(lines: list[str]) -> Grid | None:

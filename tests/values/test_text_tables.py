@@ -366,12 +366,23 @@ def test_an_empty_table_is_no_results_under_a_whitelist():
     [
         "  first name   qty\n0        A B   1.0\n1        C D  20.0\n2        E F   4.0",
         "      id status code\n0  74151         010\n1      0        1.10\n2    415         010",
+        "     ok     id first name\n0    91     75   New York\n1    63  10476   New York\n2  4820     38          x",
+        "      id        first name\n0     13  2027-02-02 11:00\n1  28105  2027-01-02 10:00",
         "        qty first name\n0  New York          7\n1         x          8\n2       Kim          9",
     ],
 )
 def test_a_name_of_two_words_over_values_on_the_right_is_never_split_or_joined(text):
     rows = data_of(text)
     assert rows is None or {"first name", "status code"} & rows[0].keys()
+
+
+def test_the_widest_row_is_a_row_though_it_is_the_last():
+    assert data_of(" ok    x\n471   29\n 81   52\n 69  633\n418 4967")[3:] == [{"ok": "418", "x": "4967"}]
+
+
+def test_the_widest_header_is_no_title():
+    rows = data_of("unit price ok\n        no  a\n      1.10 bb\n       010  a\n      1.10  a")
+    assert rows is None or "unit price" in rows[0]
 
 
 def test_tables_are_named_after_the_labels_above_them():
