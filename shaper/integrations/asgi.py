@@ -164,6 +164,13 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class _Workers(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While this process has a worker's end of the pipe open too, it waits out the whole health check for one
+        # that dies during it, and meanwhile replaces no worker and heeds no signal.
+        for worker in self.processes:
+            worker.child_conn.close()
+        super().keep_subprocess_alive()
+
     def terminate_all(self) -> None:
         # Or it would take connections that nobody answers, where a balancer should be refused and go elsewhere.
         for listener in self.sockets:

@@ -1,6 +1,7 @@
 """The command's options, the tokens file, an issuer's faults, and the app inside another."""
 
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -207,6 +208,8 @@ def test_workers_share_a_port_outlive_one_of_them_and_finish_their_calls(erp, pr
                 for child in psutil.Process(server.pid).children()
                 if erp.seen[0].port in [each.laddr.port for each in child.net_connections("tcp")]
             ]
+            worker.suspend()
+            time.sleep(0.7)  # so that it dies during a health check
             worker.kill()
             read = tool_call("read_result_erp", ALICE, handle=handle, offset=29)
             assert "| 29 | alice |" in text_of(until(lambda: httpx2.post(url, timeout=60, **read)))
