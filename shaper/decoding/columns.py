@@ -13,6 +13,7 @@ from statistics import median
 from typing import NamedTuple
 
 from shaper.decoding.csv import folded, heads_its_columns
+from shaper.values.dates import is_iso_date
 
 Line = list[str]
 Span = tuple[int, int]
@@ -181,13 +182,13 @@ def _by_spaces(lines: list[str]) -> Grid | None:
 def _may_split_a_name(grid: Grid, lines: list[str]) -> bool:
     """Whether two columns may be one, as "Order Date" over "New York" is: one space parts them in every line.
 
-    Programs that pack their columns do that too, but after figures, and more than once.
+    Programs that pack their columns do that too, but more than once, and after figures. A date may go on in a time.
     """
     tight = _tight_gaps(grid.header or [], lines[0])
     in_rows = list(map(_tight_gaps, grid.rows, lines[1:])) if tight else []
     for index in tight:
         cells = [(row[index], index in gaps) for row, gaps in zip(grid.rows, in_rows, strict=True) if row[index]]
-        is_packed = len(tight) > 1 and all(_style(cell) == "figure" for cell, _ in cells)
+        is_packed = len(tight) > 1 and all(_style(cell) == "figure" and not is_iso_date(cell) for cell, _ in cells)
         if not is_packed and all(is_tight for _, is_tight in cells):
             return True
     return False

@@ -368,6 +368,7 @@ def test_an_empty_table_is_no_results_under_a_whitelist():
         "      id status code\n0  74151         010\n1      0        1.10\n2    415         010",
         "     ok     id first name\n0    91     75   New York\n1    63  10476   New York\n2  4820     38          x",
         "      id        first name\n0     13  2027-02-02 11:00\n1  28105  2027-01-02 10:00",
+        "      first name city id\n2027-02-02 11:00  010 bb\n2027-02-02 11:00   no bb\n2027-02-02 11:00 1.10 bb",
         "        qty first name\n0  New York          7\n1         x          8\n2       Kim          9",
     ],
 )
