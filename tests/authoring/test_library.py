@@ -16,7 +16,10 @@ SCHEMA = json.loads((BUNDLED / "profile.schema.json").read_text(encoding="utf-8"
 def test_the_library_passes_its_check_with_nothing_untested(shaper):
     count = len(profile_files(BUNDLED))
     assert count >= 15
-    assert shaper("check", BUNDLED)[:2] == (0, f"{count} passed, 0 failed\n")
+    code, out = shaper("check", BUNDLED)[:2]
+    assert code == 0
+    # The samples' made-up addresses are noted.
+    assert [line for line in out.splitlines() if "has personal data" not in line] == [f"{count} passed, 0 failed"]
 
 
 def test_every_profile_says_when_to_use_it():

@@ -48,7 +48,7 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("body", LAYOUTS.values(), ids=LAYOUTS)
 def test_the_rows_are_found(body):
-    result = shape(json.dumps(body))
+    result = shape(json.dumps(body), Profile(format="markdown"))
     assert result.received == 30
     assert [row["name"] for row in table(result.text)][:20] == [f"Item {n}" for n in range(20)]
     assert "hunter2" not in result.text

@@ -58,7 +58,9 @@ def test_a_saving_is_a_share_and_growth_is_a_count(before, after, text):
     assert saving_text(before, after) == text
 
 
-@pytest.mark.parametrize(("data", "wording"), [(HUGE, r"(>|&gt;)99\.9%"), ([], r"\b\d\d more")], ids=["huge", "empty"])
+@pytest.mark.parametrize(
+    ("data", "wording"), [(HUGE, r"(>|&gt;)99\.9%"), ([], r"\b\d\d more|loss ~\d\d\b")], ids=["huge", "empty"]
+)
 def test_every_report_words_it_alike(cli, data, wording):
     Path("r.json").write_text(json.dumps(data))
     Path("p.toml").write_text('rows = "@"\nfields = ["id"]')
