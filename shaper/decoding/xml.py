@@ -13,6 +13,7 @@ from xml.parsers import expat
 
 from shaper.errors import CallStopped, Phrase
 from shaper.paths.trails import Tree
+from shaper.values.exact_json import uncollected
 from shaper.values.patterns import pattern
 from shaper.values.plain import MAX_DEPTH, LazyList, Rows
 
@@ -31,6 +32,11 @@ def read_xml(text: str, wanted: Tree, names: frozenset[str] = frozenset()) -> di
 
     `names` are the keys that a profile's paths use. They find their elements whatever prefixes the server chose.
     """
+    # The tree is freed before the collector resumes, which would otherwise search all of it, again and again.
+    return uncollected(_read, text, wanted, names)
+
+
+def _read(text: str, wanted: Tree, names: frozenset[str]) -> dict[str, Any]:
     try:
         root = _parse(text.lstrip())
     except expat.ExpatError as error:
