@@ -63,6 +63,7 @@ class Cells(Struct, frozen=True):
     shortened: dict[tuple[Column, int], None]  # in their order
     quotes: bool = False  # whether a text that could not be copied as it stands is quoted
     find_passage: PassageFinder | None = None
+    with_pipes: list[Column] = []  # the columns that it wrote with a | in a cell
 
     def escaped(self, column: Column, values: list[Any]) -> list[str]:
         """A column's cells. Most columns need nothing done, which is tested for all their cells at once."""
@@ -103,8 +104,10 @@ class Cells(Struct, frozen=True):
 
     def _finished(self, column: Column, values: list[Any], texts: list[str]) -> list[str]:
         """Escapes the cells. A whole text that an escape or a cell's padding would disguise is quoted instead."""
-        cells = list(_escape_all(texts, self.pipes))
-        if not (self.quotes and searcher(_MAY_NEED_QUOTES)(_BETWEEN.join(texts).encode(errors="replace"))):
+        cells, joined = list(_escape_all(texts, self.pipes)), _BETWEEN.join(texts)
+        if "|" in joined:
+            self.with_pipes.append(column)
+        if not (self.quotes and searcher(_MAY_NEED_QUOTES)(joined.encode(errors="replace"))):
             return cells
         for row in compress(count(), map(_NEEDS_QUOTES.search, texts)):
             if type(values[row]) is str and (column, row) not in self.shortened:

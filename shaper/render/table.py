@@ -113,7 +113,7 @@ def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, 
         names, texts = cells.names(columns), [*map(cells.as_json, columns, values)]
     else:
         names, texts = cells.escape_names(columns), [*map(cells.escaped, columns, values)]
-    if cells.quotes and "|" in "".join(map("".join, (names, *texts))):
+    if cells.quotes and (cells.with_pipes or "|" in "".join(names)):
         format, names, texts = _around_pipes(columns, names, texts, cells)
     if plan.fold and not cells.is_automatic:
         folded, names, texts = _fold(columns, names, texts, cells, plan)
