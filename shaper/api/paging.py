@@ -53,7 +53,7 @@ class Pager:
             next_call = self.call_text(style.arguments_for(placed.following))
             all_pages_call = self.call_text({"all_pages": True}) if self._call.holds else None
             position = replace(position, next_call=next_call, all_pages_call=all_pages_call)
-        notes = (self._plan.words("overlap", count=placed.overlap),) if placed.overlap else ()
+        notes: tuple[str, ...] = (self._plan.words("overlap", count=placed.overlap),) if placed.overlap else ()
         if placed.has_another_total and style.can_shift:  # a deleted row moves another onto a page that was read
             notes += (self._plan.words("pages_shifted"),)
         return replace(placed.reading, page=replace(page, position=position, notes=page.notes + notes))

@@ -29,7 +29,7 @@ NAMES = """json ndjson jmespath xml yaml csv html http sql duckdb duck db key va
     null true false yyyy mm dd filename text base clear shaper
     read result handle path search offset raw page per all pages cursor skip confirm select from with where sort limit
     want try cast contains encoding tls paging first password count
-    min max strptime replace split double bigint varchar decimal ko phone mask"""
+    min max strptime replace split double bigint varchar decimal ko phone mask line"""
 ROWS = [{"번호": n, "품명": f"볼트 {n}", "무게": f"{n} {'kg' if n % 2 else '원'}", "태그": ["가"]} for n in range(60)]
 
 
