@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from shaper.decoding.embedded import json_in
-from shaper.decoding.reply import MAX_BODY
 from shaper.failures.exceptions import is_framework_result
 from shaper.pipeline.result import Shaped
 from shaper.profile.plan import HOST_TOKENS
@@ -39,11 +38,6 @@ _DIFF = re.compile(r"^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@", re.MULTILINE)
 
 def is_too_large_for_a_host(text: str) -> bool:
     return len(text) > HOST_TOKENS // 2 and estimate(text) > HOST_TOKENS
-
-
-def is_too_large_to_shape(text: str) -> bool:
-    """No model could read such a text either, so it is refused."""
-    return len(text) > MAX_BODY // 4 and len(text.encode(errors="replace")) > MAX_BODY
 
 
 def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:

@@ -17,7 +17,6 @@ from shaper.calls.passthrough import (
     is_cheaper,
     is_file_content,
     is_too_large_for_a_host,
-    is_too_large_to_shape,
     is_worthwhile,
 )
 from shaper.calls.reader import Reader, description
@@ -25,7 +24,7 @@ from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
 from shaper.calls.telemetry import CallTrace, current_trace
 from shaper.calls.unpaged import paging_arguments, read_unpaged
-from shaper.decoding.reply import MAX_BODY, Reply, reply_from
+from shaper.decoding.reply import MAX_BODY, Reply, is_too_large, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.envelopes import says_failure, says_nothing_found
 from shaper.failures.exceptions import is_framework_result, log_bug
@@ -234,7 +233,7 @@ class Toolbox:
         """For a tool with no profile. `sent` is the text that a model would read."""
         if self.skips(asked.name) or _A_READER.search(asked.name):
             return None
-        if is_too_large_to_shape(sent):
+        if is_too_large(sent):  # no model could read it either
             return (yield from self.refuse_as_too_large(asked))
         call, runner = self._begin(asked._replace(want="") if is_error else asked)
         wants_part = bool(call.want) and not call.wants_all

@@ -31,8 +31,12 @@ def too_large() -> CallStopped:
     return CallStopped("undecodable", "too_large", megabytes=MAX_BODY >> 20)
 
 
+def is_too_large(body: bytes | str) -> bool:
+    return len(body) > _WITHIN_IN_ANY_CHARSET and (len(body) > MAX_BODY or len(_bytes(body)) > MAX_BODY)
+
+
 def check_limits(body: bytes | str) -> None:
-    if len(body) > _WITHIN_IN_ANY_CHARSET and (len(body) > MAX_BODY or len(_bytes(body)) > MAX_BODY):
+    if is_too_large(body):
         raise too_large()
     # Measuring depth costs more than shaping, so it is done where a sample of the body shows a long run
     # of closing brackets. Other deep nesting is refused by the code that would have to read it.

@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host, is_too_large_to_shape
+from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host
 from shaper.calls.toolbox import Toolbox, ToolCall
 from shaper.decoding.embedded import literal_in
+from shaper.decoding.reply import is_too_large
 from shaper.failures.exceptions import log_bug, log_exception
 from shaper.failures.failure import failure_for
 from shaper.pipeline.result import Result
@@ -226,7 +227,7 @@ def _automatically(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Js
     blocks, is_error = reply.get("content") or [], bool(reply.get("isError"))
     texts = list(_texts_by_place(reply, with_resources=True).values())
     structured = _structured_data(reply, texts)
-    if is_too_large_to_shape("\n".join(texts)) or is_too_large_to_shape(dump_json(structured)):
+    if is_too_large("\n".join(texts)) or is_too_large(dump_json(structured)):
         return _replaced(reply, (yield from toolbox.refuse_as_too_large(asked)))
     places, body = _body(reply)
     more = None if structured is None else _not_in_blocks(structured, texts, blocks)
