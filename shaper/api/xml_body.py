@@ -7,7 +7,7 @@ from xml.sax.saxutils import escape
 
 from shaper.api.serialization import UNDECLARED, Encoders, Unfit, as_text, is_spread, json_value, members_of
 from shaper.api.templates import Filler, blaming, sole_argument
-from shaper.profile.request import Param
+from shaper.profile.request import XML_NAME, Param
 
 _CDATA = r"<!\[CDATA\[.*?\]\]>"
 _ATTRIBUTES = r"""(?:"[^"]*"|'[^']*'|[^<>"'])*"""
@@ -17,7 +17,6 @@ _PART = re.compile(
     re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""(\s+[\w:.-]+\s*=\s*(["']))(.*?)\2|.[^\s]*""", re.DOTALL)
-_NAME = re.compile(r"[^\W\d][\w.-]*(?::[^\W\d][\w.-]*)?")
 _NIL = ' xsi:nil="true"'
 _XSI = ' xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
 # A parser would read a bare carriage return as a line feed, and any of the three in an attribute as a space.
@@ -96,7 +95,7 @@ def _named(name: str, value: Any, param: Param) -> str:
 
 
 def _checked(name: str) -> str:
-    if not _NAME.fullmatch(name):
+    if not XML_NAME.fullmatch(name):
         raise Unfit("takes_xml_names")
     return name
 

@@ -10,6 +10,7 @@ from pydantic import FiniteFloat, PositiveFloat, PositiveInt, model_validator
 from shaper.callers import CALLER
 from shaper.errors import suggest
 from shaper.profile.base import AnyCase, Charset, Section
+from shaper.values.patterns import pattern
 
 # `${NAME}` is an environment variable, `${caller.id}` a value of the caller's, `{name}` an argument, and `{{}` and
 # `{$}` are `{` and `$`. Any other brace is text, so JSON and GraphQL need no doubling.
@@ -17,6 +18,7 @@ PLACEHOLDER = re.compile(r"\$\{(?P<variable>[A-Za-z_]\w*|caller\.[^{}]*)\}|\{(?P
 _NEEDS_ESCAPE = re.compile(r"\{(?=(?:\w*|[{$])(?:\}|\Z))|[{$]\Z|(?<=\$)\{(?=caller\.)")
 _OF_THE_CALLER = re.compile(r"caller\.(?:id|headers\.[\w.-]+)", re.ASCII)
 _GRAPHQL_TOKEN = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|#[^\n]*|[()]|(?<!\$)\{\w+\}')
+XML_NAME = pattern(r"[^\W\d][\w.-]*(?::[^\W\d][\w.-]*)?")  # of an element or attribute in a body
 
 
 def literal(text: str) -> str:

@@ -12,7 +12,7 @@ from shaper.authoring.importing import Unsupported
 from shaper.authoring.importing.descriptions import argument_name, as_sentences, describe_parameter, first_sentences
 from shaper.authoring.openapi.document import Node, text
 from shaper.authoring.openapi.schemas import SCALAR_TYPES, Schema, SchemaResolver
-from shaper.profile.request import literal
+from shaper.profile.request import XML_NAME, literal
 from shaper.values.inline import scalar_text
 from shaper.values.plain import as_object, distinct
 from shaper.wording.words import Words
@@ -26,7 +26,6 @@ _CHOICES_NAMED = 5
 _GROUPS_CHARS = 400
 _MACHINE_LIMIT = 2**31 - 1  # a bound from here on is the size of an integer, not a rule
 _PORTABLE_KEY = re.compile(r"[\w.-]{1,64}", re.ASCII)
-_XML_NAME = re.compile(r"[^\W\d][\w.-]*(?::[^\W\d][\w.-]*)?")
 
 
 class ParamWriter:
@@ -56,7 +55,7 @@ class ParamWriter:
                 prefix = known[0] if known else f"ns{len(self._namespaces) + 1}"
             self._namespaces[prefix] = namespace
         name = f"{prefix}:{name}" if prefix and prefix in self._namespaces else name
-        if not _XML_NAME.fullmatch(name):
+        if not XML_NAME.fullmatch(name):
             raise Unsupported(f"{name} cannot be a name in XML")
         return name
 
