@@ -113,7 +113,7 @@ def _grid(columns: Sequence[Column], values: Sequence[list[Any]], cells: Cells, 
         names, texts = cells.names(columns), [*map(cells.as_json, columns, values)]
     else:
         names, texts = cells.escape_names(columns), [*map(cells.escaped, columns, values)]
-    if cells.quotes and (cells.with_pipes or "|" in "".join(names)):
+    if cells.quotes:
         format, names, texts = _around_pipes(columns, names, texts, cells)
     if plan.fold and not cells.is_automatic:
         folded, names, texts = _fold(columns, names, texts, cells, plan)
@@ -125,6 +125,8 @@ def _around_pipes(
     columns: Sequence[Column], names: list[str], texts: list[list[str]], cells: Cells
 ) -> tuple[str, list[str], list[list[str]]]:
     """The format and the cells, where none was chosen. Markdown would escape a | in a value that may be copied."""
+    if not (cells.with_pipes or "|" in "".join(names)):
+        return "markdown", names, texts
     for column, each in zip(columns, texts, strict=True):
         if any("|" in text and (column, row) not in cells.shortened for row, text in enumerate(each)):
             return "tsv", names, texts
