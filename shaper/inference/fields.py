@@ -49,7 +49,7 @@ _MOST_NESTED_KEYS = 250
 _XML_PREFIX = re.compile(r"^@?(?:[a-z]|ns[0-9]{1,2}):(?=[A-Za-z])|^@(?=\w+$)")
 
 
-class FieldPath(Struct, frozen=True):
+class FieldPath(Struct, frozen=True, cache_hash=True):
     """Where a value is in a row, and what it is called."""
 
     steps: Steps = ()
@@ -70,9 +70,10 @@ class FieldPath(Struct, frozen=True):
     def then(self, step: Step, jmespath: str, *keys: str) -> "FieldPath":
         return replace(self, steps=(*self.steps, step), jmespath=jmespath, keys=self.keys + keys, is_label=False)
 
+    @lru_cache(maxsize=8192)  # noqa: B019, since a tool's responses have the same paths each time
     def under(self, key: str | int, *keys: str) -> "FieldPath":
         dot = "." if self.jmespath and isinstance(key, str) else ""
-        return self.then(key, f"{self.jmespath}{dot}{_step_text(key)}", *keys)
+        return self.then(key, f"{self.jmespath}{dot}{path_text([key])}", *keys)
 
     def opening(self, *keys: str) -> "FieldPath":
         return replace(self, opened=self.opened + keys)
@@ -87,11 +88,6 @@ class FieldPath(Struct, frozen=True):
         return replace(self, keys=(self.wrapper, *self.keys), lists=lists, own_keys=self.own_keys + 1)
 
 
-@lru_cache(maxsize=8192)
-def _step_text(key: str | int) -> str:
-    return path_text([key])
-
-
 class FoundField(Struct, frozen=True):
     name: str
     path: FieldPath
@@ -99,13 +95,17 @@ class FoundField(Struct, frozen=True):
     kinds: set[type]
 
     def column(self) -> Column:
-        column = Column(self.name, lambda row: column.read([row])[0])
+        column = Column(self.name, partial(_read_one, self.path.steps))
         column.path_text, column.read = self.path.jmespath or "@", partial(_read, self.path.steps)
         return column
 
 
 def _read(steps: Steps, rows: list[Any]) -> list[Any]:
     return without_missing(take_all(rows, steps))
+
+
+def _read_one(steps: Steps, row: Any) -> Any:
+    return _read(steps, [row])[0]
 
 
 def field_of(values: list[Any], path: FieldPath, name: str = "") -> FoundField:
@@ -179,7 +179,7 @@ def _in_mixed(values: list[Any], path: FieldPath, other_kinds: set[type]) -> lis
 
 
 def _in_strings(values: list[Any], path: FieldPath) -> list[FoundField] | None:
-    first = next((each for each in values if type(each) is str and each), "")
+    first = next(filter(None, values), "")
     if first[:1] not in ("{", "[") or json_in(first) is None:
         return None
     opened = take(values, Unwrap.JSON)
@@ -343,6 +343,6 @@ def _in_pairs(values: list[Any], path: FieldPath, name_key: str, value_key: str)
     fields = []
     for key in keys:
         literal = key.replace("'", "\\'")
-        jmespath = f"{path.jmespath}[?{_step_text(name_key)}=='{literal}'].{_step_text(value_key)} | [0]"
+        jmespath = f"{path.jmespath}[?{path_text([name_key])}=='{literal}'].{path_text([value_key])} | [0]"
         fields += fields_at(take(objects, key), pivoted.then(key, jmespath, key))
     return fields

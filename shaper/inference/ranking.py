@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from shaper.inference import vocabulary as known
 from shaper.inference.fields import FieldPath, FoundField
 from shaper.inference.want import Want
-from shaper.inference.wrappers import MISSING, NO_VALUE, without_missing
+from shaper.inference.wrappers import NO_VALUE, without_missing
 from shaper.tokens import rough_count
 from shaper.values.dates import are_epochs, is_iso_date, is_time_name
 from shaper.values.identifiers import ID_WORDS, is_id_name, is_opaque, is_reference_name
-from shaper.values.inline import inline
+from shaper.values.inline import inline, scalar_texts
 from shaper.values.names import squashed, words_of
 from shaper.values.plain import NUMBERS
 from shaper.wording.call import Call
@@ -53,7 +53,7 @@ _TIME_TOKENS = 16  # for the time beside an epoch
 _SAMPLE, _ROWS_COUNTED = 10, 200
 _LONGEST_MEASURED = 300
 _FIELDS_FOR_A_WORD = 5
-_NEVER_BLANK = NUMBERS | {bool}
+_TEXT, _NEVER_BLANK = {str}, NUMBERS | {bool}
 _TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]|[^\W\x00-\x7f]")
 _COLUMN_NAME = re.compile(r"""[^\W\d][\w.]*|"([^"\n]{1,80})"|`([^`\n]{1,80})`|\[([^\]\n]{1,80})\]""")
 _SELECTS_ALL = re.compile(r"\bselect\s+(?:\w+\.)?\*", re.IGNORECASE)
@@ -95,14 +95,27 @@ class ScoredField(Struct, frozen=True, eq=False):
         return self.name_cost + 2 + rows * self.cell_cost(chars)
 
 
-@lru_cache(maxsize=8192)
-def _identifies(name: str) -> bool:
-    return is_reference_name(name) or is_id_name(name)
+class _Name(Struct, frozen=True):
+    """What a field's name and place say, whatever its values."""
+
+    worth: float
+    identifies: bool
+    is_a_time: bool
+    cost: float
 
 
 @lru_cache(maxsize=8192)
-def _name_cost(name: str) -> float:
-    return rough_count(name) + 1
+def _read_name(name: str, path: FieldPath, is_lone: bool) -> _Name:
+    """A lone value stands under its object's name, so that only its last key is paid for."""
+    worth = name_worth(path)
+    if path.depth:
+        worth = min(worth, _MOST_WHEN_QUALIFIED) + _EACH_LEVEL_DOWN * path.depth
+    return _Name(
+        worth + _METADATA * path.is_metadata,
+        identifies=is_reference_name(name) or is_id_name(name),
+        is_a_time=is_time_name(name),
+        cost=rough_count(name.rpartition(".")[2] if is_lone else name) + 1,
+    )
 
 
 class Requested(Struct, frozen=True):
@@ -112,10 +125,14 @@ class Requested(Struct, frozen=True):
     is_search: bool = False
     every_field: bool = False
 
-    def includes(self, field: FoundField) -> bool:
+    def among(self, fields: list[FoundField], own_link: FoundField | None) -> list[str]:
+        """The names of the fields that it asks for. A search hit is of no use without its link."""
+        named = fields if self.every_field else filter(self._names, fields) if self.names else []
+        return [field.name for field in (*named, *([own_link] if own_link and self.is_search else []))]
+
+    def _names(self, field: FoundField) -> bool:
         keys = field.path.keys[:-1] if field.path.is_label else field.path.keys
-        is_named = field.name.lower() in self.names or (len(keys) == 1 and keys[0].lower() in self.names)
-        return is_named or self.every_field
+        return field.name.lower() in self.names or (len(keys) == 1 and keys[0].lower() in self.names)
 
 
 def requested_by(call: Call) -> Requested:
@@ -152,33 +169,49 @@ def ranked(
     fields: list[FoundField], labels: Collection[str] = (), requested: Requested | None = None
 ) -> list[ScoredField]:
     """The fields with their scores, the best first."""
-    own_id, own_link, scored = _own_id(fields), _own_link(fields), []
+    own_link, scored = _own_link(fields), []
+    pinned = {*labels, *(field.name for field in filter(None, [_own_id(fields)]))}
+    if requested:
+        pinned.update(requested.among(fields, own_link))
     for order, field in enumerate(fields):
+        is_lone = len(field.values) <= 1
+        name = _read_name(field.name, field.path, is_lone)
         sample, filled = _sample_of(field)
-        texts = sample if field.kinds == {str} else list(map(inline, sample))
-        lengths = list(map(len, texts))
-        measured = " " + " ".join([text[:_LONGEST_MEASURED] for text in texts])
-        worth = _worth(field.path, sample, texts, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
-        # A search hit is of no use without its link.
-        is_requested = requested and (requested.includes(field) or (field is own_link and requested.is_search))
+        texts = _texts_of(sample, field.kinds)
+        lengths = [*map(len, texts)]
+        longest = max(lengths) if lengths else 0
+        worth = _worth(name.worth, field.path, sample, texts, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
         scored.append(
             ScoredField(
                 field,
                 worth=_THE_ROWS_OWN_LINK if field is own_link and worth < CENTRAL else worth,
                 order=order,
                 is_label=field.name in labels,
-                is_pinned=field.name in labels or field is own_id or bool(is_requested),
-                is_constant=len(field.values) > 1 and _are_all_alike(field),
-                is_epoch=is_time_name(field.name) and are_epochs(field.name, without_missing(field.values)),
+                is_pinned=field.name in pinned,
+                is_constant=not is_lone and _are_all_alike(field),
+                is_epoch=name.is_a_time and are_epochs(field.name, without_missing(field.values)),
                 filled=filled,
                 lengths=lengths,
-                longest=max(lengths, default=0),
-                density=rough_count(measured) / len(measured),
-                identifies=_identifies(field.name),
-                name_cost=_name_cost(field.name if len(field.values) > 1 else field.name.rpartition(".")[2]),
+                longest=longest,
+                density=_density(texts, longest),
+                identifies=name.identifies,
+                name_cost=name.cost,
             )
         )
     return sorted(scored, key=lambda each: (not each.is_pinned, -each.worth))
+
+
+def _texts_of(sample: list[Any], kinds: set[type]) -> list[str]:
+    kinds = kinds - NO_VALUE
+    if kinds == _TEXT:
+        return sample
+    return scalar_texts(sample, kinds) if kinds <= _NEVER_BLANK else list(map(inline, sample))
+
+
+def _density(texts: list[str], longest: int) -> float:
+    """The tokens that a character of these cells takes."""
+    measured = " " + " ".join(texts if longest <= _LONGEST_MEASURED else [text[:_LONGEST_MEASURED] for text in texts])
+    return rough_count(measured) / len(measured)
 
 
 def with_wanted_first(fields: list[ScoredField], want: Want, matching: Collection[ScoredField]) -> list[ScoredField]:
@@ -236,7 +269,7 @@ def repeats_among(fields: list[ScoredField]) -> dict[ScoredField, ScoredField]:
 
 
 def is_empty(value: Any) -> bool:
-    return value is MISSING or value is None or (not value and type(value) not in _NEVER_BLANK)
+    return not value and type(value) not in _NEVER_BLANK
 
 
 def is_link(value: Any) -> bool:
@@ -271,7 +304,7 @@ def _sample_of(field: FoundField) -> tuple[list[Any], float]:
     values = field.values
     present = values[:_ROWS_COUNTED]
     if field.kinds.isdisjoint(_NEVER_BLANK):
-        present = [each for each in present if each and each is not MISSING]
+        present = [*filter(None, present)]
     elif not field.kinds <= _NEVER_BLANK:
         present = list(filterfalse(is_empty, present))
     filled = len(present) / min(len(values) or 1, _ROWS_COUNTED)
@@ -289,15 +322,11 @@ def _are_all_alike(field: FoundField) -> bool:
     return field.kinds.isdisjoint((Decimal, list, dict)) or len(set(map(repr, values))) == 1
 
 
-def _worth(path: FieldPath, sample: list[Any], texts: list[str], filled: float) -> float:
+def _worth(of_its_name: float, path: FieldPath, sample: list[Any], texts: list[str], filled: float) -> float:
     """`sample` has some values that are not blank, and `texts` the same as cells. `filled` is the share with one."""
-    worth, depth = name_worth(path), path.depth
-    if depth:
-        worth = min(worth, _MOST_WHEN_QUALIFIED) + _EACH_LEVEL_DOWN * depth
-    worth += _METADATA * path.is_metadata
-    if sample and filled < 0.5 and depth < 2 and speaks_of_trouble(path):
-        return max(worth, _SPEAKS_OF_TROUBLE + _EACH_LEVEL_DOWN * depth)
-    worth += _ALWAYS_BLANK * (1 - filled) ** 2
+    if sample and filled < 0.5 and path.depth < 2 and speaks_of_trouble(path):
+        return max(of_its_name, _SPEAKS_OF_TROUBLE + _EACH_LEVEL_DOWN * path.depth)
+    worth = of_its_name + _ALWAYS_BLANK * (1 - filled) ** 2
     return (
         worth + _worth_of_values(sample[0], texts, path, is_central=worth >= _MOST_WHEN_QUALIFIED) if sample else worth
     )
@@ -312,17 +341,13 @@ def _worth_of_values(first: Any, texts: list[str], path: FieldPath, *, is_centra
     if is_opaque(first):
         is_the_rows_own = is_central and len(path.keys) - path.own_keys <= 1
         return worth if is_the_rows_own else worth + _OPAQUE
-    spaced = [text for text in texts if " " in text or not text.isascii()]
-    return worth + _WORDS if not is_central and any(map(_TWO_WORDS.search, spaced)) else worth
+    joined = "\n".join(texts)
+    has_words = not is_central and (" " in joined or not joined.isascii()) and _TWO_WORDS.search(joined)
+    return worth + _WORDS if has_words else worth
 
 
 def name_worth(path: FieldPath) -> float:
-    return _name_worth(path.keys, path.is_label)
-
-
-@lru_cache(maxsize=8192)
-def _name_worth(keys: tuple[str, ...], is_label: bool) -> float:
-    keys = keys[:-1] if is_label and len(keys) > 1 else keys
+    keys = path.keys[:-1] if path.is_label and len(path.keys) > 1 else path.keys
     words = [word for word in words_of("".join(keys[-1:])) if not _is_an_index(word)]
     if not words:
         return _UNKNOWN_WORD

@@ -70,6 +70,9 @@ def is_rich_text(value: Any) -> bool:
 class Missing:
     """Stands where a row does not have the key at all, as opposed to having null there."""
 
+    def __bool__(self) -> bool:
+        return False
+
 
 MISSING = Missing()
 NO_VALUE = frozenset({Missing, NoneType})

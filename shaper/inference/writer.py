@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any
 
 from msgspec import Struct
@@ -153,12 +154,12 @@ class Writer(Struct, frozen=True):
 
     def _cells(self, each: ScoredField, rows: list[int], *, spells_blanks: bool) -> list[Any]:
         """A column's values. Where it is blank in several ways, a blank cell is left to mean a missing key alone."""
-        values = [each.field.values[row] for row in rows]
+        values = [*map(each.field.values.__getitem__, rows)]
         if each.is_epoch:
             values = [self._shown(each, value) for value in values]
         if str in each.field.kinds and not each.field.kinds.isdisjoint(_NOT_TEXT) and self.plan.format != "json":
             values = [dump_json(value) if _reads_as_no_text(value) else value for value in values]
-        blanks = {type(value) for value in values if is_empty(value)}
+        blanks = set(map(type, filter(is_empty, filterfalse(None, values))))
         if (len(blanks) > 1 or spells_blanks) and self.plan.format != "json":
             values = list(map(_spelt, values))
         return without_missing(values)

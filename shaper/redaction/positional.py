@@ -24,11 +24,11 @@ _NAMES = _CredentialNames(["*"])
 
 def without_credentials(data: Any, json: bytes, named_rows: Iterable[Any], redactor: Redactor) -> Any:
     """The masked data, or `data` itself. `named_rows` are its rows under the names that a profile gives their cells."""
-    cells = list(named_rows)
-    if searcher(_NAME_AS_A_VALUE)(json):
+    cells, has_signs = list(named_rows), redactor.may_mask(json)
+    if has_signs and searcher(_NAME_AS_A_VALUE)(json):
         _find_cells(data, lambda name, value: cells.append({name: value}))
-    masks = dict(masked_values(cells, redactor.data(cells)))
-    if not masks and not redactor.may_mask(json):
+    masks = dict(masked_values(cells, redactor.data(cells))) if cells else {}
+    if not masks and not has_signs:
         return data
     return redactor.data(_replaced(data, masks) if masks else data)
 

@@ -146,13 +146,17 @@ def are_epochs(name: str, values: Iterable[Any]) -> bool:
     if not is_time_name(name):
         return False
     present = [value for value in values if value is not None]
-    return bool(present) and all(map(epoch_text, present))
+    return bool(present) and all(map(_is_recent_epoch, present))
 
 
 def epoch_text(value: Any, zone: tzinfo | None = None) -> str | None:
     """An epoch in seconds or milliseconds as an ISO time, in UTC unless a zone is given. None for any other value."""
+    return format_moment(value, zone, date_only=False) if _is_recent_epoch(value) else None
+
+
+def _is_recent_epoch(value: Any) -> bool:
     text = number_text(value) if type(value) in (int, float, Decimal) else value
-    return format_moment(text, zone, date_only=False) if type(text) is str and _RECENT_EPOCH.fullmatch(text) else None
+    return type(text) is str and _RECENT_EPOCH.fullmatch(text) is not None and not _DAY_AND_HOUR.fullmatch(text)
 
 
 def _moment_in(value: Any) -> _Moment | None:

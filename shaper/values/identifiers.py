@@ -1,6 +1,7 @@
 """What an identifier is: a name that says so, and a value that looks like one."""
 
 import re
+from functools import lru_cache
 
 from shaper.values.names import names, words_of
 from shaper.values.patterns import pattern
@@ -15,11 +16,13 @@ _OPAQUE = pattern(r"(?=\D*\d)(?!\d{4}-\d\d-\d\d)[\w+/=:.-]{20,}", re.ASCII)
 _LONGEST_CODE = 512
 
 
+@lru_cache(maxsize=8192)
 def is_id_name(name: str) -> bool:
     """Whether the name says that its value tells one record from another: `id`, `orderNo`, `주문번호`."""
     return not ID_WORDS.isdisjoint(words_of(name)[-1:]) or name.endswith("번호")
 
 
+@lru_cache(maxsize=8192)
 def is_reference_name(name: str) -> bool:
     """Whether the name says that its value points at something, and is of no use in part: an id, a code, a link."""
     return not _REFERENCE_WORDS.isdisjoint(words_of(name)[-1:]) or name.endswith(("번호", "코드"))
