@@ -18,6 +18,7 @@ class Secrecy(IntEnum):
     TOKEN = 2  # `slack_token`: a number, a coin's symbol or a tokenizer's mark is data
     KEY = 3  # `api_key`, `client_secret`: any text
     PASSWORD = 4  # a PIN too
+    DECLARED = 5  # its object says that it holds secrets, so no name below it makes a value data
 
 
 # These match a name's lower-case words, joined by underscores.
@@ -58,6 +59,16 @@ _URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 _BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
 _ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
 NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)
+
+# How an object says so: Kubernetes by its kind or type; Parameter Store, Terraform and CI systems by a type or a flag.
+_PAYLOADS = frozenset({"data", "stringData", "string_data", "value", "Value"})
+_KUBERNETES_TYPE = r"Opaque|[a-z.-]+\.[a-z]+/[A-Za-z0-9.-]+"
+_SECRET_TYPES = ("secret", "sensitive", "SecureString")
+_SECRET_FLAGS = ("secret", "isSecret", "is_secret", "sensitive", "masked")
+DECLARATION_SIGN = (
+    rf'kind: .{{0,2}}Secret|"[Tt]ype": ?"(?:{_KUBERNETES_TYPE}|{"|".join(_SECRET_TYPES)})"'
+    rf'|"(?:{"|".join(_SECRET_FLAGS)})": ?true'
+)
 
 _VALUE_KEY = pattern(r"(.*?)(?:value|text)")
 _CONTENTS = names("value data key text hash s")
@@ -146,12 +157,24 @@ def _labels_for(key: str) -> tuple[str, ...] | None:
     return (f"{match[1]}key", f"{match[1]}name") if match[0].endswith("value") else ()
 
 
+def _is_declared_secret(key: str, holder: Mapping[str, Any]) -> bool:
+    stated = holder.get("type", holder.get("Type"))
+    stated = stated if type(stated) is str else ""
+    if key.lower() == "value":
+        return stated in _SECRET_TYPES or any(holder.get(flag) is True for flag in _SECRET_FLAGS)
+    if type(kind := holder.get("kind")) is str:
+        return kind == "Secret"
+    return "metadata" in holder and re.fullmatch(_KUBERNETES_TYPE, stated) is not None  # a list's items have no kind
+
+
 def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     """The secrecy of an object's member, where the object itself stands under a name of `outer` secrecy.
 
     Under `api_keys`, an id or a date is data. An object that has an id or a name describes a credential, and its
     other members are only in doubt; any other object is a map of credentials.
     """
+    if outer is Secrecy.DECLARED or (key in _PAYLOADS and _is_declared_secret(key, holder)):
+        return Secrecy.DECLARED
     own = secrecy_of(key) or _secrecy_of_pair(key, holder)
     if not outer or not _DESCRIPTIONS.isdisjoint(last := words_of(key)[-1:]):
         return own
@@ -176,7 +199,7 @@ def is_credential(name: str, value: Any) -> bool:
 def is_secret(value: Any, secrecy: Secrecy) -> bool:
     """Whether a text or a number is a credential, under a name of this secrecy."""
     if type(value) is int:
-        return secrecy >= Secrecy.KEY and value >= (_LEAST_PIN if secrecy is Secrecy.PASSWORD else _LEAST_NUMERIC_KEY)
+        return secrecy >= Secrecy.KEY and value >= (_LEAST_PIN if secrecy > Secrecy.KEY else _LEAST_NUMERIC_KEY)
     if not secrecy or type(value) is not str or _NO_VALUE.fullmatch(value):
         return False
     if secrecy >= Secrecy.KEY:

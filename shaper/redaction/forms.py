@@ -16,7 +16,14 @@ from urllib.parse import quote, quote_plus, unquote
 
 from pydantic_core import SchemaValidator, core_schema
 
-from shaper.redaction.credentials import NAME_SIGN, Secrecy, is_credential_parameter, is_secret, secrecy_of
+from shaper.redaction.credentials import (
+    DECLARATION_SIGN,
+    NAME_SIGN,
+    Secrecy,
+    is_credential_parameter,
+    is_secret,
+    secrecy_of,
+)
 from shaper.values.patterns import pattern
 from shaper.values.plain import dump_json
 
@@ -173,7 +180,7 @@ def _encoded(secret: bytes) -> Iterator[str]:
 _NAME_ENDS = r"""(?:["'=:>|]|value|type=)"""
 SIGNS = (
     rf"(?i:(?:{NAME_SIGN}){_NAME_ENDS}|--[^ ]*(?:{NAME_SIGN}) "
-    rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{_FORM_SIGN}"
+    rf"|[?&;#](?:key|sig|appid|hmac|sessionid|[^ =]*signature)=)|{_FORM_SIGN}|{DECLARATION_SIGN}"
 )
 
 

@@ -17,6 +17,7 @@ from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials, tabled_credentials
 from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
 from shaper.redaction.forms import MASK, Span, has_signs
+from shaper.redaction.manifests import manifest_secrets
 from shaper.redaction.personal import without_repeats
 from shaper.values.plain import distinct, dump_json
 
@@ -95,6 +96,7 @@ class Redactor(Struct, frozen=True):
             forms.request_parts(text),
             named_credentials(text, strict=True),
             tabled_credentials(text),
+            manifest_secrets(text),
         )
         return self.privacy.quoted(without_repeats(text, self.denied)) if self.privacy else text
 
@@ -205,6 +207,7 @@ def credentials_in_text(text: str) -> list[str]:
 
 
 def _credentials_in_data(text: str) -> Iterator[Span]:
+    yield from manifest_secrets(text)  # a manifest may run over several parts
     for offset, part in forms.parts_with_signs(text):
         for find in (forms.known_tokens, forms.url_credentials, named_credentials, tabled_credentials):
             yield from ((offset + start, offset + end) for start, end in find(part))
