@@ -19,8 +19,9 @@ _EQUALS = r"(?:: \w{1,20} )?[ \t]{0,40}(?:=>|:=|=(?!=))(?:[ \t]{1,40}(?![\w-]+=[
 _COLON = r"[ \t]?:(?![:/])(?:\*\*(?= ))?[ \t]{0,40}"
 _TYPE_ATTRIBUTE = r'(?: Type="[^"<>]{0,200}"(?=>))?'  # which WS-Security gives a password
 _ASSIGNMENT = pattern(
-    r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private|license) )?[\w-]{2,64}+)"
-    rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?{_TYPE_ATTRIBUTE}(?P<sign>{_EQUALS}|{_COLON}|>| (?=[^\s-]))"
+    r"(?<![\w-])(?P<option>(?=--))?(?P<name>(?:(?i:api|access|secret|private|license) )?[\w-]{2,64}+)"
+    rf"(?:{_PAIRS_VALUE})?(?:{_QUOTE}\]?|\*\*|`)?{_TYPE_ATTRIBUTE}"
+    rf"(?P<sign>{_EQUALS}|{_COLON}|>|(?(option) (?=[^\s-])|(?!)))"  # a space assigns only after a command's option
 )
 _QUOTED = pattern(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]*+)`|\\+"([^"\\\n]*))""")
 _SCHEME = pattern(
@@ -97,8 +98,6 @@ def _value(match: re.Match[str], secrecy: Secrecy, strict: bool) -> tuple[Span, 
     """Where the assigned value stands, and whether it is a credential."""
     text, name, start = match.string, match["name"], match.end()
     before = text[max(match.start() - _CHARS_BEFORE, 0) : match.start()].rpartition("\n")[2]
-    if match["sign"] == " " and not name.startswith("--"):  # a space assigns only after a command's option
-        return (start, start), False
     if below := _value_below(match, before):
         if below["block"]:
             return (below.span("lines"), True) if is_secret(below["value"], secrecy) else ((start, start), False)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from shaper.values.names import names, squashed, words_of
@@ -56,7 +57,7 @@ _VARIABLE_PASS = pattern(r"[A-Z\d_]+_PASS")
 _URL_ONLY_NAMES = names("key sig appid hmac sessionid pass")
 
 # Matches wherever a credential's name ends, in any case style, in a text or in its JSON. See `SIGNS` in forms.py.
-_BETWEEN_WORDS = r"(?:[^a-z]|\\[nrt])*"
+_BETWEEN_WORDS = r"""(?:[^a-z"]|\\[nrt"]|"[^a-z:,])*"?"""  # anything but the end of a string in JSON
 _ANY_ENDING = "|".join(_ENDINGS.values()).replace("(?:^|_)", "")
 NAME_SIGN = f"(?:{_ANY_ENDING})(?:_?(?:{_FORM}))?_?".replace("_?", _BETWEEN_WORDS)
 
@@ -185,10 +186,17 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
     return max(own, Secrecy.DOUBTFUL if "id" in holder or "name" in holder else outer)
 
 
-def secrecy_after(before: Any, item: Any) -> Secrecy:
-    """The secrecy of a list's item, where the list is a command's arguments: ["--password", "x"]."""
-    is_an_option = type(before) is str and _OPTION.fullmatch(before) is not None
-    return secrecy_of(before) if is_an_option and type(item) is str and item[:1] != "-" else Secrecy.NONE
+def is_named_by_a_sibling(key: str) -> bool:
+    """Whether the values beside it may decide its secrecy. For any other key, the names beside it suffice."""
+    return _labels_for(key) is not None
+
+
+def secret_arguments(items: list[Any]) -> Iterator[int]:
+    """The places of the credentials in a list that is a command's arguments: ["--password", "x"]."""
+    for at, (option, item) in enumerate(pairwise(items), 1):
+        is_an_option = type(option) is str and "--" in option and _OPTION.fullmatch(option)
+        if is_an_option and type(item) is str and item[:1] != "-" and is_secret(item, secrecy_of(option)):
+            yield at
 
 
 def is_credential(name: str, value: Any) -> bool:

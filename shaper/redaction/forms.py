@@ -88,6 +88,8 @@ _LEAST_UNMISTAKABLE = 6
 
 def known_tokens(text: str) -> Iterator[Span]:
     """The tokens, private keys and webhooks whose form gives them away, and the passwords whose place does."""
+    if not has_signs(text, _FORM_SIGN):
+        return
     yield from (match.span() for form in (_KNOWN_TOKEN, _PRIVATE_KEY) for match in form.finditer(text))
     yield from (match.span(1) for form in (_WEBHOOK, _SCHEME_IN_DATA) for match in form.finditer(text))
     for match in _PLACED_PASSWORD.finditer(text):
@@ -194,20 +196,23 @@ def searcher(pattern: str) -> Callable[[str | bytes], bool]:
     return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex")).isinstance_python
 
 
-_LEAST_PART = 2000
+_PART_SIZES = (4000, 100)  # a part that has a sign is parted again
 # No finder reads on into a line that opens so: it is no indented value, no pair's second half and no table's row.
 _NEW_MATTER = pattern(r"""\n(?![\s"'\\]|[Vv]alue|[^\n|]*+\|)""")
 
 
-def parts_with_signs(text: str) -> Iterator[tuple[int, str]]:
+def parts_with_signs(text: str, sizes: tuple[int, ...] = _PART_SIZES) -> Iterator[tuple[int, str]]:
     """The parts of a text that may have a credential, each after its start. In a large log they are few."""
-    start, may_be_parted = 0, len(text) > _LEAST_PART and "PRIVATE KEY" not in text  # a key runs over any lines
-    while may_be_parted and (cut := _NEW_MATTER.search(text, start + _LEAST_PART)):
-        if has_signs(part := text[start : cut.end()]):
-            yield start, part
-        start = cut.end()
-    yield start, text[start:]
+    if not sizes or "PRIVATE KEY" in text:  # a key runs over any lines
+        yield 0, text
+        return
+    start = 0
+    while start < len(text):
+        end = cut.end() if (cut := _NEW_MATTER.search(text, start + sizes[0])) else len(text)
+        if has_signs(part := text[start:end]):
+            yield from ((start + offset, inner) for offset, inner in parts_with_signs(part, sizes[1:]))
+        start = end
 
 
-def has_signs(text: str | bytes) -> bool:
-    return searcher(SIGNS)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))
+def has_signs(text: str | bytes, signs: str = SIGNS) -> bool:
+    return searcher(signs)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))

@@ -26,22 +26,23 @@ def without_credentials(data: Any, json: bytes, named_rows: Iterable[Any], redac
     """The masked data, or `data` itself. `named_rows` are its rows under the names that a profile gives their cells."""
     cells, has_signs = list(named_rows), redactor.may_mask(json)
     if has_signs and searcher(_NAME_AS_A_VALUE)(json):
-        _find_cells(data, lambda name, value: cells.append({name: value}))
+        _find_cells([data], lambda name, value: cells.append({name: value}))
     masks = dict(masked_values(cells, redactor.data(cells))) if cells else {}
     if not masks and not has_signs:
         return data
     return redactor.data(_replaced(data, masks) if masks else data)
 
 
-def _find_cells(value: Any, note: Note) -> None:
-    value = _opened(value)
-    if type(value) is dict:
-        _NAMES.under_its_headers(value, note)
-        value = list(value.values())
-    elif type(value) is list and value and type(value[0]) is list and any(cell in _NAMES for cell in value[0]):
-        _NAMES.in_lines(value, note)
-    for item in value if type(value) is list else ():
-        _find_cells(item, note)
+def _find_cells(values: Iterable[Any], note: Note) -> None:
+    for each in values:
+        value = _opened(each) if type(each) is str and '"' in each else each  # JSON with no text in it has no header
+        if type(value) is dict:
+            _NAMES.under_its_headers(value, note)
+            _find_cells(value.values(), note)
+        elif type(value) is list and value:
+            if type(value[0]) is list and any(cell in _NAMES for cell in value[0]):
+                _NAMES.in_lines(value, note)
+            _find_cells(value, note)
 
 
 def _replaced(value: Any, masks: dict[Any, str]) -> Any:

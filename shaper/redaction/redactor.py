@@ -2,12 +2,12 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain, pairwise
-from operator import eq, is_
-from typing import TYPE_CHECKING, Any
+from itertools import accumulate, chain
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 from msgspec import Struct
@@ -15,7 +15,7 @@ from msgspec.structs import force_setattr, replace
 
 from shaper.redaction import forms
 from shaper.redaction.assignments import named_credentials, tabled_credentials
-from shaper.redaction.credentials import Secrecy, is_secret, secrecy_after, secrecy_at
+from shaper.redaction.credentials import Secrecy, is_named_by_a_sibling, is_secret, secrecy_at, secret_arguments
 from shaper.redaction.forms import MASK, Span, has_signs
 from shaper.redaction.manifests import manifest_secrets
 from shaper.redaction.personal import without_repeats
@@ -29,9 +29,11 @@ KEY_VARIABLE = "SHAPER_MASK_KEY"
 _NUMBERING_KEY = blake2b(os.fsencode(os.environ.get(KEY_VARIABLE, "")) or os.urandom(32), person=b"numbers").digest()
 NUMBERING_ID = blake2b(key=_NUMBERING_KEY, digest_size=8).hexdigest()  # the same where equal values get equal numbers
 _NUMBER_BYTES = 6
-_WORDLESS: frozenset[type] = frozenset({int, bool, type(None)})
 _ITEMS_AT_ONCE = 256
-_DEEPEST_LOOK = 3  # each quick look reads again all that lies below it
+_DEEPEST_LOOK = 8  # each quick look reads again all that lies below it
+
+_Masked = dict[int, Any]  # of some values, the masked copy of each that has a credential, by its place
+_Group = TypeVar("_Group")
 
 
 class Redactor(Struct, frozen=True):
@@ -102,12 +104,12 @@ class Redactor(Struct, frozen=True):
 
     def data(self, value: Any) -> Any:
         """Plain data, whose keys may name credentials too. It is the same object where it has none."""
-        return self._data(value, Secrecy.NONE, 0)
+        return self._in_column([value], Secrecy.NONE, 0).get(0, value)
 
     def field(self, value: Any, *, is_nested: bool = False) -> Any:
         """A whitelisted field's plain value. In a nested list the profile names each row's members too."""
         if type(value) is list:
-            if self._is_clean(value, Secrecy.NONE, 0):
+            if self._is_clean(value):
                 return value
             return [self.field(item, is_nested=is_nested) for item in value]
         if is_nested and type(value) is dict:
@@ -123,52 +125,71 @@ class Redactor(Struct, frozen=True):
         encoded = text.encode(errors="replace") if isinstance(text, str) else text
         return any(map(encoded.__contains__, _encoded_spellings(self.secrets)))
 
-    def _data(self, value: Any, secrecy: Secrecy, depth: int) -> Any:
-        if secrecy and is_secret(value, secrecy):
-            return self._mask(str(value))
-        if type(value) is str:
-            return self.unvetted(value)
-        if type(value) is list:
-            return self._items(value, secrecy, depth)
-        if not isinstance(value, dict) or self._is_clean(value, secrecy, depth):
-            return value
-        # The sign is usually in one member, so one look at all the texts spares a look at each.
-        has_clean_texts = not self.may_mask("\n".join([item for item in value.values() if type(item) is str]))
-        plain = _WORDLESS | {str} if has_clean_texts else _WORDLESS
-        items = [
-            self._data(item, own, depth + 1)
-            if (own := secrecy_at(key, value, secrecy)) or type(item) not in plain
-            else item
-            for key, item in value.items()
-        ]
-        keys = distinct(map(self.unvetted, value)) if self.may_mask(" ".join(value)) else value
-        is_unchanged = all(map(is_, items, value.values())) and all(map(eq, keys, value))
-        return value if is_unchanged else dict(zip(keys, items, strict=True))
-
-    def _items(self, items: list[Any], secrecy: Secrecy, depth: int) -> list[Any]:
-        """Looks at a long list a part at a time, so that one credential does not send it through every row."""
-        masked = items
-        for start in range(0, len(items), _ITEMS_AT_ONCE):
-            part = items[start : start + _ITEMS_AT_ONCE]
-            if self._is_clean(part, secrecy, depth):
+    def _in_column(self, values: Sequence[Any], secrecy: Secrecy, depth: int) -> _Masked:
+        """Data is masked a column at a time: a sign is mostly in one field, and one look clears each of the others."""
+        masked: _Masked = {}
+        for start in range(0, len(values), _ITEMS_AT_ONCE):  # so that one credential does not send it through every row
+            part = values[start : start + _ITEMS_AT_ONCE]
+            if not secrecy and depth <= _DEEPEST_LOOK and self._is_clean(part):
                 continue
-            pairs = pairwise([None, *part])
-            masked_part = [
-                self._data(item, secrecy or secrecy_after(before, item), depth + 1) for before, item in pairs
-            ]
-            if not all(map(is_, masked_part, part)):
-                masked = list(items) if masked is items else masked
-                masked[start : start + _ITEMS_AT_ONCE] = masked_part
+            for shape, places in _places_of([tuple(each) if isinstance(each, dict) else type(each) for each in part]):
+                alike = [part[at] for at in places]
+                if type(shape) is tuple:
+                    found = self._in_objects(alike, secrecy, depth + 1)
+                elif shape is list:
+                    found = self._in_lists(alike, secrecy, depth + 1)
+                else:
+                    found = self._in_scalars(alike, secrecy)
+                masked |= {start + places[at]: value for at, value in found.items()}
         return masked
 
-    def _is_clean(self, value: Any, secrecy: Secrecy, depth: int) -> bool:
-        if secrecy or depth > _DEEPEST_LOOK:
-            return False
+    def _in_scalars(self, values: list[Any], secrecy: Secrecy) -> _Masked:
+        if type(values[0]) not in (str, int):
+            return {}
+        masks = {}
+        for value in set(values):
+            if secrecy and is_secret(value, secrecy):
+                masks[value] = self._mask(str(value))
+            elif type(value) is str and (text := self.unvetted(value)) is not value:
+                masks[value] = text
+        return {at: masks[value] for at, value in enumerate(values) if value in masks} if masks else {}
+
+    def _in_lists(self, lists: list[list[Any]], secrecy: Secrecy, depth: int) -> _Masked:
+        items, starts = list(chain.from_iterable(lists)), [0, *accumulate(map(len, lists))]
+        masked_items = self._in_column(items, secrecy, depth)
+        for start, each in zip(starts, () if secrecy else lists, strict=False):
+            for at in secret_arguments(each):
+                masked_items[start + at] = self._mask(each[at])
+        masked: _Masked = {}
+        for place, item in masked_items.items():
+            at = bisect_right(starts, place) - 1
+            masked[at] = masked.get(at) or list(lists[at])
+            masked[at][place - starts[at]] = item
+        return masked
+
+    def _in_objects(self, objects: list[dict[str, Any]], outer: Secrecy, depth: int) -> _Masked:
+        """They have the same keys."""
+        keys, members = list(objects[0]), defaultdict[int, dict[str, Any]](dict)
+        for key, column in zip(keys, zip(*map(dict.values, objects), strict=True), strict=True):
+            if not is_named_by_a_sibling(key):
+                for at, value in self._in_column(column, secrecy_at(key, objects[0], outer), depth).items():
+                    members[at][key] = value
+                continue
+            for secrecy, places in _places_of([secrecy_at(key, each, outer) for each in objects]):
+                for at, value in self._in_column([column[at] for at in places], secrecy, depth).items():
+                    members[places[at]][key] = value
+        masked = {at: objects[at] | own for at, own in members.items()}
+        names = distinct(map(self.unvetted, keys)) if self.may_mask(" ".join(keys)) else keys
+        if names == keys:
+            return masked
+        return {at: dict(zip(names, masked.get(at, each).values(), strict=True)) for at, each in enumerate(objects)}
+
+    def _is_clean(self, values: Sequence[Any]) -> bool:
         try:
-            json = orjson.dumps(value, default=str)
+            is_text = bool(values) and type(values[0]) is str and set(map(type, values)) == {str}
+            return not self.may_mask("\n".join(values) if is_text else orjson.dumps(values, default=str))
         except orjson.JSONEncodeError:  # a lone surrogate or a very long integer, which the slow way takes
             return False
-        return not self.may_mask(json)
 
     def _without(self, text: str, *found: Iterable[Span]) -> str:
         """`text` with a mask for each span. Spans that overlap share one."""
@@ -192,6 +213,13 @@ class Redactor(Struct, frozen=True):
         if self.masks is not None:
             self.masks.add(mask)
         return mask
+
+
+def _places_of(groups: list[_Group]) -> Iterable[tuple[_Group, list[int]]]:
+    places = defaultdict(list)
+    for place, group in enumerate(groups):
+        places[group].append(place)
+    return places.items()
 
 
 @lru_cache(maxsize=1024)

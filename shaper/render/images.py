@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from shaper.redaction.forms import searcher
+from shaper.redaction.forms import has_signs
 from shaper.values.patterns import pattern
 from shaper.wording.words import Words
 
@@ -30,7 +30,7 @@ _IMAGE = pattern(
 
 
 def has_image(text: str | bytes) -> bool:
-    return searcher(IMAGE_SIGN)(text if isinstance(text, bytes) or text.isascii() else text.encode(errors="replace"))
+    return has_signs(text, IMAGE_SIGN)
 
 
 def is_image(value: Any) -> bool:
