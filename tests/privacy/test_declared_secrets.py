@@ -49,7 +49,11 @@ def test_a_kubernetes_secret_is_masked_in_the_text_and_in_the_store(response):
     text = shape(response, store=store).text
     assert_masked(text + "".join(value.decode() for _, value in store._entries.values()))
     assert "Credentials are masked" in text
-    assert "tls.crt" in shape(response, want="all").text
+
+
+@pytest.mark.parametrize("response", [SECRET, yaml.dump(SECRET)])
+def test_a_secrets_keys_are_shown(response):
+    assert "tls.crt" in shape(response).text
 
 
 @pytest.mark.parametrize("response", [LISTED, yaml.dump(LISTED), yaml.dump_all(LISTED["items"])])
