@@ -1,15 +1,15 @@
 """Token counts: exact where tiktoken has its vocabulary, and a marked estimate where it has not."""
 
-import math
 import operator
 import re
 import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Any
+
+from shaper.values.plain import dump_json
 
 if TYPE_CHECKING:
     from tiktoken import Encoding
@@ -150,7 +150,6 @@ def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
 
 
 _SAMPLE_ROWS = 3
-_SHORT = frozenset({int, Decimal, bool, type(None)})
 
 
 def _class_of(byte: int) -> str:
@@ -184,18 +183,15 @@ _CLASS_TOKENS = {
 def rough_count(text: str) -> float:
     """About how many tokens `text` has. It is ten times as quick as `estimate`, and less exact."""
     classes = text.encode(errors="replace").translate(_CLASSES)
-    return math.fsum(map(operator.mul, map(classes.count, _CLASS_TOKENS), _CLASS_TOKENS.values()))
+    return sum(map(operator.mul, map(classes.count, _CLASS_TOKENS), _CLASS_TOKENS.values()))
 
 
 def rough_size(value: Any) -> int:
-    """About how many characters plain data has. Of a list, a few items stand for all."""
+    """About how many characters plain data has as JSON. Of a list, a few items stand for all."""
     if type(value) is list:
         sample = value[:: len(value) // _SAMPLE_ROWS + 1]
-        return 2 + sum(map(rough_size, sample)) * len(value) // max(len(sample), 1)
+        return len(dump_json(sample)) * len(value) // len(sample) if sample else 2
     if isinstance(value, dict):
-        sizes = [
-            len(item) + 6 if type(item) is str else 8 if type(item) in _SHORT else rough_size(item)
-            for item in value.values()
-        ]
+        sizes = [len(item) + 6 if type(item) is str else rough_size(item) for item in value.values()]
         return 2 + len("".join(value)) + sum(sizes)
     return len(value) + 2 if type(value) is str else 8

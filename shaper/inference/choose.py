@@ -37,6 +37,7 @@ _SMALLEST_TABLE = 20
 _BUDGET_FOR_EACH_NAME = 10
 
 _FEW_BYTES_A_TOKEN, _MOST_CHARS_A_TOKEN = 3.2, 5
+_FOR_THE_DATA = 0.93  # of a text; the rest goes to the words that introduce its lines
 _SMALL_TABLES_SHARE = 0.55
 _TRIES = 4
 _SURELY_TOO_MUCH, _TOLERANCE, _WELL_SPENT = 1.3, 1.1, 0.75
@@ -144,7 +145,7 @@ def _the_best_of(contents: Contents, writer: Writer, most: float) -> Table:
     # Rows that match exactly are shown in full, and take no more than that needs.
     is_short = contents.has_matches and not any(each.matches.is_exact for each in contents.tables)
     budget = (_AIM_WITH_MATCHES if is_short else AIM) - _FRAME + max(naming - _USUAL_NAMING, 0)
-    shares = _shares(min(most, budget), contents.tables, most)
+    shares = _shares(min(most, budget) * _FOR_THE_DATA, contents.tables, most)
     aim, scale = max(sum(shares.values()), min(most, budget)), 1.0
     # The shares rest on sampled cells, so the text is measured, and tried again where it is far off.
     for _ in range(_TRIES):

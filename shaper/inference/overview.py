@@ -42,7 +42,7 @@ class ValueCounts(Struct, frozen=True):
 
     @property
     def cost(self) -> float:
-        values = sum(rough_count(str(value)[:LONGEST_COUNTED]) + 4 for value, _ in self.counts)
+        values = rough_count("".join([str(value)[:LONGEST_COUNTED] for value, _ in self.counts])) + 4 * len(self.counts)
         return self.of.name_cost + values + 4 * bool(self.others) + 4 * bool(self.blank)
 
 

@@ -51,7 +51,8 @@ _CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this ma
 _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 16  # for the time beside an epoch
 _SAMPLE, _ROWS_COUNTED = 10, 200
-_LONGEST_MEASURED = 300
+_LONGEST_MEASURED = 100
+_LONGER_THAN_SAMPLED = 300  # by so much, an id in another row may be
 _FIELDS_FOR_A_WORD = 5
 _TEXT, _NEVER_BLANK = {str}, NUMBERS | {bool}
 _TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]|[^\W\x00-\x7f]")
@@ -79,7 +80,7 @@ class ScoredField(Struct, frozen=True, eq=False):
     @property
     def clipped_chars(self) -> int:
         """What a cell is first given. Part of an id is worth nothing."""
-        return self.longest + _LONGEST_MEASURED if self.identifies else int(_CLIPPED_TOKENS / self.density)
+        return self.longest + _LONGER_THAN_SAMPLED if self.identifies else int(_CLIPPED_TOKENS / self.density)
 
     def cell_cost(self, chars: int) -> float:
         """The mean tokens of a cell, with its separator, where no more than `chars` of it are shown."""

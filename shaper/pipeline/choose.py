@@ -14,6 +14,7 @@ from shaper.profile.plan import Plan, showing_all
 from shaper.render.draft import Notices, Table
 from shaper.render.echoes import LONG, without_echoes
 from shaper.render.notices import heading, label
+from shaper.values.exact_json import uncollected
 from shaper.values.plain import Rows, as_list, shallow
 from shaper.wording.call import Call
 from shaper.wording.words import masking_notice
@@ -59,7 +60,7 @@ def _chosen_from_the_data(page: Page, plan: Plan, call: Call) -> Table:
         # The lists inside the rows that a filter removed must not show as tables of their own.
         main = replace(outline.tables[0], rows=call.redactor.data(list(page.rows)), moved=())
         outline = replace(outline, tables=(main, *(each for each in outline.tables[1:] if not each.is_inside(main))))
-    return choose_automatically(outline, page.position, plan, call)
+    return uncollected(choose_automatically, outline, page.position, plan, call)
 
 
 def _with_rows_chosen(page: Page, plan: Plan, call: Call) -> Table:

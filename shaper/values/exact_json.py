@@ -12,13 +12,13 @@ import msgspec
 T = TypeVar("T")
 
 
-def uncollected(parse: Callable[..., T], *arguments: object) -> T:
-    """Calls a parser with the collector paused."""
+def uncollected(build: Callable[..., T], *arguments: object) -> T:
+    """Calls what makes many objects and no cycles, as a parser does, with the collector paused."""
     if not gc.isenabled():
-        return parse(*arguments)
+        return build(*arguments)
     gc.disable()
     try:
-        return parse(*arguments)
+        return build(*arguments)
     finally:
         gc.enable()
 

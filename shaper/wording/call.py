@@ -72,6 +72,8 @@ class Call(Struct, frozen=True):
 
     def echo(self) -> dict[str, Any]:
         """The arguments that may be repeated to the model, with credentials masked."""
+        if not self.args:
+            return {}
         by_form = Redactor(masks=self.redactor.masks)  # whoever watches the call's masks learns of these too
         shown = by_form.data(self._plain_arguments())
         if self.redactor.privacy and (quoted := self.redactor.privacy.quoted(shown)) is not shown:
