@@ -114,3 +114,8 @@ def test_the_hint_reads_on_from_where_the_start_ends(separator):
     handle, offset = re.search(r'handle="(\S+)", offset=(\d+)', text).groups()
     shown = len(text.partition("[Cut here")[0].split())
     assert re.search(r"entry\d+", result_reader(store)(handle, offset=int(offset)))[0] == f"entry{shown}"
+
+
+def test_a_long_last_line_is_read_only_at_its_start():
+    """It would take hours if a pattern read the rest of the line again at each letter."""
+    assert shape("A" * 400_000).cut

@@ -53,7 +53,7 @@ class Blocks:
     def __init__(self, text: str) -> None:
         self.lines = lines = _COLOUR.sub("", text).removesuffix("\n").split("\n")  # a colour would hide a word
         is_of_changes = any(map(_opens_a_change, lines[:_END_LINES]))
-        self.is_a_log = not is_of_changes and is_a_log(_sample_of(lines), lines[-_END_LINES:])
+        self.is_a_log = not is_of_changes and is_a_log(_sample_of(lines), _sample_of(lines[-_END_LINES:]))
         self.whole = Block(0, len(lines))
 
     @cached_property
