@@ -41,7 +41,7 @@ _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
 _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
 _SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
 _SUBTOTAL_SIGNS = ("ubtotal", "ubTotal", "ub-", "ub t", "ub T", "SUBTOTAL", "소계", "소 계", "小計")  # quicker to find
-_FOOTER = pattern(r"\s*(?:[*※#(]|[^:\n]{1,20}: )")
+_REMARK = pattern(r"^(?:\W|[^:\n]{1,20}: )|(?:\w{4}|다)[.!]$")  # a mark or a label before it, or a sentence's end
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
@@ -106,7 +106,7 @@ def _read_sheet(text: str, spelling: dict[str, str]) -> _Sheet:
         header, rows = [""] * len(header), [header, *rows]
     if has_header and len(header) > 1 and header in rows:  # as on each printed page, or where files were joined
         rows = [row for row in rows if row != header]
-    end = _before_footers(rows, _reach(header))
+    end = _before_footers(rows)
     rows, footers = rows[:end], [row[0].strip() for row in rows[end:]]
     names = _names(header, rows, spelling)
     units = _units(names, rows[:_SAMPLE_LINES]) if has_header else {}
@@ -213,15 +213,27 @@ def _after_titles(lines: list[Line]) -> int:
     return start if is_short or width > 2 * _filled(above) or len(above[0].split()) > 2 else 0
 
 
-def _before_footers(rows: list[Line], width: int) -> int:
-    """Where the rows end. A footer is a few words alone on a line, under full rows that do not begin so."""
-    end = len(rows)
-    while end and len(rows) - end < _MOST_TITLES and _reach(rows[end - 1]) == 1 and " " in rows[end - 1][0].strip():
-        end -= 1
-    above = rows[:end][-_SAMPLE_LINES:]
-    is_marked = all(_FOOTER.match(row[0]) for row in rows[end:])
-    is_unlike_the_rows = is_marked or not any(" " in row[0].strip() for row in above)
-    return end if width > 2 and above and is_unlike_the_rows and all(_reach(row) > 1 for row in above) else len(rows)
+def _before_footers(rows: list[Line]) -> int:
+    """Where the rows end: at the first remark among the last lines that have one cell, under rows that have more."""
+    start = len(rows)
+    while start and len(rows) - start < _MOST_TITLES and _reach(rows[start - 1]) == 1:
+        start -= 1
+    above = rows[max(start - _SAMPLE_LINES, 0) : start]
+    if not above or any(_reach(row) == 1 for row in above):
+        return len(rows)
+    return next((index for index in range(start, len(rows)) if is_a_remark(rows[index][0], above)), len(rows))
+
+
+def is_a_remark(line: str, rows: list[Line]) -> bool:
+    """Whether a line with one cell is plainly unlike the first column of the rows above it. In doubt it is a row."""
+    line, column = line.strip(), [row[0].strip() for row in rows[-_SAMPLE_LINES:]]
+    if _kind(line) != "text":
+        return False
+    if _REMARK.search(line) and not any(map(_REMARK.search, column)):
+        return True
+    is_under_codes = all(any(map(str.isdigit, cell)) and " " not in cell for cell in column)
+    is_a_code = any(map(str.isdigit, line)) and " " not in line
+    return (is_under_codes and not is_a_code) or len(line.split()) > max(len(cell.split()) for cell in column) + 1
 
 
 def _header_among(lines: list[Line]) -> int:

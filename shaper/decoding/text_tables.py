@@ -6,12 +6,12 @@ stays as it was written, and the table is most of the text. Any other text stays
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from shaper.decoding.body import Document, html_page_error, is_html
 from shaper.decoding.columns import MOST_STRAY_LINES, Grid, aligned_table, are_names, drawn_table, is_a_header
-from shaper.decoding.csv import SEPARATORS, folded, header_names, set_apart, spellings_in, split_lines
+from shaper.decoding.csv import SEPARATORS, folded, header_names, is_a_remark, set_apart, spellings_in, split_lines
 from shaper.decoding.embedded import LINE_OF_CODE, SurroundingText
 from shaper.decoding.key_values import records_in
 from shaper.errors import CallStopped
@@ -321,8 +321,11 @@ def _separated(lines: list[str], wanted: Collection[str]) -> _Parse | None:
         return None
     if found != separator or any(len(row) != len(header) for row in rows) or not is_a_header(header, rows, wanted):
         return None
-    is_indented = not header[0] and not any(row[0] for row in rows)
-    return None if is_indented else _Parse([*lines[:start], Grid(header, rows), *lines[end:]], "csv", separator)
+    if not header[0] and not any(row[0] for row in rows):  # they are only indented
+        return None
+    short = list(takewhile(lambda line: rows and line.strip() and not is_a_remark(line, rows), lines[end:]))
+    grid = Grid(header, rows + [[line] + [""] * (len(header) - 1) for line in short])
+    return _Parse([*lines[:start], grid, *lines[end + len(short) :]], "csv", separator)
 
 
 def _printed(lines: list[str], wanted: Collection[str]) -> _Parse | None:

@@ -390,6 +390,28 @@ def test_a_repeated_header_and_a_footer_are_not_rows():
     assert shape("name,city,qty\nHex bolt,Ulsan,2\nWing nut,,\n", Profile(input="csv")).received == 2
 
 
+@pytest.mark.parametrize("declared", ["csv", None])
+@pytest.mark.parametrize(
+    ("first", "last", "rows"),
+    [
+        ("1 2 3", "4", 4),
+        ("A1 A2 A3", "A4\nA5", 5),
+        ("Al Bo Cy", "Mary Ann", 4),
+        ("Al Bo Cy", "Mary Ann,,", 4),
+        ("Al Bo Cy", "Jo\nSource: payroll", 4),
+        ("Al Bo Cy", "(3 rows)", 3),
+        ("Al Bo Cy", "End of report", 3),
+        ("Al Bo Cy", "Done.", 3),
+        ("1 2 3", "3 rows", 3),
+        ("1 2 3", "EOF", 3),
+    ],
+)
+def test_a_last_line_of_one_cell_is_a_row_unless_it_is_unlike_its_column(first, last, rows, declared):
+    body = "key,city,qty\n" + "".join(f"{key},Ulsan,7\n" for key in first.split()) + last
+    assert shape(body, Profile(input=declared, fields=["key"])).received == rows
+    assert last.split("\n")[-1].strip(",") in shape(body, Profile(input=declared)).text
+
+
 def test_an_xml_element_with_only_attributes_is_a_level_of_nesting():
     def nested(levels):
         return "<a>" * levels + '<b n="1"/>' + "</a>" * levels
