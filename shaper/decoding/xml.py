@@ -20,8 +20,7 @@ from shaper.values.plain import MAX_DEPTH, LazyList, Rows
 # Of more like elements than this, most are rows past the cap, so they are built on demand.
 _MANY = 20
 _UNKNOWN_ENTITY = pattern(r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|&(?!#|(?:amp|lt|gt|quot|apos);)([^\s&;]++);", re.S)
-
-
+_XSI_PREFIX = pattern(r"""xmlns:([\w.-]++)\s*+=\s*+["']http://www\.w3\.org/\d+/XMLSchema-instance""")
 _ANY_REFERENCE = pattern(r"&(?!#|(?:amp|lt|gt|quot|apos);)")
 _NIL = pattern(r"(?:[^:]+:)?nil|[^:]+:null")  # XML Schema's and Rails' mark, and OData's
 _ABOUT_THE_SCHEMA = pattern(r"xmlns(?::.*)?|(?:[^:]+:)?(?:type|nil|null)")
@@ -49,7 +48,7 @@ def _read(text: str, wanted: Tree, names: frozenset[str]) -> dict[str, Any]:
     document = Element("")
     document.append(root)
     if names and root.tag.endswith("Envelope"):
-        _drop_notation(root, names)
+        _drop_notation(root, names, text)
     if _may_be_spelt_otherwise(text, names):
         _respell(document, names)
     return _value(document, wanted, MAX_DEPTH)  # type: ignore[no-any-return]
@@ -89,12 +88,13 @@ def _broken(cause: Phrase) -> CallStopped:
     return CallStopped("undecodable", "broken", kind="XML", cause=cause)
 
 
-def _drop_notation(envelope: Element, names: frozenset[str]) -> None:
+def _drop_notation(envelope: Element, names: frozenset[str], text: str) -> None:
     """A SOAP server may declare a namespace on any element, and a type on any text. Only a path makes those data."""
+    types = {f"{prefix}:type" for prefix in ("xsi", "i", *_XSI_PREFIX.findall(text))}  # any other is the service's own
     for element in filter(Element.keys, envelope.iter()):
         has_text = not len(element) and element.text is not None
         for name in element.keys():  # noqa: SIM118 (an element's own items are its children)
-            if (name.startswith("xmlns") or (has_text and name.endswith(":type"))) and f"@{name}" not in names:
+            if (name.startswith("xmlns") or (has_text and name in types)) and f"@{name}" not in names:
                 del element.attrib[name]
 
 

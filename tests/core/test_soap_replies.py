@@ -48,3 +48,11 @@ def test_a_record_with_only_a_namespace_is_none():
 )
 def test_a_refusal_or_moved_rows_are_not_taken_for_none(content):
     assert shaped(content).status == "error"
+
+
+@pytest.mark.parametrize(
+    ("namespace", "is_shown"), [("urn:a", True), ("http://www.w3.org/2001/XMLSchema-instance", False)]
+)
+def test_only_the_schemas_type_is_notation(namespace, is_shown):
+    order = f'<Order><Id>7</Id><Phone xmlns:p="{namespace}" p:type="mobile">010</Phone></Order>'
+    assert ("mobile" in shaped(f"<Orders>{order}</Orders>", None).text) is is_shown
