@@ -23,7 +23,11 @@ _READING = names("read cat open view get show load fetch download")
 _VERBATIM = names("read cat open view content contents source line lines edit write replace")
 _FILE = names("file filename filepath blob")
 _JSON_FILE = re.compile(r"\w\.(?:\w*json[5cl]?|ipynb|har|lock|tfstate|webmanifest)\b(?!\()", re.IGNORECASE)
-_PRINTS_A_FILE = re.compile(r"(?:^|[;&\n]) *+(?:sudo )?(?:cat|bat|nl|head|sed|type|Get-Content) ")
+_PRINTS_A_FILE = re.compile(
+    r"(?:^|[;&\n]) *+(?:sudo )?(?:(?:(?:hg|svn) )?cat |(?:bat|nl|head|less|more|sed|type|Get-Content) "
+    r"|tail (?![^;&\n]{0,200}\b(?:sys)?logs?\b)"  # nobody edits a log
+    r"|git [^;&|\n]{0,200}?\b(?:cat-file |show [^;&|\n=]{0,200}:\S))"
+)
 _SUFFIX = re.compile(r"\.\w{1,12}$")
 _TABLE_FILE = re.compile(r"\.(?:xls\w?|ods|[ct]sv|parquet|arrow|feather|\w*db|sqlite3?)$", re.IGNORECASE)
 # Files that are not JSON themselves, so that JSON in reply cannot be their bytes.

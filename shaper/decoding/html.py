@@ -13,12 +13,13 @@ from shaper.values.names import names
 from shaper.values.plain import MAX_DEPTH
 from shaper.values.richtext import link_target
 
-_UNREAD = names("script style template svg")
+_UNREAD = names("script style template metadata")
 _BLOCKS = names(
     """address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3
     h4 h5 h6 header hr li main nav ol option p pre section summary title ul"""
 )
 _APART = names("a button img input label select")  # a page's style sets these apart, with no space between them
+_DRAWN_WORDS = names("svg desc text title tspan")  # a drawing places each by itself
 _HEADINGS = names("h1 h2 h3 h4 h5 h6")
 # Without a mark, a price that is struck out would read as the price, and 10<sup>3</sup> as 103.
 _OPENING_MARKS = {"del": "~~", "s": "~~", "strike": "~~", "sup": "^", "sub": "_"}
@@ -30,7 +31,7 @@ _MARK = "\2"  # follows the mark of a heading or an item, whose words may come i
 
 class HtmlPage(NamedTuple):
     pieces: list[str | Grid]  # its lines of words, and its regular tables; any other table is words
-    unread: dict[str, int]  # the characters of its scripts, its styles and its base64
+    unread: dict[str, int]  # the characters of its scripts, styles, templates and base64
     is_broken_off: bool
 
     @property
@@ -85,6 +86,7 @@ class _PageParser(HTMLParser):
         self._preformatted: list[str] | None = None
         self._item_marks: list[Iterator[str]] = [repeat("- ")]  # of each list that is open
         self._hidden = ""  # the tag of the last element that a browser would not show
+        self._drawings = 0  # how many are open
 
     def page(self) -> HtmlPage:
         is_broken_off = bool(self.rawdata or self._tables or self._unread)
@@ -97,7 +99,7 @@ class _PageParser(HTMLParser):
     def handle_data(self, data: str) -> None:
         if not self._unread:
             self._parts.append(data)
-        elif self._unread[-1] in ("script", "style"):
+        elif self._unread[-1] != "metadata":  # a drawing's, which is markup
             self._unread_chars[self._unread[-1]] += len(data)
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -110,7 +112,10 @@ class _PageParser(HTMLParser):
         if self._preformatted is not None:
             self.handle_data("\n" * (tag == "br"))
             return
-        if tag == "pre" and not self._cell:
+        self._drawings += tag == "svg"
+        if self._drawings and tag in _DRAWN_WORDS:
+            self.handle_data(f" {attributes.get('aria-label', '')} ")
+        elif tag == "pre" and not self._cell:
             self._preformatted = []
         elif tag == "table":
             self._open_table()
@@ -136,6 +141,9 @@ class _PageParser(HTMLParser):
         elif self._preformatted is not None:
             if tag == "pre":
                 self._end_preformatted()
+        elif self._drawings and tag in _DRAWN_WORDS:
+            self._drawings -= tag == "svg"
+            self.handle_data(" ")
         elif tag == "a" and self._link and not self._cell:
             self._end_link(*self._link)
         elif tag == "table" and self._tables:

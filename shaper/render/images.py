@@ -1,4 +1,4 @@
-"""An image in base64 is named, since its characters cost thousands of tokens and tell a model nothing."""
+"""An image or other file in base64 is named, since its characters cost thousands of tokens and tell a model nothing."""
 
 import re
 from typing import Any
@@ -10,22 +10,36 @@ from shaper.wording.words import Words
 # How each kind of file begins. Other base64 may be a cursor, or a text that a model can decode.
 _OPENINGS = {
     "iVBORw0KGg": "image/png",
-    "/9j/": "image/jpeg",
+    r"/9j\\?/": "image/jpeg",
     "R0lGOD": "image/gif",
     "UklGR": "RIFF",
     "SUkqA": "image/tiff",
     "TU0AK": "image/tiff",
+    "AAAADGpQICAN": "image/jp2",
+    "AAABAA[EIMQUYc]A": "image/x-icon",
+    "Qk[0-3]...AAAAAA": "image/bmp",
+    # These three open with the length of their first box.
+    "AAAA.GZ0eXBhdml": "image/avif",
+    "AAAA.GZ0eXB(?:oZW|taWY)": "image/heic",
+    "AAAA.GZ0eX": "video/mp4",
+    "SUQz[AB]": "audio/mpeg",
+    "T2dnUw": "audio/ogg",
+    "d09G[RM]": "font/woff",
+    "UEsDB": "application/zip",
     "JVBERi0": "application/pdf",
 }
-_DIGIT = "[A-Za-z0-9+/_-]"
+_OPENING = "|".join(_OPENINGS)
+# JSON that is quoted in a text may escape the signs of base64.
+_DIGIT, _PAD = r"(?:[A-Za-z0-9+/_-]|\\/|\\u002[BFbf])", r"(?:=|\\u003[Dd])"
+_RUN = rf"(?={_DIGIT}{{48}})(?:[A-Za-z0-9+/_-]++|{_DIGIT})++"
 _WRAP = r"(?:\r?\n|(?:\\r)?\\n)[ \t]*+"
-IMAGE_SIGN = rf"(?:{'|'.join(_OPENINGS)}|;base64,){_DIGIT}{{40}}"
+IMAGE_SIGN = rf"(?:{_OPENING}|;base64,)[A-Za-z0-9+/\\_-]{{32}}"
 _IMAGE = pattern(
-    rf"(?:data:(?P<type>[\w.+/-]{{1,80}}+)(?:;[\w-]{{1,20}}+=[\w.-]{{1,80}}+){{0,3}};base64,"
-    rf"|(?:(?<![A-Za-z0-9+/])|(?<=\\n))(?=(?P<opening>{'|'.join(_OPENINGS)})))"
+    rf"(?:data:(?P<type>[\w.+/\\-]{{1,80}}+)(?:;[\w-]{{1,20}}+=[\w.-]{{1,80}}+){{0,3}};base64,"
+    rf"|(?:(?<![A-Za-z0-9+/])|(?<=\\n))(?=\\?(?P<opening>{_OPENING})))"
     # It may be wrapped, and then its last line is short. Only padding tells that line from a word after it.
-    rf"{_DIGIT}{{48,}}+(?:{_WRAP}{_DIGIT}{{48,}}+)*+"
-    rf"(?:==?|{_WRAP}(?:{_DIGIT}{{4}})*+{_DIGIT}{{2}}(?:{_DIGIT}|=)=(?!\w))?"
+    rf"{_RUN}(?:{_WRAP}{_RUN})*+"
+    rf"(?:{_PAD}{{1,2}}|{_WRAP}(?:{_DIGIT}{{4}})*+{_DIGIT}{{2}}(?:{_DIGIT}|{_PAD}){_PAD}(?!\w))?"
 )
 
 
@@ -41,7 +55,8 @@ def without_images(value: Any, words: Words, *, keeps_lines: bool = False) -> An
     """Plain data with a name in place of each image. With `keeps_lines`, the lines after one keep their numbers."""
 
     def name(image: re.Match[str]) -> str:
-        kind = image["type"] or _OPENINGS[image["opening"]]
+        known = (kind for opening, kind in _OPENINGS.items() if re.match(opening, image["opening"]))
+        kind = (image["type"] or next(known)).replace("\\", "")
         return words("image", type=kind, count=len(image[0])) + "\n" * (keeps_lines and image[0].count("\n"))
 
     if isinstance(value, dict):

@@ -3,6 +3,7 @@
 import base64
 import json
 import random
+import re
 import textwrap
 
 import pytest
@@ -134,7 +135,7 @@ PIECES = (
 def test_any_markup_is_read(pieces):
     page = read_page("".join(pieces))
     assert not {"\0", "\1", "\2"} & set(page.text)
-    if {"<script>", "<svg>", "<!--"}.isdisjoint(pieces):
+    if {"<script>", "<!--"}.isdisjoint(pieces):
         assert page.text.count("word") == pieces.count("word")
 
 
@@ -174,6 +175,45 @@ def test_a_small_result_loses_its_image(is_error):
     assert not has_base64(complete(shaping).text)
 
 
+@pytest.mark.parametrize("escapes", [{"/": "\\/"}, {"+": "\\u002B", "=": "\\u003d"}])
+@pytest.mark.parametrize("image", [PNG, JPEG, f"data:image/png;base64,{PNG}"])
+def test_an_image_that_json_has_escaped_is_named_in_prose(image, escapes):
+    text = shape(f'It sent "{image.translate(str.maketrans(escapes))}" back').text
+    assert re.fullmatch(r'It sent "\[base64 data, not shown: image/(png|jpeg), \d+ chars\]" back', text)
+
+
+@pytest.mark.parametrize(
+    ("opening", "kind"),
+    [
+        (b"\0\0\0\x1cftypavif", "image/avif"),
+        (b"\0\0\0\x18ftypheic", "image/heic"),
+        (b"\0\0\0\x20ftypisom", "video/mp4"),
+        (b"\0\0\0\x0cjP  \r\n", "image/jp2"),
+        (b"\0\0\1\0\1\0", "image/x-icon"),
+        (b"BM\x36\x10\0\0\0\0\0\0\x36", "image/bmp"),
+        (b"ID3\4\0", "audio/mpeg"),
+        (b"OggS\0", "audio/ogg"),
+        (b"wOF2\0", "font/woff"),
+        (b"PK\3\4\x14", "application/zip"),
+    ],
+)
+def test_each_kind_of_file_is_named(opening, kind):
+    content = base64.b64encode(opening + random.Random(0).randbytes(600)).decode()
+    assert f"not shown: {kind}," in shape({"id": 1, "content": content}).text
+
+
+def test_the_words_of_a_drawing_are_read():
+    chart = "<svg><title>Sales</title><style>a{}</style><text>Q1</text><text><tspan>12</tspan><tspan>0</tspan></text>"
+    page = (
+        f"<html><p>See{chart}<metadata>image/svg+xml</metadata></svg>and<svg aria-label='failed'/></p><title>T</title>"
+    )
+    assert read_page(page).text == "See Sales Q1 12 0 and failed\nTitle: T"
+
+
+def test_the_words_of_a_template_are_counted():
+    assert "templates (6 chars)" in shape("<html><p>Hi</p><template><p>{name}</p></template>").text
+
+
 def test_other_base64_stays():
     cursor = base64.b64encode(json.dumps({"after": "x" * 60}).encode()).decode()
     assert cursor in shape({"id": 1, "content": cursor}).text
@@ -204,8 +244,21 @@ def test_a_page_that_is_read_as_a_file_passes_unless_there_is_a_want():
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"command": "cd site\ncat index.html"}, {"command": "sudo cat index.html"}, {"command": "view", "path": "/index"}],
+    [
+        {"command": "cd site\ncat index.html"},
+        {"command": "sudo cat index.html"},
+        {"command": "tail -n 300 catalog.html"},
+        {"command": "git -C site show HEAD~2:index.html"},
+        {"command": "git cat-file -p 4b825dc"},
+        {"command": "view", "path": "/index"},
+    ],
 )
 def test_a_page_that_a_command_prints_passes(arguments):
     page = HEAD + "<div class='wide'><p>Paragraph</p></div>\n" * 200
     assert complete(Toolbox(None, store=MemoryStore()).shape_if_worthwhile(ToolCall("run", arguments), page)) is None
+
+
+@pytest.mark.parametrize("command", ["tail -n 900 /var/log/app.log", "make | tail -n 900", "git show --format=%h:%s"])
+def test_a_commands_own_output_is_shaped(command):
+    log, asked = "10:00:00 INFO all is well\n" * 900, ToolCall("run", {"command": command})
+    assert complete(Toolbox(None, store=MemoryStore()).shape_if_worthwhile(asked, log)).cut

@@ -61,6 +61,7 @@ PARTS = {
     "html_markup": ("its markup", "태그"),
     "html_script": ("scripts ({count} chars)", "스크립트 {count}자"),
     "html_style": ("styles ({count} chars)", "스타일 {count}자"),
+    "html_template": ("templates ({count} chars)", "템플릿 {count}자"),
     "html_base64": ("base64 data ({count} chars)", "base64 데이터 {count}자"),
     "html_has_no_words": ("The page has no words outside its scripts.", "페이지에 스크립트만 있고 본문은 없습니다."),
 }
