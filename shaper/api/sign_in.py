@@ -17,6 +17,7 @@ from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut
 from shaper.failures.failure import failure_for
 from shaper.failures.judge import failure_in_words
+from shaper.paths.evaluate import is_true
 from shaper.paths.path import compile_path
 from shaper.profile.auth import Auth, TokenPlaces
 from shaper.profile.plan import Plan
@@ -110,7 +111,7 @@ class SignIn:
             return target == urlsplit(login.address(environment)).path or bool(_SIGN_IN_PAGE.search(target))
         when = self._auth.expired_when
         try:
-            return bool(when and compile_path(when).get(data_in(reply_of(response, body), self._plan)))
+            return when is not None and is_true(compile_path(when).get(data_in(reply_of(response, body), self._plan)))
         except CallStopped:  # a body that the condition cannot be asked of is some other reply
             return False
 

@@ -135,6 +135,14 @@ def test_a_condition_that_does_not_fit_a_writes_reply_does_not_hide_that_it_was_
     assert api_tool(profile(COOKIE, auth={"expired_when": "status > `400`"}, **WRITE))().startswith("Done")
 
 
+def test_a_flag_that_is_false_as_text_is_no_lapse(serve):
+    orders = b"<r><expired>false</expired><id>1</id></r>"
+    server = serve(lambda request: {"access_token": "a-token"} if request.target == "/login" else orders)
+    auth = {"type": "login", "url": f"{server.url}/login", "expired_when": "r.expired"}
+    api_tool(Profile(rows="r", fields=["id"], request={"url": server.url}, auth=auth))()
+    assert len(server.seen) == 2
+
+
 def test_a_further_status_renews_the_session(serve):
     answers = iter([{"access_token": "first-token"}, (403, b""), {"access_token": "second-token"}, [{"id": 1}]])
     server = serve(lambda request: next(answers))
