@@ -281,16 +281,8 @@ def names_a_status(key: str) -> bool:
     return role_of(key) in ("code", "flag", "message", "error")
 
 
-def is_a_result(key: str, value: Any) -> bool:
-    """Whether a field of a write's reply shows that it was done.
-
-    `deleted: false` does not, nor 0 or -1 as the id of a row that was not made. A refusal has a status and a message
-    too, so words in their place must say that it went well.
-    """
-    is_a_status = names_a_status(key) or not _RESULTS.isdisjoint(words_of(key)[-1:])
-    if is_a_status and type(value) is str and to_number(value) is None:
-        return Said(key, value, "code").is_success
-    return to_flag(value) is not False and to_number(value) != -1
+def names_a_result(key: str) -> bool:
+    return not _RESULTS.isdisjoint(words_of(key)[-1:])
 
 
 def _names_an_error(key: str) -> bool:
@@ -307,10 +299,10 @@ def is_section(key: str, value: Any) -> bool:
 
 def is_identified(keys: Iterable[str]) -> bool:
     """Whether an object with these keys is some thing in the source, which has an id or a name."""
-    return any((is_id_name(key) or words_of(key)[-1:] == ("name",)) and not _is_metadata(key) for key in keys)
+    return any((is_id_name(key) or words_of(key)[-1:] == ("name",)) and not is_metadata(key) for key in keys)
 
 
-def _is_metadata(key: str) -> bool:
+def is_metadata(key: str) -> bool:
     words = words_of(key.rpartition(":")[2])
     is_an_id = words in (("id",), ("no",), ("number",), ("resource", "id"), ("object", "id"))
     return "xmlns" in key or (bool(words) and not is_an_id and all(w in _METADATA or w in _ERRORS for w in words))
@@ -326,7 +318,7 @@ def data_keys(body: Any, depth: int = _DEEPEST) -> list[str]:
         if is_blank(value) or role == "error" or (role == "remark" and has_a_status):
             return False
         if type(value) in SCALARS:
-            return role == "remark" or not (role or _is_metadata(key))
+            return role == "remark" or not (role or is_metadata(key))
         if type(value) is dict:
             return squashed(key) not in _METADATA_SECTIONS and (not depth or bool(data_keys(value, depth - 1)))
         return squashed(key) != "warnings"

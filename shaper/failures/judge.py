@@ -1,6 +1,7 @@
 """The verdict on a call: by its status, its exception, or what its body says beside the rows that came."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Protocol
 from urllib.parse import parse_qsl
@@ -21,7 +22,6 @@ from shaper.failures.envelopes import (
     data_keys,
     envelope_way,
     find_error,
-    is_a_result,
     is_identified,
     role_of,
     says_failure,
@@ -35,7 +35,9 @@ from shaper.failures.http import BodyError, describe, line_in, refusal_in, upstr
 from shaper.failures.writes import (
     ACCEPTED,
     CREATED,
+    answers_no,
     in_doubt,
+    is_a_result,
     is_write,
     may_have_run,
     outcome_by_evidence,
@@ -47,7 +49,7 @@ from shaper.paths.trails import Trail, keys_in
 from shaper.profile.plan import Plan
 from shaper.values.inline import inline
 from shaper.values.numbers import is_blank, to_number
-from shaper.values.plain import SCALARS, Rows, shallow
+from shaper.values.plain import SCALARS, Rows, as_object, shallow
 from shaper.wording.call import Call
 from shaper.wording.words import Words
 
@@ -381,7 +383,8 @@ class _WriteJudge(_Judge):
         has_a_result = has_fields and any(is_a_result(key, value) for key, value in self.wanted_values)
         is_as_declared = has_a_result or is_bare or self.is_declared_a_success
         outcome = outcome_by_evidence(self.reply, plan, is_as_declared=is_as_declared)
-        outcome = "unconfirmed" if outcome == "unknown" and has_fields else outcome
+        if (outcome == "unknown" and has_fields) or (outcome == "success" and self._answers_no()):
+            outcome = "unconfirmed"
         if outcome == "unknown":
             lack = failure_for("unconfirmed", plan.words("empty_body" if self.body is None else "no_values"))
             return in_doubt(self.worded(self.mismatch or lack, self.statement.quoted))
@@ -389,6 +392,17 @@ class _WriteJudge(_Judge):
             return unreadable(outcome, self.worded(self.mismatch, self.statement.quoted))
         is_expected = (outcome == "success" and has_fields) or is_bare or not plan.columns
         return Verdict(outcome, None, True, is_bare, "" if is_expected else self.quote())
+
+    def _answers_no(self) -> bool:
+        return not self.is_declared_a_success and answers_no(self._objects(), self.reply, self.plan, self.call)
+
+    def _objects(self) -> Iterator[dict[str, Any]]:
+        """The rows, and what stands beside the way to them."""
+        yield from (as_object(shallow(row)) for row in self.page.rows) if self.page else ()
+        holder = as_object(self.body)
+        for step in self.way:
+            yield {key: value for key, value in holder.items() if key != step}
+            holder = as_object(shallow(holder.get(step)))
 
     @cached_property
     def _given(self) -> set[str]:

@@ -1,14 +1,24 @@
 """The outcome of a write. "Done" needs evidence, and a doubt is never worded as either done or refused."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
+from shaper.failures.envelopes import Said, is_metadata, names_a_result, names_a_status, role_of
 from shaper.failures.exceptions import never_connected
 from shaper.failures.failure import Failure, Outcome, Verdict
 from shaper.failures.http import BodyError
+from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
+from shaper.values.identifiers import is_id_name
+from shaper.values.names import words_of
+from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.patterns import pattern
+from shaper.values.plain import shallow
+from shaper.wording.call import Call
 
 CREATED, ACCEPTED = 201, 202
 
@@ -18,6 +28,8 @@ _BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted
 _MULTI_STATUS = 207
 _BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
 _PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
+# The words of a key that tells whether, or how often, something was done: is_deleted, modifiedCount, delYn, 취소여부.
+_OF_AN_ACT = pattern(r"(?:.* )?(?:(?P<participle>\w+ed|sent)(?: count| rows)?|(?P<stem>\w+?) ?(?:yn|여부|건수))")
 
 
 def is_write(reply: Reply, plan: Plan) -> bool:
@@ -37,6 +49,59 @@ def outcome_by_evidence(reply: Reply, plan: Plan, *, is_as_declared: bool) -> Ou
     if reply.status == _MULTI_STATUS:  # each part has a status of its own
         return "unconfirmed"
     return "success" if is_as_declared else "unknown" if plan.columns else "unconfirmed"
+
+
+def is_a_result(key: str, value: Any) -> bool:
+    """Whether a field of a write's reply shows that it was done.
+
+    False does not, nor 0 or -1 as the id of a row that was not made. A refusal has a status and a message too, so words
+    in their place must say that it went well.
+    """
+    if (names_a_status(key) or names_a_result(key)) and type(value) is str and to_number(value) is None:
+        return Said(key, value, "code").is_success
+    return to_flag(value) is not False and to_number(value) != -1
+
+
+def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call: Call) -> bool:
+    """Whether a false or a 0 in a write's reply may mean that nothing was done, as in {"id": 3, "deleted": false}.
+
+    In a record it is the record's own, unless its key is the call's verb. Beside a bare id, which may be only an echo,
+    it may always be the answer.
+    """
+    naming = (call.tool, plan.profile.name, plan.profile.done, reply.method)
+    verbs = [word for text in naming for word in words_of(text or "")]
+    arguments = leaves(call.echo())
+    asked = {words_of(key)[-1:] for way, value in arguments if to_flag(value) is False for key in keys_in(way)[-1:]}
+    for each in objects:
+        own = {str(key): shallow(value) for key, value in each.items() if _is_its_own(str(key))}
+        noes = [key for key, value in own.items() if _is_a_no(key, value) and words_of(key)[-1:] not in asked]
+        is_bare = all(is_blank(value) or to_flag(value) is not None for value in own.values())
+        if any((is_bare and reply.status not in _BY_STATUS) or _names_the_act(key, verbs) for key in noes):
+            return True
+    return False
+
+
+def _is_its_own(key: str) -> bool:
+    return role_of(key) in (None, "alarm") and not (is_metadata(key) or is_id_name(key))
+
+
+def _is_a_no(key: str, value: Any) -> bool:
+    """A 0 may be any amount, unless its key is an act's."""
+    return to_flag(value) is False and (to_number(value) is None or _act_in(key) is not None)
+
+
+def _act_in(key: str) -> re.Match[str] | None:
+    return _OF_AN_ACT.fullmatch(" ".join(words_of(key)))
+
+
+def _names_the_act(key: str, verbs: list[str]) -> bool:
+    if not (act := _act_in(key)):
+        return False
+    return any(verb.startswith(act["stem"]) if act["stem"] else act["participle"] in _forms_of(verb) for verb in verbs)
+
+
+def _forms_of(verb: str) -> tuple[str, ...]:
+    return verb, f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", f"{verb[:-1]}t"
 
 
 def verdict_on_failure(failure: Failure, reply: Reply, plan: Plan, *, denies_the_write: bool = False) -> Verdict:

@@ -99,6 +99,78 @@ def test_a_status_or_message_among_the_fields_is_no_evidence(body):
     assert shape_sent(body, profile, status=200).text.startswith("Sent, but not confirmed")
 
 
+@pytest.mark.parametrize("is_whitelisted", [True, False])
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"deleted": False},
+        {"deleted": "false", "object": "file"},
+        {"ok": True, "found": False},
+        {"matchedCount": 1, "modifiedCount": 0},
+        {"affected_rows": 0, "reason": "in use"},
+        {"삭제여부": "N"},
+    ],
+    ids=str,
+)
+def test_a_no_beside_a_bare_id_is_not_done(beside, is_whitelisted):
+    profile = ORDER.replace(fields=["id", *beside] if is_whitelisted else ["id"])
+    assert shape_sent({"id": 3, **beside}, profile, status=200).text.startswith("Sent, but not confirmed")
+
+
+@pytest.mark.parametrize(
+    ("body", "rows"),
+    [
+        ([{"id": 1, "deleted": True}, {"id": 2, "deleted": False}], "@"),
+        ({"deleted": False, "data": {"id": 3, "title": "Bolts"}}, "data"),
+        ({"data": {"remove": {"deleted": False, "order": {"id": 3}}}}, "data.remove.order"),
+        (b"<r><id>3</id><deleted>false</deleted></r>", "r"),
+    ],
+    ids=str,
+)
+def test_nor_is_it_in_an_item_or_around_the_record(body, rows):
+    assert shape_sent(body, ORDER.replace(rows=rows), status=200).text.startswith("Sent, but not confirmed")
+
+
+@pytest.mark.parametrize("status", [200, 201])
+@pytest.mark.parametrize(
+    ("keys", "beside"),
+    [
+        ({"name": "delete_order"}, {"is_deleted": False}),
+        ({"name": "delete-order"}, {"delYn": "N"}),
+        ({"name": "cancelOrder"}, {"cancelled": False}),
+        ({"name": "send_invoice"}, {"sent": False}),
+        ({"name": "modify_order"}, {"modifiedCount": 0}),
+        ({"done": "Merged."}, {"merged": False}),
+        ({"done": "주문을 취소했습니다."}, {"취소여부": "N"}),
+    ],
+    ids=str,
+)
+def test_a_record_that_denies_the_calls_own_verb_is_not_done(keys, beside, status):
+    text = shape_sent({"id": 3, "title": "Bolts", **beside}, ORDER.replace(**keys), status=status).text
+    assert text.startswith("Sent, but not confirmed")
+
+
+def test_the_verb_may_be_the_requests_method(serve):
+    server = serve(lambda request: {"id": 3, "title": "Bolts", "deleted": False})
+    assert shape(httpx2.delete(server.url), ORDER).text.startswith("Sent, but not confirmed")
+    assert shape(httpx2.post(server.url), ORDER).text.startswith("Order placed.")
+
+
+@pytest.mark.parametrize(
+    ("body", "given"),
+    [
+        ({"id": 3, "deleted": True}, {}),
+        ({"id": 3, "title": "Bolts", "deleted": False, "order_discount": 0, "orders": 0}, {}),
+        ({"id": 3, "code": 0, "error": False, "has_more": False}, {}),
+        ({"id": 3, "shipped": False}, {"status": 201}),
+        ({"id": 3, "isActive": False}, {"args": {"is_active": False}}),
+    ],
+    ids=str,
+)
+def test_a_no_that_is_a_records_own_or_was_asked_for_leaves_it_done(body, given):
+    assert shape_sent(body, ORDER, **{"status": 200} | given).text.startswith("Order placed.")
+
+
 def test_a_mutations_own_errors_are_a_refusal():
     body = {"data": {"create": {"order": None, "userErrors": [{"field": "qty", "message": "Out of stock"}]}}}
     failure = shape_sent(body, ORDER.replace(rows="data.create.order"), status=200).failure
