@@ -2,7 +2,6 @@
 
 import math
 import time
-from itertools import pairwise
 from typing import Any
 
 from msgspec.structs import replace
@@ -46,10 +45,9 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
     while placed.following:
         room -= len(placed.reading.reply.as_sent.body)
         is_full = room <= 0 or len(pages) >= pager.style.paging.max_pages
-        if why := plan.words("page_limit") if is_full else _lack_of_time(placed, deadline, plan):
+        latest = None if placed.ahead else placed.reading
+        if why := plan.words("page_limit") if is_full else (yield from _pause_after(latest, deadline, plan)):
             break
-        if wait := _wait_after(placed):
-            yield Sleep(wait)
         fetched = _checked((yield from pager.fetch_page(placed.following, placed, deadline)), plan, call)
         verdict = fetched.reading.verdict
         if verdict.failure and not verdict.has_data:
@@ -57,11 +55,13 @@ def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:
             break
         pages.append(placed := fetched)
     position = _position(pages, why, pager, plan)
+    if not position.caveat:
+        position = position.with_caveat((yield from _second_look(pages, position, pager.style, deadline)))
     if caution:
         position = position.with_caveat(caution)
     if len(pages) == 1:
         return replace(placed.reading, page=replace(placed.reading.page, position=position))
-    return _joined(pages, position, pager.style)
+    return _joined(pages, position, plan, call)
 
 
 def _first_page(pager: Pager, deadline: float) -> Steps[PlacedPage]:
@@ -86,16 +86,38 @@ def _checked(placed: PlacedPage, plan: Plan, call: Call) -> PlacedPage:
     return placed
 
 
-def _wait_after(placed: PlacedPage) -> float:
-    return 0 if placed.ahead else wait_from(placed.reading.reply.headers, None) or 0
+def _pause_after(latest: Reading | None, deadline: float, plan: Plan) -> Steps[str]:
+    """Waits as long as the latest reply asks. Gives the reason if no request can then start before the deadline."""
+    wait = (latest and wait_from(latest.reply.headers, None)) or 0
+    if time.monotonic() + wait >= deadline:
+        return plan.words("rate_limit_wait", seconds=math.ceil(wait)) if wait else plan.words("time_limit")
+    if wait:
+        yield Sleep(wait)
+    return ""
 
 
-def _lack_of_time(placed: PlacedPage, deadline: float, plan: Plan) -> str:
-    """Why the page after this one cannot be fetched before the deadline; empty if it can."""
-    wait = _wait_after(placed)
-    if time.monotonic() + wait < deadline:
+def _second_look(pages: list[PlacedPage], position: Position, style: PagingStyle, deadline: float) -> Steps[str]:
+    """Why rows may be missing, if a page now has a row that none had: one that moved onto it after it was read.
+
+    Where they are as many as a steady total, the first page is enough. It changes in a list of a fixed length.
+    """
+    read, words = [placed.fetched for placed in pages if placed.fetched], style.plan.words
+    if not (read and style.can_shift(read[-1].request)):
         return ""
-    return plan.words("rate_limit_wait", seconds=math.ceil(wait)) if wait else plan.words("time_limit")
+    known, latest = {row for page in read for row in page.ids}, read[-1].reading
+    is_counted = position.total == len(known)
+    is_last_full = len(read[-1].ids) >= style.size(read[-1].request)  # or else no row lay beyond it
+    for page in read if is_last_full and not is_counted else read[:-1]:
+        is_late = yield from _pause_after(latest, deadline, style.plan)
+        again = None if is_late else (yield from style.probe(page.request, page))
+        if not (again and again.reading.verdict.has_data):
+            return "" if is_counted else words("pages_unchecked")
+        if not known.issuperset(again.ids):
+            return words("rows_moved")
+        if is_counted and page is read[0] and again.ids == page.ids:
+            break
+        latest = again.reading
+    return ""
 
 
 def _position(pages: list[PlacedPage], why: str, pager: Pager, plan: Plan) -> Position:
@@ -128,8 +150,8 @@ def _position(pages: list[PlacedPage], why: str, pager: Pager, plan: Plan) -> Po
     return reconciled(position)
 
 
-def _joined(pages: list[PlacedPage], position: Position, style: PagingStyle) -> Reading:
-    plan, call, readings = style.plan, style.call, [placed.reading for placed in pages]
+def _joined(pages: list[PlacedPage], position: Position, plan: Plan, call: Call) -> Reading:
+    readings = [placed.reading for placed in pages]
     first, filled = readings[0], [reading.page for reading in readings if len(reading.page.rows)]
     notes = list(dict.fromkeys(note for reading in readings for note in reading.page.notes))
     rows, repeats = _rows_once(pages, plan, call)
@@ -140,8 +162,7 @@ def _joined(pages: list[PlacedPage], position: Position, style: PagingStyle) -> 
     if repeats > left_out:
         notes.append(plan.words("repeats_kept", count=repeats))
     # Where one row came twice, another may have moved to a page that was read already.
-    has_shifted = style.can_shift and _has_shifted(pages, style.size(style.asked)) and position.total != len(rows)
-    if (repeats or has_shifted) and not position.caveat:
+    if repeats and not position.caveat:
         position = position.with_caveat(plan.words("rows_moved"))
     page = filled[-1] if filled else first.page
     if not plan.columns and (keys := (plan.rows or compile_path(first.page.rows_path or "@")).keys):
@@ -151,11 +172,6 @@ def _joined(pages: list[PlacedPage], position: Position, style: PagingStyle) -> 
     page = replace(with_rows(page, rows, plan, call), position=position, as_of=first.page.as_of, notes=tuple(notes))
     verdict = next((reading.verdict for reading in readings if reading.verdict.failure), first.verdict)
     return Reading(Reply([reading.page.data for reading in readings], readings[-1].reply.status), verdict, page)
-
-
-def _has_shifted(pages: list[PlacedPage], size: int) -> bool:
-    """Whether a page overlaps a full one. After a page with rows withheld, the next is asked for too early anyway."""
-    return any(page.overlap and before.overlap + len(before.hashes) >= size for before, page in pairwise(pages))
 
 
 def _rows_once(pages: list[PlacedPage], plan: Plan, call: Call) -> tuple[list[Any], int]:

@@ -1,7 +1,7 @@
 """One call of an API tool: its arguments checked, and then a read, a paged read, or a write with its preview."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -78,8 +78,7 @@ class Flow:
                 return (yield from self._paged(plan.profile.paging, checked, environment, call))
             values = checked.values | {"max_rows": plan.max_rows}
             outgoing = self._template.build(values, environment)
-            notes = tuple(map(call.redactor.wording, self.arguments.notes(checked, outgoing.unsent)))
-            notes = tuple(map(plan.privacy.quoted, notes)) if plan.privacy else notes
+            notes = self._notes(checked, outgoing.unsent, call)
             preview = _Preview(self._described(values, environment, call), notes) if plan.writes else None
         except CallStopped as stop:
             return (yield from self._refuse(failure_in_words(stop, plan.words), call))
@@ -100,6 +99,10 @@ class Flow:
         # The client logs each URL, in which may be a denied argument.
         return replace(call, redactor=call.failure_redactor()) if self._plan.privacy else call
 
+    def _notes(self, checked: Checked, unsent: Sequence[str], call: Call) -> tuple[str, ...]:
+        notes = map(call.redactor.wording, self.arguments.notes(checked, unsent))
+        return tuple(map(self._plan.privacy.quoted, notes) if self._plan.privacy else notes)
+
     def _finish(
         self, reading: Reading, notes: tuple[str, ...], call: Call, plan: Plan | None = None
     ) -> Waiting[Result]:
@@ -113,9 +116,9 @@ class Flow:
         return self.runner.finish(refused(failure, self._plan, call), call)
 
     def _paged(self, paging: Paging, checked: Checked, environment: dict[str, str], call: Call) -> Steps[Result]:
-        plan, values = self._plan, checked.values
-        style = STYLES[paging.style](paging, self._template, values, environment, self._pages, plan, call)
-        yield from style.prepare(self.runner.store)
+        plan, values, store = self._plan, checked.values, self.runner.store
+        style = STYLES[paging.style](paging, self._template, values, environment, self._pages, store, plan, call)
+        yield from style.prepare()
         pager = Pager(style, lambda: self.arguments.to_repeat(values, call.echo()))
         try:
             if values.get("all_pages"):
@@ -127,7 +130,7 @@ class Flow:
                 raise
             reply = pager.first_reading.reply
             reading = Reading(reply, judge_unshaped(error, reply, plan, call))
-        return (yield from self._finish(reading, self.arguments.notes(checked, pager.unsent), call, plan))
+        return (yield from self._finish(reading, self._notes(checked, pager.unsent, call), call, plan))
 
     def _write(self, outgoing: Outgoing, preview: _Preview, code: str | None, call: Call) -> Steps[Result]:
         try:

@@ -1,5 +1,6 @@
 """A page's rows: telling them from those of earlier pages, and putting others in their place."""
 
+import zlib
 from itertools import takewhile
 from typing import Any
 
@@ -30,13 +31,24 @@ _OPENING_ROWS = 4
 _PAGES_KNOWN = 100
 
 
-def row_hashes(reading: Reading, plan: Plan, call: Call) -> RowHashes:
-    """Hashes whole rows, since rows that differ may be alike in all that a whitelist keeps."""
-    return tuple(hash(dump_json(plain(row))) for row in _whole_rows(reading, plan, call))
+def row_hashes(reading: Reading, plan: Plan, call: Call) -> tuple[RowHashes, RowHashes]:
+    """A hash of each whole row, since rows that differ may be alike in all that a whitelist keeps; and one of its ids.
+
+    The second outlasts a change to the row, and is the same in every process. With no ids, it is of the whole row too.
+    """
+    rows = list(map(plain, _whole_rows(reading, plan, call)))
+    texts, keys = list(map(dump_json, rows)), _id_keys(rows)
+    ids = [dump_json(list(map(as_object(row).get, keys))) for row in rows]
+    ids = ids if keys and len(set(ids)) == len(ids) else texts
+    return tuple(map(hash, texts)), tuple(zlib.crc32(text.encode(errors="replace")) for text in ids)
 
 
 def rows_have_ids(reading: Reading, plan: Plan, call: Call) -> bool:
-    return any(is_id_name(key) for row in _whole_rows(reading, plan, call)[:1] for key in as_object(plain(row)))
+    return bool(_id_keys(_whole_rows(reading, plan, call)))
+
+
+def _id_keys(rows: Rows) -> list[str]:
+    return [key for row in rows[:1] for key in as_object(plain(row)) if is_id_name(key)]
 
 
 def _whole_rows(reading: Reading, plan: Plan, call: Call) -> Rows:
@@ -63,7 +75,6 @@ class PageHistory(msgspec.Struct, frozen=True):
     previous: RowHashes = ()  # of the page just before
     openings: tuple[int, ...] = ()  # of each page, since some sources start over past their end, or go round
     rows_path: str = ""  # where the rows were found, if the profile does not say
-    total: int | None = None  # as the page just before gave it
 
     def includes(self, page: RowHashes) -> bool:
         """Whether a page is one that came before."""
@@ -78,24 +89,24 @@ class PageHistory(msgspec.Struct, frozen=True):
         holds_it_whole = page[:end][-len(previous) :] == previous  # and so begins even earlier than it did
         return end if holds_it_whole else len(list(takewhile(set(previous).__contains__, page)))
 
-    def followed_by(self, page: RowHashes, rows_path: str = "", total: int | None = None) -> "PageHistory":
+    def followed_by(self, page: RowHashes, rows_path: str = "") -> "PageHistory":
         count = None if self.count is None else self.count + len(page) - self.overlap(page)
         openings = (*self.openings[:_PAGES_KNOWN], opening_of(page))
-        return PageHistory(count, page or self.previous, openings, self.rows_path or rows_path, total)
+        return PageHistory(count, page or self.previous, openings, self.rows_path or rows_path)
 
 
 class PageMemory:
     """The history of each page that a tool has offered. Whatever it has forgotten is fetched or left unsaid."""
 
     def __init__(self) -> None:
-        self._store = MemoryStore(max_bytes=_MEMORY_BYTES)
+        self.store = MemoryStore(max_bytes=_MEMORY_BYTES)
         self.starts_at_one = False  # whether the source has shown that it has no page 0
 
     def keep(self, request: Outgoing, history: PageHistory) -> None:
-        self._store.put(fingerprint(request), msgspec.msgpack.encode(history))
+        self.store.put(fingerprint(request), msgspec.msgpack.encode(history))
 
     def recall(self, request: Outgoing) -> PageHistory | None:
-        kept = self._store.get(fingerprint(request))
+        kept = self.store.get(fingerprint(request))
         return None if kept is None else msgspec.msgpack.decode(kept, type=PageHistory)
 
 

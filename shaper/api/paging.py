@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from shaper.api.fetch import Steps, fetch
+from shaper.api.moved_rows import note_on_moves
 from shaper.api.page_rows import PageHistory, RowHashes, row_hashes, with_rows, with_rows_at
 from shaper.api.paging_styles import Continuation, Fetched, PageRequest, PagingStyle, in_doubt, lacks_next
 from shaper.decoding.position import Position, next_link, reconciled
@@ -18,12 +19,12 @@ class PlacedPage(NamedTuple):
     """A page with its position among the others, and what the next one needs."""
 
     reading: Reading
+    fetched: Fetched | None = None  # as the source gave it
     following: PageRequest | None = None
     history: PageHistory | None = None  # of the following page
-    ahead: Reading | None = None  # the following page, where it had to be looked at
+    ahead: Fetched | None = None  # the following page, where it had to be looked at
     overlap: int = 0  # rows that were left out, since the page before had them
     hashes: RowHashes = ()  # of the others
-    has_another_total: bool = False  # than the page before had
 
 
 class Pager:
@@ -54,8 +55,9 @@ class Pager:
             all_pages_call = self.call_text({"all_pages": True}) if self._call.holds else None
             position = replace(position, next_call=next_call, all_pages_call=all_pages_call)
         notes: tuple[str, ...] = (self._plan.words("overlap", count=placed.overlap),) if placed.overlap else ()
-        if placed.has_another_total and style.can_shift:  # a deleted row moves another onto a page that was read
-            notes += (self._plan.words("pages_shifted"),)
+        # A page is asked for twice only where its rest is not held.
+        if placed.fetched and (style.can_shift(placed.following or asked) or not self._call.holds):
+            notes += yield from note_on_moves(placed.fetched, placed.ahead, style, skips=self.skip > 0)
         return replace(placed.reading, page=replace(page, position=position, notes=page.notes + notes))
 
     def call_text(self, paging_arguments: dict[str, Any]) -> str:
@@ -70,22 +72,28 @@ class Pager:
         style = self.style
         outgoing, is_first = style.outgoing(request), style.is_first(request)
         self.unsent = outgoing.unsent
-        reading = (before and before.ahead) or (yield from fetch(outgoing, self._plan, self._call, deadline))
+        ahead = before and before.ahead
+        reading = ahead.reading if ahead else (yield from fetch(outgoing, self._plan, self._call, deadline))
         if not reading.verdict.has_data:
             return PlacedPage(reading)
         self.first_reading = self.first_reading or reading
         if is_first and self._is_whole(reading):
             position = replace(reading.page.position, has_more=False, cursor=None, start=0)
-            return PlacedPage(replace(reading, page=replace(reading.page, position=position)))
+            is_read_in_parts = self.skip or (position.received > self._plan.max_rows and not self._call.holds)
+            whole = self._hashed(request, reading) if is_read_in_parts else None
+            return PlacedPage(replace(reading, page=replace(reading.page, position=position)), whole)
         history = PageHistory(0) if is_first else before.history if before else style.memory.recall(outgoing)
         reading = with_rows_at(history.rows_path, reading, self._plan, self._call) if history else reading
-        page = Fetched(request, reading, row_hashes(reading, self._plan, self._call))
+        page = self._hashed(request, reading)
         if history is None:
             history = (yield from style.history_of(page)) if page.hashes else PageHistory()
         placed = yield from self._place(page, history)
         if placed.following and placed.history:
             style.memory.keep(style.outgoing(placed.following), placed.history)
         return placed
+
+    def _hashed(self, request: PageRequest, reading: Reading) -> Fetched:
+        return Fetched(request, reading, *row_hashes(reading, self._plan, self._call))
 
     def _is_whole(self, first: Reading) -> bool:
         """Whether a first page is plainly all that there is."""
@@ -116,15 +124,10 @@ class Pager:
         if position.received < len(hashes):
             page = with_rows(page, [] if is_repeat else page.rows[overlap:], self._plan, self._call)
         reading = replace(fetched.reading, page=replace(page, position=self._against_the_total(onward.position)))
-        placed = PlacedPage(
-            reading,
-            overlap=overlap,
-            hashes=hashes[len(hashes) - position.received :],
-            has_another_total=None not in (history.total, position.total) and history.total != position.total,
-        )
+        placed = PlacedPage(reading, fetched, overlap=overlap, hashes=hashes[len(hashes) - position.received :])
         if onward.position.has_more is False:
             return placed
-        history = history.followed_by(hashes, page.rows_path, position.total)
+        history = history.followed_by(hashes, page.rows_path)
         return placed._replace(following=onward.following, history=history, ahead=onward.ahead)
 
     def _against_the_total(self, position: Position) -> Position:

@@ -7,11 +7,12 @@ describe it in the manual's page on paging.
 import dataclasses
 import hmac
 import math
+import re
 import secrets
 import uuid
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from msgspec.structs import replace
@@ -37,6 +38,8 @@ from shaper.wording.call import Call
 _PAST_THE_END = (404, 416)
 _CRASHED = 500  # as a database does on a negative offset, every time
 _KEY_OF_THIS_PROCESS = secrets.token_hex().encode()
+# A page's number or an offset: by itself, as a cursor, or in a link.
+_COUNTED = re.compile(r"^\d{1,7}$|(?:page|offset|start|skip)[^=&]*=\d{1,7}\b", re.IGNORECASE)
 _LARGE_PAGE = 100  # rows; the commonest limit
 _SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
@@ -49,7 +52,8 @@ class PageRequest(NamedTuple):
 class Fetched(NamedTuple):
     request: PageRequest
     reading: Reading
-    hashes: RowHashes
+    hashes: RowHashes = ()
+    ids: RowHashes = ()
 
 
 class Continuation(NamedTuple):
@@ -57,7 +61,7 @@ class Continuation(NamedTuple):
 
     position: Position
     following: PageRequest | None = None
-    ahead: Reading | None = None  # the following page, where it was fetched and has rows
+    ahead: Fetched | None = None  # the following page, where it was fetched and has rows
 
 
 def in_doubt(position: Position, why: str, *, may_go_on: bool = False) -> Position:
@@ -78,17 +82,16 @@ class PagingStyle(ABC):
     arguments: dict[str, Any]
     environment: dict[str, str]
     memory: PageMemory
+    store: Store | None  # the one that the workers share
     plan: Plan
     call: Call
-
-    can_shift: ClassVar[bool] = False  # whether a row that is added or moved makes others change their page
 
     def __post_init__(self) -> None:
         self.first = PageRequest(None)
         self.asked = PageRequest(self.arguments.get(self.paging.argument) or None)  # the page that the call names
 
-    def prepare(self, store: Store | None) -> Steps[None]:
-        """Gets what it needs from the store that the workers share."""
+    def prepare(self) -> Steps[None]:
+        """Gets what it needs from the store."""
         yield from ()
 
     def is_first(self, page: PageRequest) -> bool:
@@ -124,6 +127,16 @@ class PagingStyle(ABC):
         arguments = {name: value for name, value in self.arguments.items() if name not in own}
         arguments |= {name: value for name, value in own.items() if value is not None}
         return self.template.build(arguments, self.environment)
+
+    def probe(self, request: PageRequest, beside: Fetched | None = None) -> Steps[Fetched]:
+        """Fetches a page that the call did not ask for, with no second try."""
+        reading = yield from fetch_once(self.outgoing(request), self.plan, self.call)
+        reading = with_rows_at(beside.reading.page.rows_path if beside else "", reading, self.plan, self.call)
+        return Fetched(request, reading, *row_hashes(reading, self.plan, self.call) if reading.verdict.has_data else ())
+
+    def can_shift(self, page: PageRequest) -> bool:
+        """Whether a later page's place is counted, so that a row which is added or deleted before it moves its rows."""
+        return _COUNTED.search(str(page.start)) is not None
 
     @abstractmethod
     def is_only_page(self, position: Position) -> bool:
@@ -174,9 +187,9 @@ class LinkStyle(CursorStyle):
         # The same in every process that has the profile and its credentials, and unknown to the model.
         self._key = ascii(list(self.call.redactor.secrets) or uuid.getnode()).encode()
 
-    def prepare(self, store: Store | None) -> Steps[None]:
+    def prepare(self) -> Steps[None]:
         """Callers know their own credentials, and machines differ, so a caller's key is a random one in the store."""
-        if store is None or caller_id() is None:
+        if (store := self.store) is None or caller_id() is None:
             return
         name, self._key = callers_key(f"cursors-{self.call.tool}"), _KEY_OF_THIS_PROCESS
         with suppress(Exception):  # while the store is down, a cursor works where it was made
@@ -226,7 +239,6 @@ class LinkStyle(CursorStyle):
 class _NumberedStyle(PagingStyle):
     """Any page can be asked for, so a look at its neighbours settles what the source leaves unsaid."""
 
-    can_shift = True
     usual_first: int
 
     def __post_init__(self) -> None:
@@ -261,7 +273,7 @@ class _NumberedStyle(PagingStyle):
         ahead = yield from self.past_a_cap(page, position, following) if is_size_open else self.probe(following, page)
         if not position.has_more:
             position = self._settled(position, page, ahead, history.followed_by(page.hashes), is_short=is_short)
-        return Continuation(position, ahead.request, ahead.reading if ahead.hashes else None)
+        return Continuation(position, ahead.request, ahead if ahead.hashes else None)
 
     def may_be_capped(self, page: Fetched, position: Position) -> bool:
         """Whether a short page may show a limit of the source's that moves the next page."""
@@ -269,12 +281,6 @@ class _NumberedStyle(PagingStyle):
 
     def past_a_cap(self, page: Fetched, position: Position, following: PageRequest) -> Steps[Fetched]:
         return self.probe(following, page)
-
-    def probe(self, request: PageRequest, beside: Fetched | None = None) -> Steps[Fetched]:
-        """Fetches a page that the call did not ask for, with no second try."""
-        reading = yield from fetch_once(self.outgoing(request), self.plan, self.call)
-        reading = with_rows_at(beside.reading.page.rows_path if beside else "", reading, self.plan, self.call)
-        return Fetched(request, reading, row_hashes(reading, self.plan, self.call) if reading.verdict.has_data else ())
 
     def _settled(
         self, position: Position, page: Fetched, ahead: Fetched, history: PageHistory, *, is_short: bool
@@ -380,7 +386,7 @@ class PageNumberStyle(_NumberedStyle):
         is_assumed = self.paging.first is None and self.is_first(self.asked) and not self.memory.starts_at_one
         if not is_assumed or asked.page.position.total is not None or wait_from(asked.reply.headers, None):
             return ""
-        one = row_hashes(asked, self.plan, self.call)
+        one, _ = row_hashes(asked, self.plan, self.call)
         zero = yield from self.probe(self.asked._replace(start=0))
         if zero.hashes and len(zero.hashes) >= len(one) and set(zero.hashes).isdisjoint(one):
             return self.plan.words("page_zero")

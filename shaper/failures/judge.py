@@ -402,7 +402,7 @@ class _WriteJudge(_Judge):
         holder = as_object(self.body)
         for step in self.way:
             yield {key: value for key, value in holder.items() if key != step}
-            holder = as_object(shallow(holder.get(step)))
+            holder = as_object(shallow(holder.get(str(step))))
 
     @cached_property
     def _given(self) -> set[str]:

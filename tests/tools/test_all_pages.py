@@ -52,7 +52,7 @@ def test_the_top_five_by_revenue_take_two_calls(serve, keys):
     assert "Not all pages" not in text + answer
     assert ("region: north" in text) == ("fields" in keys)
     assert [request.query for request in server.seen[:7]] == [{"n": "100", "page": str(n)} for n in range(1, 8)]
-    assert len(server.seen) == 8
+    assert [request.query["page"] for request in server.seen[7:]] == ["8", "1"]
 
 
 def test_customers_with_no_orders_take_three_calls(serve):

@@ -258,3 +258,13 @@ def test_a_preview_does_not_show_one_value_as_two(server):
         server, {"note": {}}, preview=True, url=server.url + "/{note}", query={"n": "{note}"}, body_format="form"
     )
     assert "/가%2Fb&c=d?n=가/b%26c=d note=가/b%26c=d" in edit(note="가/b&c=d")
+
+
+@pytest.mark.parametrize("paging", [None, {"style": "offset", "param": "at"}], ids=str)
+def test_a_note_on_an_argument_keeps_to_deny(serve, paging):
+    request = {"url": serve(lambda request: []).url, "query": {"birth": "{birth}"}}
+    text = api_tool(Profile(request=request, params={"birth": {"type": "date"}}, paging=paging, deny="birth"))(
+        "19900101"
+    )
+    assert "Read as: birth=" in text
+    assert "1990" not in text

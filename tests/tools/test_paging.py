@@ -79,7 +79,7 @@ def test_a_walk_through_held_results(serve, monkeypatch, style):
     store, server = MemoryStore(), serve(source(140))
     tools = {"search": search_tool(server, monkeypatch, store, **style), "read_result": result_reader(store)}
     assert walk(tools) == list(range(COUNT))
-    assert len(server.seen) <= 16
+    assert len(server.seen) <= 17  # 8 pages, a look beside each, and one at page 0
 
 
 def test_the_wording(serve, monkeypatch):

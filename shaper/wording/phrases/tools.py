@@ -96,8 +96,12 @@ PARTS = {
         "페이지를 받는 동안 전체 건수가 바뀌어 빠진 행이 있을 수 있습니다.",
     ),
     "rows_moved": (
-        "Rows moved between pages during the call, so rows may be missing.",
+        "Rows moved while the pages were read, so rows may be missing.",
         "페이지를 받는 동안 행의 위치가 바뀌어 빠진 행이 있을 수 있습니다.",
+    ),
+    "pages_unchecked": (
+        "The pages could not be read again to check that no row moved, so rows may be missing.",
+        "페이지를 다시 받지 못해 행의 위치가 바뀌었는지 확인하지 못했습니다. 빠진 행이 있을 수 있습니다.",
     ),
     "repeats_kept": (
         "Rows that equal one of an earlier page, and may be the same row: {count}. They are kept.",
