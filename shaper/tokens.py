@@ -1,12 +1,12 @@
 """Token counts: exact where tiktoken has its vocabulary, and a marked estimate where it has not."""
 
-import operator
 import re
 import threading
 from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from shaper.values.plain import dump_json
@@ -152,9 +152,18 @@ def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
 _SAMPLE_ROWS = 3
 
 
+# Bytes are sorted into classes: lower case, upper case, digits, a space, other ASCII, and the first byte of any other
+# character, whose further bytes are "_".
+_CLASSES = "_aA0 .^"
+# The tokens that each class, or pair of classes, adds: a least-squares fit to o200k_base on tables and JSON.
+_CLASS_TOKENS = {"a": 0.18, "A": 0.3, "0": 0.34, ".": 0.43, " ": 0.2, "^": 0.72}
+_PAIR_TOKENS = {"0a": 1.43, "A0": 3.43, " 0": 1.27, ".0": 0.76, ". ": 0.58}
+_PARTS_OF_A_TOKEN = 50  # so that what a byte adds is a whole number, and fits in a byte
+
+
 def _class_of(byte: int) -> str:
     if byte >= 128:
-        return "^" if byte >= 192 else "_"  # the first byte of a character beyond ASCII, and the others
+        return "^" if byte >= 192 else "_"
     character = chr(byte)
     if character.isalpha():
         return "a" if character.islower() else "A"
@@ -163,27 +172,20 @@ def _class_of(byte: int) -> str:
     return " " if character == " " else "."
 
 
-_CLASSES = "".join(map(_class_of, range(256))).encode()
-# The tokens that each class of byte, or pair of classes, adds: a least-squares fit to o200k_base on tables and JSON.
-_CLASS_TOKENS = {
-    b"a": 0.18,
-    b"A": 0.3,
-    b"0": 0.34,
-    b".": 0.43,
-    b" ": 0.2,
-    b"^": 0.72,
-    b"0a": 1.43,
-    b"A0": 3.43,
-    b" 0": 1.27,
-    b".0": 0.76,
-    b". ": 0.58,
-}
+_CLASS_NUMBERS = bytes(_CLASSES.index(_class_of(byte)) for byte in range(256))
+_PARTS_BY_PAIR = bytes(
+    round(_PARTS_OF_A_TOKEN * (_CLASS_TOKENS.get(own, 0) + _PAIR_TOKENS.get(before + own, 0)))
+    for before, own in product(_CLASSES.ljust(16), repeat=2)
+)
 
 
 def rough_count(text: str) -> float:
-    """About how many tokens `text` has. It is ten times as quick as `estimate`, and less exact."""
-    classes = text.encode(errors="replace").translate(_CLASSES)
-    return sum(map(operator.mul, map(classes.count, _CLASS_TOKENS), _CLASS_TOKENS.values()))
+    """About how many tokens `text` has. It is many times as quick as `estimate`, and less exact."""
+    classes = text.encode(errors="replace").translate(_CLASS_NUMBERS)
+    # A class takes the low half of its byte. One shift puts it in the high half of the next, for all bytes at once.
+    number = int.from_bytes(classes)
+    pairs = (number | number >> 4).to_bytes(len(classes))
+    return sum(pairs.translate(_PARTS_BY_PAIR)) / _PARTS_OF_A_TOKEN
 
 
 def rough_size(value: Any) -> int:

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from itertools import chain
-from operator import itemgetter
+from operator import ior, itemgetter
 from typing import Any
 
 from msgspec import Struct
@@ -94,18 +94,19 @@ class FoundField(Struct, frozen=True):
     values: list[Any]  # one a row, MISSING where the row lacks it
     kinds: set[type]
 
-    def column(self) -> Column:
-        column = Column(self.name, partial(_read_one, self.path.steps))
-        column.path_text, column.read = self.path.jmespath or "@", partial(_read, self.path.steps)
-        return column
+    def column(self, max_chars: int | None = None) -> Column:
+        return _column(self.name, self.path, max_chars)
+
+
+@lru_cache(maxsize=8192)
+def _column(name: str, path: FieldPath, max_chars: int | None) -> Column:
+    column = Column(name, lambda row: _read(path.steps, [row])[0])
+    column.path_text, column.read, column.max_chars = path.jmespath or "@", partial(_read, path.steps), max_chars
+    return column
 
 
 def _read(steps: Steps, rows: list[Any]) -> list[Any]:
     return without_missing(take_all(rows, steps))
-
-
-def _read_one(steps: Steps, row: Any) -> Any:
-    return _read(steps, [row])[0]
 
 
 def field_of(values: list[Any], path: FieldPath, name: str = "") -> FoundField:
@@ -191,7 +192,7 @@ def _in_strings(values: list[Any], path: FieldPath) -> list[FoundField] | None:
 
 def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     objects = [each for each in values if type(each) is dict]
-    keys = _short_names(dict.fromkeys(chain.from_iterable(objects)))
+    keys = _short_names(_keys_of(objects))
     if path.steps and all(map(is_rich_text, objects)):
         return _rich_text(values, path, path.jmespath)
     if _keys_are_data(keys, objects, path):
@@ -206,6 +207,11 @@ def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
         inner = _under(path, key, cells, keys)
         fields += fields_at(cells, replace(inner, is_label=True) if key == label else inner)
     return fields
+
+
+def _keys_of(objects: list[Any]) -> Collection[str]:
+    """In the order in which they first come."""
+    return reduce(ior, objects, dict[str, Any]())
 
 
 def _columns(values: list[Any], objects: list[Any], keys: Collection[str]) -> Iterator[list[Any]]:
@@ -237,8 +243,10 @@ def _under(path: FieldPath, key: str, cells: list[Any], siblings: dict[str, str]
 def _short_names(keys: Collection[str]) -> dict[str, str]:
     """Each key without its XML prefix, unless only that tells it from another."""
     short = [_XML_PREFIX.sub("", key) if ":" in key or "@" in key else key for key in keys]
-    uses = Counter(short) if len(set(short)) < len(short) else {}
-    return {key: name if uses.get(name, 1) == 1 else key for key, name in zip(keys, short, strict=True)}
+    if len(set(short)) < len(short):
+        uses = Counter(short)
+        short = [name if uses[name] == 1 else key for key, name in zip(keys, short, strict=True)]
+    return dict(zip(keys, short, strict=True))
 
 
 def _keys_are_data(keys: Collection[str], objects: list[Any], path: FieldPath) -> bool:
@@ -335,7 +343,7 @@ def _in_pairs(values: list[Any], path: FieldPath, name_key: str, value_key: str)
     objects = take(values, Unwrap.PAIRS)
     pivoted = path.then(Unwrap.PAIRS, path.jmespath).opening(f"{name_key}={value_key}")
     filled = [each for each in objects if isinstance(each, dict)]
-    keys = dict.fromkeys(chain.from_iterable(filled))
+    keys = _keys_of(filled)
     if _keys_are_data(keys, filled, pivoted):
         return [field_of(objects, pivoted)]
     if len(values) > 1 and len(path.keys) == 1 and squashed(path.keys[0]) in known.WRAPPERS:

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
@@ -65,7 +66,7 @@ class ScoredField(Struct, frozen=True, eq=False):
     field: FoundField
     worth: float
     order: int  # its place in the row
-    is_label: bool  # it was added to tell the rows apart
+    precedence: int  # in a text, before that: a label that was added to tell the rows apart, an id, and a name
     is_pinned: bool  # it is shown whatever it costs: a label, the row's id, or a column that the call names
     is_constant: bool  # in all the rows, of which there are several
     is_epoch: bool
@@ -102,19 +103,21 @@ class _Name(Struct, frozen=True):
     worth: float
     identifies: bool
     is_a_time: bool
+    precedence: int
     cost: float
 
 
 @lru_cache(maxsize=8192)
 def _read_name(name: str, path: FieldPath, is_lone: bool) -> _Name:
     """A lone value stands under its object's name, so that only its last key is paid for."""
-    worth = name_worth(path)
+    worth, word = name_worth(path), squashed(name) if len(path.keys) == 1 else ""
     if path.depth:
         worth = min(worth, _MOST_WHEN_QUALIFIED) + _EACH_LEVEL_DOWN * path.depth
     return _Name(
         worth + _METADATA * path.is_metadata,
         identifies=is_reference_name(name) or is_id_name(name),
         is_a_time=is_time_name(name),
+        precedence=1 if word in ID_WORDS else 2 if word in ("name", "title") else 3,
         cost=rough_count(name.rpartition(".")[2] if is_lone else name) + 1,
     )
 
@@ -177,19 +180,21 @@ def ranked(
     for order, field in enumerate(fields):
         is_lone = len(field.values) <= 1
         name = _read_name(field.name, field.path, is_lone)
-        sample, filled = _sample_of(field)
+        is_constant = not is_lone and _are_all_alike(field)
+        sample, filled = _sample_of(field.values[:1] if is_constant else field.values, field.kinds)
         texts = _texts_of(sample, field.kinds)
         lengths = [*map(len, texts)]
         longest = max(lengths) if lengths else 0
         worth = _worth(name.worth, field.path, sample, texts, filled) + _FIRST_IN_THE_ROW * (1 - order / len(fields))
+        worth += _ALL_DISTINCT * len(set(texts)) / len(texts) if texts and not is_constant else 0
         scored.append(
             ScoredField(
                 field,
                 worth=_THE_ROWS_OWN_LINK if field is own_link and worth < CENTRAL else worth,
                 order=order,
-                is_label=field.name in labels,
+                precedence=0 if field.name in labels else name.precedence,
                 is_pinned=field.name in pinned,
-                is_constant=not is_lone and _are_all_alike(field),
+                is_constant=is_constant,
                 is_epoch=name.is_a_time and are_epochs(field.name, without_missing(field.values)),
                 filled=filled,
                 lengths=lengths,
@@ -246,12 +251,7 @@ def with_wanted_first(fields: list[ScoredField], want: Want, matching: Collectio
 
 def in_order(fields: Iterable[ScoredField]) -> list[ScoredField]:
     """As a text gives them: what labels or identifies a row comes first, and the rest keep the source's order."""
-
-    def precedence(each: ScoredField) -> int:
-        name = squashed(each.field.name) if len(each.field.path.keys) == 1 else ""
-        return 0 if each.is_label else 1 if name in ID_WORDS else 2 if name in ("name", "title") else 3
-
-    return sorted(fields, key=lambda each: (precedence(each), each.order))
+    return sorted(fields, key=attrgetter("precedence", "order"))
 
 
 def repeats_among(fields: list[ScoredField]) -> dict[ScoredField, ScoredField]:
@@ -284,12 +284,16 @@ def speaks_of_trouble(path: FieldPath) -> bool:
 def _own_id(fields: list[FoundField]) -> FoundField | None:
     """The field of the row itself that is called `id`; or else the first id or code that tells the rows apart."""
     own = [each for each in fields if len(each.path.keys) <= 1 + each.path.own_keys and each.kinds & {str, int}]
-    called_id = (each for each in own if words_of("".join(each.path.keys[-1:])) == ("id",))
-    named = [each for each in own if is_id_name(each.name)]
-    named += [each for each in own if each.name.lower().endswith(("code", "cd", "코드"))]
-    named += [each for each in fields[:1] if each.kinds == {str} and is_iso_date(each.values[0])]  # as in a series
-    unique = (each for each in named if len(set(map(str, first := each.values[:_ROWS_COUNTED]))) == len(first))
-    return next(called_id, None) or next(unique, None)
+    if called_id := next((each for each in own if words_of("".join(each.path.keys[-1:])) == ("id",)), None):
+        return called_id
+    named = chain(
+        (each for each in own if is_id_name(each.name)),
+        (each for each in own if each.name.lower().endswith(("code", "cd", "코드"))),
+        (each for each in fields[:1] if each.kinds == {str} and is_iso_date(each.values[0])),  # as in a series
+    )
+    return next(
+        (each for each in named if len(set(map(str, first := each.values[:_ROWS_COUNTED]))) == len(first)), None
+    )
 
 
 def _own_link(fields: list[FoundField]) -> FoundField | None:
@@ -300,19 +304,16 @@ def _own_link(fields: list[FoundField]) -> FoundField | None:
     )
 
 
-def _sample_of(field: FoundField) -> tuple[list[Any], float]:
+def _sample_of(values: list[Any], kinds: set[type]) -> tuple[list[Any], float]:
     """Some values that are not blank, and the share of rows that have one."""
-    values = field.values
-    present = values[:_ROWS_COUNTED]
-    if field.kinds.isdisjoint(_NEVER_BLANK):
-        present = [*filter(None, present)]
-    elif not field.kinds <= _NEVER_BLANK:
-        present = list(filterfalse(is_empty, present))
-    filled = len(present) / min(len(values) or 1, _ROWS_COUNTED)
-    if not present and len(values) > _ROWS_COUNTED and not field.kinds <= NO_VALUE:  # it is rare, and late
-        present = list(islice(filterfalse(is_empty, values), _SAMPLE))
-        filled = len(present) / len(values)
-    return present[:: len(present) // _SAMPLE + 1], filled
+    present = counted = values[:_ROWS_COUNTED]
+    if kinds.isdisjoint(_NEVER_BLANK):
+        present = [*filter(None, counted)]
+    elif not kinds <= _NEVER_BLANK:
+        present = [*filterfalse(is_empty, counted)]
+    if not present and len(values) > _ROWS_COUNTED and not kinds <= NO_VALUE:  # it is rare, and late
+        present, counted = list(islice(filterfalse(is_empty, values), _SAMPLE)), values
+    return present[:: len(present) // _SAMPLE + 1], len(present) / (len(counted) or 1)
 
 
 def _are_all_alike(field: FoundField) -> bool:
@@ -334,17 +335,14 @@ def _worth(of_its_name: float, path: FieldPath, sample: list[Any], texts: list[s
 
 
 def _worth_of_values(first: Any, texts: list[str], path: FieldPath, *, is_central: bool) -> float:
-    worth = _ALL_DISTINCT * len(set(texts)) / len(texts)
-    if type(first) in (list, dict) and not path.is_label:
-        return worth + _CONTAINER
     if type(first) is not str:
-        return worth
+        return _CONTAINER if type(first) in (list, dict) and not path.is_label else 0
     if is_opaque(first):
         is_the_rows_own = is_central and len(path.keys) - path.own_keys <= 1
-        return worth if is_the_rows_own else worth + _OPAQUE
+        return 0 if is_the_rows_own else _OPAQUE
     joined = "\n".join(texts)
     has_words = not is_central and (" " in joined or not joined.isascii()) and _TWO_WORDS.search(joined)
-    return worth + _WORDS if has_words else worth
+    return _WORDS if has_words else 0
 
 
 def name_worth(path: FieldPath) -> float:

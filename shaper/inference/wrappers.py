@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from enum import Enum
+from functools import lru_cache
 from itertools import chain, islice, repeat
 from types import NoneType
 from typing import Any, NamedTuple
@@ -45,11 +46,15 @@ def label_key(value: dict[str, Any]) -> str | None:
 
 def pair_keys(item: Any) -> tuple[str, str] | None:
     """The two keys of an object such as {"Key": "env", "Value": "prod"}."""
-    if not isinstance(item, dict) or len(item) != 2:
-        return None
-    name, value = sorted(item, key=lambda key: squashed(key).endswith(("value", "text")))
+    keys = _as_name_and_value(*item) if isinstance(item, dict) and len(item) == 2 else None
+    return keys if keys and type(item[keys[0]]) is str else None
+
+
+@lru_cache(maxsize=1024)
+def _as_name_and_value(*keys: str) -> tuple[str, str] | None:
+    name, value = sorted(keys, key=lambda key: squashed(key).endswith(("value", "text")))
     is_pair = squashed(name).endswith(("key", "name")) and squashed(value).endswith(("value", "text"))
-    return (name, value) if is_pair and type(item[name]) is str else None
+    return (name, value) if is_pair else None
 
 
 def are_pairs(items: list[Any]) -> bool:

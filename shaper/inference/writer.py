@@ -47,12 +47,12 @@ class Writer(Struct, frozen=True):
         for name, group in groups.items():
             if len(group) > 1:
                 columns.append(column := Column(name, path_text([name])))
+                column.max_chars = NO_LIMIT
                 values.append([{each.field.path.keys[-1]: self._shown(each, each.field.values[0]) for each in group}])
                 stated += [each.field.column() for each in group]
             else:
-                columns.append(column := group[0].field.column())
+                columns.append(group[0].field.column(view.columns[group[0]]))
                 values.append(self._cells(group[0], view.rows, spells_blanks=is_record))
-            column.max_chars = view.columns[group[0]] if len(group) == 1 else NO_LIMIT
         return self.placed(Table(columns, values, is_record, is_automatic=True, stated=stated), view)
 
     def placed(self, table: Table, view: View) -> Table:

@@ -188,7 +188,7 @@ def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:
 
 def is_named_by_a_sibling(key: str) -> bool:
     """Whether the values beside it may decide its secrecy. For any other key, the names beside it suffice."""
-    return _labels_for(key) is not None
+    return key in _PAYLOADS or _labels_for(key) is not None
 
 
 def secret_arguments(items: list[Any]) -> Iterator[int]:

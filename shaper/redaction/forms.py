@@ -56,7 +56,8 @@ _QUOTED_PASSWORD_PLACES = (
 )
 _SPOKEN_PASSWORD_PLACES = r"(?i:password|api key|token) is |(?:비밀번호|패스워드|암호)는 "
 _PLACES = f"{_PASSWORD_PLACES}|{_QUOTED_PASSWORD_PLACES}|{_SPOKEN_PASSWORD_PLACES}"
-_FORM_SIGN = rf'{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|://[^ "@]*@|{_PLACES}'
+_USER_INFO_SIGN = r'://[^ "@/]*(?::[^ "@]*)?@'
+_FORM_SIGN = rf"{_TOKENS}|{_KEY_BEGINS}|{_WEBHOOKS}|{_SCHEMES}[A-Za-z0-9_.+/]{{16}}|{_USER_INFO_SIGN}|{_PLACES}"
 
 # A token may follow an escape, as in JSON inside a string and in an encoded URL.
 _KNOWN_TOKEN = pattern(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%\w\w))(?:{_TOKENS})[\w-]*", re.ASCII)

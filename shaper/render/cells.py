@@ -40,9 +40,8 @@ _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
 _SPACE = rf"[^\S{ENCODABLE_HIDDEN}]"  # that no escape shows
-# A backslash, a space at an edge, or what reads as such a text in quotes.
-_NEEDS_QUOTES = re.compile(rf'\\|^"*{_SPACE}|{_SPACE}"*\Z')
-_SEPARATOR = re.compile(r"[,;] |[|×]")
+_SPACE_AT_THE_START = re.compile(rf'"*{_SPACE}')
+_SEPARATORS = (", ", "; ", "|", "×")
 _WORD_END = re.compile(r'[ "]')
 
 
@@ -109,7 +108,7 @@ class Cells(Struct, frozen=True):
             self.with_pipes.append(column)
         if not (self.quotes and searcher(_MAY_NEED_QUOTES)(joined.encode(errors="replace"))):
             return cells
-        for row in compress(count(), map(_NEEDS_QUOTES.search, texts)):
+        for row in compress(count(), map(_needs_quotes, texts)):
             if type(values[row]) is str and (column, row) not in self.shortened:
                 cells[row] = _quoted(texts[row])
         return cells
@@ -210,13 +209,18 @@ class Cells(Struct, frozen=True):
         return start and min(bisect_right(ends, start) + 1, bisect_right(ends, start + limit // 4), len(items) - 1)
 
 
+def _needs_quotes(text: str) -> bool:
+    """Whether it has a backslash or a space at an edge, or reads as such a text in quotes."""
+    return "\\" in text or bool(_SPACE_AT_THE_START.match(text) or _SPACE_AT_THE_START.match(text[::-1]))
+
+
 def _quoted(text: str) -> str:
     return escape_json(dump_json(text))
 
 
 def in_a_sentence(text: str, *, is_text: bool) -> str:
     """A value among others on one line. A text is quoted where it has one of that line's separators."""
-    if is_text and (_NEEDS_QUOTES.search(text) or _SEPARATOR.search(text)):
+    if is_text and (_needs_quotes(text) or any(map(text.__contains__, _SEPARATORS))):
         return _quoted(text)
     return escape(text).replace("|", "\\|")
 

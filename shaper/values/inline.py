@@ -18,7 +18,6 @@ _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _WORDS = {None: "", True: "true", False: "false"}
 _WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
 _TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
-_AMBIGUOUS = re.compile(r'[,;] |^["\[{]|[\]}]$|^$')
 
 
 def _spell(match: re.Match[str]) -> str:
@@ -51,6 +50,8 @@ def needs_escape(text: str) -> bool:
 
 def escape_json(text: str) -> str:
     """JSON text with its hidden characters written as JSON's own escapes."""
+    if text.isprintable():
+        return text
     return _HIDDEN.sub(
         lambda match: r"\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", r"\u"), text
     )
@@ -124,7 +125,8 @@ def _may_be_ambiguous(text: str) -> bool:
 
 def _inner(value: Any) -> str:
     if type(value) is str:
-        return dump_json(value) if _AMBIGUOUS.search(value) else value
+        is_ambiguous = not value or ", " in value or "; " in value or value[0] in '"[{' or value[-1] in "]}"
+        return dump_json(value) if is_ambiguous else value
     if type(value) is list:
         return f"[{', '.join(map(_inner, value))}]"
     if type(value) is dict:

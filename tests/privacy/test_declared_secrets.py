@@ -82,3 +82,9 @@ def test_a_secret_that_is_quoted_inside_json_text_is_masked():
 )
 def test_a_variable_is_masked_if_it_says_that_it_is_secret(variable, is_secret):
     assert ("swordfish" not in shape({"variable": variable}).text) is is_secret
+
+
+def test_a_secret_is_told_from_a_config_map_with_the_same_keys():
+    secret = CONFIG | {"kind": "Secret", "data": {"colour": "aHVudGVyMg=="}}
+    masked = NO_SECRETS.data([CONFIG, secret, CONFIG])
+    assert [each["data"]["colour"] for each in masked] == ["turquoise", "***", "turquoise"]
