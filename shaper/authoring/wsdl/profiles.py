@@ -9,6 +9,7 @@ from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.openapi.document import Node
 from shaper.authoring.openapi.security import absolute_url
 from shaper.authoring.toml_text import comment, toml_lines
+from shaper.authoring.wsdl.credentials import Credentials
 from shaper.authoring.wsdl.document import SoapOperation, WsdlDocument
 from shaper.authoring.wsdl.reply import ReplyReader
 from shaper.authoring.wsdl.request import request_of
@@ -33,14 +34,16 @@ class Wsdl:
         self.descriptions, self.language = told_apart(said), language_of(said.values())
 
     def drafter(self, served: list[SoapOperation], prefix: str) -> "SoapDrafter":
-        return SoapDrafter(self, f"{prefix}_URL")
+        return SoapDrafter(self, prefix)
 
 
 class SoapDrafter:
-    """Drafts the profiles of one document. `variable` stands for an address that it does not give."""
+    """Drafts the profiles of one document."""
 
-    def __init__(self, api: Wsdl, variable: str) -> None:
-        self._api, self._variable, self._replies = api, variable, ReplyReader(api.document.schemas)
+    def __init__(self, api: Wsdl, prefix: str) -> None:
+        self._api, self._replies = api, ReplyReader(api.document.schemas)
+        self._variable = f"{prefix}_URL"  # for an address that the document does not give
+        self._credentials = Credentials(api.operations, api.document.schemas, prefix)
         self._base_url = self._address(api.operations[0]).get("base_url")
 
     def base(self) -> str:
@@ -50,7 +53,9 @@ class SoapDrafter:
         return "\n".join([comment(note), *toml_lines(keys), ""])
 
     def draft(self, operation: SoapOperation) -> DraftProfile:
-        request = request_of(operation, self._api.document.schemas, words_for(self._api.language))
+        request = request_of(
+            operation, self._api.document.schemas, words_for(self._api.language), self._credentials.of(operation)
+        )
         reply = self._replies.keys(operation.reply or ())
         address = self._address(operation)
         if address.get("base_url") == self._base_url:
@@ -69,7 +74,11 @@ class SoapDrafter:
         comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *([_NO_FAULT_NOTE] if needs_proof else [])]
         closing = ["", comment(_NO_WHITELIST_NOTE)] if reply is not None and "fields" not in reply else []
         text = "\n".join([*map(comment, comments), *toml_lines(keys), *closing, ""])
-        return DraftProfile(text, gaps=gaps, variables={self._variable: "the service's address, with its path"})
+        return DraftProfile(
+            text,
+            gaps=gaps,
+            variables={self._variable: "the service's address, with its path"} | self._credentials.meanings,
+        )
 
     def _address(self, operation: SoapOperation) -> Node:
         url = absolute_url(operation.address, "", self._variable, as_written=True)

@@ -1,8 +1,10 @@
 """An operation's request: its envelope as a template, and a parameter for each thing that it holds."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
@@ -13,6 +15,7 @@ from shaper.authoring.importing.descriptions import argument_name, as_sentences,
 from shaper.authoring.openapi.document import Node
 from shaper.authoring.openapi.params import described, exclusive_keys_note, type_keys
 from shaper.authoring.openapi.schemas import Schema
+from shaper.authoring.wsdl.credentials import Place
 from shaper.authoring.wsdl.document import SoapOperation
 from shaper.authoring.wsdl.schemas import XML, XSI, Group, Member, Part, SchemaSet
 from shaper.profile.request import added_arguments, literal
@@ -34,11 +37,14 @@ class SoapRequest(NamedTuple):
     gaps: list[str]
 
 
-def request_of(operation: SoapOperation, schemas: SchemaSet, words: Words) -> SoapRequest:
+def request_of(
+    operation: SoapOperation, schemas: SchemaSet, words: Words, credentials: Mapping[Place, str | None]
+) -> SoapRequest:
     """Raises Unsupported."""
     for depth in range(_DEPTH, -1, -1):
         with suppress(_TooManyParts):
-            return _EnvelopeWriter(schemas, words, _MOST_PARTS if depth else _MOST_REQUIRED).write(operation, depth)
+            writer = _EnvelopeWriter(schemas, words, credentials, _MOST_PARTS if depth else _MOST_REQUIRED)
+            return writer.write(operation, depth)
     raise Unsupported(_TOO_LARGE)
 
 
@@ -50,6 +56,7 @@ class _Place(NamedTuple):
     """Where in the request a part is."""
 
     depth: int  # how many more optional objects may nest
+    root: Place  # what the tool's arguments are in
     path: tuple[str, ...] = ()
     types: tuple[object, ...] = ()  # those of the elements around it
 
@@ -74,25 +81,24 @@ class _Members:
 
 
 class _EnvelopeWriter:
-    def __init__(self, schemas: SchemaSet, words: Words, most_parts: int) -> None:
-        self._schemas, self._words, self._parts_left = schemas, words, most_parts
+    """The template spells out the outermost elements, and those that hold a credential. Parameters give the rest."""
+
+    def __init__(
+        self, schemas: SchemaSet, words: Words, credentials: Mapping[Place, str | None], most_parts: int
+    ) -> None:
+        self._schemas, self._words, self._credentials, self._parts_left = schemas, words, credentials, most_parts
+        self._spelt_out = {place[:end] for place, each in credentials.items() if each for end in range(len(place))}
         self._prefixes: dict[str, str] = {}
         self._left_out: dict[str, list[str]] = defaultdict(list)  # the paths, by the reason
 
     def write(self, operation: SoapOperation, depth: int) -> SoapRequest:
         self._prefixes[operation.envelope] = "soap"
-        place, (wrapper, content) = _Place(depth), self._unwrapped(operation.body)
-        members = self._members(content, place)
-        in_body = len(members.params)
-        members.add(self._members(Group(operation.headers), place))
-        params, notes = self._keyed(members, [*added_arguments(None, writes=True), "clear"])
-        # The template names the outermost elements and attributes itself.
-        slots = [(key, param.pop("name"), param.pop("xml", None)) for key, param in params.items()]
-        attributes = "".join(f' {name}="{{{key}}}"' for key, name, node in slots if node)
-        body, headers = (
-            [f"<{name}>{{{key}}}</{name}>" for key, name, node in part if not node]
-            for part in (slots[:in_body], slots[in_body:])
-        )
+        wrapper, content = self._unwrapped(operation.body)
+        in_body = self._members(content, _Place(depth, ("Body", wrapper.name.localname) if wrapper else ("Body",)))
+        in_header = self._members(Group(operation.headers), _Place(depth, ("Header",)))
+        params, notes = self._keyed(_arguments_in(in_body, in_header), [*added_arguments(None, writes=True), "clear"])
+        keys = {id(param): key for key, param in params.items()}
+        (attributes, body), (_, headers) = _template(in_body, keys), _template(in_header, keys)
         body = _element(self._prefixed(wrapper.name), attributes, body) if wrapper else body
         parts = [*(_element("soap:Header", "", headers) if headers else ()), *_element("soap:Body", "", body)]
         declared = "".join(f" xmlns:{prefix}={literal(quoteattr(uri))}" for uri, prefix in self._prefixes.items())
@@ -151,7 +157,13 @@ class _EnvelopeWriter:
         name, content = member.name.localname, self._schemas.inside(member)
         said = describe_parameter(member.description, name, is_inner=bool(place.path))
         said = as_sentences(["" if name.isascii() else name, said])
-        if isinstance(content, Schema):
+        if (here := (*place.root, *place.path, name)) in self._credentials:
+            if not (variable := self._credentials[here]):
+                raise Unsupported("another credential is sent")
+            param: Node = {"template": f"${{{variable}}}"}
+        elif here in self._spelt_out and isinstance(content, Group):
+            param = {"members": self._members(content, place._replace(path=(*place.path, name)))}
+        elif isinstance(content, Schema):
             param = self._simple(member, content, said)
         else:
             param = self._complex(member, content, said, place)
@@ -180,7 +192,7 @@ class _EnvelopeWriter:
         if member.is_optional and not place.depth:
             raise Unsupported(_TOO_LARGE)
         path, types = (*place.path, member.name.localname), (*place.types, member.type)
-        members = self._members(content, _Place(place.depth - member.is_optional, path, types))
+        members = self._members(content, _Place(place.depth - member.is_optional, place.root, path, types))
         only = members.params[0][1] if len(members.params) == 1 else {}
         if "items" in only and "join" not in only and only["items"].keys().isdisjoint({"name", "explode"}):
             return _array(only["items"] | {"name": only["name"]}, said)  # an element that only wraps a list
@@ -212,6 +224,38 @@ class _EnvelopeWriter:
             return f"xml:{name.localname}"
         unused = "xsi" if name.namespace == XSI else f"n{len(self._prefixes)}"
         return f"{self._prefixes.setdefault(name.namespace, unused)}:{name.localname}"
+
+
+def _arguments_in(*parts: _Members) -> _Members:
+    """What a model gives: all but the credentials, with the other parts of whatever holds those."""
+    found = _Members()
+    for members in parts:
+        for name, param in members.params:
+            if "members" in param:
+                found.add(_arguments_in(param["members"]))
+            elif "template" not in param:
+                found.params.append((name, param))
+        given = {id(param) for _, param in members.params if param.keys().isdisjoint({"members", "template"})}
+        found.choices += [choice for choice in members.choices if given.issuperset(map(id, chain(*choice)))]
+    return found
+
+
+def _template(members: _Members, keys: Mapping[int, str]) -> tuple[str, list[str]]:
+    """An element's attributes and its content. The names move here from the parameters, whose `keys` are by id."""
+    attributes, lines = "", []
+    for own_name, param in members.params:
+        name, node = param.pop("name", own_name), param.pop("xml", None)
+        if "members" in param:
+            own, inner = _template(param["members"], keys)
+        else:
+            own, inner = "", [param.get("template") or f"{{{keys[id(param)]}}}"]
+        if node == "attribute":
+            attributes += f' {name}="{inner[0]}"'
+        elif node or ("members" in param and "explode" in param):  # text, or what a subtype adds to its element
+            attributes, lines = attributes + own, lines + inner
+        else:
+            lines.append(f"<{name}{own}>{''.join(inner)}</{name}>")
+    return attributes, lines
 
 
 def _array(items: Node, description: str = "") -> Node:
