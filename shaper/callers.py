@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from uuid import UUID
+
+T = TypeVar("T")
 
 # How a template names the caller's values.
 CALLER, CALLER_ID, CALLER_HEADER = "caller.", "caller.id", "caller.headers."
@@ -21,15 +23,19 @@ current_caller: ContextVar[Caller] = ContextVar("caller", default=NOBODY)
 
 
 @contextmanager
-def calling_as(who: Caller) -> Iterator[None]:
-    token = current_caller.set(who)
+def setting(variable: ContextVar[T], value: T) -> Iterator[T]:
+    token = variable.set(value)
     try:
-        yield
+        yield value
     finally:
-        current_caller.reset(token)
+        variable.reset(token)
 
 
-def caller(id: str | int | UUID, headers: Mapping[str, str] | None = None) -> AbstractContextManager[None]:
+def calling_as(who: Caller) -> AbstractContextManager[object]:
+    return setting(current_caller, who)
+
+
+def caller(id: str | int | UUID, headers: Mapping[str, str] | None = None) -> AbstractContextManager[object]:
     """Makes the calls inside one user's. Their handles, confirmation codes and cookies are no use to another.
 
     A request's template sends the id as `${caller.id}`, and one of `headers` as `${caller.headers.NAME}`.

@@ -16,6 +16,7 @@ from shaper.api.paging_styles import STYLES
 from shaper.api.parameters import Checked, ToolArguments
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.serialization import form_part
+from shaper.calls.policy import masked_argument
 from shaper.calls.runner import Runner
 from shaper.calls.telemetry import CallTrace
 from shaper.calls.unpaged import PagingParameters, with_doubt_of_more
@@ -52,7 +53,7 @@ class Flow:
         self, runner: Runner, confirmation_store: Store | None = None, on_reading: OnReading | None = None
     ) -> None:
         self._on_reading = on_reading
-        self.runner, self._plan = runner, runner.plan
+        self.runner = runner
         profile = runner.plan.profile
         assert profile.request
         self._request = profile.request
@@ -66,14 +67,18 @@ class Flow:
             as_json = profile.request.model_copy(update={"body_format": "json"})
             self._preview_template = RequestTemplate(as_json, added, profile.params, is_write=profile.writes)
 
+    @property
+    def _plan(self) -> Plan:
+        return self.runner.plan
+
     def run(self, given: dict[str, Any], want: str = "", trace: CallTrace | None = None) -> Steps[Result]:
         plan, call = self._plan, self._call(given, {}, want, trace)
         try:
             checked = self.arguments.check(given)
             code, environment = checked.values.pop("confirm", None), self._template.environment()
             call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want, trace)
-            if plan.privacy:
-                _refuse_masks(checked.values)
+            if name := masked_argument(checked.values):
+                raise CallStopped("bad_arguments", "mask_as_argument", name=name)
             if plan.profile.paging:
                 return (yield from self._paged(plan.profile.paging, checked, environment, call))
             values = checked.values | {"max_rows": plan.max_rows}
@@ -202,13 +207,6 @@ class Flow:
         address, mark, query = call.redactor.link(masked.url).partition("?")
         parts = [masked.method, _readable(address, "%2F", codec) + mark + _readable(query, "%26", codec), body]
         return call.redactor.unvetted(" ".join(map(privacy.quoted, parts) if privacy else parts).strip())
-
-
-def _refuse_masks(values: dict[str, Any]) -> None:
-    """Sent on, a mask would find nothing, or be saved in place of the value."""
-    for name, value in values.items():
-        if PERSONAL_MASK.search(str(value)):
-            raise CallStopped("bad_arguments", "mask_as_argument", name=name)
 
 
 def _masked_in(preview: _Preview, plan: Plan) -> list[str]:

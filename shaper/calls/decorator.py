@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Gener
 from typing import Any, ParamSpec, Protocol, Unpack, overload
 
 from shaper.calls.passthrough import LONG_TEXT, is_file_content, split_output
+from shaper.calls.policy import has_mask, masked_argument
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import (
     WANT,
@@ -19,6 +20,7 @@ from shaper.calls.telemetry import CallTrace
 from shaper.calls.unpaged import read_unpaged
 from shaper.decoding.body import undeclared_text
 from shaper.decoding.reply import PLAIN_BODIES, reply_from
+from shaper.errors import ToolError
 from shaper.pipeline.rows import Collector
 from shaper.pipeline.waiting import Waiting, complete, complete_async
 from shaper.profile.plan import Plan, ProfileLike
@@ -71,11 +73,13 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
 
     def run(args: tuple[Any, ...], given: dict[str, Any], trace: CallTrace | None) -> tuple[Any, Call]:
         kwargs, want = take_want(given) if offers_want else (given, "")
+        arguments = functools.partial(_arguments, signature, args, kwargs)
         try:
+            if has_mask((*args, *kwargs.values())) and (name := masked_argument(arguments())):
+                raise ToolError(runner.plan.words("mask_as_argument", name=name))
             value = function(*args, **kwargs)
         except Exception as error:
             value = error
-        arguments = functools.partial(_arguments, signature, args, kwargs)
         return value, runner.begin(arguments, reraises=reraise, want=want, trace=trace)
 
     def respond(value: Any, call: Call) -> Waiting[Any]:

@@ -47,7 +47,7 @@ def is_too_large_for_a_host(text: str) -> bool:
 def is_file_content(tool: str, arguments: Mapping[str, Any], text: str) -> bool:
     """Whether a model may mean to edit or quote this text. A JSON file looks like any data: only the call can tell."""
     words, is_data = set(words_of(tool)), bool(_OPENS_DATA.match(text))
-    given = [(name, value) for name, values in arguments.items() for name, value in _texts_under(name, values)]
+    given = _texts_of(arguments)
     words |= {value for name, value in given if name == "command"}  # an editor's one tool has "view" among them
     if is_data and any(_TABLE_FILE.search(value) for _, value in given):
         return False  # rows that were read from a workbook or a database, not its bytes
@@ -66,11 +66,18 @@ def _is_about_source_files(files: list[str], data: str) -> bool:
     return all(map(_SOURCE_FILE.search, files)) and quoted < _MOST_QUOTED * len(data) and json_in(data) is not None
 
 
-def _texts_under(name: str, value: Any) -> list[tuple[str, str]]:
-    """An argument's texts, each with the last word of its name."""
-    last_word = "".join(words_of(name)[-1:])
-    last_word, values = (last_word.removesuffix("s"), value) if isinstance(value, list) else (last_word, [value])
-    return [(last_word, each) for each in values if isinstance(each, str) and each]
+def is_for_a_file(arguments: Mapping[str, Any]) -> bool:
+    return any(_names_a_file(*each) for each in _texts_of(arguments))
+
+
+def _texts_of(arguments: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """The arguments' texts, each with the last word of its name."""
+    texts = []
+    for name, value in arguments.items():
+        word = "".join(words_of(name)[-1:])
+        word, values = (word.removesuffix("s"), value) if isinstance(value, list) else (word, [value])
+        texts += [(word, each) for each in values if isinstance(each, str) and each]
+    return texts
 
 
 def _names_a_file(name: str, value: str) -> bool:

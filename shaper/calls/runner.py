@@ -9,8 +9,9 @@ from typing import Any, TypedDict, Unpack
 
 from msgspec.structs import replace
 
-from shaper.callers import caller_id
+from shaper.callers import caller_id, setting
 from shaper.calls.call_log import log_at
+from shaper.calls.policy import HookedCall, hooked_call, in_force
 from shaper.calls.shape import finished
 from shaper.calls.telemetry import CallTrace, is_on
 from shaper.decoding.reply import reply_from
@@ -35,14 +36,9 @@ _watcher: ContextVar[list[Result] | None] = ContextVar("watcher", default=None)
 _named_reader: ContextVar[tuple[Store | None, str]] = ContextVar("reader", default=(None, READER))
 
 
-@contextmanager
-def conversation(identifier: Hashable) -> Iterator[None]:
+def conversation(identifier: Hashable) -> AbstractContextManager[object]:
     """Marks the calls inside as one conversation's, so that its failures are counted apart from others'."""
-    token = current_conversation.set(identifier)
-    try:
-        yield
-    finally:
-        current_conversation.reset(token)
+    return setting(current_conversation, identifier)
 
 
 def callers_conversation() -> Hashable:
@@ -50,30 +46,14 @@ def callers_conversation() -> Hashable:
     return caller_id(), current_conversation.get()
 
 
-def conversation_unless_marked(identifier: Hashable) -> AbstractContextManager[None]:
+def conversation_unless_marked(identifier: Hashable) -> AbstractContextManager[object]:
     """For a hook, which knows its framework's run or session, unless the application has marked a conversation."""
     return conversation(identifier) if current_conversation.get() is None else nullcontext()
 
 
-@contextmanager
-def watch_results() -> Iterator[list[Result]]:
-    """Collects the results of the tools called inside, so that a framework's hook does not shape them twice."""
-    results: list[Result] = []
-    token = _watcher.set(results)
-    try:
-        yield results
-    finally:
-        _watcher.reset(token)
-
-
-@contextmanager
-def reader_named(name: str, store: Store | None) -> Iterator[None]:
+def reader_named(name: str, store: Store | None) -> AbstractContextManager[object]:
     """Makes the texts of the calls inside name this tool as the reader of `store`."""
-    token = _named_reader.set((store, name))
-    try:
-        yield
-    finally:
-        _named_reader.reset(token)
+    return setting(_named_reader, (store, name))
 
 
 class Options(TypedDict, total=False):
@@ -96,7 +76,7 @@ class Runner:
         if unknown := options.keys() - Options.__annotations__.keys():
             raise TypeError(f"unexpected option {min(unknown)!r}")
         self.name = name
-        self.plan = plan_for(profile).labelled(name)
+        self._plan = plan_for(profile).labelled(name)
         self.store = options.get("store")
         self.offers_want = options.get("want", False) and not self.plan.writes
         self._on_result, self._on_error = options.get("on_result"), options.get("on_error")
@@ -105,6 +85,18 @@ class Runner:
         if self._log and not self._log.estimates:
             get_tokenizer(self.plan.profile.tokenizer)
         self._streaks: OrderedDict[Hashable, tuple[object, int]] = OrderedDict()
+
+    @property
+    def plan(self) -> Plan:
+        return in_force(self._plan)
+
+    @contextmanager
+    def watching(self) -> Iterator[list[Result]]:
+        """For a hook, around a tool. What is shaped inside obeys this plan, and is collected so as not to be again."""
+        plan, results = self.plan, list[Result]()
+        hook = HookedCall(self.name, plan) if plan.privacy or plan.columns else None
+        with setting(hooked_call, hook), setting(_watcher, results):
+            yield results
 
     @property
     def is_traced(self) -> bool:
@@ -202,9 +194,6 @@ def _outcome(reading: Reading, plan: Plan) -> str | None:
     """What became of a write; None for a read."""
     if not (plan.writes or reading.verdict.is_write):
         return None
-    is_unsent = reading.verdict.failure is not None and reading.verdict.failure.layer == "arguments"
-    return (
-        "not_sent"
-        if is_unsent and reading.reply.body is None and reading.reply.error is None
-        else reading.verdict.outcome
-    )
+    reply, failure = reading.reply, reading.verdict.failure
+    is_unsent = failure and failure.layer == "arguments" and reply.body is None and reply.error is None
+    return "not_sent" if is_unsent else reading.verdict.outcome

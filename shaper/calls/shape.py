@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from shaper.calls.policy import in_force
 from shaper.calls.unpaged import read_unpaged
 from shaper.decoding.reply import reply_from
 from shaper.pipeline.holding import Store, hold
@@ -34,7 +35,7 @@ def shape(
 
     A problem with `data` never raises: it gives status "error" and text that says what to do.
     """
-    plan = plan_for(profile)
+    plan = in_force(plan_for(profile))
     call = Call(args, now, holds=store is not None, redactor=plan.redactor, want=want or "")
     shaped = write(read_unpaged(reply_from(data, status, headers), plan, call), plan, call)
     return shaped.result if store is None and not want else complete(finished(shaped, store, plan, call))

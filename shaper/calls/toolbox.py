@@ -3,11 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 from msgspec.structs import replace
 
@@ -16,14 +15,16 @@ from shaper.calls.passthrough import (
     SMALL,
     is_cheaper,
     is_file_content,
+    is_for_a_file,
     is_too_large_for_a_host,
     is_worthwhile,
 )
+from shaper.calls.policy import has_mask, in_force, masked_argument, tools_read_by, withholding
 from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
 from shaper.calls.telemetry import CallTrace, current_trace
-from shaper.calls.unpaged import paging_arguments, read_unpaged
+from shaper.calls.unpaged import may_be_one_of_pages, read_unpaged
 from shaper.decoding.reply import MAX_BODY, Reply, is_too_large, reply_from
 from shaper.errors import ProfileError
 from shaper.failures.envelopes import says_failure, says_nothing_found
@@ -31,6 +32,7 @@ from shaper.failures.exceptions import is_framework_result, log_bug
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import line_in
 from shaper.pipeline.holding import is_one_of_pages
+from shaper.pipeline.privacy import notes_on
 from shaper.pipeline.result import Result, Shaped, announced, refused
 from shaper.pipeline.shape import read_flagged, write
 from shaper.pipeline.waiting import Waiting, wait_for
@@ -38,15 +40,12 @@ from shaper.profile.folder import common_language, describe_tool, load_folder
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan, ProfileLike, plan_for
 from shaper.redaction.personal import FormName
-from shaper.redaction.redactor import Redactor
+from shaper.redaction.privacy import Redaction
 from shaper.render.images import has_image
 from shaper.tokens import Savings, savings_of
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json, plain
 from shaper.wording.call import READER, Arguments, Call
-
-if TYPE_CHECKING:
-    from shaper.redaction.privacy import Redaction
 
 Profiles = Mapping[str, ProfileLike] | str | os.PathLike[str] | None
 """A folder of profiles named after their tools, or each tool's name and its profile."""
@@ -151,56 +150,49 @@ class Toolbox:
     def has_profile(self, tool: str) -> bool:
         return self.has_profiles and name_key(tool) in self._profiled and tool not in self._skip
 
+    def leaves_unread(self, tool: str) -> bool:
+        return self.skips(tool) and not self.withholds
+
     def guards(self, tool: str) -> bool:
         """Whether a tool's result may not reach a model unread."""
         return self.withholds or self.has_profile(tool)
 
-    def redaction(self, tool: str) -> "Redaction | None":
+    def runner(self, tool: str) -> Runner:
+        return self._profiled[name_key(tool)] if self.has_profile(tool) else self._automatic(tool)
+
+    def plan(self, tool: str) -> Plan:
+        return self.runner(tool).plan
+
+    def redaction(self, tool: str) -> Redaction | None:
         """For what goes on unshaped. None where nothing is withheld from the tool."""
-        privacy = self._runner(tool).plan.privacy
+        privacy = self.plan(tool).privacy
         return privacy.begin() if privacy else None
-
-    def notes_on(self, tool: str, redaction: "Redaction") -> tuple[str, ...]:
-        from shaper.pipeline.privacy import notes_on
-
-        return notes_on(redaction, self._runner(tool).plan.words)
 
     def passed(self, tool: str, text: str) -> str:
         """A text that goes on unshaped, without what is withheld and with the lines that say so."""
         if (redaction := self.redaction(tool)) is None or (shown := redaction.data(text)) is text:
             return text
-        return "\n".join([shown, *self.notes_on(tool, redaction)])
-
-    def redactor(self, tool: str) -> Redactor:
-        return self._runner(tool).plan.redactor
-
-    def has_whitelist(self, tool: str) -> bool:
-        return bool(self._runner(tool).plan.columns)
-
-    def names_its_data(self, tool: str) -> bool:
-        """Whether a tool's profile says where its rows or fields are, so that other data cannot pass for them."""
-        plan = self._runner(tool).plan
-        return bool(plan.rows or plan.columns)
+        return "\n".join([shown, *notes_on(redaction, self.plan(tool).words)])
 
     def description(self, tool: str, original: str | None) -> str | None:
         """The profile's description, or else the tool's own with what the profile adds to it."""
         if not self.has_profile(tool):
             return original
-        profile = self._runner(tool).plan.profile
+        profile = self.plan(tool).profile
         own = profile.tool.model_copy(update={"description": profile.tool.description or original, "preview": False})
         return describe_tool(profile.model_copy(update={"tool": own})) or original
 
     def offers_want(self, tool: ToolSpec) -> bool:
         if not self.wants or tool.writes or self.skips(tool.name) or _A_READER.search(tool.name):
             return False
-        return self._runner(tool.name).offers_want and has_room_for_want(tool.schema)
+        return self.runner(tool.name).offers_want and has_room_for_want(tool.schema)
 
     def with_want(self, tools: Iterable[ToolSpec], *, explains: bool = True) -> Iterator[ToolSpec]:
         """The tools, of which those that gain nothing are the same objects. With no reader, the first explains it."""
         explains = explains and self.reader is None
         for tool in tools:
             if self.offers_want(tool):
-                plan = self._runner(tool.name).plan
+                plan = self.plan(tool.name)
                 yield tool._replace(
                     description=description_with_want(tool.description, plan, explains=explains),
                     schema=schema_with_want(tool.schema, plan.profile.language, strict=tool.strict),
@@ -213,6 +205,20 @@ class Toolbox:
         """A call as the tool is to get it. `want` is taken out only where it was offered."""
         own, want = take_want(arguments) if self.offers_want(tool) else (arguments, "")
         return ToolCall(tool.name, own, want=want)
+
+    def refusal_of_arguments(self, asked: ToolCall) -> Waiting[Result | None]:
+        """The answer to a call that is not to be made. A query, though, may well compare a mask."""
+        if not has_mask(dict(asked.arguments)) or self.leaves_unread(asked.name) or _A_READER.search(asked.name):
+            return None
+        name = masked_argument(asked.arguments, is_for_a_file=is_for_a_file(asked.arguments))
+        return (yield from self._refuse(asked, "bad_arguments", "mask_as_argument", name=name)) if name else None
+
+    def refusal_of_result(self, asked: ToolCall) -> Waiting[Result | None]:
+        """The answer in place of what a shaper in another process has read for the model, unaware of this policy."""
+        tools = tools_read_by(asked.name, asked.arguments, is_reader=bool(_A_READER.search(asked.name)))
+        if asked.watched or not any(plan.privacy or plan.columns for plan in map(self.plan, tools)):
+            return None
+        return (yield from self._refuse(asked, "bad_arguments", "held_elsewhere"))
 
     def shape(self, asked: ToolCall, forms: Iterable[Any], sent: str | None = None) -> Waiting[Result]:
         """Shapes a response, or an exception, whatever comes of it.
@@ -241,7 +247,7 @@ class Toolbox:
             return None
         shaped = yield from _written(sent, runner.plan, call)
         if shaped.result.status == "error" and (is_error or is_too_large_for_a_host(sent)):
-            shaped = yield from _written(sent, self._as_text.labelled(asked.name), call)
+            shaped = yield from _written(sent, in_force(self._as_text).labelled(asked.name), call)
         if shaped.result.status == "error":
             return None
         is_limited = self._has_limits and shaped.result.cut
@@ -256,9 +262,12 @@ class Toolbox:
         return _reported(result, sent, runner, call)
 
     def _passes_unread(self, asked: ToolCall, sent: str, is_error: bool) -> bool:
-        may_be_a_page = self.store is not None and paging_arguments(asked.arguments)
-        small = 0 if self._has_limits or may_be_a_page else SMALL
-        if len(sent) <= ((self._max_bytes or LONG_TEXT) if is_error else small) and not has_image(sent):
+        if is_error:
+            is_small = len(sent) <= (self._max_bytes or LONG_TEXT)
+        else:
+            is_small = len(sent) <= SMALL and not self._has_limits
+            is_small = is_small and not (self.store is not None and may_be_one_of_pages(asked.arguments, sent))
+        if not sent or (is_small and not has_image(sent)):
             return True
         # With no store, what is cut from a file could never be read.
         can_be_cut = self.store is not None and is_too_large_for_a_host(sent)
@@ -274,13 +283,15 @@ class Toolbox:
         return runner.finish(refused(failure, runner.plan, call), call)
 
     def refuse_as_too_large(self, asked: ToolCall) -> Waiting[Result]:
-        why = self._runner(asked.name).plan.words("too_large", megabytes=MAX_BODY >> 20)
-        return self.fail(asked, failure_for("undecodable", why))
+        return self._refuse(asked, "undecodable", "too_large", megabytes=MAX_BODY >> 20)
+
+    def _refuse(self, asked: ToolCall, reason: str, phrase: str, **values: object) -> Waiting[Result]:
+        return self.fail(asked, failure_for(reason, self.plan(asked.name).words(phrase, **values)))
 
     def shape_value(self, asked: ToolCall, value: Any) -> Waiting[Result | None]:
         """For a hook that sees the Python value that a tool returned."""
-        if result := asked.own_result(value):
-            return replace(result, text=self.passed(asked.name, result.text)) if self.withholds else result
+        if result := asked.own_result(value) or (yield from self.refusal_of_result(asked)):
+            return result
         if is_framework_result(value):
             return None
         if self.has_profile(asked.name):
@@ -289,35 +300,25 @@ class Toolbox:
             if (sent := _as_sent(value)) is not None:
                 return (yield from self.shape_if_worthwhile(asked, sent)) or self._unshaped(asked, sent)
         except Exception as error:
-            log_bug(error, asked.name, self.redactor(asked.name))
+            log_bug(error, asked.name, self.plan(asked.name).redactor)
         return (yield from self.shape(asked, [value])) if self.withholds else None
 
     def _unshaped(self, asked: ToolCall, sent: str) -> Result | None:
         text = self.passed(asked.name, sent)
         self.note_passed(asked, sent)
-        return None if text is sent else announced(text, self._runner(asked.name).plan)
+        return None if text is sent else announced(text, self.plan(asked.name))
 
     def note_passed(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> None:
         """Logs a result that went on unshaped, since a saving counted without such results is too high."""
-        if (trace := _trace_of(asked)) or self._options.get("log"):
-            runner = self._runner(asked.name)
+        if (trace := asked.trace or current_trace.get()) or self._options.get("log"):
+            runner = self.runner(asked.name)
             result = Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan))
             runner.record(result, trace, passed=True)
 
-    def traced(self, tool: str) -> AbstractContextManager[CallTrace | None]:
-        """A hook puts this around the whole of a call."""
-        return self._runner(tool).traced()
-
-    def is_traced(self, tool: str) -> bool:
-        return self._runner(tool).is_traced
-
-    def _runner(self, tool: str) -> Runner:
-        return self._profiled[name_key(tool)] if self.has_profile(tool) else self._automatic(tool)
-
     def _begin(self, asked: ToolCall) -> tuple[Call, Runner]:
-        runner = self._runner(asked.name)
+        runner, trace = self.runner(asked.name), asked.trace or current_trace.get()
         # The tool's name as the model knows it, which a profile's name may spell differently.
-        return replace(runner.begin(asked.arguments, want=asked.want, trace=_trace_of(asked)), tool=asked.name), runner
+        return replace(runner.begin(asked.arguments, want=asked.want, trace=trace), tool=asked.name), runner
 
 
 def with_whole_up_to(profile: ProfileLike, tool: str, setting: WholeUpTo) -> ProfileLike:
@@ -326,18 +327,6 @@ def with_whole_up_to(profile: ProfileLike, tool: str, setting: WholeUpTo) -> Pro
     if not sizes or "whole_up_to" in (declared := plan_for(profile).profile).model_fields_set:
         return profile
     return declared.replace(whole_up_to=sizes[-1])
-
-
-def withholding(profile: ProfileLike, deny: Sequence[str], mask: Sequence[str]) -> ProfileLike:
-    """The profile with these keys and forms added to its own."""
-    if not (deny or mask):
-        return profile
-    declared = plan_for(profile).profile
-    return declared.replace(deny=[*declared.deny, *deny], mask=[*dict.fromkeys([*declared.mask, *mask])])
-
-
-def _trace_of(asked: ToolCall) -> CallTrace | None:
-    return asked.trace or current_trace.get()
 
 
 def _texts(given: Iterable[str] | None) -> tuple[str, ...]:

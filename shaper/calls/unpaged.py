@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from shaper.decoding.embedded import json_in
 from shaper.decoding.reply import Reply
 from shaper.pipeline.page import Reading
 from shaper.pipeline.shape import read
@@ -40,10 +41,8 @@ def _role_of(name: str, is_number: bool) -> Role | None:
         return "size"
     if key in known.PAGE_PARAMETERS:
         return "page"
-    is_cursor = key in (*known.CURSOR_PARAMETERS, *known.AFTER_ROW_PARAMETERS, "nexttoken") or "cursor" in words_of(
-        name
-    )
-    return "start" if is_cursor or key in (*known.OFFSET_PARAMETERS, *known.RANGE_STARTS) else None
+    starts = (*known.CURSOR_PARAMETERS, *known.AFTER_ROW_PARAMETERS, *known.OFFSET_PARAMETERS, *known.RANGE_STARTS)
+    return "start" if key in (*starts, "nexttoken") or "cursor" in words_of(name) else None
 
 
 def read_unpaged(reply: Reply, plan: Plan, call: Call) -> Reading:
@@ -57,6 +56,17 @@ def read_unpaged(reply: Reply, plan: Plan, call: Call) -> Reading:
 def paging_arguments(arguments: Mapping[str, Any]) -> list[PagingArgument]:
     roles = ((name, _role_of(str(name), type(value) is int), value) for name, value in arguments.items())
     return [PagingArgument(name, role, value) for name, role, value in roles if role]
+
+
+def may_be_one_of_pages(arguments: Mapping[str, Any], text: str) -> bool:
+    """Whether the call asks for a later page, or its result has something beside its rows that may tell of more."""
+    if not (paging := paging_arguments(arguments)):
+        return False
+    data = json_in(text)
+    while type(data) is dict and len(data) == 1:
+        [data] = data.values()
+    is_only_rows = type(data) is list and list not in map(type, data)
+    return not is_only_rows or any(map(_is_past_the_first, paging))
 
 
 class PagingParameters:

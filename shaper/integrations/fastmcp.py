@@ -1,7 +1,6 @@
 """For FastMCP servers. Needs the `fastmcp` extra."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, Unpack
 
@@ -12,7 +11,8 @@ from fastmcp.tools import Tool, ToolResult
 from fastmcp.tools.base import InputRequiredToolResult
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsRequest
 
-from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.callers import setting
+from shaper.calls.runner import conversation_unless_marked
 from shaper.calls.toolbox import HookOptions, Profiles, ToolCall
 from shaper.integrations.mcp import TASK_STATE, as_json, flag_error, session_of, shaped_task
 from shaper.pipeline.waiting import complete_async
@@ -75,14 +75,14 @@ class ShapeTools(Middleware):
             caller = self._caller.get()
             # A whitelist holds for code that the model wrote, as in FastMCP's code mode. Other code gets the data.
             if caller is None or (caller.acts_for_the_model and self._tools.toolbox.guards(asked.name)):
-                with self._tools.toolbox.traced(asked.name):
+                with self._tools.toolbox.runner(asked.name).traced():
                     return await self._shaped_call(asked, context, call_next)
             reply = await call_next(context)
             caller.calls.append((asked, reply))
             return reply
 
     async def on_read_resource(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        with self._calling(acts_for_the_model=False):
+        with setting(self._caller, _Running(acts_for_the_model=False, calls=[])):
             return await call_next(context)
 
     on_get_prompt = on_read_resource
@@ -91,8 +91,9 @@ class ShapeTools(Middleware):
         self, asked: ToolCall, context: MiddlewareContext[Any], call_next: CallNext[CallToolRequestParams, ToolResult]
     ) -> ToolResult:
         is_frameworks = asked.name in self._frameworks_own
+        caller = _Running(acts_for_the_model=is_frameworks, calls=[])
         try:
-            with watch_results() as watched, self._calling(acts_for_the_model=is_frameworks) as caller:
+            with self._tools.toolbox.runner(asked.name).watching() as watched, setting(self._caller, caller):
                 reply = await call_next(context)
         except ToolError as error:  # FastMCP has wrapped the tool's exception, and masked it if told to
             if self._tools.toolbox.guards(asked.name):
@@ -122,14 +123,6 @@ class ShapeTools(Middleware):
         with conversation_unless_marked(session_of(request)):
             shaped = await complete_async(self._tools.result(asked, sent))
         return reply if shaped is None else _tool_result(shaped | {"_meta": reply.meta})
-
-    @contextmanager
-    def _calling(self, *, acts_for_the_model: bool) -> Iterator[_Running]:
-        token = self._caller.set(caller := _Running(acts_for_the_model, []))
-        try:
-            yield caller
-        finally:
-            self._caller.reset(token)
 
     def _server_of(self, context: MiddlewareContext[Any]) -> FastMCP[Any]:
         assert context.fastmcp_context

@@ -13,7 +13,7 @@ from langgraph.types import Command
 
 from shaper.calls.passthrough import is_block
 from shaper.calls.reader import SCHEMA, Reader
-from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.runner import conversation_unless_marked
 from shaper.calls.signature import WANT
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
 from shaper.pipeline.result import Result
@@ -25,6 +25,7 @@ from shaper.wording.call import READER
 __all__ = ["ShapeTools", "flag_error"]
 
 Reply = ToolMessage | Command[Any]
+Outcome = Reply | Exception | Result  # the last is a refusal, made in place of the call
 
 
 def flag_error(result: Result) -> NoReturn:
@@ -61,10 +62,12 @@ class ShapeTools(AgentMiddleware):
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Reply]) -> Reply:
         request, asked = self._without_want(request)
-        with self._toolbox.traced(asked.name):
-            with watch_results() as watched:
+        runner = self._toolbox.runner(asked.name)
+        with runner.traced():
+            outcome: Outcome | None = complete(self._toolbox.refusal_of_arguments(asked))
+            with runner.watching() as watched:
                 try:
-                    outcome: Reply | Exception = handler(request)
+                    outcome = outcome or handler(request)
                 except Exception as error:
                     outcome = error
             with conversation_unless_marked(_conversation_of(request)):
@@ -74,10 +77,12 @@ class ShapeTools(AgentMiddleware):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Reply]]
     ) -> Reply:
         request, asked = self._without_want(request)
-        with self._toolbox.traced(asked.name):
-            with watch_results() as watched:
+        runner = self._toolbox.runner(asked.name)
+        with runner.traced():
+            outcome: Outcome | None = await complete_async(self._toolbox.refusal_of_arguments(asked))
+            with runner.watching() as watched:
                 try:
-                    outcome: Reply | Exception = await handler(request)
+                    outcome = outcome or await handler(request)
                 except Exception as error:
                     outcome = error
             with conversation_unless_marked(_conversation_of(request)):
@@ -99,14 +104,14 @@ class ShapeTools(AgentMiddleware):
         asked = self._toolbox.call_of(self._spec(request.tool)._replace(name=call["name"]), call["args"])
         return request.override(tool_call={**call, "args": dict(asked.arguments)}), asked
 
-    def _concluded(self, request: ToolCallRequest, asked: ToolCall, outcome: Reply | Exception) -> Waiting[Reply]:
+    def _concluded(self, request: ToolCallRequest, asked: ToolCall, outcome: Outcome) -> Waiting[Reply]:
         call = request.tool_call
         if isinstance(outcome, Exception):
-            if self._toolbox.skips(asked.name) and not self._toolbox.withholds:
+            if self._toolbox.leaves_unread(asked.name):
                 raise outcome
-            result = (own := asked.own_result(str(outcome))) or (yield from self._toolbox.shape(asked, [outcome]))
-            text = self._toolbox.passed(asked.name, result.text) if own else result.text
-            return ToolMessage(text, tool_call_id=call["id"], name=asked.name, status="error")
+            outcome = asked.own_result(str(outcome)) or (yield from self._toolbox.shape(asked, [outcome]))
+        if isinstance(outcome, Result):
+            return ToolMessage(outcome.text, tool_call_id=call["id"], name=asked.name, status="error")
         is_final_answer = request.tool is not None and request.tool.return_direct
         if is_final_answer and not self._toolbox.guards(asked.name):
             return outcome

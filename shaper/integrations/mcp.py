@@ -11,7 +11,7 @@ from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, Pa
 from mcp.types import Result as McpResult
 from pydantic import BaseModel
 
-from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.runner import conversation_unless_marked
 from shaper.calls.toolbox import HookOptions, Profiles
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import complete_async
@@ -93,13 +93,13 @@ class ShapeTools(MethodMiddleware):
         with self._tools.naming_the_reader():
             if answer := await complete_async(self._tools.answer(asked)):
                 return CallToolResult.model_validate(answer)
-        with self._tools.naming_the_reader(), self._tools.toolbox.traced(asked.name):
-            with watch_results() as watched:
+        runner = self._tools.toolbox.runner(asked.name)
+        with self._tools.naming_the_reader(), runner.traced():
+            with runner.watching() as watched:
                 try:
                     reply = await call_next(ctx, params)
                 except MCPError as error:
-                    withholds = self._tools.toolbox.redactor(asked.name).privacy
-                    if withholds and (shown := self._outcomes.error(asked, as_json(error.error))):
+                    if runner.plan.privacy and (shown := self._outcomes.error(asked, as_json(error.error))):
                         raise MCPError(shown["code"], shown["message"]) from None
                     raise
             if not isinstance(reply, CallToolResult):

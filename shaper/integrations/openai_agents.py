@@ -11,8 +11,8 @@ from agents.tool import _FailureHandlingFunctionToolInvoker, resolve_function_to
 
 from shaper.calls.passthrough import split_output
 from shaper.calls.reader import SCHEMA
-from shaper.calls.runner import conversation_unless_marked, watch_results
-from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolSpec
+from shaper.calls.runner import conversation_unless_marked
+from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec
 from shaper.decoding.embedded import json_in
 from shaper.failures.exceptions import is_control_flow
 from shaper.pipeline.waiting import complete_async
@@ -59,10 +59,9 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
     # The SDK has no hook that changes a result. It checks a call's defaults for approval, and applies the error
     # policy, only through its own invoker, so that stays and the function inside it is wrapped. The copy has its own.
     if isinstance(invoker, _FailureHandlingFunctionToolInvoker):
-        advising = _advising(_shaping(invoker._invoke_tool_impl, tool, toolbox), tool, toolbox)
-        invoker._invoke_tool_impl = _tracing(advising, tool, toolbox)
+        invoker._invoke_tool_impl = _shaping(invoker._invoke_tool_impl, tool, toolbox)
     else:
-        tool.on_invoke_tool = _tracing(_shaping(invoker, tool, toolbox), tool, toolbox)
+        tool.on_invoke_tool = _shaping(invoker, tool, toolbox)
     if tool.tool_output_guardrails:
         tool.tool_output_guardrails = [
             replace(each, guardrail_function=_given_the_unshaped(each.guardrail_function, "context"))
@@ -73,24 +72,28 @@ def _shaped(original: FunctionTool, toolbox: Toolbox) -> FunctionTool:
     return tool
 
 
-def _tracing(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
-    @functools.wraps(invoke)
-    async def invoke_traced(context: Any, arguments: str) -> Any:
-        with toolbox.traced(tool.name):
-            return await invoke(context, arguments)
-
-    return invoke_traced
-
-
 def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
-    spec = _spec(tool)  # now, before it gains `want`
+    spec, runner = _spec(tool), toolbox.runner(tool.name)  # now, before it gains `want`
 
     @functools.wraps(invoke)  # the SDK finds its check of the arguments among the function's attributes
-    async def invoke_and_shape(context: Any, arguments: str) -> Any:
+    async def invoke_or_advise(context: Any, arguments: str) -> Any:
         asked = toolbox.call_of(spec, given := _arguments(arguments))
-        if len(asked.arguments) < len(given):
-            arguments = dump_json(asked.arguments)
-        with watch_results() as watched:
+        own = dump_json(asked.arguments) if len(asked.arguments) < len(given) else arguments
+        with runner.traced():
+            try:
+                return await invoke_and_shape(context, asked, own)
+            except Exception as error:
+                if not _is_for_advice(error, context, tool) or toolbox.leaves_unread(tool.name):
+                    raise
+                assert isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker)
+                tool.on_invoke_tool._on_handled_error(tool, error, arguments, context)  # marks the SDK's own trace
+                with conversation_unless_marked(_run_of(context)):
+                    return (await complete_async(toolbox.shape(asked, [error]))).text
+
+    async def invoke_and_shape(context: Any, asked: ToolCall, arguments: str) -> Any:
+        if refusal := await complete_async(toolbox.refusal_of_arguments(asked)):
+            return refusal.text
+        with runner.watching() as watched:
             value = await invoke(context, arguments)
         output = split_output(value)
         if not output.data or (_is_for_code(context, tool) and not toolbox.guards(tool.name)):
@@ -103,31 +106,15 @@ def _shaping(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
         setattr(context, _UNSHAPED, (shaped, value))
         return shaped
 
-    return invoke_and_shape
-
-
-def _advising(invoke: Invoke, tool: FunctionTool, toolbox: Toolbox) -> Invoke:
-    """Words an exception as advice, where the application has not said what becomes of it."""
-
-    spec = _spec(tool)
-
-    @functools.wraps(invoke)
-    async def invoke_or_advise(context: Any, arguments: str) -> Any:
-        try:
-            return await invoke(context, arguments)
-        except Exception as error:
-            has_own_policy = resolve_function_tool_failure_error_function(tool) is not default_tool_error_function
-            has_formatter = context.run_config and context.run_config.tool_error_formatter
-            is_skipped = toolbox.skips(tool.name) and not toolbox.withholds
-            if has_own_policy or has_formatter or is_control_flow(error) or is_skipped:
-                raise
-            assert isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker)
-            tool.on_invoke_tool._on_handled_error(tool, error, arguments, context)  # marks the trace as the SDK would
-            with conversation_unless_marked(_run_of(context)):
-                asked = toolbox.call_of(spec, _arguments(arguments))
-                return (await complete_async(toolbox.shape(asked, [error]))).text
-
     return invoke_or_advise
+
+
+def _is_for_advice(error: Exception, context: Any, tool: FunctionTool) -> bool:
+    """Whether the SDK would word an exception, and the application has not said what becomes of it."""
+    if not isinstance(tool.on_invoke_tool, _FailureHandlingFunctionToolInvoker) or is_control_flow(error):
+        return False
+    has_own_policy = resolve_function_tool_failure_error_function(tool) is not default_tool_error_function
+    return not (has_own_policy or (context.run_config and context.run_config.tool_error_formatter))
 
 
 def _given_the_unshaped(check: Callable[[Any], Any], context_at: str) -> Callable[[Any], Any]:

@@ -2,6 +2,7 @@
 
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import Any, NoReturn, Unpack
 
 from pydantic_ai import (
@@ -23,9 +24,10 @@ from pydantic_ai.capabilities import (
 )
 from pydantic_ai.exceptions import ToolFailedError, ToolRetryError
 
+from shaper.callers import setting
 from shaper.calls.passthrough import split_output
 from shaper.calls.reader import SCHEMA
-from shaper.calls.runner import conversation_unless_marked, watch_results
+from shaper.calls.runner import conversation_unless_marked
 from shaper.calls.signature import WANT, take_want
 from shaper.calls.toolbox import HookOptions, Profiles, Toolbox, ToolCall, ToolSpec, hints_at_writing
 from shaper.decoding.embedded import json_in
@@ -95,42 +97,35 @@ class ShapeTools(AbstractCapability[Any]):
     ) -> Any:
         if self._is_for_code(ctx, tool_def):
             return await handler(args)
-        with self._toolbox.traced(call.tool_name):
-            return await self._shaped(ctx, call, tool_def, args, handler)
+        name, (sent, want) = call.tool_name, take_want(call.args_as_dict())
+        with self._toolbox.runner(name).traced():
+            # By what the model sent, since validation may have made objects of it.
+            if refusal := await complete_async(self._toolbox.refusal_of_arguments(ToolCall(name, sent))):
+                flag_error(refusal)
+            asked = ToolCall(name, args, want=want if _has_gained_want(tool_def) else "")
+            return await self._shaped(ctx, asked, handler)
 
-    async def _shaped(
-        self,
-        ctx: RunContext[Any],
-        call: ToolCallPart,
-        tool_def: ToolDefinition,
-        args: ValidatedToolArgs,
-        handler: WrapToolExecuteHandler,
-    ) -> Any:
-        token = _run_of_caller.set(ctx.run_id)
+    async def _shaped(self, ctx: RunContext[Any], asked: ToolCall, handler: WrapToolExecuteHandler) -> Any:
+        runner, passed = self._toolbox.runner(asked.name), partial(self._toolbox.passed, asked.name)
         try:
-            with watch_results() as watched:
-                reply = await handler(args)
+            with runner.watching() as watched, setting(_run_of_caller, ctx.run_id):
+                reply = await handler(dict(asked.arguments))
         except (ModelRetry, ToolFailed) as error:
-            error.message = self._toolbox.passed(call.tool_name, error.message)
+            error.message = passed(error.message)
             raise
         except (ToolRetryError, ToolFailedError) as error:  # the same, once the framework has worded them
             part = error.tool_retry if isinstance(error, ToolRetryError) else error.tool_failed
             if isinstance(part.content, str):
-                part.content = self._toolbox.passed(call.tool_name, part.content)
+                part.content = passed(part.content)
             raise
-        finally:
-            _run_of_caller.reset(token)
-        if isinstance(reply, ToolReturn) and reply.content and self._toolbox.redactor(call.tool_name).privacy:
+        if isinstance(reply, ToolReturn) and reply.content and runner.plan.privacy:
             parts = [reply.content] if isinstance(reply.content, str) else reply.content
-            said = [self._toolbox.passed(call.tool_name, part) if isinstance(part, str) else part for part in parts]
-            reply = replace(reply, content=said)
+            reply = replace(reply, content=[passed(part) if isinstance(part, str) else part for part in parts])
         output = split_output(reply.return_value if isinstance(reply, ToolReturn) else reply)
         if not output.data:
             return reply
         with conversation_unless_marked(ctx.run_id):
-            want = take_want(call.args_as_dict())[1] if _has_gained_want(tool_def) else ""
-            asked = ToolCall(call.tool_name, args, watched, want)
-            result = await complete_async(self._toolbox.shape_value(asked, output.response))
+            result = await complete_async(self._toolbox.shape_value(asked._replace(watched=watched), output.response))
         if result is None:
             return reply
         if result.status == "error":
@@ -147,7 +142,7 @@ class ShapeTools(AbstractCapability[Any]):
         args: ValidatedToolArgs,
         error: Exception,
     ) -> NoReturn:
-        if self._toolbox.skips(call.tool_name) and not self._toolbox.withholds:
+        if self._toolbox.leaves_unread(call.tool_name):
             raise error
         with conversation_unless_marked(ctx.run_id):
             flag_error(await complete_async(self._toolbox.shape(ToolCall(call.tool_name, args), [error])))

@@ -27,7 +27,10 @@ _PROTOCOL_META = "io.modelcontextprotocol/"
 _NOTHING: Json = {}
 """In place of a message that is not to be sent."""
 _COMPLETE = {"resultType": "complete"}
-_FOR_THE_MODEL = ("resources/read", "prompts/get")
+# What a host may give its model, besides the results of tools.
+_FOR_THE_MODEL = ("resources/read", "resources/list", "prompts/get")
+_SENT_UNASKED = ("sampling/createMessage", "notifications/message", "notifications/progress")
+_WHILE_WORKING = ("inputRequests", "statusMessage")
 _FOLLOWED = ("tools/", "tasks/", "initialize", "server/discover", *_FOR_THE_MODEL)
 
 Send = Callable[[bytes], object]
@@ -39,14 +42,19 @@ class Outputs(NamedTuple):
     stderr: Send
 
 
+class _Request(NamedTuple):
+    method: str
+    params: Json
+    trace: CallTrace | None = None
+
+
 class Relay:
     """One thread may call `from_client` while another calls `from_server`. `outputs.server` may not block."""
 
     def __init__(self, tools: ServerTools, outputs: Outputs, samples: SampleFolder | None = None) -> None:
         self._tools, self._outputs, self._outcomes = tools, outputs, CallResults(tools, samples)
         self._scheduler = _Scheduler()
-        self._pending: dict[object, tuple[str, Json]] = {}
-        self._traces: dict[object, CallTrace] = {}
+        self._pending: dict[object, _Request] = {}
         self._cancelled: deque[object] = deque()
         self._batch_answers: dict[object, list[Json]] = {}
         # The requests whose responses wait on the proxy and not on the server. A cancellation takes its own out.
@@ -98,7 +106,7 @@ class Relay:
 
     def _ask_for_tools(self, params: Json) -> None:
         key = f"shaper-{secrets.token_hex(8)}"
-        self._pending[key] = _OWN_LISTING, params
+        self._pending[key] = _Request(_OWN_LISTING, params)
         self._outputs.server(_line({"jsonrpc": "2.0", "id": key, "method": "tools/list", "params": params}))
 
     def _note_own_listing(self, result: Json, params: Json) -> None:
@@ -166,10 +174,9 @@ class Relay:
             return _NOTHING
         if method != "tools/call" or (key := _id(message)) is None:
             return None
-        if not self._tools.is_for_the_reader(call := self._tool_call(params)):
-            return None
         self._in_hand.add(key)
-        yield from _in_background()
+        if self._tools.is_for_the_reader(call := self._tool_call(params)):
+            yield from _in_background()
         result = yield from self._tools.answer(call)
         if key not in self._in_hand:
             return _NOTHING
@@ -183,31 +190,22 @@ class Relay:
         method, params, key = message["method"], as_object(message.get("params")), _id(message)
         if method == "notifications/cancelled":
             self._forget_later(cancelled := _cancelled_id(params))
-            if trace := self._traces.pop(cancelled, None):
-                trace.end("cancelled")
-        elif key is not None and method.startswith(_FOLLOWED):
-            self._pending[key] = method, params
-        if method != "tools/call":
-            return message
-        onward = params if key is None else self._traced(key, params)
-        if WANT in as_object(params.get("arguments")):
+            if (request := self._pending.get(cancelled)) and request.trace:
+                request.trace.end("cancelled")
+        is_call, name = method == "tools/call", str(params.get("name"))
+        onward, meta, trace = params, as_object(params.get("_meta")), None
+        if is_call and key is not None and self._tools.toolbox.runner(name).is_traced:
+            trace = CallTrace(name, relayed=meta)
+            if carrier := trace.carrier():  # which names the proxy's span as the parent of the server's
+                onward = params | {"_meta": meta | carrier}
+        if key is not None and method.startswith(_FOLLOWED):
+            self._pending[key] = _Request(method, params, trace)
+        if is_call and WANT in as_object(params.get("arguments")):
             onward = with_value(onward, "arguments", self._tool_call(params).arguments)
         return message if onward is params else message | {"params": onward}
 
-    def _traced(self, key: object, params: Json) -> Json:
-        """Starts the call's trace. Its parameters then name the proxy's span as the parent of the server's."""
-        if not self._tools.toolbox.is_traced(name := str(params.get("name"))):
-            return params
-        meta = as_object(params.get("_meta"))
-        self._traces[key] = trace = CallTrace(name, relayed=meta)
-        return params | {"_meta": meta | carrier} if (carrier := trace.carrier()) else params
-
-    def _of_call(self, message: Json, params: Json) -> Waiting[Json]:
-        key = _id(message)
-        asked = (
-            key if key in self._traces else next((each for each in list(self._traces) if _is_alike(each, key)), None)
-        )
-        trace, code = self._traces.pop(asked, None), as_object(message.get("error")).get("code")
+    def _of_call(self, message: Json, params: Json, trace: CallTrace | None) -> Waiting[Json]:
+        code = as_object(message.get("error")).get("code")
         try:
             return (yield from self._outcomes.of_call(message, self._tool_call(params)._replace(trace=trace)))
         finally:
@@ -221,8 +219,7 @@ class Relay:
         """A cancelled call may never be answered, or its result may be on its way already."""
         self._cancelled.append(key)
         if len(self._cancelled) > _REMEMBERED:
-            self._pending.pop(forgotten := self._cancelled.popleft(), None)
-            self._traces.pop(forgotten, None)
+            self._pending.pop(self._cancelled.popleft(), None)
 
     def _incoming(self, message: Any) -> Waiting[Any]:
         if not isinstance(message, dict):
@@ -230,15 +227,16 @@ class Relay:
         if _has_method(message):  # the server's own requests have ids of their own
             if message["method"] == "notifications/tools/list_changed":
                 self._has_asked_for_tools = False
-            if message["method"] == "sampling/createMessage":
+            if message["method"] in _SENT_UNASKED:
                 return self._redacted(message, "params")
             if not message["method"].startswith("notifications/tasks"):
                 return message
-            return with_value(message, "params", (yield from self._outcomes.of_state(message.get("params"))))
+            state = self._redacted(message.get("params"), *_WHILE_WORKING)
+            return with_value(message, "params", (yield from self._outcomes.of_state(state)))
         if (request := self._request_for(_id(message))) is None:
             return message
-        method, params = request
-        result = message.get("result")
+        method, params, trace = request
+        message = with_value(message, "result", result := self._redacted(message.get("result"), *_WHILE_WORKING))
         self._tools.note_server(as_object(result))
         if method == _OWN_LISTING:
             self._note_own_listing(as_object(result), params)
@@ -246,26 +244,26 @@ class Relay:
         if method == "tools/list":
             return with_value(message, "result", self._listing(as_object(result), params))
         if method == "tools/call":
-            return (yield from self._of_call(message, params))
+            return (yield from self._of_call(message, params, trace))
         if method in _FOR_THE_MODEL:
-            return self._redacted(self._redacted(message, "result"), "error")
+            return self._redacted(message, "result", "error")
         if method == "tasks/result":
             return (yield from self._outcomes.of_task(message, params.get("taskId")))
         return with_value(message, "result", (yield from self._outcomes.of_state(result)))
 
-    def _redacted(self, message: Json, key: str) -> Json:
-        """A message that a model may read, and that is no tool's result."""
+    def _redacted(self, holder: Any, *keys: str) -> Any:
+        """With the parts under these keys redacted, which belong to no tool's result."""
         if (redaction := self._tools.toolbox.redaction("")) is None:
-            return message
-        shown = redacted_part(message.get(key), redaction)
-        return message | {key: shown} if redaction.denied or redaction.masked else message
+            return holder
+        shown = {key: redacted_part(holder[key], redaction) for key in keys if key in as_object(holder)}
+        return holder | shown if redaction.denied or redaction.masked else holder
 
-    def _request_for(self, key: object) -> tuple[str, Json] | None:
+    def _request_for(self, key: object) -> _Request | None:
         """The request that a reply answers. Some servers echo 5 as "5", and some clients take that for the same."""
         if key is None or key in self._pending:
             return self._pending.pop(key, None)
         for asked, request in self._pending.copy().items():
-            if _is_alike(asked, key):
+            if _as_number(asked) == _as_number(key):
                 self._forget_later(asked)  # not now, since a stricter client goes on waiting for its own id
                 return request
         return None
@@ -279,12 +277,9 @@ class Relay:
     def _unreadable(self, line: bytes) -> None:
         """JSON too deep to read cannot be matched to its call, so it may be any that a whitelist guards."""
         guarded = {}
-        for key, (method, params) in self._pending.copy().items():
-            call = (
-                self._tool_call(params)
-                if method == "tools/call"
-                else self._outcomes.tasks.get(str(params.get("taskId")))
-            )
+        for key, (method, params, _) in self._pending.copy().items():
+            task = self._outcomes.tasks.get(str(params.get("taskId")))
+            call = self._tool_call(params) if method == "tools/call" else task
             if call and self._tools.toolbox.guards(call.name):
                 guarded[key] = call
         for key, call in guarded.items():
@@ -394,10 +389,6 @@ def _id(message: Any) -> object:
 
 def _cancelled_id(params: Json) -> object:
     return _id({"id": params.get("requestId")})
-
-
-def _is_alike(key: object, other: object) -> bool:
-    return _as_number(key) == _as_number(other)
 
 
 def _as_number(key: object) -> object:

@@ -8,7 +8,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shaper.calls.passthrough import LONG_TEXT, is_file_content, is_too_large_for_a_host
 from shaper.calls.toolbox import Toolbox, ToolCall
@@ -16,15 +16,14 @@ from shaper.decoding.embedded import literal_in
 from shaper.decoding.reply import is_too_large
 from shaper.failures.exceptions import log_bug, log_exception
 from shaper.failures.failure import failure_for
+from shaper.pipeline.privacy import notes_on
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting
+from shaper.redaction.privacy import Redaction
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.values.names import name_key
 from shaper.values.plain import dump_json
 from shaper.wording.call import Arguments
-
-if TYPE_CHECKING:
-    from shaper.redaction.privacy import Redaction
 
 Json = dict[str, Any]
 
@@ -111,7 +110,8 @@ def _words(text: str) -> set[str]:
 # These are the protocol's own, and a host does not show them to the model.
 _PROTOCOL_KEYS = ("_meta", "resultType")
 _BLOCK_DETAILS = ("annotations", "_meta")
-_NOT_WORDS = ("type", "mimeType", "blob", "original", *_BLOCK_DETAILS)
+_NOT_WORDS = ("type", "mimeType", "blob", "original", "progressToken", "nextCursor", "requestState", *_BLOCK_DETAILS)
+_ANY_DATA = ("data", "structuredContent", "input")  # under these the keys are the server's own
 _MEDIA = ("image", "audio")
 
 
@@ -127,14 +127,16 @@ def shaped_reply(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json
     try:
         if asked.watched and (own := asked.own_result(_as_sent(reply))):
             flagged = _replaced(reply, own) | {"isError": own.status == "error" or bool(reply.get("isError"))}
-            return redacted_reply(toolbox, asked.name, flagged) or flagged
+            return redacted_reply(toolbox, asked.name, reply, flagged)
+        if refusal := (yield from toolbox.refusal_of_result(asked)):
+            return text_reply(refusal)
         shaped = yield from (_by_profile if has_profile else _automatically)(toolbox, asked, reply)
         if shaped is None:
             toolbox.note_passed(asked, _as_sent(reply), is_error=bool(reply.get("isError")))
         return redacted_reply(toolbox, asked.name, reply, shaped)
     except Exception as error:
-        log_bug(error, asked.name, toolbox.redactor(asked.name))
-    if toolbox.has_whitelist(asked.name):
+        log_bug(error, asked.name, toolbox.plan(asked.name).redactor)
+    if toolbox.plan(asked.name).columns:
         return text_reply((yield from toolbox.fail(asked, failure_for("internal"))))
     return text_reply((yield from toolbox.shape(asked, [reply]))) if is_guarded else None
 
@@ -148,18 +150,22 @@ def redacted_reply(toolbox: Toolbox, tool: str, reply: Json, shaped: Json | None
         redacted_part(block, redaction) if id(block) in as_they_came else block for block in onward.get("content") or []
     ]
     others = {key: redaction.data(value) for key, value in onward.items() if key not in (*_PROTOCOL_KEYS, "content")}
-    notes = toolbox.notes_on(tool, redaction)
+    notes = notes_on(redaction, toolbox.plan(tool).words)
     return onward | others | {"content": [*blocks, _text_block("\n".join(notes))]} if notes else shaped
 
 
-def redacted_part(part: Any, redaction: "Redaction") -> Any:
+def redacted_part(part: Any, redaction: Redaction) -> Any:
     """Content as MCP has it. Its keys are the protocol's, so only its texts are redacted."""
     if type(part) is list:
         return [redacted_part(item, redaction) for item in part]
     if type(part) is not dict:
         return redaction.data(part) if type(part) is str else part
-    kept = (*_NOT_WORDS, "data") if part.get("type") in _MEDIA else _NOT_WORDS
-    shown = {key: item if key in kept else redacted_part(item, redaction) for key, item in part.items()}
+    if part.get("method") == "elicitation/create":  # for the user, who must see what they agree to
+        return part
+    shown, kept = dict(part), (*_NOT_WORDS, "data") if part.get("type") in _MEDIA else _NOT_WORDS
+    for key, item in part.items():
+        if key not in kept:
+            shown[key] = redaction.data(item) if key in _ANY_DATA else redacted_part(item, redaction)
     with suppress(KeyError, TypeError, ValueError):  # a file may be text all the same
         if (text := redaction.data(sent := b64decode(part["blob"]).decode())) is not sent:
             shown["blob"] = b64encode(text.encode()).decode()
@@ -194,7 +200,8 @@ def _by_profile(toolbox: Toolbox, asked: ToolCall, reply: Json) -> Waiting[Json]
         return _replaced(reply, (yield from toolbox.shape_error(asked, said or next(forms))))
     if reply.get("content") and not sent:  # only links or media, which are not an empty list
         return _protocol_part(reply) | {"content": reply["content"], "isError": False}
-    if not toolbox.names_its_data(asked.name):  # any form would fit, and a count beside the rows is not the response
+    plan = toolbox.plan(asked.name)
+    if not (plan.rows or plan.columns):  # any form would fit, and a count beside the rows is not the response
         forms = iter(sorted(forms, key=lambda form: -len(dump_json(form))))
     return _replaced(reply, (yield from toolbox.shape(asked, forms, sent)))
 
@@ -280,7 +287,7 @@ class SampleFolder:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
 
-    def save(self, tool: str, reply: Json, arguments: Arguments, redaction: "Redaction | None") -> None:
+    def save(self, tool: str, reply: Json, arguments: Arguments, redaction: Redaction | None) -> None:
         files = (self._folder / f"{name_key(tool)[:60]}.{number}.json" for number in range(1, _PER_TOOL + 1))
         try:
             file = next((each for each in files if not each.exists()), None)

@@ -58,7 +58,7 @@ class ServerTools:
     def reader_name(self) -> str:
         return self._settled_name or reader_name(self._server)
 
-    def naming_the_reader(self) -> AbstractContextManager[None]:
+    def naming_the_reader(self) -> AbstractContextManager[object]:
         return reader_named(self.reader_name if self._store else READER, self._store)
 
     def note_server(self, result: Json) -> None:
@@ -106,9 +106,10 @@ class ServerTools:
         return self._reader is not None and (asked.name == self.reader_name or may_be)
 
     def answer(self, asked: ToolCall) -> Waiting[Json | None]:
-        """The result of a call to the reader; None for any call that the server must answer."""
+        """The result of a call to the reader, or a refusal; None for any call that the server must answer."""
         if not self.is_for_the_reader(asked):
-            return None
+            refusal = yield from self.toolbox.refusal_of_arguments(asked)
+            return text_reply(refusal) if refusal else None
         if self.has_seen(asked.name) and not (yield from self._holds(asked.arguments.get("handle"))):
             return None
         assert self._reader
@@ -121,7 +122,8 @@ class ServerTools:
         is_shaped = has_shapers_want(self._listed.get(asked.name, {}).get("inputSchema"))
         has_its_answer = is_shaped and asked.arguments.get(WANT) and not asked.watched
         if asked.name == self.reader_name or (has_its_answer and not self.toolbox.has_profile(asked.name)):
-            return redacted_reply(self.toolbox, asked.name, reply)  # the server has given what the model asked for
+            refusal = yield from self.toolbox.refusal_of_result(asked)  # else it is what the model asked for
+            return text_reply(refusal) if refusal else redacted_reply(self.toolbox, asked.name, reply)
         shaped = yield from shaped_reply(self.toolbox, asked, reply)
         if shaped is None or not self._has_widget(asked.name) or "structuredContent" not in reply:
             return shaped
@@ -135,7 +137,7 @@ class ServerTools:
         if self.leaves_alone(name) and not withholds:
             return tool
         # Any next result may be shaped, and a strict client refuses plain text from a tool with an outputSchema.
-        keeps_schema = self._has_widget(name) and not self.toolbox.redactor(name).privacy
+        keeps_schema = self._has_widget(name) and not self.toolbox.plan(name).privacy
         entry = {key: value for key, value in tool.items() if key != "outputSchema" or keeps_schema}
         described = self.toolbox.description(name, tool.get("description"))
         return entry | {"description": described} if described else entry
@@ -239,7 +241,7 @@ class CallResults:
             return None
         if error.get("code") in _PROTOCOL_ERRORS:
             return None
-        redactor = Call(call.arguments, redactor=self._tools.toolbox.redactor(call.name)).failure_redactor()
+        redactor = Call(call.arguments, redactor=self._tools.toolbox.plan(call.name).redactor).failure_redactor()
         return {"code": error.get("code"), "message": redactor.message(str(error.get("message", "")))}
 
 

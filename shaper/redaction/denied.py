@@ -176,8 +176,11 @@ class DeniedKeys:
     def _printed_tables(self, text: str) -> list[list[list[Span]]]:
         """The cells from each line that has a denied name among others. A blank line ends a table, but for a CSV."""
         tables: list[list[list[Span]]] = []
-        cell, is_past_a_gap = None, True
+        cell, is_past_a_gap, is_closed = None, True, False
         for line in _LINE.finditer(text):
+            # After a row that ends in a bar, a line with none is no part of the table, and may be a notice.
+            is_past_a_gap |= cell is _DRAWN and is_closed and not any(bar in line[0] for bar in _BARS)
+            is_closed = line[0].rstrip().endswith(_BARS)
             if not line[0].strip():
                 is_past_a_gap = is_past_a_gap or len(tables[-1]) > 1
             elif is_past_a_gap and (own := next((each for each in _CELLS if self._is_a_header(line, each)), None)):
@@ -300,6 +303,7 @@ _HTML_PART = pattern(r"<(?P<opening>table|tr|dl|dt)\b[^<>]*+>|<(?:t[dh]|dd)\b[^<
 _END_OF_CELL = pattern(r"</?(?:t[dhr]|table|d[ldt])\b|\Z", re.IGNORECASE)
 _TAG = pattern(r"<[^<>]*+>")
 _LINE = pattern(r"(?m)^[^\r\n]*+")
+_BARS = ("|", "│")
 _DRAWN, *_SEPARATED = (
     pattern(rf'(?m)(?:^|(?<=[{each}]))(?: *+"(?:[^"]|"")*+")?[^{each}]*+') for each in ("|│", "\t", ",", ";")
 )
@@ -326,7 +330,7 @@ def _cells(line: re.Match[str], cell: re.Pattern[str]) -> list[Span]:
     for match in cell.finditer(line.string, *line.span()):
         start = match.end() - len(match[0].lstrip())
         spans.append((start, start + len(match[0].strip())))
-    is_drawn = line[0].lstrip().startswith(("|", "│")) and line[0].rstrip().endswith(("|", "│"))
+    is_drawn = line[0].lstrip().startswith(_BARS) and line[0].rstrip().endswith(_BARS)
     return spans[1:-1] if is_drawn else spans
 
 

@@ -70,6 +70,12 @@ PARTS = {
         "{name} holds a mask, which is not the value; ask the user for it, or use the record's id",
         "{name} 인자에 가려진 값이 있습니다. 사용자에게 실제 값을 묻거나 레코드의 식별자를 쓰세요",
     ),
+    "held_elsewhere": (
+        "another server holds these rows, where the policy cannot be applied to a read or a query; call the tool "
+        "again with narrower arguments, and with no SELECT in want",
+        "다른 서버에 보관된 결과여서 정책을 적용해 조회할 수 없습니다. want에 SELECT를 쓰지 말고, 조건을 좁혀 도구를 "
+        "다시 호출하세요",
+    ),
     "masks_differ": (
         "these results were masked under different keys, so they cannot be joined; every worker needs the same "
         "SHAPER_MASK_KEY",
