@@ -28,9 +28,7 @@ from shaper.wording.call import Call
 def for_all_pages(plan: Plan) -> Plan:
     """The plan that words the joined rows. Rules about a response have been checked on each page by then."""
     row_rules = [rule for rule in plan.require if rule.on == "row"]
-    if row_rules == plan.require:
-        return plan
-    return Plan(plan.profile.model_copy(update={"require": row_rules})).labelled(plan.source)
+    return plan if row_rules == plan.require else plan.changed(require=row_rules)
 
 
 def all_pages(pager: Pager, plan: Plan, call: Call) -> Steps[Reading]:

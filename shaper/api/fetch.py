@@ -36,7 +36,7 @@ REPEATED_UNCHANGED = (307, 308)
 class Send(NamedTuple):
     """Answered with an Exchange."""
 
-    request: Outgoing | httpx2.Request
+    request: Outgoing
     redactor: Redactor
 
 
@@ -76,20 +76,24 @@ def fetch(outgoing: Outgoing, plan: Plan, call: Call, deadline: float | None = N
 
 def fetch_once(outgoing: Outgoing, plan: Plan, call: Call) -> Steps[Reading]:
     """Sends a request once, following the redirects that are safe to follow."""
-    request: Outgoing | httpx2.Request = outgoing
+    request = outgoing
     for _ in range(REDIRECTS + 1):
         exchange: Exchange = yield Send(request, call.redactor)
         response = exchange.outcome
         if isinstance(response, Exception):
             return read(Reply(method=outgoing.method, error=response), plan, call)
-        reply = Reply(exchange.body, response.status_code, dict(response.headers.items()), outgoing.method)
+        reply = reply_of(response, exchange.body, outgoing.method)
         if (following := response.next_request) is None:
             return read(reply, plan, call)
         target = following.url
         if (plan.writes and reply.status not in REPEATED_UNCHANGED) or not stays_in_origin(response):
             break
-        request = moved(request, target) if isinstance(request, Outgoing) and reply.status != _SEE_OTHER else following
+        request = Outgoing.following(following) if reply.status == _SEE_OTHER else moved(request, target)
     return Reading(reply, judge_redirect(reply, target.path, target.query.decode(), plan, call))
+
+
+def reply_of(response: httpx2.Response, body: bytes, method: str | None = None) -> Reply:
+    return Reply(body, response.status_code, dict(response.headers.items()), method)
 
 
 def _wait_before_retry(verdict: Verdict, tried: int) -> float | None:

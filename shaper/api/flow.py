@@ -21,9 +21,9 @@ from shaper.calls.runner import Runner
 from shaper.calls.telemetry import CallTrace
 from shaper.calls.unpaged import PagingParameters, with_doubt_of_more
 from shaper.errors import CallStopped
-from shaper.failures.exceptions import log_exception
+from shaper.failures.exceptions import failure_from, log_exception
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.judge import failure_in_words, judge_unshaped
+from shaper.failures.judge import judge_unshaped
 from shaper.held.stores import MemoryStore
 from shaper.pipeline.holding import Store
 from shaper.pipeline.page import Reading
@@ -86,7 +86,7 @@ class Flow:
             notes = self._notes(checked, outgoing.unsent, call)
             preview = _Preview(self._described(values, environment, call), notes) if plan.writes else None
         except CallStopped as stop:
-            return (yield from self._refuse(failure_in_words(stop, plan.words), call))
+            return (yield from self._refuse(failure_from(stop, plan.words), call))
         except Exception as error:
             return (yield from self.runner.shape(error, call))
         if preview:

@@ -119,9 +119,7 @@ def with_rows(page: Page, rows: list[Any], plan: Plan, call: Call) -> Page:
     keys = (plan.rows or compile_path(page.rows_path or "@")).keys
     attempts = []
     if keys and not (plan.key or plan.column_names):
-        attempts = [
-            (with_value_at(page.data, keys, rows), plan if plan.rows else _with_rows_path(plan, page.rows_path))
-        ]
+        attempts = [(with_value_at(page.data, keys, rows), plan if plan.rows else plan.changed(rows=page.rows_path))]
     for data, layout in (*attempts, (rows, plan_for(None))):
         found = locate(Document(data), DECODED, layout, call)
         if isinstance(found, Page) and len(found.rows) == len(rows):
@@ -134,10 +132,6 @@ def with_rows_at(rows_path: str, reading: Reading, plan: Plan, call: Call) -> Re
     page = reading.page
     if not (rows_path and page.inferred and page.rows_path != rows_path):
         return reading
-    found = locate(Document(page.data), reading.reply, _with_rows_path(plan, rows_path), call)
+    found = locate(Document(page.data), reading.reply, plan.changed(rows=rows_path), call)
     found = found if isinstance(found, Page) and not is_blank(compile_path(rows_path).get(page.data)) else NO_ROWS
     return replace(reading, page=replace(found, position=replace(page.position, received=len(found.rows))))
-
-
-def _with_rows_path(plan: Plan, rows_path: str) -> Plan:
-    return Plan(plan.profile.model_copy(update={"rows": rows_path})).labelled(plan.source)

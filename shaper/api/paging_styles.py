@@ -1,6 +1,6 @@
 """A class for each style of paging: how its pages are asked for, and how it shows that there is another.
 
-To add a style, write its class, list it in `STYLES`, name its placeholders in `profile.request.PAGING_NAMES`, and
+To add a style, write its class, list it in `STYLES`, name its arguments in `profile.request.PAGING_ARGUMENTS`, and
 describe it in the manual's page on paging.
 """
 
@@ -220,20 +220,15 @@ class LinkStyle(CursorStyle):
         return dataclasses.replace(first, address=address, query="&".join(filter(None, [query, *secret])))
 
     def _signature(self, text: str) -> str:
-        return hmac.digest(self._key, ascii((caller_id(), self._first_sent.address, text)).encode(), "sha256").hex()[
-            :16
-        ]
+        signed = ascii((caller_id(), self._first_sent.address, text)).encode()
+        return hmac.digest(self._key, signed, "sha256").hex()[:16]
 
     def _is_secret(self, pair: str) -> bool:
         key, _, value = map(unquote, pair.partition("="))
         # A bare `token` or `key` that this tool never sent is the source's own way to say where the page starts.
         is_named = is_credential_name(key) and key.lower() != "token"
-        return (
-            is_named
-            or key in self.template.secret_query_keys
-            or value in self.call.redactor.secrets
-            or (len(value) > 7 and value in self.call.redactor.private)
-        )
+        is_a_secret = value in self.call.redactor.secrets or (len(value) > 7 and value in self.call.redactor.private)
+        return is_named or is_a_secret or key in self.template.secret_query_keys
 
 
 class _NumberedStyle(PagingStyle):

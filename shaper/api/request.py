@@ -29,7 +29,6 @@ from shaper.callers import CALLER
 from shaper.profile.request import (
     CONTENT_TYPES,
     PLACEHOLDER,
-    SIZE_PLACEHOLDERS,
     Param,
     Request,
     arguments_in,
@@ -62,10 +61,8 @@ class Outgoing:
     unsent: Sequence[str] = field(default=(), repr=False)
 
     @staticmethod
-    def of(request: "Outgoing | httpx2.Request") -> "Outgoing":
-        """The request itself, or the one that a client made to follow a redirect."""
-        if isinstance(request, Outgoing):
-            return request
+    def following(request: httpx2.Request) -> "Outgoing":
+        """The request that a client made to follow a redirect."""
         address, _, query = str(request.url).partition("#")[0].partition("?")
         return Outgoing(request.method, address, query, dict(request.headers), request.read() or None)
 
@@ -103,7 +100,7 @@ class RequestTemplate:
         self.codec = codec_for(request.encoding)
         self.variables = sorted(variables_in(request.templates))
         self.sent_under = names_sent_under(self._address, self._query, request.headers, request.cookies, self._body)
-        self.takes_a_size = not SIZE_PLACEHOLDERS.isdisjoint(arguments_in([request.templates, self._query]))
+        self.takes_a_size = not {"max_rows", "per_page"}.isdisjoint(arguments_in([request.templates, self._query]))
         self.secret_query_keys = {
             key for key, value in self._query.items() if variables_in(value) or is_credential_parameter(key)
         }

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode
 
 import httpx2
 
-from shaper.api.fetch import REDIRECTS, REPEATED_UNCHANGED, Send, Sleep, Steps, T, moved, stays_in_origin
+from shaper.api.fetch import REDIRECTS, REPEATED_UNCHANGED, Send, Sleep, Steps, T, moved, reply_of, stays_in_origin
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.templates import Filler
 from shaper.api.transport import Exchange
@@ -26,7 +26,6 @@ from shaper.failures.envelopes import text_at
 from shaper.failures.exceptions import NotCarriedOut, failure_from
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import BodyError, describe, refusal_in, upstream_failure
-from shaper.failures.judge import failure_in_words
 from shaper.held.stores import LOCK
 from shaper.profile.auth import Auth
 from shaper.profile.model import Errors
@@ -181,13 +180,13 @@ class Login:
             second = yield from self._send(others[0], cookies, redactor)
             exchange = second if getattr(second.outcome, "is_success", False) else exchange
         if isinstance(exchange.outcome, Exception):
-            raise _sign_in_failed(self._failure_in(exchange.outcome), self._plan)
+            raise _sign_in_failed(failure_from(exchange.outcome, self._plan.words), self._plan)
         # The token is in the login's own reply, but a cookie may be set by any page that it redirects to.
         page: httpx2.Response | Exception = exchange.outcome
         for _ in range(REDIRECTS if self._auth.type == "login" else 0):
             if not (isinstance(page, httpx2.Response) and page.next_request and stays_in_origin(page)):
                 break
-            page = (yield from self._send(Outgoing.of(page.next_request), cookies, redactor)).outcome
+            page = (yield from self._send(Outgoing.following(page.next_request), cookies, redactor)).outcome
         return _session_from(exchange.outcome, exchange.body, cookies, self._auth, self._plan)
 
     def _send(self, request: Outgoing, cookies: httpx2.Cookies, redactor: Redactor) -> Steps[Exchange]:
@@ -203,9 +202,6 @@ class Login:
                 break
             request = moved(request, response.next_request.url)
         return exchange
-
-    def _failure_in(self, error: Exception) -> Failure:
-        return failure_in_words(error, self._plan.words) if isinstance(error, CallStopped) else failure_from(error)
 
     def _requests(self, environment: Mapping[str, str], redactor: Redactor) -> list[Outgoing]:
         """RFC 6749 has a client's secret in a header or in the form, and many servers take only one of the two."""
@@ -262,10 +258,6 @@ def _session_from(response: httpx2.Response, body: bytes, cookies: httpx2.Cookie
 
 def _sign_in_failed(failure: Failure, plan: Plan) -> NotCarriedOut:
     return NotCarriedOut(replace(failure, message=plan.words("sign_in_failed", why=failure.message).strip()))
-
-
-def reply_of(response: httpx2.Response, body: bytes) -> Reply:
-    return Reply(body, response.status_code, dict(response.headers.items()))
 
 
 def data_in(reply: Reply, plan: Plan) -> Any:

@@ -8,15 +8,14 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from shaper.api.fetch import Send, Steps, T
+from shaper.api.fetch import Send, Steps, T, reply_of
 from shaper.api.request import Outgoing, RequestTemplate
-from shaper.api.sessions import Login, Session, basic_credentials, data_in, keep_cookies, reply_of, with_cookies_of
+from shaper.api.sessions import Login, Session, basic_credentials, data_in, keep_cookies, with_cookies_of
 from shaper.api.templates import Filler, read_variables, unfit_caller_value
 from shaper.api.transport import Exchange
 from shaper.errors import CallStopped
 from shaper.failures.exceptions import NotCarriedOut
 from shaper.failures.failure import failure_for
-from shaper.failures.judge import failure_in_words
 from shaper.paths.evaluate import is_true
 from shaper.paths.path import compile_path
 from shaper.profile.auth import Auth, TokenPlaces
@@ -52,7 +51,7 @@ class SignIn:
             answer = (yield from self._exchange(step)) if isinstance(step, Send) else (yield step)
 
     def _exchange(self, send: Send) -> Steps[Exchange]:
-        request, redactor = Outgoing.of(send.request), send.redactor
+        request, redactor = send
         try:
             environment = read_variables(self._variables)
             given = Filler({}, environment).structure(self._auth.credentials)
@@ -63,9 +62,7 @@ class SignIn:
                     raise unfit_caller_value(name)
             if self._login:
                 return (yield from self._in_a_session(self._login, request, environment, redactor))
-        except CallStopped as stop:
-            return Exchange(NotCarriedOut(failure_in_words(stop, self._plan.words)))
-        except (NotCarriedOut, ValueError) as error:  # the latter from a variable that makes no URL
+        except (CallStopped, NotCarriedOut, ValueError) as error:  # the last from a variable that makes no URL
             return Exchange(error)
         credential = given.get("token") or basic_credentials(given["username"], given["password"])
         redactor.learn([credential])

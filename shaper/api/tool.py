@@ -11,7 +11,7 @@ import anyio
 from shaper.api.fetch import Approve, Send, Steps
 from shaper.api.flow import Flow, OnReading
 from shaper.api.sign_in import SignIn
-from shaper.api.transport import Certificates, Client, Transport
+from shaper.api.transport import Client, Transport
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import (
     WANT,
@@ -61,8 +61,7 @@ class ApiTool:
             self.description = description_with_want(self.description, plan, explains=self._runner.store is None)
         if declared.tls and client:
             raise ProfileError(f"{self.name}: tls: a client of your own has its own certificates, so give only one")
-        certificates = Certificates(declared.tls, plan.words) if declared.tls else None
-        self._transport = Transport(client, declared.request.timeout, certificates)
+        self._transport = Transport(client, declared.request.timeout, declared.tls)
         self._sign_in = SignIn(declared.auth, declared.request, plan, client) if declared.auth else None
         self._approve = approve or (lambda _preview: True)
 

@@ -24,13 +24,10 @@ from shaper.callers import NOBODY, current_caller
 from shaper.calls.telemetry import RequestTrace, is_on, traced_request
 from shaper.decoding.reply import MAX_BODY, too_large
 from shaper.errors import CallStopped
-from shaper.failures.exceptions import NotCarriedOut
-from shaper.failures.judge import failure_in_words
 from shaper.profile.auth import Tls
 from shaper.profile.request import variables_in
 from shaper.redaction.credentials import is_credential_parameter, secrets_in_cookies
 from shaper.redaction.redactor import Redactor
-from shaper.wording.words import Words
 
 _HEADERS = {"accept": "*/*", "accept-encoding": "gzip", "user-agent": "shaper"}
 _GRACE = 0.05  # seconds for the client's own time-out to come first, since that tells whether it ever connected
@@ -74,20 +71,18 @@ class Transport:
     The call's redactor masks the client's logs, and learns the credentials that such a client adds.
     """
 
-    def __init__(self, client: Client | None, seconds: float, certificates: "Certificates | None" = None) -> None:
-        self._client, self._seconds, self._certificates = client, seconds, certificates
+    def __init__(self, client: Client | None, seconds: float, tls: Tls | None) -> None:
+        self._client, self._seconds, self._tls = client, seconds, tls
         self._async_extensions = {"timeout": httpx2.Timeout(seconds).as_dict()}
         self._extensions = self._async_extensions | {"trace": _guard_new_connection}
 
-    def exchange(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        outgoing = Outgoing.of(request)
+    def exchange(self, outgoing: Outgoing, redactor: Redactor) -> Exchange:
         if not is_on():
             return self._exchange(outgoing, redactor)
         with traced_request(outgoing.method, outgoing.address) as trace:
             return _noted(self._exchange(outgoing.with_headers(trace.headers), redactor), trace)
 
-    async def exchange_async(self, request: Outgoing | httpx2.Request, redactor: Redactor) -> Exchange:
-        outgoing = Outgoing.of(request)
+    async def exchange_async(self, outgoing: Outgoing, redactor: Redactor) -> Exchange:
         if not is_on():
             return await self._exchange_async(outgoing, redactor)
         with traced_request(outgoing.method, outgoing.address) as trace:
@@ -124,18 +119,16 @@ class Transport:
         if self._client:
             stream: AbstractContextManager[httpx2.Response] = _stream(self._client, outgoing, self._extensions)
             return stream
-        return closing(_shared_client(self._context()).send(_request(outgoing, self._extensions), stream=True))
+        client = _shared_client(os.getpid(), self._tls and _tls_context(self._tls))
+        return closing(client.send(_request(outgoing, self._extensions), stream=True))
 
     async def _open_async(self, outgoing: Outgoing) -> AbstractAsyncContextManager[httpx2.Response]:
         extensions = self._async_extensions
         if self._client:
             stream: AbstractAsyncContextManager[httpx2.Response] = _stream(self._client, outgoing, extensions)
             return stream
-        client = await _shared_async_client(self._context())
+        client = await _shared_async_client(self._tls and _tls_context(self._tls))
         return aclosing(await client.send(_request(outgoing, extensions), stream=True))
-
-    def _context(self) -> ssl.SSLContext | None:
-        return self._certificates.context() if self._certificates else None
 
     def _reply(self, response: httpx2.Response, body: _Download, redactor: Redactor) -> Exchange:
         sent = response.request
@@ -212,8 +205,9 @@ _AsyncKey = tuple[int, asyncio.AbstractEventLoop, SSLContext | None]
 _async_pools: dict[_AsyncKey, tuple[httpx2.AsyncClient, AsyncIterator[httpx2.AsyncClient]]] = {}
 
 
-def _shared_client(context: SSLContext | None) -> httpx2.Client:
-    return _client_of(os.getpid(), context)
+@cache
+def _shared_client(_process: int, context: SSLContext | None) -> httpx2.Client:
+    return httpx2.Client(**_settings(context))
 
 
 async def _shared_async_client(context: SSLContext | None) -> httpx2.AsyncClient:
@@ -222,11 +216,6 @@ async def _shared_async_client(context: SSLContext | None) -> httpx2.AsyncClient
         lifetime = _until_the_loop_ends(key, httpx2.AsyncClient(**_settings(context)))
         _async_pools[key] = await anext(lifetime), lifetime
     return _async_pools[key][0]
-
-
-@cache
-def _client_of(_process: int, context: SSLContext | None) -> httpx2.Client:
-    return httpx2.Client(**_settings(context))
 
 
 async def _until_the_loop_ends(key: _AsyncKey, client: httpx2.AsyncClient) -> AsyncIterator[httpx2.AsyncClient]:
@@ -244,20 +233,13 @@ def _settings(context: SSLContext | None) -> dict[str, Any]:
     return {"cookies": no_cookies, "verify": context or True}
 
 
-class Certificates:
-    def __init__(self, tls: Tls, words: Words) -> None:
-        self._templates, self._words = tls.model_dump(exclude_none=True), words
-        self._variables = variables_in(self._templates)
-
-    def context(self) -> ssl.SSLContext:
-        """The same one for the same files, until one is renewed. Raises NotCarriedOut if they cannot be used."""
-        try:
-            filled = Filler({}, read_variables(self._variables)).structure(self._templates) or {}
-            password = filled.pop("password", "")
-            files = {key: os.path.expanduser(path) for key, path in filled.items()}
-            return _context(tuple(_written_at(key, path) for key, path in files.items()), password, **files)
-        except CallStopped as stop:
-            raise NotCarriedOut(failure_in_words(stop, self._words)) from None
+def _tls_context(tls: Tls) -> SSLContext:
+    """The same one for the same files, until one is renewed."""
+    templates = tls.model_dump(exclude_none=True)
+    filled = Filler({}, read_variables(variables_in(templates))).structure(templates)
+    password = filled.pop("password", "")
+    files = {key: os.path.expanduser(path) for key, path in filled.items()}
+    return _context(tuple(_written_at(key, path) for key, path in files.items()), password, **files)
 
 
 def _written_at(key: str, path: str) -> int:
@@ -266,7 +248,7 @@ def _written_at(key: str, path: str) -> int:
 
 
 @cache
-def _context(_written: object, password: str, ca: str = "", cert: str = "", key: str = "") -> ssl.SSLContext:
+def _context(_written: object, password: str, ca: str = "", cert: str = "", key: str = "") -> SSLContext:
     with _blaming("tls.ca"):
         context = ssl.create_default_context(cafile=ca) if ca else httpx2.create_ssl_context()
     if cert:

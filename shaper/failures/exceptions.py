@@ -5,10 +5,11 @@ import traceback
 from collections.abc import Iterator
 from typing import Any
 
-from shaper.errors import ToolError
+from shaper.errors import CallStopped, Phrase, ToolError
 from shaper.failures.failure import Failure, failure_for
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.values.plain import SCALARS, LazyList, shallow
+from shaper.wording.words import Words
 
 logger = logging.getLogger("shaper")
 
@@ -40,7 +41,12 @@ _NEVER_CONNECTED = {
 _BROKEN_TLS = {"SSLEOFError", "SSLZeroReturnError", "SSLSyscallError", "SSLWantReadError", "SSLWantWriteError"}
 _TIMEOUTS = {"TimeoutError", "TimeoutException", "Timeout", "ReadTimeoutError"}
 _BROKEN_CONNECTIONS = {"ConnectionError", "TransportError", "ChunkedEncodingError", "IncompleteRead", "URLError"}
-_UNDECODABLE = {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"}
+_BY_CLASS = {
+    "undecodable": {"JSONDecodeError", "UnicodeDecodeError", "DecodingError", "ContentDecodingError", "ExpatError"},
+    "forbidden": {"PermissionError"},
+    "not_found": {"FileNotFoundError"},
+    "bad_arguments": {"ValueError"},
+}
 _MISTAKES = (AttributeError, TypeError, LookupError, NameError, AssertionError, ArithmeticError)
 
 
@@ -101,12 +107,16 @@ def _names(error: BaseException) -> set[str]:
 
 def never_connected(error: BaseException) -> bool:
     """Whether the request cannot have reached the source, so that even a write is safe to repeat."""
+    if isinstance(error, CallStopped):
+        return error.reason == "credentials"  # which are read before anything is sent
     # requests wraps a refused connection in the same class as a broken one; the chain tells them apart.
     return isinstance(error, NotCarriedOut) or any(_names(cause) & _NEVER_CONNECTED for cause in _chain(error))
 
 
-def failure_from(error: Exception) -> Failure:
+def failure_from(error: Exception, words: Words) -> Failure:
     """What an exception means, going by its class."""
+    if isinstance(error, CallStopped):
+        return failure_for(error.reason, words.say(Phrase(error.phrase, **error.values)).strip())
     if isinstance(error, NotCarriedOut):
         return error.failure
     if isinstance(error, ToolError):
@@ -128,15 +138,7 @@ def failure_from(error: Exception) -> Failure:
     if "ValidationError" in names and hasattr(error, "errors"):  # pydantic's message would echo the input
         details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
         return failure_for("tool_error", name, details=details)
-    reason = "tool_error"
-    if names & _UNDECODABLE:
-        reason = "undecodable"
-    elif isinstance(error, PermissionError):
-        reason = "forbidden"
-    elif isinstance(error, FileNotFoundError):
-        reason = "not_found"
-    elif isinstance(error, ValueError):
-        reason = "bad_arguments"
+    reason = next((reason for reason, classes in _BY_CLASS.items() if names & classes), "tool_error")
     return failure_for(reason, f"{name}: {message_of(error)}".rstrip(": "))
 
 

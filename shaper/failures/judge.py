@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from shaper.decoding.body import Document
 from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply, too_deep
-from shaper.errors import CallStopped, Phrase, ProfileCodeError, ToolError
+from shaper.errors import CallStopped, ProfileCodeError, ToolError
 from shaper.failures.advice import masked_failure, masking, quoted_words, quoting
 from shaper.failures.envelopes import (
     ERROR_KEYS,
@@ -51,7 +51,6 @@ from shaper.values.inline import inline
 from shaper.values.numbers import is_blank, to_number
 from shaper.values.plain import SCALARS, Rows, as_object, shallow
 from shaper.wording.call import Call
-from shaper.wording.words import Words
 
 _MOST_ERRORS_OF_A_CALL = 10
 _ENVELOPES_OWN = ("data", "title", "type", "instance", "path", "timestamp")  # wanting these makes no error a record
@@ -112,13 +111,13 @@ def judge_exception(error: Exception, reply: Reply, plan: Plan, call: Call) -> V
     if isinstance(error, RecursionError) and reply.error is None:
         error = too_deep()
     if isinstance(error, CallStopped):
-        failure = failure_in_words(error, plan.words)
+        failure = failure_from(error, plan.words)
         said = line_in(reply, plan) if failure.layer == "decoding" and plan.columns else ""
         return _verdict(quoting(failure, "" if said in failure.message else said, plan.words), reply, plan, call)
     cause = error.error if isinstance(error, ProfileCodeError) else error
     _log_or_raise(cause, plan, call)
     is_profiles_bug = cause is not error and not isinstance(cause, ToolError)
-    failure = failure_from(cause)
+    failure = failure_from(cause, plan.words)
     return _verdict(failure_for("tool_error", failure.message) if is_profiles_bug else failure, reply, plan, call)
 
 
@@ -132,10 +131,6 @@ def judge_unshaped(error: Exception, reply: Reply, plan: Plan, call: Call) -> Ve
         outcome = outcome_by_evidence(reply, plan, is_as_declared=False)
         return unreadable("unconfirmed" if outcome == "unknown" else outcome, bug)
     return Verdict("failure" if plan.columns or plan.require else "unconfirmed", bug)
-
-
-def failure_in_words(stop: CallStopped, words: Words) -> Failure:
-    return failure_for(stop.reason, words.say(Phrase(stop.phrase, **stop.values)).strip())
 
 
 def _verdict(failure: Failure, reply: Reply, plan: Plan, call: Call) -> Verdict:
@@ -179,7 +174,7 @@ class _Judge:
 
     def __init__(self, document: Document, found: Located | CallStopped, reply: Reply, plan: Plan, call: Call) -> None:
         self.document, self.body, self.reply, self.plan, self.call = document, document.data, reply, plan, call
-        self.mismatch = failure_in_words(found, plan.words) if isinstance(found, CallStopped) else None
+        self.mismatch = failure_from(found, plan.words) if isinstance(found, CallStopped) else None
         self.found = None if isinstance(found, CallStopped) else found
         self.page = self.found if self.found and len(self.found.rows) else None
         self.way = _way_to(self.found, plan)

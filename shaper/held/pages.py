@@ -62,11 +62,6 @@ def as_first_shown(rows: list[Any], result: HeldResult, call: Call) -> Table:
     return later_page(fields, chars, result.plan, call)
 
 
-def in_first_columns(rows: list[Any], plan: Plan, call: Call) -> Table:
-    """Some rows of a table whose columns nobody has chosen."""
-    return later_page(fields_of(rows), {}, plan, call)
-
-
 def _as_shown(column: Column, shown: Shown) -> Column:
     column.max_chars, column.max_items = shown.max_chars, shown.max_items
     return column

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from shaper.callers import callers_key
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.failures.exceptions import log_exception
+from shaper.failures.exceptions import failure_from, log_exception
 from shaper.failures.failure import Failure, failure_for
-from shaper.failures.judge import failure_in_words, judge_unshaped
+from shaper.failures.judge import judge_unshaped
 from shaper.held.pages import json_piece, page_of_rows, shaped_part, text_piece
 from shaper.held.request import ReadArguments, ReadRequest, coverage, lacking, read_arguments
 from shaper.held.search import Search, matching_blocks, matching_rows
@@ -59,10 +59,7 @@ class Answer(NamedTuple):
 
 
 class _Expired(Exception):
-    """The store has nothing under a handle."""
-
-    def __init__(self, handle: str) -> None:
-        self.handle = handle
+    """The store has nothing under the handle that is its text."""
 
 
 def answer(arguments: dict[str, Any], store: Store | None, call: Call, language: str) -> Waiting[Answer]:
@@ -78,12 +75,12 @@ def answer(arguments: dict[str, Any], store: Store | None, call: Call, language:
         shaped = yield from (_queried(request, store) if asked.sql else wait_for(_read, request))
         return Answer(shaped, plan)
     except _Expired as expired:
-        return _refusal(_gone(expired.handle, plan), plan, call)
+        return _refusal(_gone(str(expired), plan), plan, call)
     except sql.QueryMistake as mistake:
         lists = yield from wait_for(_names_to_use, mistake.sources, plan)
-        return _refusal(failure_in_words(mistake.why, plan.words), plan, call)._replace(lists=lists)
+        return _refusal(failure_from(mistake, plan.words), plan, call)._replace(lists=lists)
     except CallStopped as stop:
-        return _refusal(failure_in_words(stop, plan.words), plan, call)
+        return _refusal(failure_from(stop, plan.words), plan, call)
     except RecursionError:
         return _refusal(failure_for("bad_arguments", plan.words("too_nested")), plan, call)
     except Exception as error:
@@ -227,10 +224,8 @@ def answer_want(shaped: Shaped, draft: Draft, store: Store | None, plan: Plan, c
         return replace(
             first, text=answer.text, shown=answer.shown, cut=answer.cut, _columns=answer._columns, is_answer=True
         )
-    except sql.QueryMistake as mistake:
-        why = failure_in_words(mistake.why, plan.words).message
     except CallStopped as stop:
-        why = failure_in_words(stop, plan.words).message
+        why = failure_from(stop, plan.words).message
     except _Expired:
         why = plan.words("handle_gone")
     except RecursionError:

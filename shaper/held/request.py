@@ -146,14 +146,8 @@ def coverage(table: HeldTable, result: HeldResult, name: str = "") -> list[str]:
         has_total = is_main and (position.total or 0) > position.received
         more = words("has_more") if position.source_has_more else ""
         more = words("source_total", total=position.total) if has_total else more
-        lines = [
-            " ".join(
-                filter(
-                    None,
-                    [words("covers_held", count=rows, table=name), more, position.caveat, *_ways_on(position, words)],
-                )
-            )
-        ]
+        parts = [words("covers_held", count=rows, table=name), more, position.caveat, *_ways_on(position, words)]
+        lines = [" ".join(filter(None, parts))]
     if is_main and rows < position.received:
         lines.append(words("filtered", removed=position.received - rows, received=position.received))
     return lines + lacking(result)

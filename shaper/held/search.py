@@ -9,9 +9,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from shaper.decoding.position import Position
-from shaper.held.pages import as_first_shown, in_first_columns, page_size
+from shaper.held.pages import as_first_shown, page_size
 from shaper.held.request import ReadRequest, coverage
 from shaper.held.tables import HeldTable, column_of
+from shaper.inference.choose import later_page
+from shaper.inference.fields import fields_of
 from shaper.inference.text.blocks import Blocks
 from shaper.inference.text.first_text import chars_for
 from shaper.inference.text.passages import Passages, candidates, find
@@ -86,12 +88,12 @@ _WIDENED_UP_TO = 700  # tokens; a few matches come with what is around them
 
 def matching_rows(table: HeldTable, request: ReadRequest) -> Shaped:
     """The rows as the first text showed them, and where the match is if that does not show it."""
-    result, skip, search = request.result, request.asked.offset, Search(request.asked.search)
+    result, call, skip, search = request.result, request.call, request.asked.offset, Search(request.asked.search)
     plan, found = result.plan, [place for place, row in enumerate(table.rows) if search.matches(row)]
     places = found[skip : skip + plan.max_rows]
     rows = [table.rows[place] for place in places]
     was_shown = table is result.main and result.has_rows
-    shown = as_first_shown(rows, result, request.call) if was_shown else in_first_columns(rows, plan, request.call)
+    shown = as_first_shown(rows, result, call) if was_shown else later_page(fields_of(rows), {}, plan, call)
     places, rows = places[: shown.length], rows[: shown.length]
     columns, values = [column_of(POSITION, ()), *shown.columns], [[place + 1 for place in places], *shown.values]
     caps = [column.max_chars or plan.max_chars for column in shown.columns]

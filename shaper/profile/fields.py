@@ -102,21 +102,6 @@ class Nested(list[Any]):
 class Column:
     """One column. `path` is None where a callable gives the value."""
 
-    __slots__ = (
-        "compared",
-        "identifies",
-        "inner",
-        "is_numeric",
-        "max_chars",
-        "max_items",
-        "name",
-        "optional",
-        "path",
-        "path_text",
-        "read",
-        "reads",
-    )
-
     def __init__(self, name: str, source: str | Getter) -> None:
         self.name = name
         self.read: ColumnGetter

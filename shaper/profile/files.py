@@ -18,8 +18,8 @@ BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 
 
 def search_folders() -> list[Path]:
-    listed = os.environ.get("SHAPER_PROFILES", "").split(os.pathsep)
-    return [*(Path(folder) for folder in listed if folder), Path("profiles"), BUNDLED]
+    named = os.environ.get("SHAPER_PROFILES", "").split(os.pathsep)
+    return [*(Path(folder) for folder in named if folder), Path("profiles"), BUNDLED]
 
 
 def profile_files(folder: Path) -> list[Path]:

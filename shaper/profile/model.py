@@ -16,7 +16,7 @@ from shaper.errors import ProfileError, Retry, suggest
 from shaper.profile import files
 from shaper.profile.auth import Auth, Tls
 from shaper.profile.base import AnyCase, Charset, Code, OneOrMany, PathText, Section, TemplateText
-from shaper.profile.fields import Fields, compile_columns
+from shaper.profile.fields import Column, Fields, compile_columns
 from shaper.profile.formats import INPUT_FORMATS
 from shaper.profile.query import Query
 from shaper.profile.request import Paging, Param, Request, added_arguments, arguments_in
@@ -223,6 +223,9 @@ class Profile(Section):
     def writes(self) -> bool:
         return bool(self.done) if self.tool.writes is None else self.tool.writes
 
+    def query_over(self, columns: list[Column]) -> Query | None:
+        return Query(self.where, self.sort, self.summary, columns) if self.where or self.sort or self.summary else None
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         self._check_columns()
@@ -241,8 +244,7 @@ class Profile(Section):
             raise ValueError("extra_fields: needs fields")
         if both := shown.keys() & extra.keys():
             raise ValueError(f"extra_fields: {min(both)!r} is in fields already")
-        if self.where or self.sort or self.summary:
-            Query(self.where, self.sort, self.summary, compile_columns(shown | extra, None), whitelisted=bool(shown))
+        self.query_over(compile_columns(shown | extra, None))
         if (self.format == "sentence") != (self.template is not None):
             raise ValueError('template: goes with format = "sentence", and that needs one')
         if self.template:

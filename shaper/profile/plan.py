@@ -15,7 +15,6 @@ from shaper.paths.path import Path, compile_path
 from shaper.paths.trails import keys_in
 from shaper.profile.fields import Column, compile_columns
 from shaper.profile.model import Profile
-from shaper.profile.query import Query
 from shaper.redaction.redactor import NO_SECRETS, Redactor
 from shaper.tokens import get_tokenizer, rough_count
 from shaper.wording.words import Template, opening_pattern, words_for
@@ -60,15 +59,7 @@ class Plan:
         self.has_nested_lists = any(column.inner for column in self.columns)
         self.every_field = profile.fields == "*"
         self.extra_columns = compile_columns(profile.extra_fields or {}, self.zone)
-        self.query = None
-        if profile.where or profile.sort or profile.summary:
-            self.query = Query(
-                profile.where,
-                profile.sort,
-                profile.summary,
-                self.columns + self.extra_columns,
-                whitelisted=bool(self.columns),
-            )
+        self.query = profile.query_over(self.columns + self.extra_columns)
 
         # What the rows must have: a key of each of these paths, and of at least one whitelisted field.
         self.required = self.query.required if self.query else []
@@ -112,6 +103,10 @@ class Plan:
         plan.source = self.profile.source or self.profile.name or tool
         return plan
 
+    def changed(self, **keys: object) -> "Plan":
+        """The plan of this profile with other values, which are not checked, for these keys."""
+        return Plan(self.profile.model_copy(update=keys)).labelled(self.source)
+
     @cached_property
     def for_error_body(self) -> "Plan":
         """An error's body need not be in the format of the data, but it has the same charset and keys."""
@@ -133,12 +128,7 @@ class Plan:
 def showing_all(plan: Plan) -> Plan:
     """The plan for want="all": every row and every field that may be read. Only a budget that was set still holds."""
     profile, most = plan.profile, _BYTES_A_TOKEN * HOST_TOKENS
-    keys: dict[str, object] = {
-        "max_rows": most,
-        "max_chars": most,
-        "overview": False,
-        "fields": profile.whitelist or "*",
-    }
+    keys: dict[str, object] = {"max_rows": most, "max_chars": most, "overview": False, "fields": "*"}
     if "max_bytes" not in profile.model_fields_set:
         keys["max_bytes"] = most
     if plan.columns:
@@ -146,8 +136,8 @@ def showing_all(plan: Plan) -> Plan:
         unclipped = {"max_chars": None, "max_items": None}
         keys["fields"] = {name: field.model_copy(update=unclipped) for name, field in declared.items()}
         keys["extra_fields"] = None
-    whole = Plan(profile.model_copy(update=keys))
-    whole.source, whole.is_for_all = plan.source, True
+    whole = plan.changed(**keys)
+    whole.is_for_all = True
     return whole
 
 

@@ -36,23 +36,13 @@ class Query:
     """Raises ValueError, naming the key, for a mistake.
 
     A column's name stands for the value that the column shows; anything else is a path into the row.
-    Aggregates print values, so if `whitelisted` they may name nothing but `columns`.
+    Aggregates print values, so they may name nothing but the whitelist's `columns`, if it has any.
     """
 
-    def __init__(
-        self,
-        where: str | None,
-        sort: Sequence[str],
-        summary: Sequence[str],
-        columns: Sequence[Column],
-        *,
-        whitelisted: bool,
-    ) -> None:
-        self._whitelisted = whitelisted
+    def __init__(self, where: str | None, sort: Sequence[str], summary: Sequence[str], columns: list[Column]) -> None:
         self._columns = {column.path_text: column for column in columns} | {c.name: c for c in columns}
         self.named: list[Column] = []
         self.where: Path | None = None
-        self.sort: list[Order] = []
         key = "where"
         try:
             if where:
@@ -71,7 +61,7 @@ class Query:
         filtered_by = [compile_path(path_text(trail)) for trail in self.where.reads] if self.where else []
         return filtered_by + [column.path for column in self.named if column.path and not column.optional]
 
-    def column(self, name: str) -> Column:
+    def _column(self, name: str) -> Column:
         found = self._columns.get(name) or self._columns.get(name.strip('"')) or Column(name, name)
         self.named.append(found)
         return found
@@ -80,12 +70,12 @@ class Query:
         known = self._columns.get(name)
         if known is None or known.name != name or (known.path_text == name and known.is_plain):
             return None
-        read = self.column(name).compared
+        read = self._column(name).compared
         return lambda row: read([row])[0]
 
     def _order(self, text: str) -> Order:
         minus, name, direction = _SORT.fullmatch(text).groups("")  # type: ignore[union-attr]
-        return Order(self.column(name), bool(minus) or direction.lower() == "desc")
+        return Order(self._column(name), bool(minus) or direction.lower() == "desc")
 
     def _aggregate(self, text: str) -> Aggregate:
         match = _AGGREGATE.fullmatch(text)
@@ -94,6 +84,6 @@ class Query:
         name = (match[2] or "*").strip('"')
         if name == "*":
             return Aggregate("count", None)
-        if self._whitelisted and name not in self._columns:
+        if self._columns and name not in self._columns:
             raise ValueError(f"{name!r} is not among the fields{suggest(name, self._columns)}")
-        return Aggregate(match[1].lower(), self.column(match[2]))
+        return Aggregate(match[1].lower(), self._column(match[2]))

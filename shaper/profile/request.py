@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field as Key
 from pydantic import FiniteFloat, PositiveFloat, PositiveInt, model_validator
@@ -251,32 +251,22 @@ class Param(Section):
     @property
     def members(self) -> "dict[str, Param]":
         """An object's properties, of which those that `required` leaves out are optional."""
-        return {
-            name: member
-            if self.required is None or name in self.required
-            else member.model_copy(update={"optional": True})
-            for name, member in (self.properties or {}).items()
-        }
+        members = self.properties or {}
+        optional = () if self.required is None else members.keys() - self.required
+        return members | {name: members[name].model_copy(update={"optional": True}) for name in optional}
 
 
-class PagingNames(NamedTuple):
-    """The placeholders of one style of paging, which its class in `api.paging_styles` fills."""
-
-    arguments: tuple[str, ...]  # those that it adds to the tool; the first is the position
-    size: str = "max_rows"  # what goes in the query parameter `paging.size`
-
-
-PAGING_NAMES = {
-    "cursor": PagingNames(("cursor", "skip")),
-    "link": PagingNames(("cursor", "skip")),
-    "page": PagingNames(("page", "skip", "per_page")),
-    "offset": PagingNames(("offset", "skip")),
+# What each style adds to the tool, which its class in `api.paging_styles` reads. The first is the position.
+PAGING_ARGUMENTS = {
+    "cursor": ("cursor", "skip"),
+    "link": ("cursor", "skip"),
+    "page": ("page", "skip", "per_page"),
+    "offset": ("offset", "skip"),
 }
-SIZE_PLACEHOLDERS = {"per_page", *(names.size for names in PAGING_NAMES.values())}
 
 
 class Paging(Section):
-    style: Annotated[Literal[*PAGING_NAMES], AnyCase]  # type: ignore[valid-type]
+    style: Annotated[Literal[*PAGING_ARGUMENTS], AnyCase]  # type: ignore[valid-type]
     param: str | None = Key(default=None, description="The query parameter that takes the position.")
     size: str | None = Key(default=None, description="The query parameter that takes the page size.")
     first: int | None = Key(default=None, description="The first page's number (1) or first row's offset (0).")
@@ -286,7 +276,7 @@ class Paging(Section):
 
     @property
     def arguments(self) -> tuple[str, ...]:
-        return PAGING_NAMES[self.style].arguments
+        return PAGING_ARGUMENTS[self.style]
 
     @property
     def argument(self) -> str:
@@ -296,12 +286,12 @@ class Paging(Section):
     @property
     def query(self) -> dict[str, str]:
         """What it adds to the request's query. A link has its position in it already."""
-        added = {self.size: PAGING_NAMES[self.style].size, self.param: self.argument if self.style != "link" else ""}
+        added = {self.size: "max_rows", self.param: self.argument if self.style != "link" else ""}
         return {key: f"{{{name}}}" for key, name in added.items() if key and name}
 
 
 def added_arguments(paging: Paging | None, *, writes: bool) -> list[str]:
     """The names that shaper fills itself, which no parameter may have."""
     if paging:
-        return list(dict.fromkeys(["max_rows", PAGING_NAMES[paging.style].size, *paging.arguments, "all_pages"]))
+        return ["max_rows", *paging.arguments, "all_pages"]
     return ["max_rows", "confirm"] if writes else ["max_rows"]

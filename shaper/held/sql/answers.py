@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Context, Decimal
 from typing import Any
@@ -31,18 +31,7 @@ _Output = tuple[str, list[Any], bool]  # a column's name, its values, and whethe
 
 def columns_of(reply: dict[str, Any], relation: Relation) -> dict[str, list[Any]]:
     """The values of each column, by its name. A held value is spelt as it was sent, whatever type it has."""
-    return _named(_outputs(reply, relation))
-
-
-def whole_rows(reply: dict[str, Any], table: HeldTable, room: int) -> dict[str, list[Any]]:
-    """The same, for a reply of row numbers."""
-    rows = [table.rows[number] for number, _ in reply["rows"][: room // len(table.columns) + 1]]
-    return _named(
-        (column.name, values := column.read(rows), are_epochs(column.name, values)) for column in table.columns
-    )
-
-
-def _outputs(reply: dict[str, Any], relation: Relation) -> Iterator[_Output]:
+    outputs = []
     known, extras = [column for _, column in relation.outputs], relation.extras()
     starred = range(relation.star_at, relation.star_at + len(reply["names"]) - len(known) if relation.starred else 0)
     is_in_step = bool(relation.starred) or len(known) == len(reply["names"])  # columns(…) makes any number
@@ -56,10 +45,19 @@ def _outputs(reply: dict[str, Any], relation: Relation) -> Iterator[_Output]:
             column = known[place - len(starred) if starred and place >= starred.stop else place]
         values = [_spelt(row[place], kind, column) for row in reply["rows"]]
         name = re.sub(r'"([\w.]+)"', r"\1", name).replace("count_star()", "count(*)")
-        yield name, values, column is not None and are_epochs(column.name, values)
+        outputs.append((name, values, column is not None and are_epochs(column.name, values)))
+    return _named(outputs)
 
 
-def _named(outputs: Iterator[_Output]) -> dict[str, list[Any]]:
+def whole_rows(reply: dict[str, Any], table: HeldTable, room: int) -> dict[str, list[Any]]:
+    """As `columns_of`, for a reply of row numbers."""
+    rows = [table.rows[number] for number, _ in reply["rows"][: room // len(table.columns) + 1]]
+    return _named(
+        (column.name, values := column.read(rows), are_epochs(column.name, values)) for column in table.columns
+    )
+
+
+def _named(outputs: Iterable[_Output]) -> dict[str, list[Any]]:
     columns = []
     for name, values, has_epochs in outputs:
         columns.append((name, values))

@@ -21,7 +21,6 @@ from shaper.held.sql.syntax import (
     function_name,
     lambda_node,
     nodes_in,
-    overwrite,
     string_in,
 )
 from shaper.values.dates import is_iso_date, to_datetime
@@ -76,7 +75,10 @@ class Operands:
         return column
 
     def replace(self, node: Node, new: Node, column: TypedColumn | None = None) -> None:
-        overwrite(node, new)
+        """Puts `new` in a node's place, under the node's alias."""
+        alias = node.get("alias", "")
+        node.clear()
+        node.update(new, alias=alias)
         self.note(node, column)
         self.edits += 1
 

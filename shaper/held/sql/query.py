@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -79,15 +79,16 @@ class Rows(Struct, frozen=True):
     cautions: list[str]
 
 
-class QueryMistake(Exception):
+class QueryMistake(CallStopped):
     """A query that cannot be run, with the tables whose columns may help to correct it."""
 
-    def __init__(self, why: CallStopped, sources: Iterable[Source]) -> None:
-        self.why, self.sources = why, list(sources)
+    def __init__(self, sources: list[Source], phrase: str, /, **values: object) -> None:
+        super().__init__("bad_arguments", phrase, **values)
+        self.sources = sources
 
 
 def parse(sql: str, result: HeldResult, path: str) -> Select:
-    """Raises QueryMistake or CallStopped unless it is one SELECT. `path` is that of the part which it is to read."""
+    """Raises CallStopped unless it is one SELECT. `path` is that of the part which it is to read."""
     if len(sql) > _MOST_CHARS:
         raise CallStopped("bad_arguments", "sql_too_long", chars=_MOST_CHARS)
     sql = without_ends(sql.encode(errors="replace").decode().replace("\0", " "))
@@ -235,8 +236,7 @@ class _Attempt:
     def mistake(self, refusal: QueryRefused) -> QueryMistake:
         lists = (path for table in self._tables.values() for each, path in table.lists.items() if each in table.named)
         if _OF_A_LIST.search(message := _ENGINE_ONLY.sub("", str(refusal))) and (path := next(lists, None)):
-            why = CallStopped("bad_arguments", "sql_of_a_list", text=message, query=path.unnesting)
-            return QueryMistake(why, self._distinct)
+            return QueryMistake(self._distinct, "sql_of_a_list", text=message, query=path.unnesting)
         return _mistake(refusal, self._distinct)
 
 
@@ -258,7 +258,7 @@ def _sources(query: Select, main: HeldTable, results: Mapping[str, HeldResult], 
         if (source := known.setdefault(text.lower(), found)) and len(name) <= _MOST_PARTS_OF_A_NAME:
             sources[name] = source
         elif name in held:
-            raise QueryMistake(CallStopped("bad_arguments", "sql_no_table", name=text), [Source(main.name, main, own)])
+            raise QueryMistake([Source(main.name, main, own)], "sql_no_table", name=text)
     return sources
 
 
@@ -271,12 +271,12 @@ def _with_names_spelt_out(sql: str, sources: list[Source]) -> str:
 def _mistake(refusal: QueryRefused, sources: list[Source]) -> QueryMistake:
     """The engine's message, less its suggestions, which know only the columns that were loaded."""
     if NO_SUCH_TABLE in str(refusal):
-        return QueryMistake(CallStopped("bad_arguments", "sql_with_no_table"), sources)
+        return QueryMistake(sources, "sql_with_no_table")
     message = _ENGINE_ONLY.sub("", str(refusal))
     unknown = _QUOTED_NAME.search(message) if message.startswith("Binder") else None
     close = unknown and nearest(unknown[1], _names(sources))
     phrase = "sql_nearest" if unknown and close and close.lower() != unknown[1].lower() else "as_sent"
-    return QueryMistake(CallStopped("bad_arguments", phrase, text=message, name=close), sources)
+    return QueryMistake(sources, phrase, text=message, name=close)
 
 
 def _names(sources: list[Source]) -> list[str]:

@@ -107,9 +107,8 @@ def conjunction_node(conditions: list[Node]) -> Node:
 
 
 def lambda_node(parameter: str, body: Node) -> Node:
-    return {"class": "LAMBDA", "type": "LAMBDA", "lhs": column_node(parameter), "expr": body} | {
-        "syntax_type": "LAMBDA_KEYWORD"
-    }
+    lhs = column_node(parameter)
+    return {"class": "LAMBDA", "type": "LAMBDA", "syntax_type": "LAMBDA_KEYWORD", "lhs": lhs, "expr": body}
 
 
 def call_node(function: str, *arguments: Node) -> Node:
@@ -120,13 +119,6 @@ def call_node(function: str, *arguments: Node) -> Node:
         "order_bys": {"type": "ORDER_MODIFIER"},
         "arguments": [{"expression": argument | {"alias": ""}} for argument in arguments],
     }
-
-
-def overwrite(node: Node, new: Node) -> None:
-    """Puts `new` in a node's place, under the node's alias."""
-    alias = node.get("alias", "")
-    node.clear()
-    node.update(new, alias=alias)
 
 
 _QUOTED = r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|--[^\n]*+|/\*.*?\*/"""
