@@ -119,7 +119,7 @@ class Transport:
         if self._client:
             stream: AbstractContextManager[httpx2.Response] = _stream(self._client, outgoing, self._extensions)
             return stream
-        client = _shared_client(os.getpid(), self._tls and _tls_context(self._tls))
+        client = _shared_client(os.getpid(), _tls_context(self._tls))
         return closing(client.send(_request(outgoing, self._extensions), stream=True))
 
     async def _open_async(self, outgoing: Outgoing) -> AbstractAsyncContextManager[httpx2.Response]:
@@ -127,7 +127,7 @@ class Transport:
         if self._client:
             stream: AbstractAsyncContextManager[httpx2.Response] = _stream(self._client, outgoing, extensions)
             return stream
-        client = await _shared_async_client(self._tls and _tls_context(self._tls))
+        client = await _shared_async_client(_tls_context(self._tls))
         return aclosing(await client.send(_request(outgoing, extensions), stream=True))
 
     def _reply(self, response: httpx2.Response, body: _Download, redactor: Redactor) -> Exchange:
@@ -233,8 +233,10 @@ def _settings(context: SSLContext | None) -> dict[str, Any]:
     return {"cookies": no_cookies, "verify": context or True}
 
 
-def _tls_context(tls: Tls) -> SSLContext:
+def _tls_context(tls: Tls | None) -> SSLContext | None:
     """The same one for the same files, until one is renewed."""
+    if tls is None:
+        return None
     templates = tls.model_dump(exclude_none=True)
     filled = Filler({}, read_variables(variables_in(templates))).structure(templates)
     password = filled.pop("password", "")

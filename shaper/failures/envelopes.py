@@ -308,22 +308,32 @@ def is_metadata(key: str) -> bool:
     return "xmlns" in key or (bool(words) and not is_an_id and all(w in _METADATA or w in _ERRORS for w in words))
 
 
-def data_keys(body: Any, depth: int = _DEEPEST) -> list[str]:
+def data_keys(body: Any) -> list[str]:
     """The keys of an object that hold more than a status, a message, blanks, or facts of the request or the page."""
-    body = as_object(shallow(body))
-    has_a_status = any(each.role not in ("remark", "other_code") for each in said_by(body))
+    return list(_data_keys(body, _DEEPEST))
 
-    def holds_data(key: str, value: Any) -> bool:
-        role = role_of(key)
-        if is_blank(value) or role == "error" or (role == "remark" and has_a_status):
-            return False
+
+def _data_keys(body: Any, depth: int) -> Iterator[str]:
+    for key, item in (holder := as_object(shallow(body))).items():
+        name, value = str(key), shallow(item)
+        if is_blank(value) or (role := role_of(name)) == "error" or (role == "remark" and _has_a_status(holder)):
+            continue
         if type(value) in SCALARS:
-            return role == "remark" or not (role or is_metadata(key))
-        if type(value) is dict:
-            return squashed(key) not in _METADATA_SECTIONS and (not depth or bool(data_keys(value, depth - 1)))
-        return squashed(key) != "warnings"
+            is_data = role == "remark" or not (role or is_metadata(name))
+        elif type(value) is dict:
+            is_data = squashed(name) not in _METADATA_SECTIONS and (not depth or holds_data(value, depth - 1))
+        else:
+            is_data = squashed(name) != "warnings"
+        if is_data:
+            yield key
 
-    return [key for key, value in body.items() if holds_data(str(key), shallow(value))]
+
+def holds_data(body: Any, depth: int = _DEEPEST) -> bool:
+    return any(True for _ in _data_keys(body, depth))
+
+
+def _has_a_status(holder: dict[Any, Any]) -> bool:
+    return any(each.role not in ("remark", "other_code") for each in said_by(holder))
 
 
 # Known envelopes, which are errors even beside rows

@@ -22,6 +22,7 @@ from shaper.failures.envelopes import (
     data_keys,
     envelope_way,
     find_error,
+    holds_data,
     is_identified,
     role_of,
     says_failure,
@@ -297,7 +298,7 @@ class _ReadJudge(_Judge):
 
     def _is_only_a_status(self) -> bool:
         """With no whitelist, a body that has nothing but a code and a message is taken for a record at first."""
-        if self.plan.columns or type(self.body) is not dict or data_keys(self.body):
+        if self.plan.columns or type(self.body) is not dict or holds_data(self.body):
             return False
         said = self.statement
         is_explained = any(text.role == "error" or (said.codes and text.role == "message") for text in said.texts)
@@ -307,7 +308,7 @@ class _ReadJudge(_Judge):
         """No results is said on an empty list, or on the source's word, and only where it says nothing against it."""
         said, is_declared = self.statement, self.is_declared_a_success
         meaning = said.meaning
-        is_the_calls = not said.is_of_a_record and (self.plan.columns or not data_keys(self.body))
+        is_the_calls = not said.is_of_a_record and (self.plan.columns or not holds_data(self.body))
         if meaning == "failure" and is_the_calls and not is_declared:
             return self.failed(self.stated_error())
         if self.reply.status == ACCEPTED:
