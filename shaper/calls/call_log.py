@@ -98,4 +98,9 @@ class CallLog:
             self._file.write(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE))
 
 
-log_at = cache(CallLog)
+_log_at = cache(CallLog)
+
+
+def log_at(path: str | os.PathLike[str]) -> CallLog:
+    """The one log of a file, however its path is written."""
+    return _log_at(os.path.abspath(os.path.expanduser(path)))

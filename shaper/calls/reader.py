@@ -27,7 +27,7 @@ class Reader:
 
     def read(self, arguments: dict[str, Any]) -> Waiting[Result]:
         """Takes the arguments as a model sent them, whatever they are."""
-        trace = CallTrace(READER) if self.runner.is_traced else None  # with no `with`: the work may change threads
+        trace = CallTrace(READER) if self.runner.is_traced else None  # not `traced`: the work may change threads
         try:
             return (yield from self._read(arguments, self.runner.begin(trace=trace)))
         finally:

@@ -13,7 +13,7 @@ from shaper.callers import caller_id, setting
 from shaper.calls.call_log import log_at
 from shaper.calls.policy import HookedCall, hooked_call, in_force
 from shaper.calls.shape import finished
-from shaper.calls.telemetry import CallTrace, is_on
+from shaper.calls.telemetry import CallTrace, current_trace, is_on
 from shaper.decoding.reply import reply_from
 from shaper.failures.advice import REPEATS
 from shaper.failures.exceptions import log_exception
@@ -80,7 +80,7 @@ class Runner:
         self.store = options.get("store")
         self.offers_want = options.get("want", False) and not self.plan.writes
         self._on_result, self._on_error = options.get("on_result"), options.get("on_error")
-        self._log = log_at(os.path.abspath(os.path.expanduser(path))) if (path := options.get("log")) else None
+        self._log = log_at(path) if (path := options.get("log")) else None
         # Now, since the log's last lines are counted at exit, when nothing can be loaded.
         if self._log and not self._log.estimates:
             get_tokenizer(self.plan.profile.tokenizer)
@@ -108,14 +108,18 @@ class Runner:
 
     @contextmanager
     def _traced(self, trace: CallTrace) -> Iterator[CallTrace]:
-        with trace:
+        trace.goes_on = False
+        with setting(current_trace, trace), trace.as_current_span():
             try:
                 yield trace
-            except BaseException:
+            except BaseException as error:
                 if self.plan.writes and not trace.has_result:  # as when it is cancelled, which an audit must see too
                     trace.outcome = "unknown"
                     self._add_to_log(replace(announced("", self.plan), status="error"), trace)
+                trace.end(type(error).__name__)
                 raise
+        if not trace.goes_on:
+            trace.end()
 
     def begin(
         self,

@@ -5,11 +5,11 @@ Nothing is imported or counted until the application has set up an SDK.
 
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from functools import lru_cache
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from shaper.callers import caller_id
@@ -71,15 +71,12 @@ current_trace: ContextVar["CallTrace | None"] = ContextVar("trace", default=None
 
 
 class CallTrace:
-    """One call, from its start. `with` makes its span the current one, and ends it.
-
-    `relayed` is the `_meta` of an MCP request that is passed on to a server.
-    """
+    """One call, from its start. `relayed` is the `_meta` of an MCP request that is passed on to a server."""
 
     def __init__(self, tool: str, *, relayed: Mapping[str, Any] | None = None) -> None:
         self.http_status: int | None = None
         self.outcome: str | None = None  # of a write
-        self.goes_on = False  # past this `with`, in another
+        self.goes_on = False  # past this `Runner.traced`, in another
         self.results: list[Result] = []
         self._tool, self._started, self._is_relayed = tool, perf_counter(), relayed is not None
         self._named: Attributes = {"gen_ai.tool.name": tool}
@@ -113,22 +110,12 @@ class CallTrace:
         """What a server needs in order to go on with the trace."""
         return _carrier(self._span) if self._span else {}
 
-    def __enter__(self) -> Self:
-        self._token, self._attached, self.goes_on = current_trace.set(self), None, False
-        if self._span:
-            from opentelemetry import context, trace
+    def as_current_span(self) -> AbstractContextManager[object]:
+        if not self._span:
+            return nullcontext()
+        from opentelemetry.trace import use_span
 
-            self._attached = context.attach(trace.set_span_in_context(self._span))
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        current_trace.reset(self._token)
-        if self._attached:
-            from opentelemetry import context
-
-            context.detach(self._attached)
-        if not self.goes_on:
-            self.end(kind.__name__ if kind else None)
+        return use_span(self._span, record_exception=False, set_status_on_exception=False)
 
     def end(self, error: str | None = None) -> None:
         """`error` is for a call that gave no result. Never an exception itself, whose message may quote data."""

@@ -112,19 +112,17 @@ class Toolbox:
         # A hook flags failures itself. The rest is checked here, since a runner may be made only on a late call.
         if unknown := given.keys() - (HookOptions.__annotations__.keys() - {"on_error"}):
             raise TypeError(f"unexpected option {min(unknown)!r}")
-        skip, max_rows, max_bytes = given.pop("skip", ()), given.pop("max_rows", None), given.pop("max_bytes", None)
         language, whole_up_to = given.pop("language", None), given.pop("whole_up_to", None)
+        self._skip, self._max_bytes = _texts(given.pop("skip", ())), given.pop("max_bytes", None)
+        limits = {"max_rows": given.pop("max_rows", None), "max_bytes": self._max_bytes}
+        limits = {key: value for key, value in limits.items() if value is not None}
         withheld = {"deny": _texts(given.pop("deny", ())), "mask": _texts(given.pop("mask", ()))}
-        self.withholds = any(withheld.values())
-        self.wants = given.get("want", False)
-        self._options = cast(Options, given)
-        self._skip = _texts(skip)
-        limits = {key: value for key, value in (("max_rows", max_rows), ("max_bytes", max_bytes)) if value is not None}
-        self._has_limits, self._max_bytes = bool(limits), max_bytes
+        self._has_limits, self.withholds, self.wants = bool(limits), any(withheld.values()), given.get("want", False)
+        options = cast(Options, given)
 
         def runner_for(profile: ProfileLike, tool: str) -> Runner:
             profile = withholding(profile, **withheld)
-            return Runner(with_whole_up_to(profile, tool, whole_up_to), tool, **self._options)
+            return Runner(with_whole_up_to(profile, tool, whole_up_to), tool, **options)
 
         self._profiled: dict[str, Runner] = {}
         for tool, profile in _named(profiles):
@@ -136,7 +134,7 @@ class Toolbox:
         automatic = Profile().replace(language=self.language, **limits)
         self._automatic = lru_cache(maxsize=1024)(partial(runner_for, automatic))
         self._as_text = plan_for(automatic.replace(input="text", **withheld))
-        of_reader = self._options.copy()
+        of_reader = options.copy()
         self.store = of_reader.pop("store", None)
         self.reader = None if self.store is None else Reader(self.store, self.language, **of_reader)
         self.reader_description = description(self.language, want=self.wants)
@@ -229,11 +227,12 @@ class Toolbox:
         attempts = []
         for form in forms:
             attempts.append((yield from _written(form, runner.plan, call)))
-            if not _is_misfit(attempts[-1]):
-                return (yield from _delivered(attempts[-1], sent, runner, call))
-        if _would_quote_an_answer(attempts[0], runner.plan):
-            return (yield from self.fail(asked, failure_for("undecodable")))
-        return (yield from _delivered(attempts[0], sent, runner, call))
+            if not _is_misfit(shaped := attempts[-1]):
+                break
+        else:
+            if _would_quote_an_answer(shaped := attempts[0], runner.plan):
+                return (yield from self.fail(asked, failure_for("undecodable")))
+        return _reported((yield from runner.conclude(shaped, call, runner.plan)), sent, runner, call)
 
     def shape_if_worthwhile(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> Waiting[Result | None]:
         """For a tool with no profile. `sent` is the text that a model would read."""
@@ -310,10 +309,9 @@ class Toolbox:
 
     def note_passed(self, asked: ToolCall, sent: str, *, is_error: bool = False) -> None:
         """Logs a result that went on unshaped, since a saving counted without such results is too high."""
-        if (trace := asked.trace or current_trace.get()) or self._options.get("log"):
-            runner = self.runner(asked.name)
-            result = Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan))
-            runner.record(result, trace, passed=True)
+        runner = self.runner(asked.name)
+        result = Result(sent, "error" if is_error else "ok", partial(_savings, sent, runner.plan))
+        runner.record(result, asked.trace or current_trace.get(), passed=True)
 
     def _begin(self, asked: ToolCall) -> tuple[Call, Runner]:
         runner, trace = self.runner(asked.name), asked.trace or current_trace.get()
@@ -358,10 +356,6 @@ def _would_quote_an_answer(misfit: Shaped, plan: Plan) -> bool:
     """An API's one line of words is its message. A tool's may be its answer, which the whitelist must withhold."""
     line = line_in(misfit.reading.reply, plan)
     return bool(line and plan.columns) and not (plan.writes or says_failure(line) or says_nothing_found(line))
-
-
-def _delivered(shaped: Shaped, sent: str | None, runner: Runner, call: Call) -> Waiting[Result]:
-    return _reported((yield from runner.conclude(shaped, call, runner.plan)), sent, runner, call)
 
 
 def _reported(result: Result, sent: str | None, runner: Runner, call: Call) -> Result:

@@ -1,7 +1,6 @@
 """`shaper serve` over HTTP: the ASGI app, and running it under uvicorn. Needs the `mcp` extra."""
 
 import logging
-import os
 import signal
 import socket
 import sys
@@ -73,7 +72,7 @@ def asgi_app(
         async with sessions.run():
             yield
         if log:  # uvicorn ends by raising its signal again, so nothing runs at exit
-            await anyio.to_thread.run_sync(log_at(os.path.abspath(os.path.expanduser(log))).flush)
+            await anyio.to_thread.run_sync(log_at(log).flush)
 
     async def health(_request: Request) -> Response:
         try:

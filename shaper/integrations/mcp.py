@@ -99,7 +99,7 @@ class ShapeTools(MethodMiddleware):
                 try:
                     reply = await call_next(ctx, params)
                 except MCPError as error:
-                    if runner.plan.privacy and (shown := self._outcomes.error(asked, as_json(error.error))):
+                    if shown := self._outcomes.error(asked, as_json(error.error)):
                         raise MCPError(shown["code"], shown["message"]) from None
                     raise
             if not isinstance(reply, CallToolResult):

@@ -17,6 +17,7 @@ from shaper.failures.exceptions import is_from_data, log_bug
 from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
 from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.choose import cap, choose, notices_for
+from shaper.pipeline.holding import display_settings
 from shaper.pipeline.locate import locate
 from shaper.pipeline.page import Page, Reading
 from shaper.pipeline.result import Shaped, advised, shown, verdict_lines
@@ -32,8 +33,6 @@ from shaper.values.inline import inline, scalar_text
 from shaper.values.plain import SCALARS, LazyList, as_list, distinct, dump_json, key_text, plain, shallow
 from shaper.values.richtext import to_text
 from shaper.wording.call import Call
-
-_SETTINGS = {"language", "format", "max_rows", "max_chars", "max_bytes", "max_tokens", "tokenizer", "whole_up_to"}
 
 
 def write_failure(reading: Reading, plan: Plan, call: Call, repeats: int) -> Shaped:
@@ -164,8 +163,7 @@ class _Body:
 
 @lru_cache(maxsize=256)
 def _plan_for_a_body(plan: Plan) -> Plan:
-    settings = {key: getattr(plan.profile, key) for key in _SETTINGS & plan.profile.model_fields_set}
-    return Plan(Profile().model_copy(update=settings))
+    return Plan(Profile().model_copy(update=display_settings(plan)))
 
 
 def _with_rows_read(reading: Reading) -> Reading:

@@ -15,7 +15,7 @@ from shaper.failures.exceptions import is_from_data, log_bug, log_exception
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Wildcard, path_text
 from shaper.pipeline.held_result import HTML_PATH, VERSION, Held, Shown, encode, new_handle
-from shaper.pipeline.page import Page
+from shaper.pipeline.page import Page, PolicyNote
 from shaper.pipeline.result import Result, Shaped, shown
 from shaper.pipeline.waiting import Waiting, wait_for
 from shaper.profile.fields import Column, Nested
@@ -29,31 +29,24 @@ from shaper.render.source_words import quoted_words
 from shaper.values.plain import FRACTIONS, SCALARS, plain
 from shaper.wording.call import Call
 
-_SETTINGS = (
-    "language",
-    "format",
-    "max_rows",
-    "max_chars",
-    "whole_up_to",
-    "max_bytes",
-    "max_tokens",
-    "tokenizer",
-    "fold",
-    "timezone",
-)
+_BUDGET_KEYS = {"max_rows", "max_chars", "whole_up_to", "max_bytes", "max_tokens", "tokenizer"}
+_DISPLAY_KEYS = _BUDGET_KEYS | {"language", "format", "fold", "timezone"}
 _ALWAYS_PLAIN = SCALARS - FRACTIONS  # a fraction may be NaN
+
+
+def display_settings(plan: Plan) -> dict[str, Any]:
+    """The keys that a profile sets on how rows are shown, which suit any other rows too. A template does not."""
+    keys = _DISPLAY_KEYS & plan.profile.model_fields_set
+    return {key: getattr(plan.profile, key) for key in sorted(keys - {"format"} if plan.template else keys)}
 
 
 def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
     page, redactor, failure = shaped.page, call.redactor, shaped.reading.verdict.failure
-    settings = {key: getattr(plan.profile, key) for key in _SETTINGS if key in plan.profile.model_fields_set}
-    if plan.template:
-        settings.pop("format", None)
     cursor = page.position.cursor and redactor.link(page.position.cursor)
     columns = table.own_columns
     held = Held(
         VERSION,
-        settings,
+        display_settings(plan),
         redactor.wording(label(plan, call, page.as_of)),
         asdict(replace(page.position, cursor=cursor, skip=0, resume_call=None)),
         {column.name: Shown(column.path_text, column.max_chars, column.max_items) for column in columns},
@@ -62,21 +55,14 @@ def snapshot(shaped: Shaped, table: Table, plan: Plan, call: Call) -> Held:
         around=quoted_words(around, page.data, plan, call) if (around := shaped.reading.around) else ((), ()),
         separator=page.separator,
     )
-    if plan.privacy:
-        held = _with_what_is_withheld(held, page, plan)
+    if plan.privacy:  # every answer repeats these, since a condition on a masked or denied value finds nothing
+        notes = [str(note) for note in page.notes if type(note) is PolicyNote]
+        key = plan.privacy.number_of("") if plan.words("personal") in notes else None
+        held = replace(held, around=(held.around[0], (*held.around[1], *notes)), mask_key=key)
     if plan.columns:
         own = [column for column in columns if column not in plan.extra_columns]  # a want may have shown some of those
         return _with_whitelisted_rows(held, list(page.rows), [*own, *plan.extra_columns], redactor.numbering())
     return _with_response(held, page, plan, redactor.numbering())
-
-
-def _with_what_is_withheld(held: Held, page: Page, plan: Plan) -> Held:
-    """Every answer says so, since a condition on a masked or denied value finds nothing."""
-    assert plan.privacy
-    openings = (plan.words("personal"), plan.words("denied", names="\0").partition("\0")[0])
-    notes = [note for note in page.notes if note.startswith(openings)]
-    key = plan.privacy.number_of("") if plan.words("personal") in notes else None
-    return replace(held, around=(held.around[0], (*held.around[1], *notes)), mask_key=key)
 
 
 def _with_whitelisted_rows(held: Held, rows: list[Any], columns: list[Column], redactor: Redactor) -> Held:

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from shaper.inference.outline import Outline
 
 
+class PolicyNote(str):
+    """A note that says what `deny` or `mask` has withheld."""
+
+
 class Page(Struct, frozen=True):
     """One response's rows, and their position in the source."""
 

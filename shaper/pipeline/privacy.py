@@ -19,6 +19,7 @@ from shaper.failures.judge import judge_unshaped
 from shaper.paths.path import compile_path
 from shaper.paths.trails import keys_in, path_text, with_value_at
 from shaper.pipeline.decode import decode_whole
+from shaper.pipeline.page import PolicyNote
 from shaper.pipeline.rows import SCAN_LIMIT
 from shaper.profile.plan import Plan
 from shaper.redaction.personal import without_repeats
@@ -44,7 +45,7 @@ def redacted(reply: Reply, plan: Plan, call: Call, *, is_error: bool = False) ->
     if redaction.denied and (is_error or (type(body) is dict and find_error(body, plan.error))):
         body = without_repeats(body, redaction.denied_texts())
         document = document and replace(document, data=body)
-    notes = notes_on(redaction, plan.words, plan)
+    notes = tuple(map(PolicyNote, notes_on(redaction, plan.words, plan)))
     headers = {name: Redaction(plan.privacy).data(str(value)) for name, value in reply.headers.items()}
     return replace(reply, body=body, headers=headers, redacted=Redacted(reply.body, document, notes))
 

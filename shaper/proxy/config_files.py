@@ -9,8 +9,9 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from functools import cache
+from functools import cache, reduce
 from itertools import count
+from operator import getitem
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -114,17 +115,11 @@ def _write_atomically(path: Path, text: str, *, like: Path) -> None:
         Path(draft).unlink(missing_ok=True)
 
 
-def value_at(data: Any, keys: Keys) -> Any:
-    for key in keys:
-        data = data[key]
-    return data
-
-
 def _edit_tables(data: Any, edits: Mapping[Keys, Sequence[Edit]]) -> None:
     """Works on plain data and on tomlkit's alike."""
     for table, each in edits.items():
         for action, keys, value in each:
-            holder, key = value_at(data, (*table, *keys[:-1])), keys[-1]
+            holder, key = reduce(getitem, (*table, *keys[:-1]), data), keys[-1]
             if action == "set":
                 holder[key] = deepcopy(value)
             elif action == "remove":

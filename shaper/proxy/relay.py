@@ -64,11 +64,11 @@ class Relay:
 
     def from_client(self, line: bytes) -> None:
         try:
-            parsed = _parse(line)
+            parsed = parse_line(line)
         except (ValueError, ArithmeticError, RecursionError):
             # Sent on, it might be a call that the server can read, and whose result would then go unshaped.
             if line.strip():  # MCP allows no null id, so an id that cannot be read is left out
-                self._outputs.client(_line({"jsonrpc": "2.0", "error": {"code": -32700, "message": "Parse error"}}))
+                self._outputs.client(as_line({"jsonrpc": "2.0", "error": {"code": -32700, "message": "Parse error"}}))
             return
 
         def send() -> None:
@@ -107,7 +107,7 @@ class Relay:
     def _ask_for_tools(self, params: Json) -> None:
         key = f"shaper-{secrets.token_hex(8)}"
         self._pending[key] = _Request(_OWN_LISTING, params)
-        self._outputs.server(_line({"jsonrpc": "2.0", "id": key, "method": "tools/list", "params": params}))
+        self._outputs.server(as_line({"jsonrpc": "2.0", "id": key, "method": "tools/list", "params": params}))
 
     def _note_own_listing(self, result: Json, params: Json) -> None:
         self._listing(result, params)
@@ -130,15 +130,15 @@ class Relay:
         if answers and awaited:  # a batch gets one reply, so these wait for the server's part of it
             self._batch_answers[awaited[0]] = answers
         elif answers:
-            self._outputs.client(_line(answers if is_batch else answers[0]))
+            self._outputs.client(as_line(answers if is_batch else answers[0]))
         if _same(messages, onward):
             self._outputs.server(line)
         elif onward:
-            self._outputs.server(_line(onward if is_batch else onward[0]))
+            self._outputs.server(as_line(onward if is_batch else onward[0]))
 
     def _to_client(self, line: bytes) -> Waiting[None]:
         try:
-            parsed = _parse(line)
+            parsed = parse_line(line)
         except ValueError:
             parsed = None
         except (ArithmeticError, RecursionError):
@@ -164,7 +164,7 @@ class Relay:
         if _same(messages, onward):
             self._outputs.client(line)
         elif onward:
-            self._outputs.client(_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
+            self._outputs.client(as_line(onward if isinstance(parsed, list) or len(onward) > 1 else onward[0]))
 
     def _own_answer(self, message: Any) -> Waiting[Json | None]:
         """The response to a message that is not the server's to answer; None for any other."""
@@ -284,7 +284,7 @@ class Relay:
                 guarded[key] = call
         for key, call in guarded.items():
             self._forget_later(key)
-            self._outputs.client(_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
+            self._outputs.client(as_line(_response(key, complete(unreadable_reply(self._tools.toolbox, call)))))
         if not guarded and not self._tools.toolbox.withholds:
             self._outputs.client(line)
 
@@ -373,12 +373,12 @@ def _in_background() -> Waiting[None]:
     yield Wait(lambda: None, ())
 
 
-def _parse(line: bytes) -> Any:
+def parse_line(line: bytes) -> Any:
     # As leniently as any peer would read it, so that no reply slips by unrecognised.
     return parse_json(line.decode("utf-8-sig", errors="replace"))
 
 
-def _line(message: Any) -> bytes:
+def as_line(message: Any) -> bytes:
     return dump_json(message).encode() + b"\n"
 
 

@@ -20,8 +20,8 @@ from mcp.shared.message import ClientMessageMetadata, SessionMessage
 from mcp_types import CONNECTION_CLOSED, INVALID_REQUEST, PROTOCOL_VERSION_META_KEY, jsonrpc_message_adapter
 from pydantic import ValidationError
 
+from shaper.proxy.relay import as_line, parse_line
 from shaper.proxy.results import Json
-from shaper.values.exact_json import parse_json
 from shaper.values.plain import as_object, dump_json
 
 # No limit on reading: how long a tool may take is the host's to say, and it cancels a call that is late.
@@ -85,7 +85,7 @@ class RemoteServer:
         def feed(portal: BlockingPortal) -> None:
             with suppress(RuntimeError):  # the loop has ended
                 for line in lines:
-                    parsed = parse_json(line.decode("utf-8-sig", errors="replace"))
+                    parsed = parse_line(line)
                     for message in parsed if isinstance(parsed, list) else [parsed]:
                         portal.call(sending.send_nowait, message)
                 portal.call(sending.close)
@@ -167,7 +167,7 @@ class RemoteServer:
             message["error"]["message"] += f" (HTTP {status})"
         self._answered.set()
         if key != _NEW_SESSION:
-            self._replies.put(dump_json(message).encode() + b"\n")
+            self._replies.put(as_line(message))
         return False
 
     def _note_result(self, request: Json, result: Json) -> None:
@@ -183,7 +183,7 @@ class RemoteServer:
     async def _note(self, response: httpx2.Response) -> None:
         """Keeps a refusal's status, which the SDK's error leaves out, and without which a wrong token is a riddle."""
         if response.is_error and response.request.method == "POST":
-            key = _hashable(parse_json((await response.request.aread()).decode()).get("id"))
+            key = _hashable(parse_line(await response.request.aread()).get("id"))
             if key in self._pending:
                 self._http_statuses[key] = response.status_code
 
@@ -193,7 +193,7 @@ class RemoteServer:
 
     def _fail(self, key: object, code: int, reason: str) -> None:
         error = {"jsonrpc": "2.0", "error": {"code": code, "message": reason}}
-        self._replies.put(dump_json(error if _hashable(key) is None else error | {"id": key}).encode() + b"\n")
+        self._replies.put(as_line(error if _hashable(key) is None else error | {"id": key}))
 
 
 def _hashable(key: object) -> object:

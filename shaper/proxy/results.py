@@ -293,13 +293,10 @@ class SampleFolder:
             file = next((each for each in files if not each.exists()), None)
             if file is None or reply.get("isError") or is_file_content(tool, arguments, _as_sent(reply)):
                 return
-            if data := max(filter(_is_data, _forms_of(reply)), key=lambda form: len(dump_json(form)), default=None):
+            forms = (form for form in _forms_of(reply) if isinstance(form, dict | list))
+            if data := max(forms, key=lambda form: len(dump_json(form)), default=None):
                 text = dump_json(NO_SECRETS.data(redaction.data(data) if redaction else data))
                 file.touch(mode=0o600)
                 file.write_text(text + "\n", encoding="utf-8")
         except Exception as error:  # the call itself has succeeded
             log_exception(error, "saving a sample")
-
-
-def _is_data(form: object) -> bool:
-    return isinstance(form, dict | list)

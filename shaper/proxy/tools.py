@@ -110,7 +110,8 @@ class ServerTools:
         if not self.is_for_the_reader(asked):
             refusal = yield from self.toolbox.refusal_of_arguments(asked)
             return text_reply(refusal) if refusal else None
-        if self.has_seen(asked.name) and not (yield from self._holds(asked.arguments.get("handle"))):
+        key = callers_key(str(asked.arguments.get("handle")).strip())
+        if self.has_seen(asked.name) and not (yield from self.stored(key)):  # the server's own reader may have it
             return None
         assert self._reader
         return text_reply((yield from self._reader.read(dict(asked.arguments))))
@@ -172,11 +173,10 @@ class ServerTools:
         ui = as_object(self._meta(tool).get("ui"))
         return {key: value for key, value in ui.items() if isinstance(value, str | list)}
 
-    def _holds(self, handle: object) -> Waiting[bool]:
-        assert self._store
+    def stored(self, key: str) -> Waiting[bytes | None]:
         with suppress(Exception):  # a store that is down holds nothing
-            return (yield from wait_for(self._store.get, callers_key(str(handle).strip()))) is not None
-        return False
+            return (yield from wait_for(self._store.get, key)) if self._store else None
+        return None
 
 
 def _is_a_reader(tool: Json) -> bool:
@@ -221,19 +221,15 @@ class CallResults:
         return (yield from self.of_task(state, state["taskId"])) if "taskId" in as_object(state) else state
 
     def of_task(self, holder: Json, task_id: object) -> Waiting[Json]:
-        if call := self.tasks.get(str(task_id)) or (yield from self._started_elsewhere(task_id)):
+        if call := self.tasks.get(str(task_id)):
             return (yield from self.of_call(holder, call))
+        if name := (yield from self._tools.stored(f"task-{task_id}")):  # another worker started it
+            return (yield from self.of_call(holder, ToolCall(name.decode(), {})))
         if holder.get("result") is None or not (self._tools.toolbox.has_profiles or self._tools.toolbox.withholds):
             return holder
         error = {"code": _INTERNAL_ERROR, "message": words_for(self._tools.toolbox.language)("unknown_task")}
         failed = {"error": error} | ({"status": "failed"} if "status" in holder else {})
         return {key: value for key, value in holder.items() if key != "result"} | failed
-
-    def _started_elsewhere(self, task_id: object) -> Waiting[ToolCall | None]:
-        with suppress(Exception):  # a store that is down holds nothing
-            if self._store and (name := (yield from wait_for(self._store.get, f"task-{task_id}"))):
-                return ToolCall(name.decode(), {})
-        return None
 
     def error(self, call: ToolCall, error: Any) -> Json | None:
         """A protocol error of a guarded tool, without the data that some servers attach to it."""

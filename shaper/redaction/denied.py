@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from shaper.redaction.forms import Span, searcher
+from shaper.redaction.forms import Span, has_signs
 from shaper.redaction.personal import HIDDEN
 from shaper.values.names import names, squashed, words_of
 from shaper.values.patterns import pattern
@@ -195,7 +195,7 @@ class DeniedKeys:
         return tables
 
     def _is_a_header(self, line: re.Match[str], cell: re.Pattern[str]) -> bool:
-        if not searcher(self.sign)(line[0].encode(errors="replace")) or (cell is _WORDS and not line[0].isupper()):
+        if not has_signs(line[0], self.sign) or (cell is _WORDS and not line[0].isupper()):
             return False
         cells = [line.string[slice(*span)] for span in _cells(line, cell)]
         return len(cells) > 1 and any(_cell_text(each) in self and not _NO_NAME.search(each) for each in cells)

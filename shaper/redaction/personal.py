@@ -1,4 +1,4 @@
-"""PersonalValue personal data by its form. python-stdnum and phonenumbers are imported only once digits need them.
+"""Finding personal data by its form. python-stdnum and phonenumbers are imported only once digits need them.
 
 Punctuation gives a number away. Bare digits may as well be an id, an amount or a time, so the name before them counts.
 """

@@ -19,7 +19,7 @@ import msgspec
 
 from shaper.errors import ProfileError
 from shaper.redaction.denied import DeniedKeys, Note, pair_keys
-from shaper.redaction.forms import searcher
+from shaper.redaction.forms import has_signs, searcher
 from shaper.redaction.personal import (
     FORMS,
     PHONE_NAME_SIGN,
@@ -51,7 +51,6 @@ _MOST_KEYS_OF_A_PAIR = 3
 _SHORTEST_KNOWN, _MOST_KNOWN = 4, 50
 _GENERIC_KEYS = names("number num no value text 번호 home work office")
 
-_ENCODER = msgspec.json.Encoder(decimal_format="number")
 _OPENS_JSON = pattern(r"\s*+[\[{]")
 _JSON_ESCAPE = pattern(r"\\+u([0-9a-fA-F]{4})")
 _DECODERS: tuple[tuple[str, Callable[[str], str]], ...] = (
@@ -172,7 +171,7 @@ class Redaction:
 
     def _is_clean(self, values: list[Any]) -> bool:
         try:
-            return not self._privacy.may_withhold(_ENCODER.encode(values))
+            return not self._privacy.may_withhold(msgspec.json.encode(values))
         except ValueError:  # a lone surrogate or a very long integer, which the slow way takes
             return False
 
@@ -266,7 +265,7 @@ class Redaction:
     def _decoded(self, text: str, keys: Keys) -> str:
         """An escape may hide a value from its pattern, and not from a model. Only then does a text lose its escapes."""
         for sign, decode in _DECODERS:
-            if searcher(sign)(text.encode(errors="replace")) and len(decoded := decode(text)) < len(text):
+            if has_signs(text, sign) and len(decoded := decode(text)) < len(text):
                 [shown] = self._scalars([decoded], keys)
                 if shown != decoded:
                     return str(shown)

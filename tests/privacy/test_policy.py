@@ -2,6 +2,7 @@
 
 import json
 
+import mcp
 import pytest
 
 from shaper import MemoryStore, Profile, api_tool, result_reader, shape, shaped
@@ -76,6 +77,20 @@ def test_a_hook_does_not_pass_on_what_a_remote_reader_gives(run):
         return "S-1717"
 
     assert run([read_result_erp], "read_result_erp", {"handle": HANDLE, "path": "[0].ssn"}, WITHHELD).count("S-17") == 0
+
+
+def test_an_errors_data_does_not_pass_the_whitelist_of_the_mcp_hook():
+    def lookup() -> str:
+        """Fails."""
+        raise mcp.MCPError(-32000, "Locked", people()[0])
+
+    with pytest.RaisesGroup(mcp.MCPError, flatten_subgroups=True) as raised:
+        drivers.run_mcp([lookup], "lookup", {}, {"profiles": {"lookup": Profile(fields=["name"])}})
+    error = raised.value
+    while isinstance(error, ExceptionGroup):
+        [error] = error.exceptions
+    assert error.error.message == "Locked"
+    assert error.error.data is None
 
 
 def test_the_notices_under_another_shapers_table_are_not_taken_for_its_rows():
