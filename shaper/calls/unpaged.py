@@ -48,7 +48,7 @@ def _role_of(name: str, is_number: bool) -> Role | None:
 def read_unpaged(reply: Reply, plan: Plan, call: Call) -> Reading:
     """Reads the reply of a tool that is not shaper's. Only of rows that are held would it be said that they are all."""
     reading = read(reply, plan, call)
-    if not (call.holds or call.query) or reading.verdict.is_write:
+    if not (call.holds or (call.want and call.query)) or reading.verdict.is_write:
         return reading
     return with_doubt_of_more(reading, paging_arguments(call.arguments()), plan)
 

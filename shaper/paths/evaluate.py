@@ -122,7 +122,7 @@ def compile_column(node: Node) -> ColumnGetter:
     if node["type"] == "comparator":
         return _column_comparison(node)
     get, steps = compile_node(node), plain_steps(node)
-    if not steps:
+    if steps is None:
         return lambda rows: [*map(get, rows)]
     takes: list[Any] = [(dict.get if type(step) is str else list.__getitem__, repeat(step)) for step in steps]
 
@@ -233,6 +233,8 @@ def _listed(value: Any) -> list[Any] | None:
 
 def _items(source: Node) -> Getter:
     """Gives the list that brackets after `source` work on, or None."""
+    if source["type"] == "flatten":
+        return compile_node(source)
     get, listed = compile_node(source), as_list if _is_the_start(source) else _listed
     return lambda data: found if type(found := get(data)) is list else listed(found)
 

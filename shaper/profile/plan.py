@@ -28,6 +28,7 @@ HOST_TOKENS = 25_000
 """About the largest result that hosts accept."""
 _SURELY_WITHIN = 0.85  # since the count is rough, and each host has its own tokenizer
 _BYTES_A_TOKEN = 4
+_MOST_BYTES_A_CHARACTER = 4
 
 
 class Plan:
@@ -115,7 +116,9 @@ class Plan:
         return plan
 
     def fits(self, text: str) -> bool:
-        size = len(text) if text.isascii() else len(text.encode(errors="replace"))
+        if len(text) * _MOST_BYTES_A_CHARACTER <= self.max_bytes and not (self.max_tokens or self.is_for_all):
+            return True
+        size = len(text.encode(errors="replace"))
         if size > self.max_bytes:
             return False
         if self.is_for_all and size > HOST_TOKENS and rough_count(text) > _SURELY_WITHIN * HOST_TOKENS:
