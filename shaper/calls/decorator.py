@@ -75,7 +75,7 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         kwargs, want = take_want(given) if offers_want else (given, "")
         arguments = functools.partial(_arguments, signature, args, kwargs)
         try:
-            if has_mask((*args, *kwargs.values())) and (name := masked_argument(arguments())):
+            if any(map(has_mask, (*args, *kwargs.values()))) and (name := masked_argument(arguments())):
                 raise ToolError(runner.plan.words("mask_as_argument", name=name))
             value = function(*args, **kwargs)
         except Exception as error:
@@ -86,7 +86,8 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         output = split_output(value)
         if not output.data:
             return value
-        plan = _as_text(runner.plan) if _is_a_file_to_edit(output.response, runner, call) else runner.plan
+        plan = runner.plan
+        plan = _as_text(plan) if _is_a_file_to_edit(output.response, plan, call) else plan
         reading = read_unpaged(reply_from(output.response), plan, call)
         text = runner.deliver((yield from runner.finish(reading, call, plan)))
         if type(value) not in PLAIN_BODIES and isinstance(value, Generator):
@@ -145,12 +146,11 @@ def _arguments(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict
     return named | kwargs
 
 
-def _is_a_file_to_edit(data: Any, runner: Runner, call: Call) -> bool:
+def _is_a_file_to_edit(data: Any, plan: Plan, call: Call) -> bool:
     """Whether it is a short file that might be taken for a table, though neither the profile nor the call asks so."""
-    plan = runner.plan
     if type(data) is not str or len(data) > LONG_TEXT or call.want or plan.columns or plan.key_names:
         return False
-    return bool(undeclared_text(data, plan, {})) and is_file_content(runner.name, call.arguments(), data)
+    return bool(undeclared_text(data, plan, {})) and is_file_content(call.tool or "", call.arguments(), data)
 
 
 @functools.lru_cache(maxsize=256)

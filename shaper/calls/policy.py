@@ -15,6 +15,7 @@ from shaper.values.patterns import pattern
 from shaper.wording.call import Arguments, Call
 
 _DEEPEST_ARGUMENT = 20
+_NESTS = frozenset({dict, list, tuple})
 _NUMBERED_MASK = pattern(r"\*\*\*#\d{6}")
 _BARE_MASK = pattern(r"(?<!\*)\*\*\*(?!\*)")
 _A_CREDENTIAL = "q7Zx9Kw2Rt5Yb8Nc3Vm6Hd4J"
@@ -69,12 +70,11 @@ def masked_argument(arguments: Arguments, *, is_for_a_file: bool = False) -> str
 
 
 def has_mask(value: Any, is_for_a_file: bool = False) -> bool:
-    for text in _texts_in(value):
-        if "#" in text and (PERSONAL_MASK.search(text) or _NUMBERED_MASK.search(text)):
-            return True
-        if MASK in text and not is_for_a_file and (text == MASK or _has_mask_for_a_credential(text)):
-            return True
-    return False
+    if type(value) is not str:
+        return type(value) in _NESTS and any(has_mask(text, is_for_a_file) for text in _texts_in(value))
+    if "#" in value and (PERSONAL_MASK.search(value) or _NUMBERED_MASK.search(value)):
+        return True
+    return MASK in value and not is_for_a_file and (value == MASK or _has_mask_for_a_credential(value))
 
 
 def _has_mask_for_a_credential(text: str) -> bool:
@@ -85,6 +85,6 @@ def _has_mask_for_a_credential(text: str) -> bool:
 def _texts_in(value: Any, depth: int = _DEEPEST_ARGUMENT) -> Iterator[str]:
     if type(value) is str:
         yield value
-    elif depth and type(value) in (dict, list, tuple):
+    elif depth and type(value) in _NESTS:
         for item in value.values() if type(value) is dict else value:
             yield from _texts_in(item, depth - 1)

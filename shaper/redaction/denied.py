@@ -27,6 +27,8 @@ _HEADER_WORDS = names("columns column cols header headers head fields names sche
 _DEEPEST_HEADER = 4
 _SEPARATORS = pattern(r"[^\w*?]|_")
 _PREFIX_OR_NUMBER = pattern(r"^.*[.:/\[]|_\d+$")
+_NO_LETTER = "[^0-9A-Za-z가-힣]"
+_ESCAPE = r"\\[bfnrt]|\\u[0-9a-f]{4}|&[#0-9a-z]+"  # which may stand for a separator, and ends in a letter or a digit
 
 Headers = dict[int, dict[int, str]]  # by their width, the denied names in them by their place
 
@@ -34,6 +36,13 @@ Headers = dict[int, dict[int, str]]  # by their width, the denied names in them 
 def folded(name: str) -> str:
     """The same for `resident_no`, `residentNo` and `@RESIDENT-NO`."""
     return _SEPARATORS.sub("", unicodedata.normalize("NFC", name).lower())
+
+
+def _sign_of(spelt: str) -> str:
+    """Matches a pattern's longest run of letters, however it is parted, but not as "ssn" is in "address_name"."""
+    run = max(re.split(r"[*?]", spelt), key=len)
+    opening = rf"(?:^|{_NO_LETTER}|{_ESCAPE})" if spelt.startswith(run) else ""
+    return opening + f"{_NO_LETTER}*".join(run) + (f"(?:{_NO_LETTER}|$)" if spelt.endswith(run) else "")
 
 
 class PairKeys(NamedTuple):
@@ -57,9 +66,8 @@ class DeniedKeys:
         spelt = [folded(each) for each in patterns]
         self._pattern = re.compile("|".join(map(fnmatch.translate, spelt)))
         self._is_denied = lru_cache(maxsize=4096)(self._matches)
-        longest = (max(re.split(r"[*?]", each), key=len) for each in spelt)
         # Hangul may come as its letters, as macOS writes it.
-        self.sign = rf"(?i:{'|'.join('[^0-9A-Za-z가-힣]*'.join(each) for each in longest)})|[ᄀ-ᇿ]"
+        self.sign = rf"(?i:{'|'.join(map(_sign_of, spelt))})|[ᄀ-ᇿ]"
 
     def __contains__(self, name: object) -> bool:
         return type(name) is str and len(name) <= _LONGEST_NAME and self._is_denied(name)
