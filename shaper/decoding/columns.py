@@ -12,10 +12,9 @@ from operator import or_
 from statistics import median
 from typing import NamedTuple
 
-from shaper.decoding.csv import folded, heads_its_columns
+from shaper.decoding.csv import Line, folded, heads_its_columns
 from shaper.values.dates import is_iso_date
 
-Line = list[str]
 Span = tuple[int, int]
 
 MOST_STRAY_LINES = 4  # of words directly above or below a table

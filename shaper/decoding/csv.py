@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain, islice, pairwise, zip_longest
+from itertools import islice, pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from shaper.decoding.body import Document
@@ -45,41 +45,46 @@ _REMARK = pattern(r"^(?:\W|[^:\n]{1,20}: )|(?:\w{4}|다)[.!]$")  # a mark or a l
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
-class _Sheet(NamedTuple):
-    rows: LazyList
-    separator: str
-    titles: list[str]  # the lines above the header
-    units: dict[str, str]  # by column, from a row of them under the header
-    has_header: bool
-    has_total_row: bool  # which is not among the rows, since a sum would count it twice
-    subtotals: int  # left out likewise
-    footers: list[str]  # the lines of words under the rows
+class TrueRows(NamedTuple):
+    """A table's rows, without the lines among them that are none."""
+
+    rows: list[Line]
+    units: Line  # from a row of them under the header
+    subtotals: int  # which a sum would count twice
+    has_total: bool
 
 
 def csv_document(text: str, plan: Plan, _wanted: Tree) -> Document:
     """A CSV's rows. Its title and the units of other columns are outside a whitelist, as any other value is."""
     spelling, words = spellings_in(plan), plan.words
-    sheet = _read_sheet(text, spelling)
-    units = [f"{name}: {unit}" for name, unit in sheet.units.items() if folded(name) in spelling or not plan.columns]
-    notes = [] if sheet.has_header else [words("no_header")]
+    lines, separator = split_lines(text)
+    titles, header, lines = _headed(lines, separator, spelling)
+    end = _before_footers(lines)
+    lines, footers = lines[:end], [line[0].strip() for line in lines[end:]]
+    names = _names(header or [""] * len(lines[0]), lines, spelling)
+    rows, unit_cells, subtotals, has_total = set_apart(header, lines, text)
+    pairs = zip(names, map(str.strip, unit_cells), strict=False)
+    units = [f"{name}: {unit}" for name, unit in pairs if unit and (folded(name) in spelling or not plan.columns)]
+    notes = [] if header else [words("no_header")]
     notes += [words("units_row", units=words.listing(units, len(units)))] if units else []
-    notes += [words("subtotal_rows", count=sheet.subtotals)] if sheet.subtotals else []
-    notes += [words("total_row")] if sheet.has_total_row else []
-    notes += [words("footer_lines", count=len(sheet.footers))] if sheet.footers and plan.columns else []
-    has_words = bool(sheet.titles or sheet.footers) and not plan.columns
-    around = SurroundingText("\n".join(sheet.titles), "\n".join(sheet.footers)) if has_words else None
-    return Document(sheet.rows, "csv", text, tuple(notes), around=around, separator=sheet.separator)
+    notes += [words("subtotal_rows", count=subtotals)] if subtotals else []
+    notes += [words("total_row")] if has_total else []
+    notes += [words("footer_lines", count=len(footers))] if footers and plan.columns else []
+    has_words = bool(titles or footers) and not plan.columns
+    around = SurroundingText("\n".join(titles), "\n".join(footers)) if has_words else None
+    data = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
+    return Document(data, "csv", text, tuple(notes), around=around, separator=separator)
 
 
-def set_apart(header: Line, rows: list[Line]) -> tuple[list[Line], list[Line]]:
-    """A table's true rows, and the lines among them that give units, subtotals or the total."""
-    kept = [row for row in rows if row != header]
-    kept = kept[bool(_units(header, kept[:_SAMPLE_LINES])) :]
-    if any(map("".join(chain.from_iterable(kept)).__contains__, _SUBTOTAL_SIGNS)):
-        kept = _without_subtotals(kept)
-    kept = kept[:-1] if kept and any(map(str.strip, kept[-1])) and _ends_with_a_total(kept) else kept
-    places = set(map(id, kept))
-    return kept, [row for row in rows if id(row) not in places and row != header]
+def set_apart(header: Line | None, lines: list[Line], text: str) -> TrueRows:
+    """`text` holds the lines, and is quicker to search than they are."""
+    if header and len(header) > 1 and header in lines:  # as on each printed page, or where files were joined
+        lines = [line for line in lines if line != header]
+    units = lines[0] if header and _opens_with_units(lines[:_SAMPLE_LINES]) else []
+    lines = lines[bool(units) :]
+    rows = _without_subtotals(lines) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else lines
+    has_total = _ends_with_a_total(rows)
+    return TrueRows(rows[: len(rows) - has_total], units, len(lines) - len(rows), has_total)
 
 
 def spellings_in(plan: Plan) -> dict[str, str]:
@@ -88,8 +93,8 @@ def spellings_in(plan: Plan) -> dict[str, str]:
     return {folded(key): key for trail in trails for key in trail[:1] if type(key) is str}
 
 
-def _read_sheet(text: str, spelling: dict[str, str]) -> _Sheet:
-    lines, separator = split_lines(text)
+def _headed(lines: list[Line], separator: str, spelling: dict[str, str]) -> tuple[list[str], Line | None, list[Line]]:
+    """The titles, the header if there is one, and the lines under it."""
     if not lines:
         raise CallStopped("undecodable", "empty_body")
     top = lines[: _MOST_TITLES + _SAMPLE_LINES]
@@ -101,22 +106,9 @@ def _read_sheet(text: str, spelling: dict[str, str]) -> _Sheet:
         rows = [[separator.join(row)] for row in rows]
     if not rows and named is None and (spelling or _reads_as_a_message(header)):
         raise _broken_csv(Phrase("no_header_only", text=separator.join(header)[:100]))
-    has_header = named is not None or not _is_a_row(header, rows[:_SAMPLE_LINES])
-    if not has_header:
-        header, rows = [""] * len(header), [header, *rows]
-    if has_header and len(header) > 1 and header in rows:  # as on each printed page, or where files were joined
-        rows = [row for row in rows if row != header]
-    end = _before_footers(rows)
-    rows, footers = rows[:end], [row[0].strip() for row in rows[end:]]
-    names = _names(header, rows, spelling)
-    units = _units(names, rows[:_SAMPLE_LINES]) if has_header else {}
-    received = len(rows)
-    rows = _without_subtotals(rows) if any(map(text.__contains__, _SUBTOTAL_SIGNS)) else rows
-    subtotals = received - len(rows)
-    has_total_row = _ends_with_a_total(rows)
-    rows = rows[bool(units) : len(rows) - has_total_row]
-    by_name = LazyList(len(rows), lambda part: [dict(zip(names, row, strict=False)) for row in rows[part]])
-    return _Sheet(by_name, separator, titles, units, has_header, has_total_row, subtotals, footers)
+    if named is None and _is_a_row(header, rows[:_SAMPLE_LINES]):
+        return titles, None, [header, *rows]
+    return titles, header, rows
 
 
 def split_lines(text: str) -> tuple[list[Line], str]:
@@ -303,19 +295,17 @@ def header_names(header: Line, spelling: dict[str, str]) -> list[str]:
     )
 
 
-def _units(names: list[str], rows: list[Line]) -> dict[str, str]:
-    """The first row, if it has a unit over some figures, and no figure or other value."""
+def _opens_with_units(rows: list[Line]) -> bool:
+    """Whether the first row has a unit over some figures, and no figure or other value."""
     if len(rows) < 2 or any(cell[:1].isdigit() for cell in rows[0]):
-        return {}
+        return False
     first = [cell.strip() for cell in rows[0]]
     cells = [(cell, kind) for cell, kind in zip(first, _column_kinds(rows[1:]), strict=False) if cell]
     units = [cell for cell, kind in cells if kind in ("number", "date")]
     others = [cell for cell, kind in cells if kind not in ("number", "date")]
     has_units = all(map(_UNIT.fullmatch, units)) and not all(map(_NO_VALUE.fullmatch, units))
     is_marked = len(first) > 1 or _BRACKETED.fullmatch(first[0])
-    if not (has_units and is_marked and all(map(_BRACKETED.fullmatch, others))):
-        return {}
-    return {name: cell for name, cell in zip(names, first, strict=False) if cell}
+    return has_units and bool(is_marked) and all(map(_BRACKETED.fullmatch, others))
 
 
 def _without_subtotals(rows: list[Line]) -> list[Line]:
@@ -338,7 +328,7 @@ def _adds_up(line: Line, above: list[Line], least: int) -> bool:
 
 def _ends_with_a_total(rows: list[Line]) -> bool:
     """Whether the last row is called a total and proves to be one, since a company may be called Total too."""
-    if len(rows) < 3:
+    if len(rows) < 3 or not _filled(rows[-1]):
         return False
     place = next(index for index, cell in enumerate(rows[-1]) if cell.strip())
     if not _TOTAL.fullmatch(folded(rows[-1][place])):

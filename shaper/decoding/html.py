@@ -8,7 +8,8 @@ from html.parser import HTMLParser
 from itertools import chain, count, repeat
 from typing import NamedTuple
 
-from shaper.decoding.columns import Grid, Line, is_a_header
+from shaper.decoding.columns import Grid, is_a_header
+from shaper.decoding.csv import Line
 from shaper.values.names import names
 from shaper.values.plain import MAX_DEPTH
 from shaper.values.richtext import link_target
@@ -70,7 +71,6 @@ class _HtmlTable:
     footer: list[list[_HtmlCell]] = field(default_factory=list)
     section: str = "tbody"
     cell: _HtmlCell | None = None
-    start: int = 0  # where its rows go among the page's pieces
     has_tables: bool = False
 
 

@@ -6,7 +6,7 @@ stays as it was written, and the table is most of the text. Any other text stays
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from itertools import accumulate, groupby, pairwise, takewhile
+from itertools import accumulate, chain, groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 from shaper.decoding.body import Document, html_page_error, is_html
@@ -144,9 +144,10 @@ def _with_totals_as_words(pieces: list[_Piece]) -> Iterator[_Piece]:
     """A table's own totals are no rows, since a sum would count them twice."""
     for piece in pieces:
         if isinstance(piece, Grid) and piece.header:
-            rows, others = set_apart(piece.header, piece.rows)
+            rows = set_apart(piece.header, piece.rows, "".join(chain.from_iterable(piece.rows))).rows
+            kept = set(map(id, rows))
             yield Grid(piece.header, rows)
-            yield from map(" | ".join, others)
+            yield from (" | ".join(row) for row in piece.rows if id(row) not in kept and row != piece.header)
         else:
             yield piece
 
@@ -190,13 +191,10 @@ _BETWEEN_CELLS = re.compile(r"[|│] *+|\t| {2,}+(?![|│])")
 _PIPE = re.compile(r"(?<!\\)\|")
 _YAML_LINE = re.compile(r"---|\.\.\.|#|- |[\w\"'./$-][^\s]*(?: \S+){0,3}?:(?: |$)")
 
-_Reader = Callable[[list[str], Collection[str]], _Parse | None]
-
 
 def _first_parse(lines: list[str], wanted: Collection[str]) -> _Parse | None:
     start, end = _inside_the_fence(lines)
-    readers: tuple[_Reader, ...] = (_markdown, _yaml, _key_values, _separated, _printed)
-    for read in readers:
+    for read in (_markdown, _yaml, _key_values, _separated, _printed):
         if parse := read(lines[start:end], wanted):
             if _has_stray_rows(parse.pieces):
                 return None
@@ -283,7 +281,7 @@ def _markdown_tables(text: str) -> Iterator[tuple[int, list[list[str]]]]:
             start = None
 
 
-def _yaml(lines: list[str], _wanted: Collection[str]) -> _Parse | None:
+def _yaml(lines: list[str], wanted: Collection[str]) -> _Parse | None:
     start = next((index for index in _first_lines(lines) if _YAML_LINE.match(lines[index])), None)
     if start is None or not any(line.startswith((" ", "- ", "---")) for line in lines[start : start + _SAMPLE_LINES]):
         return None
