@@ -62,10 +62,8 @@ class Sample:
         shown = plan.privacy.begin().data(_DECLARED_CHARSET.sub(r"\1", text.removeprefix("\ufeff")))
         return Sample(self.path, shown.encode(codec_for(plan.encoding or "utf-8"), "backslashreplace"))
 
-    def shape(self, plan: Plan, args: dict[str, Any] | None = None, now: datetime | None = None) -> Shaped:
-        return self.shape_in(self.call(plan, args, now), plan)
-
-    def shape_in(self, call: Call, plan: Plan) -> Shaped:
+    def shape(self, plan: Plan, call: Call | None = None) -> Shaped:
+        call = call or self.call(plan)
         return write(read(self.reply, plan, call), plan, call)
 
     @staticmethod
@@ -142,14 +140,19 @@ def masked_sample(reply: Reply, plan: Plan, redactor: Redactor, profile_file: Pa
         text = indented_json(masked)
     else:
         # Its paths may depend on how it is written, so only the values are replaced.
-        secrets = tuple(str(value) for value, mask in masked_values(data, masked) if mask == MASK)
-        spellings = (*secrets, *map(escape, secrets), *(each.replace('"', '""') for each in secrets))
-        text = redactor.unvetted(Redactor(spellings).wording(_DECLARED_CHARSET.sub(r"\1", document.text or "")))
+        text = masked_in_place(document.text or "", data, redactor)
     body = f"{text.rstrip()}\n".encode(codec_for(plan.encoding or "utf-8"), "backslashreplace")
     sample = Sample(profile_file.parent / "samples" / f"{profile_file.stem}.{suffix}", body)
     if document.kind != "json" and not _is_masked(sample, plan, redactor):
         raise UnusableSample("the response holds a credential that cannot be masked in place")
     return sample
+
+
+def masked_in_place(text: str, data: Any, redactor: Redactor) -> str:
+    """Some credentials are known only by their key or column, and so from the text's `data`."""
+    secrets = [str(value) for value, mask in masked_values(data, redactor.data(data)) if mask == MASK]
+    spellings = (*secrets, *map(escape, secrets), *(each.replace('"', '""') for each in secrets))
+    return redactor.unvetted(Redactor(spellings).wording(_DECLARED_CHARSET.sub(r"\1", text)))
 
 
 def _is_masked(sample: Sample, plan: Plan, redactor: Redactor) -> bool:

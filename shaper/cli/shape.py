@@ -26,4 +26,4 @@ def run(
         One of the call's arguments, as name=value, for the wording.
     """
     plan, args, sample = plan_for(profile), key_values(arg), read_sample(file)
-    return print_result(sample.shape(plan.labelled(sample.path.stem), args).result, as_json=as_json)
+    return print_result(sample.shape(plan.labelled(sample.path.stem), sample.call(plan, args)).result, as_json=as_json)

@@ -1,6 +1,7 @@
 """Where a response's tokens go: what each step saves, what each format costs, and which fields cost most."""
 
 import copy
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,8 +9,7 @@ from msgspec.structs import replace
 
 from shaper.authoring.samples import Sample
 from shaper.decoding.reply import Reply
-from shaper.measure.field_costs import field_costs
-from shaper.paths.trails import Trail, path_text
+from shaper.paths.trails import Trail, Wildcard, path_text
 from shaper.pipeline.decode import decode_whole
 from shaper.pipeline.select import select
 from shaper.pipeline.shape import read
@@ -105,7 +105,7 @@ def _break_down(found: Measurement, table: Table, rows: list[Any], plan: Plan, t
     }
     found.formats = {name: tokenizer.count(_table_alone(table, len(rows), plan, name, clip=True)) for name in FORMATS}
 
-    costs = field_costs(rows, tokenizer)
+    costs = _field_costs(rows, tokenizer)
     read = [_keys(trail) for column in table.columns for trail in column.reads]
     used = {trail for trail in costs if any(_keys(trail)[: len(keys)] == keys for keys in read)}
     found.attributes_present, found.attributes_used = len(costs), len(used)
@@ -129,3 +129,25 @@ def _keys(trail: Trail) -> Trail:
     return tuple(
         step for index, step in enumerate(trail) if isinstance(step, str) or (index == 0 and isinstance(step, int))
     )
+
+
+def _field_costs(rows: list[Any], tokenizer: Tokenizer) -> Counter[Trail]:
+    """The tokens of each leaf of plain rows, with its key, as minified JSON."""
+    texts: dict[Trail, list[str]] = {}
+
+    def walk(value: Any, trail: Trail) -> None:
+        if type(value) is dict and value:
+            for key, item in value.items():
+                walk(item, (*trail, key))
+        elif type(value) is list and value and (not trail or type(value[0]) is dict):
+            for index, item in enumerate(value):
+                walk(item, (*trail, Wildcard.ITEMS if trail else index))
+        else:
+            key = trail[-1] if trail else None
+            texts.setdefault(trail, []).append(
+                dump_json({key: value})[1:-1] if isinstance(key, str) else dump_json(value)
+            )
+
+    for row in rows:
+        walk(row, ())
+    return Counter({trail: tokenizer.count(",".join(each)) for trail, each in texts.items()})

@@ -1,13 +1,8 @@
 """What the measurements share: their terms, and reading and writing their files."""
 
-import csv
-import io
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-from shaper.values.plain import dump_json
 
 TURN_COST = 2000
 """Tokens. A further call reads the context again: this is one of 20,000 tokens, at a cached price of a tenth."""
@@ -29,18 +24,3 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
         for number, line in enumerate(file, 1):
             if content := line.removeprefix(BOM_UTF8).strip():
                 yield number, content
-
-
-def write_body(data: Any, kind: str, whole: Any) -> str:
-    """`whole` is the data before it was cut, which has the header of a CSV body with no rows left."""
-    if kind == "xml":
-        import xmltodict
-
-        return xmltodict.unparse(data, full_document=False)
-    if kind != "csv":
-        return dump_json(data)
-    out = io.StringIO()
-    writer = csv.DictWriter(out, list({name: None for row in whole for name in row}), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(data)
-    return out.getvalue()

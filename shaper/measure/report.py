@@ -7,15 +7,14 @@ from itertools import accumulate
 from operator import sub
 
 from shaper.authoring.samples import Sample
-from shaper.decoding.body import decode_body
 from shaper.errors import CallStopped
 from shaper.measure.bench import Measurement
-from shaper.measure.common import STEP_NOTES, token_count, write_body
+from shaper.measure.common import STEP_NOTES, token_count
+from shaper.measure.raw import raw_response
 from shaper.profile.plan import Plan
 from shaper.redaction.redactor import NO_SECRETS
 from shaper.tokens import saving_text
 from shaper.values.inline import escape_prose
-from shaper.values.plain import plain
 
 _RAW_CHARS = 20_000
 _FIELDS_OPEN = 7
@@ -24,14 +23,10 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def masked_body(sample: Sample, plan: Plan) -> str:
-    """The response without credentials. Some are known only by their key or column, so it is decoded first."""
     sample = sample.redacted(plan)
     try:
-        document = decode_body(sample.body, plan, sample.reply.headers)
-        if document.kind != "text":
-            data = NO_SECRETS.data(plain(document.data))
-            return write_body(data, document.kind, data)
-        return NO_SECRETS.message(document.data)
+        raw = raw_response(sample, plan)
+        return raw.text if raw.kind else NO_SECRETS.message(raw.text)
     except (CallStopped, RecursionError):
         return NO_SECRETS.message(sample.body.decode(errors="replace"))
 

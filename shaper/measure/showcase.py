@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from shaper.authoring.samples import Sample
-from shaper.measure.common import write_body
+from shaper.measure.raw import write_body
 from shaper.profile.model import Profile
 
 _START = datetime(2026, 3, 2, 9, tzinfo=UTC)

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+from tabulate import tabulate
 
 from benchmarks.common import load_corpus
 from shaper import Profile
@@ -9,7 +10,7 @@ from shaper.authoring.samples import Sample
 from shaper.measure.common import UnusableInput
 from shaper.measure.evaluation.grading import is_right
 from shaper.measure.evaluation.questions import generate
-from shaper.measure.evaluation.scene import stage
+from shaper.measure.evaluation.scene import stage, stage_whole
 
 ROWS = [{"id": f"r{number}", "n": number, "note": "x"} for number in range(6)]
 
@@ -85,3 +86,13 @@ def test_every_corpus_body_gives_questions_that_an_echo_fails(corpus):
         for question in questions:
             assert all(is_right(question, answer) for answer in question.answers), (body.name, question.text)
             assert not is_right(question, scene.forms["markdown"].text), (body.name, question.text)
+
+
+@pytest.mark.parametrize("form", ["plain", "html", "tsv"])
+@pytest.mark.parametrize("fields", [None, ["ID"]])
+def test_a_printed_tables_credentials_do_not_go_to_the_model(form, fields):
+    table = tabulate([[number, f"swordfish{number}x"] for number in range(4)], ["ID", "PASSWORD"], form)
+    table = {"html": f"<html>{table}" if fields else table, "tsv": table.replace(" ", "")}.get(form, table)
+    raw = stage_whole(Sample(Path("users.txt"), table.encode()), Profile(fields=fields)).forms["raw"].text
+    assert raw.count("***") == 4
+    assert "swordfish" not in raw

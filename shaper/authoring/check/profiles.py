@@ -78,7 +78,7 @@ def _check(
     findings += check_paths(plan, successes, failures)
     findings += check_whitelist(profile, [row for each in successes for row in each.rows])
     findings += filter(None, (_personal_data(sample, plan) for sample in read))
-    results = {sample.path: sample.shape(plan, now=_NOW).result for sample in read}
+    results = {sample.path: sample.shape(plan, sample.call(plan, now=_NOW)).result for sample in read}
     findings += filter(None, (_wrong_outcome(sample, results[sample.path]) for sample in read))
     # A difference in the text would only repeat what is already reported, and could print a credential.
     if all(finding.level == "note" for finding in findings):

@@ -4,7 +4,7 @@ import copy
 import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -14,11 +14,11 @@ from msgspec.structs import replace as with_fields
 from shaper.authoring.samples import Sample
 from shaper.calls.shape import finished
 from shaper.calls.signature import description_with_want
-from shaper.decoding.body import declared_charset, decode_body, text_of_body
 from shaper.decoding.position import Layout
 from shaper.decoding.reply import Reply
 from shaper.inference.layout import infer_layout
-from shaper.measure.common import UnusableInput, write_body
+from shaper.measure.common import UnusableInput
+from shaper.measure.raw import RawResponse, raw_response, write_body
 from shaper.paths.path import Path
 from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.decode import decode_whole
@@ -29,7 +29,6 @@ from shaper.pipeline.waiting import complete
 from shaper.profile.fields import Column
 from shaper.profile.model import Profile
 from shaper.profile.plan import Plan
-from shaper.redaction.redactor import NO_SECRETS
 from shaper.render.draft import Table
 from shaper.values.inline import inline, scalar_text
 from shaper.values.numbers import is_blank
@@ -82,7 +81,7 @@ class _OpenStore(dict[str, bytes]):
 def show(sample: Sample, plan: Plan, *, holds: bool, want: str = "") -> tuple[ShownText, Shaped]:
     """Shapes a sample as a tool would, with a store if it `holds`, and to the same text in every run."""
     call, store = with_fields(sample.call(plan, now=_NOW, holds=holds), want=want), _OpenStore()
-    shaped = sample.shape_in(call, plan)
+    shaped = sample.shape(plan, call)
     text = complete(finished(shaped, store if holds else None, plan, call)).text
     held = {}
     for handle, value in store.items():
@@ -141,7 +140,6 @@ def _clear(data: Any, path: Path | None, blank: int | None) -> None:
 
 
 RAW = "raw"
-_WRITTEN_BACK = ("json", "ndjson", "xml", "csv")
 
 
 @dataclass(frozen=True)
@@ -193,30 +191,31 @@ def texts_by_keys(value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def stage_whole(sample: Sample, profile: Profile, formats: Sequence[str] = (), *, holds: bool = False) -> Scene:
     """The response as an agent meets it: all of it raw, and shaped under the profile's own limits."""
-    source = _source(sample, profile)
-    return _scene(source.sample_of(source.data), source.plans(formats), source.data, holds)[0]
+    raw, plan, _ = _read(sample, profile)
+    return _scene(Sample(sample.path, raw.text.encode()), _plans(plan, raw, formats), raw.data, holds)[0]
 
 
 def stage(
     sample: Sample, profile: Profile, formats: Sequence[str] = (), rows: int | None = None, *, holds: bool = False
 ) -> Scene:
     """The response cut to the rows that every format shows, `rows` at most."""
-    source = _source(sample, profile.replace(max_rows=rows) if rows else profile)
-    if source.kind is None:
+    raw, plan, received = _read(sample, profile.replace(max_rows=rows) if rows else profile)
+    if (kind := raw.kind) is None:
         raise UnusableInput(
             f"{sample.path}: only JSON, XML and CSV can be cut to rows; give --questions, and no --rows"
         )
-    layout, plans = infer_layout(source.data, source.plan), source.plans(formats)
+    layout, plans = infer_layout(raw.data, plan), _plans(plan, raw, formats)
 
     def with_rows(count: int) -> Scene | None:
-        data = first_rows(source.data, layout, count)
+        data = first_rows(raw.data, layout, count)
+        cut = Sample(sample.path, write_body(data, kind, raw.data).encode())
         try:
-            scene, shows_every_row = _scene(source.sample_of(data), plans, data, holds)
+            scene, shows_every_row = _scene(cut, plans, data, holds)
         except UnusableInput:
             return None
         return scene if shows_every_row and scene.page.position.received == count else None
 
-    most = min(source.received, source.plan.max_rows)
+    most = min(received, plan.max_rows)
     scene = next(filter(None, map(with_rows, range(most, 0, -1) if most else [0])), None)
     if scene is None:
         raise UnusableInput(f"{sample.path}: cannot cut the raw response to the rows that the shaped text shows")
@@ -226,51 +225,29 @@ def stage(
     return scene
 
 
-@dataclass(frozen=True)
-class _SavedResponse:
-    """A saved response, decoded, with its credentials masked."""
-
-    sample: Sample
-    plan: Plan
-    kind: str | None  # None for a form that cannot be written again from its data, whose own text is then kept
-    data: Any
-    received: int
-
-    def sample_of(self, data: Any) -> Sample:
-        if self.kind is None:
-            return self.sample
-        return replace(self.sample, body=write_body(data, self.kind, self.data).encode())
-
-    def plans(self, formats: Sequence[str]) -> dict[str, Plan]:
-        """For shaping what `sample_of` writes, in each format."""
-        profile = self.plan.profile.replace(encoding=None, **{"input": self.kind} if self.kind else {})
-        return {
-            format: Plan(
-                profile.replace(format=format, template=profile.template if format == "sentence" else None)
-            ).labelled(self.sample.path.stem)
-            for format in formats or [profile.format]
-        }
-
-
-def _source(sample: Sample, profile: Profile) -> _SavedResponse:
+def _read(sample: Sample, profile: Profile) -> tuple[RawResponse, Plan, int]:
+    """The response, the plan that reads it, and the number of its rows."""
     plan = Plan(profile.replace(where=None))  # a filter would hide rows that the raw response has
     sample = sample.redacted(plan)  # the raw form goes to a model too
     shaped = sample.shape(plan)
     _table_of(shaped, sample)
-    document = decode_body(sample.body, plan, sample.reply.headers)
-    if document.kind in _WRITTEN_BACK:
-        return _SavedResponse(
-            sample, plan, document.kind, NO_SECRETS.data(plain(document.data)), shaped.result.received
-        )
-    data = NO_SECRETS.data(plain(decode_whole(sample.reply, plan).data))
-    masked = NO_SECRETS.unvetted(text_of_body(sample.body, declared_charset(plan, sample.reply.headers)))
-    return _SavedResponse(replace(sample, body=masked.encode()), plan, None, data, shaped.result.received)
+    return raw_response(sample, plan), plan, shaped.result.received
+
+
+def _plans(plan: Plan, raw: RawResponse, formats: Sequence[str]) -> dict[str, Plan]:
+    """For shaping the raw text, in each format."""
+    profile = plan.profile.replace(encoding=None, **{"input": raw.kind} if raw.kind else {})
+    return {
+        format: Plan(profile.replace(format=format, template=profile.template if format == "sentence" else None))
+        for format in formats or [profile.format]
+    }
 
 
 def _scene(sample: Sample, plans: dict[str, Plan], data: Any, holds: bool) -> tuple[Scene, bool]:
     """The scene, and whether every format shows every row."""
     forms, shows_every_row = {RAW: ShownText(sample.body.decode())}, True
-    for format, plan in plans.items():
+    for format, unlabelled in plans.items():
+        plan = unlabelled.labelled(sample.path.stem)
         forms[format], shaped = show(sample, plan, holds=holds)
         _table_of(shaped, sample)
         shows_every_row &= shaped.result.shown == shaped.result.received
