@@ -25,7 +25,7 @@ from shaper.api.tool import ApiTool
 from shaper.authoring.importing import ImportRefused
 from shaper.authoring.importing.run import Selection, import_api
 from shaper.authoring.importing.source import DocumentSource
-from shaper.authoring.openapi.profiles import OpenApi
+from shaper.authoring.openapi.profiles import read_openapi
 from shaper.profile.folder import load_folder
 from shaper.profile.request import arguments_in, variables_in
 
@@ -157,7 +157,7 @@ def reads_in(document):
 
 
 def measure(file, sample, verbose):
-    api, counts, pick = OpenApi(DocumentSource(str(file))), Counter(), random.Random(1)
+    api, counts, pick = read_openapi(DocumentSource(str(file))), Counter(), random.Random(1)
     document = api.document
     with tempfile.TemporaryDirectory() as folder:
         report = import_api(api, Path(folder), Selection(writes=True))

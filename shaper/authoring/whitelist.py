@@ -1,7 +1,4 @@
-"""A whitelist drafted from samples: the fields that automatic shaping would choose, and all the others.
-
-In doubt, none: a value as it came is never wrong.
-"""
+"""A whitelist drafted from samples: the fields that automatic shaping would choose, and all the others."""
 
 import math
 import re
@@ -163,6 +160,7 @@ def _snake_case(name: str) -> str:
 
 
 def conversion_for(trail: Trail, values: list[Any]) -> str | None:
+    """In doubt, none: a value as it came is never wrong."""
     present = [value for value in values if not is_blank(value)]
     if not present:
         return None

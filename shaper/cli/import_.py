@@ -7,7 +7,7 @@ from typing import Any
 from shaper.authoring.importing import Api
 from shaper.authoring.importing.run import ImportReport, Selection, import_api
 from shaper.authoring.importing.source import DocumentSource
-from shaper.authoring.openapi.profiles import OpenApi
+from shaper.authoring.openapi.profiles import read_openapi
 from shaper.authoring.toml_text import one_line
 from shaper.authoring.wsdl import is_wsdl
 from shaper.cli import UsageError
@@ -64,12 +64,12 @@ def run(
 
 def _api_in(source: DocumentSource) -> Api[Any]:
     if not is_wsdl(source.body):
-        return OpenApi(source)
+        return read_openapi(source)
     if not find_spec("zeep"):
         raise UsageError("a WSDL needs the soap extra: pip install zeep")
-    from shaper.authoring.wsdl.profiles import Wsdl
+    from shaper.authoring.wsdl.profiles import read_wsdl
 
-    return Wsdl(source)
+    return read_wsdl(source)
 
 
 def _summary(report: ImportReport, out: Path, *, tells_reads: bool) -> Iterator[str]:

@@ -3,14 +3,16 @@
 A kind of document, such as OpenAPI, supplies an `Api`. The names, the folder, its record and the report are shared.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
+from shaper.authoring.toml_text import comment, toml_lines
 from shaper.errors import ProfileError
 
 BASE = "_base"
+NO_WHITELIST = "# The fields are chosen from each response. A [fields] table fixes them."
 
 
 class ImportRefused(ProfileError):
@@ -25,6 +27,7 @@ class Unsupported(Exception):
 class Operation:
     name: str  # as a tool and as a file. One that is taken gains a number.
     title: str  # what it is known by from one import to the next, such as GET /orders/{id}
+    description: str  # empty where the document says nothing
     writes: bool  # true unless it is known to be a read
     tags: tuple[str, ...]
     aliases: tuple[str, ...]  # what else a glob may match
@@ -35,10 +38,17 @@ class Operation:
 
 @dataclass(frozen=True)
 class DraftProfile:
-    text: str  # TOML that extends BASE, whose first line is the operation's title as a comment
+    keys: dict[str, Any]  # those that it adds to BASE
+    gaps: Sequence[str]  # what it lacks of the operation, and why
+    notes: Sequence[str]  # further comments above the keys
+    closing: Sequence[str]  # the lines under them
+    variables: Mapping[str, str]  # what each that it may read holds
     sample: str = ""  # a response, as JSON
-    gaps: Sequence[str] = ()  # what the profile lacks of the operation, and why
-    variables: Mapping[str, str] = field(default_factory=dict)  # what each that it may read holds
+
+    def text(self, title: str) -> str:
+        comments = [title, *(f"Note: {gap}." for gap in self.gaps), *self.notes]
+        closing = ["", *self.closing] if self.closing else []
+        return "\n".join([*map(comment, comments), *toml_lines({"extends": BASE} | self.keys), *closing, ""])
 
 
 _Operation = TypeVar("_Operation", bound=Operation)
@@ -53,12 +63,11 @@ class Drafter(Protocol[_Drafted]):
         """Raises Unsupported. `operation.writes` is false for one that the user has named as a read."""
 
 
-class Api(Protocol[_Operation]):
+@dataclass(frozen=True)
+class Api(Generic[_Operation]):
     title: str
-    language: str
     tells_reads: bool  # from writes. Where a document does not, its writes are imported without --writes.
     operations: list[_Operation]
     unread: dict[str, str]  # the parts of the document whose operations cannot be listed, each with the reason
-
-    def drafter(self, served: list[_Operation], prefix: str) -> Drafter[_Operation]:
-        """`served` are the operations that the folder will hold. `prefix` begins the name of every variable."""
+    # Of the operations that the folder will hold, the prefix of every variable's name, and the tools' language.
+    drafter: Callable[[list[_Operation], str, str], Drafter[_Operation]]

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 from shaper.api.tool import ApiTool
 from shaper.authoring.importing import BASE, Api, Drafter, DraftProfile, ImportRefused, Operation, Unsupported
 from shaper.authoring.importing.changes import changes_between, contract_of, likely_contract
+from shaper.authoring.importing.descriptions import language_of, told_apart
 from shaper.authoring.importing.folder import RECORD, ImportFolder, RecordedProfile
 from shaper.callers import CALLER
 from shaper.calls.reader import mcp_entry
@@ -86,7 +87,12 @@ def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: 
     report = ImportReport(is_first=not record.files, skipped=dict(api.unread))
     operations = folder.named(api.operations)
     reads = _named_as_reads(operations, selection, folder)
-    operations = [replace(each, writes=False) if each.name in reads else each for each in operations]
+    language = language_of(each.description for each in operations)
+    said = told_apart({each.title: each.description for each in operations})
+    operations = [
+        replace(each, description=said[each.title], writes=each.writes and each.name not in reads)
+        for each in operations
+    ]
     only_new = check and selection == Selection()
     selection = selection if api.tells_reads else replace(selection, writes=True)
     served = _served(operations, selection, folder, report, only_new=only_new)
@@ -100,7 +106,7 @@ def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: 
         return report
 
     record.api, record.prefix = api.title, record.prefix or _variable_prefix(out)
-    drafter = api.drafter(served, record.prefix)
+    drafter = api.drafter(served, record.prefix, language)
     # Frameworks give every API the same title, so another API also shows by a new base and none of the old operations.
     # Two APIs cannot share a folder, since one's base would carry the other's credentials.
     has_any = any(each.name in record.profiles for each in operations)
@@ -113,7 +119,7 @@ def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: 
         known = update.profiles | record.profiles
         record.others = [each.title for each in operations if each.name not in known]
         folder.save(update.profiles)
-        update.summarize(api.language)
+        update.summarize(language)
     return report
 
 
@@ -187,7 +193,7 @@ class _Update:
         folder, is_held = self._folder, self._folder.has(f"{name}.toml")
         try:
             draft = drafter.draft(operation)
-            keys = tomllib.loads(draft.text)
+            keys = tomllib.loads(text := draft.text(operation.title))
             profile = Profile(**laid_over(self._base, keys | {"name": name}))  # so that no file fails to load
         except (Unsupported, ProfileError, RecursionError) as error:
             self._skip(operation, "its schemas are nested too deeply" if type(error) is RecursionError else str(error))
@@ -198,7 +204,7 @@ class _Update:
         elif draft.sample and (has_new_sample or not is_held):
             folder.write(sample, draft.sample)
         news = ["its example response has changed"] if has_new_sample else []
-        self._update(name, RecordedProfile(operation.title, is_named_read), draft.text, keys, news)
+        self._update(name, RecordedProfile(operation.title, is_named_read), text, keys, news)
         self._drafts.append((operation, draft, profile))
 
     def summarize(self, language: str) -> None:

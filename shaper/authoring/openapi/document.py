@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from shaper.authoring.importing import ImportRefused, Operation, Unsupported
-from shaper.authoring.importing.descriptions import operation_name
+from shaper.authoring.importing.descriptions import describe_operation, operation_name
 from shaper.authoring.importing.source import DocumentSource
 from shaper.errors import CallStopped, Phrase
 from shaper.values.exact_json import parse_json
@@ -24,7 +24,7 @@ JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 # The methods that HTTP defines as safe. TRACE is left out: its reply would be the request, with its credentials.
-READS = ("get", "head", "options", "query")
+_READS = ("get", "head", "options", "query")
 _METHODS = ("get", "head", "post", "put", "patch", "delete", "options", "trace", "query")
 _VERSION_KEY = re.compile(rb"""(?:openapi|swagger)["']?\s*:""")
 _BINARY = re.compile(
@@ -152,7 +152,8 @@ def _operations_at(path: str, item: Node, document: OpenApiDocument) -> Iterator
                 # FastAPI adds the path and the method to a function's name.
                 name=operation_name(operation_id.removesuffix(re.sub(r"\W", "_", f"{path}_{method}")), path, method),
                 title=f"{method.upper()} {path}",
-                writes=method not in READS,
+                description=describe_operation(text(own.get("summary")), text(own.get("description"))),
+                writes=method not in _READS,
                 tags=tuple(map(text, listed(own.get("tags")))),
                 aliases=(operation_id, path),
                 method=method,

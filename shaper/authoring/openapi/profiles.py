@@ -1,12 +1,13 @@
 """The profiles of a document: the base that they share, and one for each operation."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
 
-from shaper.authoring.importing import BASE, DraftProfile, Unsupported
-from shaper.authoring.importing.descriptions import as_sentences, describe_operation, language_of, told_apart
+from shaper.authoring.importing import NO_WHITELIST, Api, DraftProfile, Unsupported
+from shaper.authoring.importing.descriptions import as_sentences
 from shaper.authoring.importing.source import DocumentSource
-from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, list_operations, text
+from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperation, list_operations
 from shaper.authoring.openapi.inputs import Inputs, inputs_of
 from shaper.authoring.openapi.paging import PagingKeys, find_paging, is_search, paging_inputs
 from shaper.authoring.openapi.params import exclusive_keys_note
@@ -23,9 +24,9 @@ from shaper.authoring.openapi.responses import (
     response_of,
 )
 from shaper.authoring.openapi.schemas import SchemaResolver
-from shaper.authoring.openapi.security import AuthKeys, Requirement, Security, server_url
+from shaper.authoring.openapi.security import AuthKeys, Security, server_url
 from shaper.authoring.toml_text import comment, toml_lines
-from shaper.authoring.whitelist import DraftFields, fields_lines
+from shaper.authoring.whitelist import fields_lines
 from shaper.profile.request import Paging, added_arguments, literal
 from shaper.values.plain import as_object
 from shaper.wording.words import words_for
@@ -33,68 +34,38 @@ from shaper.wording.words import words_for
 _PROOF_NOTE = "A 200 does not show that a write was done; the reply's {} does. error.when names it, and is never true."
 
 
-class OpenApi:
-    """An OpenAPI or Swagger document, as an import needs it. Raises ImportRefused."""
-
-    tells_reads = True
-
-    def __init__(self, source: DocumentSource) -> None:
-        self.document = OpenApiDocument(source)
-        self.title = self.document.title
-        self.operations, self.unread = list_operations(self.document)
-        said = {
-            each.title: describe_operation(text(each.keys.get("summary")), text(each.keys.get("description")))
-            for each in self.operations
-        }
-        self.descriptions, self.language = told_apart(said), language_of(said.values())
-
-    def drafter(self, served: list[PathOperation], prefix: str) -> "ProfileDrafter":
-        return ProfileDrafter(self, BaseProfile(self.document, self.operations, served, prefix))
+def read_openapi(source: DocumentSource) -> Api[PathOperation]:
+    """Raises ImportRefused."""
+    document = OpenApiDocument(source)
+    operations, unread = list_operations(document)
+    return Api(document.title, True, operations, unread, partial(_Drafter, document, operations))
 
 
-@dataclass(frozen=True)
-class Connection:
-    """Where an operation's requests go, and how they are signed."""
+class _Drafter:
+    """The base is made from all of a document's operations, so that it is the same whichever are imported.
 
-    url: str
-    sign_in: AuthKeys
-
-    @property
-    def keys(self) -> Node:
-        return _merged({"request": {"base_url": self.url}}, self.sign_in.keys)
-
-
-class BaseProfile:
-    """Made from all of a document's operations, so that it is the same whichever are imported.
-
-    OAuth2's scopes are the exception: only those that the `chosen` operations need are asked for.
+    OAuth2's scopes are the exception: only those that the `served` operations need are asked for.
     """
 
     def __init__(
-        self, document: OpenApiDocument, operations: list[PathOperation], chosen: list[PathOperation], prefix: str
+        self,
+        document: OpenApiDocument,
+        operations: list[PathOperation],
+        served: list[PathOperation],
+        prefix: str,
+        language: str,
     ) -> None:
-        self._document, self._chosen, self._prefix = document, chosen, prefix
-        self._security = Security(document, operations, prefix)
-        self._connections: dict[tuple[str, Requirement], Connection] = {}
-        self.shared = self._connection({}, self._security.shared)
+        self._document, self._prefix, self._language, self._words = document, prefix, language, words_for(language)
+        self._schemas, self._security = SchemaResolver(document), Security(document, operations, prefix)
+        self._skeleton, self._whitelists = SkeletonBuilder(self._schemas).of, WhitelistDrafter(self._schemas)
+        self._sign_in = cache(partial(self._security.sign_in, operations=served))
+        self._url = server_url(document, {}, f"{prefix}_URL")
+        self._shared = self._sign_in(self._security.shared, self._url)
 
-    @property
-    def variables(self) -> dict[str, str]:
-        """What each variable that has been named so far holds."""
-        found = {f"{self._prefix}_TOKEN_URL": "the URL that gives OAuth2 tokens"}
-        for each in self._connections.values():
-            found |= each.sign_in.variables
-        example = self.shared.url.replace(f"${{{self._prefix}_URL}}", "https://HOST")
-        within = "" if example == "https://HOST" else f" in {example}"
-        return found | {f"{self._prefix}_URL": f"where the API is, as https://HOST{within}"}
-
-    def connection_for(self, operation: PathOperation) -> Connection:
-        return self._connection(operation.keys, self._security.way_for(operation))
-
-    def text(self, language: str) -> str:
-        keys = ({} if language == "en" else {"language": language}) | self.shared.keys
+    def base(self) -> str:
+        keys = ({} if self._language == "en" else {"language": self._language}) | _at(self._url, self._shared)
         notes = [f"What the tools of {self._document.title or 'this API'} share: where it is, and how to sign in."]
-        notes += [f"{name}: {meaning}" for name, meaning in self.shared.sign_in.variables.items()]
+        notes += [f"{name}: {meaning}" for name, meaning in self._shared.variables.items()]
         return "\n".join([*map(comment, notes), *toml_lines(keys), *self._other_way(), ""])
 
     def _other_way(self) -> list[str]:
@@ -103,30 +74,17 @@ class BaseProfile:
         if len(ways) == 1:
             return []
         likely = {"auth": {"type": "bearer", "token": f"${{{self._prefix}_TOKEN}}"}}
-        keys = self._sign_in(ways[1], self.shared.url).keys if ways else likely
+        keys = self._sign_in(ways[1], self._url).keys if ways else likely
         heading = "Another way to sign in:" if ways else "The document names no sign-in. If the API takes a token:"
         return ["", comment(heading), *(f"# {line}" for line in toml_lines(keys) if line)]
 
-    def _connection(self, operation_keys: Node, way: Requirement) -> Connection:
-        url = server_url(self._document, operation_keys, f"{self._prefix}_URL")
-        if (url, way) not in self._connections:
-            self._connections[url, way] = Connection(url, self._sign_in(way, url))
-        return self._connections[url, way]
-
-    def _sign_in(self, way: Requirement, url: str) -> AuthKeys:
-        return self._security.sign_in(way, url, self._chosen)
-
-
-class ProfileDrafter:
-    """Drafts the profiles of one document."""
-
-    def __init__(self, api: OpenApi, base: BaseProfile) -> None:
-        self._api, self._document, self._base, self._words = api, api.document, base, words_for(api.language)
-        self._schemas = SchemaResolver(api.document)
-        self._skeletons, self._whitelists = SkeletonBuilder(self._schemas), WhitelistDrafter(self._schemas)
-
-    def base(self) -> str:
-        return self._base.text(self._api.language)
+    def _url_variables(self) -> dict[str, str]:
+        example = self._url.replace(f"${{{self._prefix}_URL}}", "https://HOST")
+        within = "" if example == "https://HOST" else f" in {example}"
+        return {
+            f"{self._prefix}_URL": f"where the API is, as https://HOST{within}",
+            f"{self._prefix}_TOKEN_URL": "the URL that gives OAuth2 tokens",
+        }
 
     def draft(self, operation: PathOperation) -> DraftProfile:
         if operation.method == "trace":
@@ -134,7 +92,7 @@ class ProfileDrafter:
         inputs = inputs_of(operation, self._document, self._schemas)
         response = response_of(operation, self._document, self._schemas)
         offered = paging_inputs(inputs.inputs)
-        data = self._skeletons.of(response.schema) or response.example
+        data = self._skeleton(response.schema) or response.example
         envelope = find_envelope(data, response.example, is_paged=offered.has_position)
         may_be_rows = envelope is not None or not data
         if may_be_rows and response.status in ("200", "2XX", "") and is_search(operation, offered):
@@ -143,25 +101,33 @@ class ProfileDrafter:
         paged = find_paging(offered, envelope, has_link_header=response.has_link_header) if is_paged else PagingKeys()
         whitelist = self._whitelists.draft(response, envelope)
         proof = proof_of_write(response, self._schemas) if operation.writes and not whitelist else None
+        url = server_url(self._document, operation.keys, f"{self._prefix}_URL")
+        sign_in = self._sign_in(self._security.way_for(operation), url)
+        params, request = self._request(operation, inputs, response, paged, sign_in)
+        connection = _overrides(_at(self._url, self._shared), _at(url, sign_in))
         keys = {
-            "extends": BASE,
             **_rows_keys(envelope, paged, whitelist),
             "tool": self._tool_keys(operation, inputs) | self._columns_keys(operation, response, envelope, whitelist),
-            **self._request_keys(operation, inputs, response, paged),
+            "params": params,
+            **_merged(connection, {"request": request}),
             "paging": paged.keys,
             "error": proof and {"when": f"{proof} && `false`"},
         }
         gaps = [f"{name} is left out: {reason}" for name, reason in inputs.left_out.items()]
         gaps += [f"the response's schema is not read: {response.unread}"] if response.unread else []
-        comments = [operation.title, *(f"Note: {gap}." for gap in gaps), *_unshown(envelope, whitelist)]
-        comments += [_PROOF_NOTE.format(proof)] if proof else []
-        text = _profile_text(comments, _filled(keys), whitelist.fields if whitelist else None)
-        return DraftProfile(text, whitelist.sample if whitelist else "", gaps, self._base.variables)
+        return DraftProfile(
+            _filled(keys),
+            gaps,
+            notes=[*_unshown(envelope, whitelist), *([_PROOF_NOTE.format(proof)] if proof else [])],
+            closing=list(fields_lines(whitelist.fields)) if whitelist else [NO_WHITELIST],
+            variables=sign_in.variables | self._url_variables(),
+            sample=whitelist.sample if whitelist else "",
+        )
 
     def _tool_keys(self, operation: PathOperation, inputs: Inputs) -> Node:
         said = [
             self._words("deprecated") if operation.keys.get("deprecated") is True else "",
-            self._api.descriptions[operation.title],
+            operation.description,
             exclusive_keys_note(inputs.body.schema, self._words) if inputs.body else "",
         ]
         is_plain_read = operation.method in ("get", "head")
@@ -181,20 +147,22 @@ class ProfileDrafter:
             return {} if envelope else {"columns": []}
         return _filled({"columns": envelope and columns_of(response, envelope, self._schemas)})
 
-    def _request_keys(
-        self, operation: PathOperation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys
-    ) -> Node:
-        connection = self._base.connection_for(operation)
-        own = [each for each in inputs.inputs if each not in paged.filled]
-        own = [each for each in own if not connection.sign_in.sends(each.place, each.name)]
+    def _request(
+        self, operation: PathOperation, inputs: Inputs, response: SuccessResponse, paged: PagingKeys, sign_in: AuthKeys
+    ) -> tuple[Node, Node]:
+        """[params] and [request]."""
+        own = [each for each in inputs.inputs if each not in paged.filled and not sign_in.sends(each.place, each.name)]
         taken = added_arguments(Paging(**paged.keys) if paged.keys else None, writes=operation.writes)
         taken += ["clear"] if inputs.body else []
-        found = RequestWriter(operation, inputs.body, self._schemas, self._words).keys(own, paged.in_body, taken)
-        accept = {"headers": {"Accept": literal(response.accept)}} if response.accept else {}
-        changes = _overrides(self._base.shared.keys, connection.keys)
-        request = _merged(changes.get("request", {}), _merged(found["request"], accept))
-        request = {key: value for key, value in request.items() if value != {} or key == "body"}
-        return {"params": found["params"]} | changes | {"request": request}
+        writer = RequestWriter(operation, inputs.body, self._schemas, self._words)
+        params, request = writer.keys(own, paged.in_body, taken)
+        request["headers"] |= {"Accept": literal(response.accept)} if response.accept else {}
+        return params, {key: value for key, value in request.items() if value != {} or key == "body"}
+
+
+def _at(url: str, sign_in: AuthKeys) -> Node:
+    """The keys that say where requests go, and how they are signed."""
+    return _merged({"request": {"base_url": url}}, sign_in.keys)
 
 
 def _rows_keys(envelope: Envelope | None, paged: PagingKeys, whitelist: Whitelist | None) -> Node:
@@ -234,10 +202,3 @@ def _merged(first: Node, second: Node) -> Node:
         key: _merged(as_object(first.get(key)), value) if isinstance(value, dict) else value
         for key, value in second.items()
     }
-
-
-def _profile_text(comments: Iterable[str], keys: Node, fields: DraftFields | None) -> str:
-    whitelist = (
-        fields_lines(fields) if fields else ["# The fields are chosen from each response. A [fields] table fixes them."]
-    )
-    return "\n".join([*map(comment, comments), *toml_lines(keys), "", *whitelist, ""])

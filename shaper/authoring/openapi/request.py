@@ -48,8 +48,10 @@ class RequestWriter:
             self._body_params.xml_name(body.name, body.schema, is_root=True) if body and body.format == "xml" else ""
         )
 
-    def keys(self, inputs: list[Input], filled: Sequence[tuple[Input, str]], taken: Collection[str]) -> Node:
-        """`filled` are inputs with the templates that fill them, and `taken` the arguments that shaper adds."""
+    def keys(
+        self, inputs: list[Input], filled: Sequence[tuple[Input, str]], taken: Collection[str]
+    ) -> tuple[Node, Node]:
+        """[params] and [request]. `filled` are inputs with their templates, and `taken` shaper's own arguments."""
         method = self._operation.method
         request: Node = {} if method == "get" else {"method": method.upper()}
         if self._operation.writes and (header := next(filter(_is_idempotency_key, inputs), None)):
@@ -73,10 +75,7 @@ class RequestWriter:
             "headers": at("header") | _content_type(self._body),
             "cookies": at("cookie"),
         }
-        return {
-            "params": params,
-            "request": request | self._body_keys([each for each in sent if each.input.is_in_body]),
-        }
+        return params, request | self._body_keys([each for each in sent if each.input.is_in_body])
 
     def _sent(self, each: Input, name: str) -> _RequestInput:
         choices = choices_of(each.schema)

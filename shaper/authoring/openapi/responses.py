@@ -1,7 +1,4 @@
-"""What an operation gives when it succeeds: its schema, its example, and where its rows are.
-
-In doubt it is a record, and nothing is declared.
-"""
+"""What an operation gives when it succeeds: its schema, its example, and where its rows are."""
 
 import re
 from collections.abc import Iterator
@@ -145,7 +142,7 @@ class Envelope:
 
 
 def find_envelope(data: Any, example: Any, *, is_paged: bool) -> Envelope | None:
-    """`data` is a skeleton or an example. `is_paged` says that the request takes a position."""
+    """`data` is a skeleton or an example. `is_paged` says that the request takes a position. In doubt, None."""
     if isinstance(data, list):
         return Envelope(data, ())
     along = _way_to_rows(data, (), is_paged)
@@ -210,16 +207,10 @@ class SkeletonBuilder:
     """The skeletons of one document. They share their parts, which must not be changed."""
 
     def __init__(self, schemas: SchemaResolver) -> None:
-        self._schemas = schemas
-        self._made: dict[tuple[Schema, int], Any] = {}
+        self._schemas, self.of = schemas, cache(self._make)
 
-    def of(self, schema: Schema, depth: int = _SKELETON_DEPTH) -> Any:
+    def _make(self, schema: Schema, depth: int = _SKELETON_DEPTH) -> Any:
         """None where the type is unknown."""
-        if (schema, depth) not in self._made:
-            self._made[schema, depth] = self._make(schema, depth)
-        return self._made[schema, depth]
-
-    def _make(self, schema: Schema, depth: int) -> Any:
         if schema.type == "array":
             return [self._inner("", schema.keys.get("items"), min(depth - 1, 1))] if depth else []
         if schema.type == "object":

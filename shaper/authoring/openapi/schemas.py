@@ -1,9 +1,9 @@
-"""JSON SchemaResolver made simple, one level at a time, so that a schema may hold itself."""
+"""JSON Schema made simple, one level at a time, so that a schema may hold itself."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 from shaper.authoring.importing import Unsupported
@@ -96,7 +96,7 @@ class SchemaResolver:
     def __init__(self, document: OpenApiDocument) -> None:
         self._document = document
         self._done: dict[int, tuple[Node, Schema]] = {}  # by id; holding the node keeps its id from being reused
-        self._with_subtypes: dict[Schema, Schema] = {}
+        self.with_subtypes = cache(self._with_subtypes)
 
     def simple(self, value: object) -> Schema:
         """Raises Unsupported for a `$ref` that cannot be followed."""
@@ -121,14 +121,11 @@ class SchemaResolver:
         schema = self.simple(value)
         return self.simple(schema.keys.get("items")) if schema.type == "array" else schema
 
-    def with_subtypes(self, schema: Schema) -> Schema:
+    def _with_subtypes(self, schema: Schema) -> Schema:
         """A schema that has a discriminator, with the properties of the schemas that extend it as optional ones."""
         if not (schema.keys.get("discriminator") and schema.properties):
             return schema
-        if schema not in self._with_subtypes:
-            properties = _joined([schema, *self._subtypes(schema)], "anyOf")
-            self._with_subtypes[schema] = replace(schema, keys=schema.keys | {"properties": properties})
-        return self._with_subtypes[schema]
+        return replace(schema, keys=schema.keys | {"properties": _joined([schema, *self._subtypes(schema)], "anyOf")})
 
     def _subtypes(self, schema: Schema) -> Iterator[Schema]:
         root, discriminator = self._document.root, schema.keys["discriminator"]

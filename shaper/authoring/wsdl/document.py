@@ -17,7 +17,7 @@ from zeep.utils import qname_attr
 from zeep.wsdl.bindings.soap import SoapBinding
 
 from shaper.authoring.importing import ImportRefused, Operation, Unsupported
-from shaper.authoring.importing.descriptions import operation_name
+from shaper.authoring.importing.descriptions import describe_operation, operation_name
 from shaper.authoring.importing.source import DocumentSource
 from shaper.authoring.wsdl.schemas import Group, Member, SchemaSet, documentation
 
@@ -27,7 +27,6 @@ _POLICIES = ("{*}Policy", "{*}PolicyReference", "{*}UsingAddressing")
 
 @dataclass(frozen=True)
 class SoapOperation(Operation):
-    description: str
     envelope: str  # its namespace, which is SOAP's version
     action: str
     headers: tuple[Member, ...]
@@ -184,7 +183,7 @@ class WsdlDocument:
             writes=True,
             tags=(binding.port_type.name.localname,),
             aliases=(name,),
-            description=documentation(declared[0]) or documentation(node),
+            description=describe_operation("", documentation(declared[0]) or documentation(node)),
             envelope=binding.nsmap["soap-env"],
             action=operation.soapaction or "",
             headers=tuple(replace(self._part(each.qname, each.type.qname), is_optional=True) for _, each in headers),

@@ -242,7 +242,7 @@ def _arguments_in(*parts: _Members) -> _Members:
 
 def _template(members: _Members, keys: Mapping[int, str]) -> tuple[str, list[str]]:
     """An element's attributes and its content. The names move here from the parameters, whose `keys` are by id."""
-    attributes, lines = "", []
+    attributes, lines = "", list[str]()
     for own_name, param in members.params:
         name, node = param.pop("name", own_name), param.pop("xml", None)
         if "members" in param:
