@@ -314,9 +314,12 @@ def data_keys(body: Any) -> list[str]:
 
 
 def _data_keys(body: Any, depth: int) -> Iterator[str]:
-    for key, item in (holder := as_object(shallow(body))).items():
+    holder, has_a_status = as_object(shallow(body)), None
+    for key, item in holder.items():
         name, value = str(key), shallow(item)
-        if is_blank(value) or (role := role_of(name)) == "error" or (role == "remark" and _has_a_status(holder)):
+        if (role := role_of(name)) == "remark" and has_a_status is None:
+            has_a_status = any(each.role not in ("remark", "other_code") for each in said_by(holder))
+        if is_blank(value) or role == "error" or (role == "remark" and has_a_status):
             continue
         if type(value) in SCALARS:
             is_data = role == "remark" or not (role or is_metadata(name))
@@ -330,10 +333,6 @@ def _data_keys(body: Any, depth: int) -> Iterator[str]:
 
 def holds_data(body: Any, depth: int = _DEEPEST) -> bool:
     return any(True for _ in _data_keys(body, depth))
-
-
-def _has_a_status(holder: dict[Any, Any]) -> bool:
-    return any(each.role not in ("remark", "other_code") for each in said_by(holder))
 
 
 # Known envelopes, which are errors even beside rows

@@ -198,7 +198,8 @@ def _parts(value: Any, depth: int, *, is_detail: bool = False) -> Iterator[tuple
     else:
         yield codes, [*texts, f"param: {place}"] if place else texts
     for key, item in value.items() if depth else ():
-        if squashed(key) in _BY_FIELD and type(item) is dict and (by_field := _sentences(item, are_messages=True)):
+        is_by_field = squashed(key) in _BY_FIELD and type(item) is dict and "Error" not in item  # as EC2 wraps each
+        if is_by_field and (by_field := _sentences(item, are_messages=True)):
             yield [], by_field
         elif type(item) in (dict, list) and (is_section(key, item) or squashed(key) in _DETAILS or _wraps(value, item)):
             yield from _parts(item, depth - 1, is_detail=squashed(key) in _DETAILS)

@@ -354,6 +354,10 @@ def test_rows_named_errors_keep_to_the_whitelist():
         ({"resourceType": "OperationOutcome", "issue": [{"diagnostics": "Unknown parameter"}]}, "Unknown parameter"),
         ({"error": "Bad Request", "message": "No qty"}, "(HTTP 400, Bad Request).\nWhy: No qty\nNext"),
         ({"Message": "Invalid.", "ModelState": {"qty": ["Too large"]}}, "qty: Too large"),
+        (
+            b"<Response><Errors><Error><Code>BadId</Code><Message>No such id</Message></Error></Errors></Response>",
+            "(HTTP 400, BadId).\nWhy: No such id\nNext",
+        ),
         (b"<Antwort><Fehler>Das Datum ist falsch</Fehler></Antwort>", "Das Datum ist falsch"),
     ],
 )

@@ -102,8 +102,8 @@ PARTS = {
         "페이지를 받는 동안 전체 건수가 바뀌어 빠진 행이 있을 수 있습니다.",
     ),
     "rows_moved": (
-        "Rows moved while the pages were read, so rows may be missing.",
-        "페이지를 받는 동안 행의 위치가 바뀌어 빠진 행이 있을 수 있습니다.",
+        "Rows moved or changed while the pages were read, so rows may be missing.",
+        "페이지를 받는 동안 행의 위치나 내용이 바뀌어 빠진 행이 있을 수 있습니다.",
     ),
     "pages_unchecked": (
         "The pages could not be read again to check that no row moved, so rows may be missing.",
