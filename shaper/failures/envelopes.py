@@ -50,17 +50,17 @@ _NOTHING_FOUND = pattern(
 
 
 def says_success(text: str) -> bool:
-    words = _spaced(text)
+    words = spaced(text)
     opening = _SUCCESS.match(words)
     return opening is not None and not (_NEGATION.search(words) or _FAILURE.search(words, opening.end()))
 
 
 def says_failure(text: str) -> bool:
-    return _FAILURE.search(_spaced(text)) is not None and not says_success(text)
+    return _FAILURE.search(spaced(text)) is not None and not says_success(text)
 
 
 def says_nothing_found(text: str) -> bool:
-    words = _spaced(text)
+    words = spaced(text)
     return _NOTHING_FOUND.fullmatch(words) is not None and not _FAILURE.search(words.removesuffix(" error"))
 
 
@@ -70,7 +70,7 @@ def _says_no_error(text: str) -> bool:
     return bool(is_a_code or _NO_ERROR.fullmatch(text) or says_success(text))
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     """Lower-case words with one space between, so that OVER_QUERY_LIMIT reads as a sentence does."""
     return " ".join(words_of.__wrapped__(text))  # uncached, since a message may hold a credential
 
@@ -144,7 +144,7 @@ class Said(NamedTuple):
 
     @property
     def is_pending(self) -> bool:
-        return self.role == "alarm" or _PENDING.fullmatch(_spaced(self.text)) is not None
+        return self.role == "alarm" or _PENDING.fullmatch(spaced(self.text)) is not None
 
 
 class Statement(NamedTuple):

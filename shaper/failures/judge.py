@@ -24,6 +24,7 @@ from shaper.failures.envelopes import (
     find_error,
     holds_data,
     is_identified,
+    names_a_result,
     role_of,
     says_failure,
     says_nothing_found,
@@ -393,9 +394,10 @@ class _WriteJudge(_Judge):
         return not self.is_declared_a_success and answers_no(self._objects(), self.reply, self.plan, self.call)
 
     def _objects(self) -> Iterator[dict[str, Any]]:
-        """The rows, and what stands beside the way to them."""
+        """The rows, a `result` beside them, and what stands beside the way to them."""
         yield from (as_object(shallow(row)) for row in self.page.rows) if self.page else ()
         holder = as_object(self.body)
+        yield from (as_object(shallow(value)) for key, value in holder.items() if names_a_result(str(key)))
         for step in self.way:
             yield {key: value for key, value in holder.items() if key != step}
             holder = as_object(shallow(holder.get(str(step))))

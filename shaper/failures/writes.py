@@ -7,7 +7,16 @@ from typing import Any
 
 from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
-from shaper.failures.envelopes import Said, is_metadata, names_a_result, names_a_status, role_of
+from shaper.failures.envelopes import (
+    Said,
+    is_metadata,
+    names_a_result,
+    names_a_status,
+    role_of,
+    said_by,
+    says_success,
+    spaced,
+)
 from shaper.failures.exceptions import never_connected
 from shaper.failures.failure import Failure, Outcome, Verdict
 from shaper.failures.http import BodyError
@@ -28,6 +37,11 @@ _BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted
 _MULTI_STATUS = 207
 _BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
 _PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
+_WRITTEN = pattern(r"\b(?:created|updated|deleted|saved|added|inserted|sent|placed|successfully)\b|완료|[했었]습니다")
+_DENIED = pattern(
+    r"\b(?:no|not|never|nothing|cannot|unable|fail\w*|error|but|would|already|unchanged|noop|skipped|ignored)\b|n t\b"
+    r"|않|못|없[습음]|이미 |실패|오류|거[부절]"
+)
 # The words of a key that tells whether, or how often, something was done: is_deleted, modifiedCount, delYn, 취소여부.
 _OF_AN_ACT = pattern(r"(?:.* )?(?:(?P<participle>\w+ed|sent)(?: count| rows)?|(?P<stem>\w+?) ?(?:yn|여부|건수))")
 
@@ -51,6 +65,14 @@ def outcome_by_evidence(reply: Reply, plan: Plan, *, is_as_declared: bool) -> Ou
     return "success" if is_as_declared else "unknown" if plan.columns else "unconfirmed"
 
 
+def says_written(text: str) -> bool:
+    return not _says_no(text) and (says_success(text) or _WRITTEN.search(spaced(text)) is not None)
+
+
+def _says_no(text: str) -> bool:
+    return _DENIED.search(spaced(text)) is not None and not says_success(text)
+
+
 def is_a_result(key: str, value: Any) -> bool:
     """Whether a field of a write's reply shows that it was done.
 
@@ -63,20 +85,22 @@ def is_a_result(key: str, value: Any) -> bool:
 
 
 def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call: Call) -> bool:
-    """Whether a false or a 0 in a write's reply may mean that nothing was done, as in {"id": 3, "deleted": false}.
+    """Whether a write's reply may mean that nothing was done, as {"id": 3, "deleted": false} does.
 
-    In a record it is the record's own, unless its key is the call's verb. Beside a bare id, which may be only an echo,
-    it may always be the answer.
+    In a record a "no" is the record's own, unless its key is the call's verb. Beside a bare id, which may be only an
+    echo, it may always be the answer. One that the call itself set is none.
     """
-    naming = (call.tool, plan.profile.name, plan.profile.done, reply.method)
-    verbs = [word for text in naming for word in words_of(text or "")]
-    arguments = leaves(call.echo())
-    asked = {words_of(key)[-1:] for way, value in arguments if to_flag(value) is False for key in keys_in(way)[-1:]}
+    verbs = words_of(" ".join(filter(None, (reply.method, call.tool, plan.profile.name, plan.profile.done))))
+    given = list(leaves(call.echo()))
+    texts = {value for _, value in given if type(value) is str}
+    unset = {words_of(key)[-1:] for way, value in given if to_flag(value) is False for key in keys_in(way)[-1:]}
     for each in objects:
         own = {str(key): shallow(value) for key, value in each.items() if _is_its_own(str(key))}
-        noes = [key for key, value in own.items() if _is_a_no(key, value) and words_of(key)[-1:] not in asked]
-        is_bare = all(is_blank(value) or to_flag(value) is not None for value in own.values())
-        if any((is_bare and reply.status not in _BY_STATUS) or _names_the_act(key, verbs) for key in noes):
+        noes = [key for key, value in own.items() if _is_a_no(key, value) and words_of(key)[-1:] not in unset]
+        if any(_names_the_act(key, verbs) for key in noes):
+            return True
+        is_bare = reply.status != CREATED and all(is_blank(item) or to_flag(item) is not None for item in own.values())
+        if is_bare and (noes or any(_says_no(said.text) and said.text not in texts for said in said_by(each))):
             return True
     return False
 
@@ -86,15 +110,16 @@ def _is_its_own(key: str) -> bool:
 
 
 def _is_a_no(key: str, value: Any) -> bool:
-    """A 0 may be any amount, unless its key is an act's."""
-    return to_flag(value) is False and (to_number(value) is None or _act_in(key) is not None)
+    """A 0 or an empty list may be of anything, unless its key is an act's."""
+    is_nothing = value == [] or to_number(value) == 0
+    return _act_in(key) is not None if is_nothing else to_flag(value) is False
 
 
 def _act_in(key: str) -> re.Match[str] | None:
-    return _OF_AN_ACT.fullmatch(" ".join(words_of(key)))
+    return _OF_AN_ACT.fullmatch(spaced(key))
 
 
-def _names_the_act(key: str, verbs: list[str]) -> bool:
+def _names_the_act(key: str, verbs: Iterable[str]) -> bool:
     if not (act := _act_in(key)):
         return False
     return any(verb.startswith(act["stem"]) if act["stem"] else act["participle"] in _forms_of(verb) for verb in verbs)

@@ -9,13 +9,12 @@ from shaper.decoding.body import Document, decode_body, undeclared_text
 from shaper.decoding.embedded import data_in, json_in, open_items, open_strings
 from shaper.decoding.pruning import Pruner
 from shaper.decoding.reply import NO_HEADERS, Reply, check_limits
-from shaper.failures.envelopes import envelope_way, find_error, says_success, sign_trails
-from shaper.failures.writes import is_write
+from shaper.failures.envelopes import envelope_way, find_error, sign_trails
+from shaper.failures.writes import is_write, says_written
 from shaper.paths.path import Path
 from shaper.paths.trails import Trail
 from shaper.pipeline.rows import absent_paths
 from shaper.profile.plan import Plan
-from shaper.values.patterns import pattern
 from shaper.values.plain import SCALARS, LazyList, shallow
 from shaper.wording.call import Call
 
@@ -26,12 +25,6 @@ _ENVELOPE_DEPTH = 4
 _BARE_ENVELOPE_DEPTH, _BARE_ENVELOPE_KEYS = 2, 4
 _MOST_BLOCKS = 4
 _OUTPUT_KEYS, _OUTPUT_LINES = 8, 10
-_WRITTEN = pattern(
-    r"(?i)\b(?:created|updated|deleted|saved|added|inserted|sent|placed|successfully)\b|완료|[했었]습니다"
-)
-_DENIED = pattern(
-    r"(?i)\b(?:no|not|never|nothing|cannot|unable|fail\w*|error|but|would|already)\b|n't|않|못|실패|오류|거[부절]"
-)
 
 
 def decode(reply: Reply, plan: Plan, call: Call) -> Document:
@@ -47,7 +40,7 @@ def decode(reply: Reply, plan: Plan, call: Call) -> Document:
     if document.around and plan.columns and is_write(reply, plan) and reply.status not in _NO_CONTENT:
         # The record may be the one that was refused, so it is no evidence unless the words say that it was written.
         words = document.around.opening
-        return document if not words or _says_written(words) else Document(words, "text", document.text)
+        return document if not words or says_written(words) else Document(words, "text", document.text)
     return document
 
 
@@ -100,10 +93,6 @@ def _with_table_opened(document: Document, reply: Reply, plan: Plan) -> Document
     is_output = type(text := data.get(key)) is str and (text.count("\n") >= _OUTPUT_LINES or len(text) > plan.max_bytes)
     table = _table_in(text, replace(reply, headers=NO_HEADERS), plan) if is_output else None
     return table and replace(table, data=data | {key: table.data}, kind=document.kind, text=document.text)
-
-
-def _says_written(words: str) -> bool:
-    return says_success(words) or (_WRITTEN.search(words) is not None and not _DENIED.search(words))
 
 
 def _with_texts_opened(document: Document, plan: Plan) -> Document:
