@@ -22,10 +22,10 @@ from shaper.callers import caller_id
 from shaper.decoding.body import decode_body
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.failures.envelopes import text_at
 from shaper.failures.exceptions import NotCarriedOut, failure_from
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import BodyError, describe, refusal_in, upstream_failure
+from shaper.failures.statements import text_at
 from shaper.held.stores import LOCK
 from shaper.profile.auth import Auth
 from shaper.profile.model import Errors

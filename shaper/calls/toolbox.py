@@ -27,10 +27,10 @@ from shaper.calls.telemetry import CallTrace, current_trace
 from shaper.calls.unpaged import may_be_one_of_pages, read_unpaged
 from shaper.decoding.reply import MAX_BODY, Reply, is_too_large, reply_from
 from shaper.errors import ProfileError
-from shaper.failures.envelopes import says_failure, says_nothing_found
 from shaper.failures.exceptions import is_framework_result, log_bug
 from shaper.failures.failure import Failure, failure_for
 from shaper.failures.http import line_in
+from shaper.failures.statements import says_failure, says_nothing_found
 from shaper.pipeline.holding import is_one_of_pages
 from shaper.pipeline.privacy import notes_on
 from shaper.pipeline.result import Result, Shaped, announced, refused

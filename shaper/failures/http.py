@@ -10,17 +10,10 @@ from typing import Any, NamedTuple
 from shaper.decoding.body import declared_charset, decode_body, text_of_body
 from shaper.decoding.reply import Reply, check_limits
 from shaper.errors import CallStopped
-from shaper.failures.envelopes import (
-    is_identified,
-    is_section,
-    portal_code,
-    said_by,
-    soap_fault,
-    text_at,
-    text_of,
-)
+from shaper.failures.envelopes import portal_code, soap_fault
 from shaper.failures.exceptions import message_of
 from shaper.failures.failure import Failure, failure_for
+from shaper.failures.statements import is_identified, is_section, said_by, text_at, text_of
 from shaper.paths.evaluate import child
 from shaper.paths.trails import Trail, leaves
 from shaper.profile.model import Advice, Errors

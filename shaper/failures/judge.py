@@ -13,15 +13,14 @@ from shaper.decoding.position import Position
 from shaper.decoding.reply import Reply, too_deep
 from shaper.errors import CallStopped, ProfileCodeError, ToolError
 from shaper.failures.advice import masked_failure, masking, quoted_words, quoting
-from shaper.failures.envelopes import (
-    ERROR_KEYS,
+from shaper.failures.envelopes import ERROR_KEYS, Sign, confirms_success, envelope_way, find_error, unfinished_signs
+from shaper.failures.exceptions import failure_from, is_control_flow, is_from_data, log_bug, log_exception
+from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
+from shaper.failures.http import BodyError, describe, line_in, refusal_in, upstream_failure
+from shaper.failures.statements import (
     Said,
-    Sign,
     Statement,
-    confirms_success,
     data_keys,
-    envelope_way,
-    find_error,
     holds_data,
     is_identified,
     names_a_result,
@@ -29,11 +28,7 @@ from shaper.failures.envelopes import (
     says_failure,
     says_nothing_found,
     statement_in,
-    unfinished_signs,
 )
-from shaper.failures.exceptions import failure_from, is_control_flow, is_from_data, log_bug, log_exception
-from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
-from shaper.failures.http import BodyError, describe, line_in, refusal_in, upstream_failure
 from shaper.failures.writes import (
     ACCEPTED,
     CREATED,

@@ -7,7 +7,10 @@ from typing import Any
 
 from shaper.decoding.reply import Reply
 from shaper.errors import ToolError
-from shaper.failures.envelopes import (
+from shaper.failures.exceptions import never_connected
+from shaper.failures.failure import Failure, Outcome, Verdict
+from shaper.failures.http import BodyError
+from shaper.failures.statements import (
     Said,
     is_metadata,
     names_a_result,
@@ -17,9 +20,6 @@ from shaper.failures.envelopes import (
     says_success,
     spaced,
 )
-from shaper.failures.exceptions import never_connected
-from shaper.failures.failure import Failure, Outcome, Verdict
-from shaper.failures.http import BodyError
 from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
 from shaper.values.identifiers import is_id_name

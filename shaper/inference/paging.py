@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shaper.failures.envelopes import is_identified
+from shaper.failures.statements import is_identified
 from shaper.inference import vocabulary as known
 from shaper.paths.evaluate import child
 from shaper.paths.path import Path, compile_path

@@ -12,9 +12,9 @@ from shaper.decoding.body import Document, declared_charset, decode_body, is_htm
 from shaper.decoding.reply import DECODED, MAX_BODY, Reply, check_limits
 from shaper.errors import CallStopped
 from shaper.failures.advice import MESSAGE_CHARS, partial_line
-from shaper.failures.envelopes import data_keys
 from shaper.failures.exceptions import is_from_data, log_bug
 from shaper.failures.failure import SUCCESS, Failure, Verdict, failure_for
+from shaper.failures.statements import holds_data
 from shaper.paths.trails import keys_in, leaves
 from shaper.pipeline.choose import cap, choose, notices_for
 from shaper.pipeline.holding import display_settings
@@ -61,7 +61,7 @@ def write_without_rows(reading: Reading, plan: Plan, call: Call) -> Shaped | Non
     document = _as_data(reading.reply, plan) if verdict.nothing_found else Document(reading.page.data)
     if not document or not (document.data and type(document.data) in (dict, str)):
         return None
-    if not plan.rows and data_keys(document.data):
+    if not plan.rows and holds_data(document.data):
         verdict, lines = Verdict("unconfirmed"), []
     elif verdict.nothing_found:
         lines = [empty_line(position, plan, call, NO_LIMIT)]

@@ -7,7 +7,7 @@ from shaper.decoding.body import Document
 from shaper.decoding.position import Layout, stated_position
 from shaper.decoding.reply import Reply
 from shaper.errors import CallStopped
-from shaper.failures.envelopes import names_a_status
+from shaper.failures.statements import names_a_status
 from shaper.paths.evaluate import child
 from shaper.paths.path import Path
 from shaper.paths.trails import follow

@@ -24,7 +24,8 @@ from shaper.authoring.openapi.document import (
 from shaper.authoring.openapi.schemas import Schema, SchemaResolver
 from shaper.authoring.samples import SampleData, indented_json
 from shaper.authoring.whitelist import DraftFields, draft_fields
-from shaper.failures.envelopes import find_error, statement_in
+from shaper.failures.envelopes import find_error
+from shaper.failures.statements import statement_in
 from shaper.inference import vocabulary as known
 from shaper.inference.paging import find_next, find_total, paging_holders
 from shaper.paths.path import Path, compile_path

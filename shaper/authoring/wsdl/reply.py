@@ -18,7 +18,7 @@ from shaper.authoring.openapi.responses import find_envelope
 from shaper.authoring.openapi.schemas import Schema
 from shaper.authoring.whitelist import readable_names
 from shaper.authoring.wsdl.schemas import Group, Member, Part, SchemaSet
-from shaper.failures.envelopes import names_a_status
+from shaper.failures.statements import names_a_status
 from shaper.paths.trails import path_text
 
 _TEXT = "#text"
