@@ -150,6 +150,7 @@ def estimate(text: str, tokenizer: str = DEFAULT_TOKENIZER) -> int:
 
 
 _SAMPLE_ROWS = 3
+_WIDEST_ENVELOPE = 20  # keys; a wider object is a record or a map, and is quicker to write than to walk
 
 
 # Bytes are sorted into classes: lower case, upper case, digits, a space, other ASCII, and the first byte of any other
@@ -194,6 +195,8 @@ def rough_size(value: Any) -> int:
         sample = value[:: len(value) // _SAMPLE_ROWS + 1]
         return len(dump_json(sample)) * len(value) // len(sample) if sample else 2
     if isinstance(value, dict):
+        if len(value) > _WIDEST_ENVELOPE:
+            return len(dump_json(value))
         sizes = [len(item) + 6 if type(item) is str else rough_size(item) for item in value.values()]
         return 2 + len("".join(value)) + sum(sizes)
     return len(value) + 2 if type(value) is str else 8

@@ -51,7 +51,7 @@ MINOR = 1.5
 _CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this many
 _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 16  # for the time beside an epoch
-_SAMPLE, _ROWS_COUNTED = 10, 200
+_SAMPLE, _SAMPLE_OF_A_MINOR_FIELD, _ROWS_COUNTED = 10, 4, 200
 _LONGEST_MEASURED = 100
 _LONGER_THAN_SAMPLED = 300  # by so much, an id in another row may be
 _FIELDS_FOR_A_WORD = 5
@@ -181,7 +181,8 @@ def ranked(
         is_lone = len(field.values) <= 1
         name = _read_name(field.name, field.path, is_lone)
         is_constant = not is_lone and _are_all_alike(field)
-        sample, filled = _sample_of(field.values[:1] if is_constant else field.values, field.kinds)
+        most = _SAMPLE if name.worth > MINOR else _SAMPLE_OF_A_MINOR_FIELD
+        sample, filled = _sample_of(field.values[:1] if is_constant else field.values, field.kinds, most)
         texts = _texts_of(sample, field.kinds)
         lengths = [*map(len, texts)]
         longest = max(lengths) if lengths else 0
@@ -304,7 +305,7 @@ def _own_link(fields: list[FoundField]) -> FoundField | None:
     )
 
 
-def _sample_of(values: list[Any], kinds: set[type]) -> tuple[list[Any], float]:
+def _sample_of(values: list[Any], kinds: set[type], most: int) -> tuple[list[Any], float]:
     """Some values that are not blank, and the share of rows that have one."""
     present = counted = values[:_ROWS_COUNTED]
     if kinds.isdisjoint(_NEVER_BLANK):
@@ -312,8 +313,8 @@ def _sample_of(values: list[Any], kinds: set[type]) -> tuple[list[Any], float]:
     elif not kinds <= _NEVER_BLANK:
         present = [*filterfalse(is_empty, counted)]
     if not present and len(values) > _ROWS_COUNTED and not kinds <= NO_VALUE:  # it is rare, and late
-        present, counted = list(islice(filterfalse(is_empty, values), _SAMPLE)), values
-    return present[:: len(present) // _SAMPLE + 1], len(present) / (len(counted) or 1)
+        present, counted = list(islice(filterfalse(is_empty, values), most)), values
+    return present[:: len(present) // most + 1], len(present) / (len(counted) or 1)
 
 
 def _are_all_alike(field: FoundField) -> bool:

@@ -194,7 +194,7 @@ def is_named_by_a_sibling(key: str) -> bool:
 def secret_arguments(items: list[Any]) -> Iterator[int]:
     """The places of the credentials in a list that is a command's arguments: ["--password", "x"]."""
     for at, (option, item) in enumerate(pairwise(items), 1):
-        is_an_option = type(option) is str and "--" in option and _OPTION.fullmatch(option)
+        is_an_option = type(option) is str and _OPTION.fullmatch(option)
         if is_an_option and type(item) is str and item[:1] != "-" and is_secret(item, secrecy_of(option)):
             yield at
 

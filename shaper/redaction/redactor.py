@@ -130,7 +130,8 @@ class Redactor(Struct, frozen=True):
         masked: _Masked = {}
         for start in range(0, len(values), _ITEMS_AT_ONCE):  # so that one credential does not send it through every row
             part = values[start : start + _ITEMS_AT_ONCE]
-            if not secrecy and depth <= _DEEPEST_LOOK and self._is_clean(part):
+            takes_a_look = not secrecy and depth <= _DEEPEST_LOOK and type(part[0]) is not list  # whose items get one
+            if takes_a_look and self._is_clean(part):
                 continue
             for shape, places in _places_of([tuple(each) if isinstance(each, dict) else type(each) for each in part]):
                 alike = [part[at] for at in places]
@@ -157,7 +158,8 @@ class Redactor(Struct, frozen=True):
     def _in_lists(self, lists: list[list[Any]], secrecy: Secrecy, depth: int) -> _Masked:
         items, starts = list(chain.from_iterable(lists)), [0, *accumulate(map(len, lists))]
         masked_items = self._in_column(items, secrecy, depth)
-        for start, each in zip(starts, () if secrecy else lists, strict=False):
+        may_be_commands = not secrecy and "--" in "".join([item for item in items if type(item) is str])
+        for start, each in zip(starts, lists if may_be_commands else (), strict=False):
             for at in secret_arguments(each):
                 masked_items[start + at] = self._mask(each[at])
         masked: _Masked = {}

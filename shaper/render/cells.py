@@ -39,6 +39,7 @@ _NEEDS_WORK = rf"[{ENCODABLE_HIDDEN}\\|]|{_AT_AN_EDGE}|{SIGNS}|{IMAGE_SIGN}"
 _WORDLESS = SCALARS - {str}
 _LISTS = frozenset({list, type(None)})
 _MOST_ITEMS_AT_ONCE = 1000
+_LONGEST_NAME = 200
 _SPACE = rf"[^\S{ENCODABLE_HIDDEN}]"  # that no escape shows
 _SPACE_AT_THE_START = re.compile(rf'"*{_SPACE}')
 _SEPARATORS = (", ", "; ", "|", "×")
@@ -135,9 +136,9 @@ class Cells(Struct, frozen=True):
 
     def names(self, columns: Sequence[Column]) -> list[str]:
         names = [column.name for column in columns]
-        if self.is_automatic:
-            names = distinct(self.words.clip(self.redactor.unvetted(name), 200) for name in names)
-        return names
+        if self.is_automatic and (self.redactor.may_mask("\n".join(names)) or max(map(len, names)) > _LONGEST_NAME):
+            names = [self.words.clip(self.redactor.unvetted(name), _LONGEST_NAME) for name in names]
+        return names if len(set(names)) == len(names) else distinct(names)
 
     def escape_names(self, columns: Sequence[Column]) -> list[str]:
         if self.is_automatic:

@@ -12,8 +12,8 @@ _REFERENCE_WORDS = names(
 )
 _LINK = pattern(r"(?:[a-z][a-z0-9+.-]{1,20}://|arn:|urn:)\S+")
 _CODE = pattern(r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[!-~]{1,512}")
-_OPAQUE = pattern(r"(?=\D*\d)(?!\d{4}-\d\d-\d\d)[\w+/=:.-]{20,}", re.ASCII)
-_LONGEST_CODE = 512
+_OPAQUE = pattern(r"(?=\D*\d)(?!\d{4}-\d\d-\d\d)[\w+/=:.-]+", re.ASCII)
+_LEAST_OPAQUE, _LONGEST_CODE = 20, 512
 
 
 @lru_cache(maxsize=8192)
@@ -35,4 +35,4 @@ def looks_like_id(text: str) -> bool:
 
 def is_opaque(text: str) -> bool:
     """Whether the text is a long id that tells a reader nothing, such as a UUID or a hash."""
-    return _OPAQUE.fullmatch(text) is not None
+    return len(text) >= _LEAST_OPAQUE and _OPAQUE.fullmatch(text) is not None
