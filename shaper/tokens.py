@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from typing import TYPE_CHECKING, Any
+from zlib import adler32
 
 from shaper.values.plain import dump_json
 
@@ -185,8 +186,16 @@ def rough_count(text: str) -> float:
     classes = text.encode(errors="replace").translate(_CLASS_NUMBERS)
     # A class takes the low half of its byte. One shift puts it in the high half of the next, for all bytes at once.
     number = int.from_bytes(classes)
-    pairs = (number | number >> 4).to_bytes(len(classes))
-    return sum(pairs.translate(_PARTS_BY_PAIR)) / _PARTS_OF_A_TOKEN
+    parts = (number | number >> 4).to_bytes(len(classes)).translate(_PARTS_BY_PAIR)
+    return _sum_of(parts) / _PARTS_OF_A_TOKEN
+
+
+def _sum_of(numbers: bytes) -> int:
+    """The lower half of an Adler-32 checksum is the sum of up to 256 bytes, and is ten times as quick as `sum`."""
+    total = 0
+    for start in range(0, len(numbers), 256):
+        total += adler32(numbers[start : start + 256], 0) & 0xFFFF
+    return total
 
 
 def rough_size(value: Any) -> int:

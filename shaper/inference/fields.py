@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from shaper.decoding.embedded import json_in
 from shaper.inference import vocabulary as known
 from shaper.inference.wrappers import (
-    MISSING,
     NO_VALUE,
     TYPE_TAGS,
     XML_TEXT,
@@ -61,6 +60,10 @@ class FieldPath(Struct, frozen=True, cache_hash=True):
     is_metadata: bool = False  # it only accompanies a wrapped value, as its source or its style
     own_keys: int = 0  # the first so many keys lead to the row's own facts, and not to a thing inside it
     is_label: bool = False  # it names the object that holds it
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.keys) or "value"
 
     @property
     def depth(self) -> int:
@@ -110,7 +113,7 @@ def _read(steps: Steps, rows: list[Any]) -> list[Any]:
 
 
 def field_of(values: list[Any], path: FieldPath, name: str = "") -> FoundField:
-    return FoundField(name, path, values, set(map(type, values)))
+    return FoundField(name or path.name, path, values, set(map(type, values)))
 
 
 def every_column(rows: list[Any]) -> list[Column]:
@@ -130,22 +133,19 @@ def fields_of(rows: list[Any]) -> list[FoundField]:
 def named(fields: Iterable[FoundField]) -> list[FoundField]:
     """The fields under distinct names. Of two that would share one, the wrapped one keeps its wrapper."""
     listed = list(fields)
+    if len({field.name for field in listed}) == len(listed):
+        return listed
     paths = [field.path for field in listed]
-    names = [".".join(path.keys) or "value" for path in paths]
-    if len(set(names)) < len(names):
-        uses = Counter((path.keys, path.is_metadata) for path in paths)
-        paths = [path.with_its_wrapper() if uses[path.keys, path.is_metadata] > 1 else path for path in paths]
-        order = sorted(range(len(paths)), key=lambda index: paths[index].is_metadata)  # metadata takes the suffix
-        for index, name in zip(order, distinct(".".join(paths[at].keys) or "value" for at in order), strict=True):
-            names[index] = name
-    return [
-        FoundField(name, path, field.values, field.kinds)
-        for name, path, field in zip(names, paths, listed, strict=True)
-    ]
+    uses = Counter((path.keys, path.is_metadata) for path in paths)
+    paths = [path.with_its_wrapper() if uses[path.keys, path.is_metadata] > 1 else path for path in paths]
+    order = sorted(range(len(paths)), key=lambda at: paths[at].is_metadata)  # metadata takes the suffix
+    for at, name in zip(order, distinct(paths[at].name for at in order), strict=True):
+        listed[at] = replace(listed[at], name=name, path=paths[at])
+    return listed
 
 
 def fields_at(values: list[Any], path: FieldPath) -> list[FoundField]:
-    """The fields inside a column of values, as yet unnamed."""
+    """The fields inside a column of values. Their names may not be distinct yet."""
     kinds = set(map(type, values))
     present, inner = kinds - NO_VALUE, None
     if len(path.steps) < _MOST_STEPS:
@@ -157,7 +157,7 @@ def fields_at(values: list[Any], path: FieldPath) -> list[FoundField]:
             inner = _in_lists(values, path)
         elif dict in present or (list in present and dict in map(type, items_of(values))):
             inner = _in_mixed(values, path, present - {dict})
-    return inner or [FoundField("", path, values, kinds)]
+    return inner or [FoundField(path.name, path, values, kinds)]
 
 
 def _by_position(lists: list[Any], path: FieldPath, width: int) -> list[FoundField]:
@@ -228,8 +228,8 @@ def _under(path: FieldPath, key: str, cells: list[Any], siblings: dict[str, str]
     `siblings` has the name of each key of the object.
     """
     name = siblings[key]
-    example = None if path.keys else next((cell for cell in cells if cell is not MISSING), None)
-    if not example or type(example) is not dict:
+    example = None if path.keys else next(filter(None, cells), None)
+    if type(example) is not dict:
         return path.under(key, name)
     is_one_value = value_key(example, [example]) or (squashed(key) == "status" and label_key(example))
     if squashed(key) in known.WRAPPERS and not key.startswith("__") and not is_one_value:
