@@ -29,6 +29,7 @@ from shaper.wording.call import Call
 from shaper.wording.words import Words
 
 _MOST_NAMES = 10
+_OPENING = 32  # characters, which leave room for an indent
 
 
 def redacted(reply: Reply, plan: Plan, call: Call, *, is_error: bool = False) -> Reply:
@@ -60,7 +61,8 @@ def _is_clean(body: bytes | str, reply: Reply, plan: Plan) -> bool:
     """Whether it is a file, or JSON that plainly has nothing to withhold, and so can be pruned as usual."""
     assert plan.privacy
     is_utf8 = isinstance(body, str) or (declared_charset(plan, reply.headers) or "utf-8").lower() == "utf-8"
-    if is_utf8 and body[:2] in ('{"', "[{", b'{"', b"[{") and not plan.privacy.may_withhold(body):
+    opening = body[:_OPENING] if isinstance(body, str) else body[:_OPENING].decode("latin-1")
+    if is_utf8 and "".join(opening.split()).startswith(('{"', "[{")) and not plan.privacy.may_withhold(body):
         return True
     return file_in(body, reply.headers) is not None
 
@@ -109,7 +111,7 @@ def _replayed(rows: list[Any], error: Exception | None) -> Iterator[Any]:
 
 def notes_on(redaction: Redaction, words: Words, plan: Plan | None = None) -> tuple[str, ...]:
     """The lines that say what was withheld. What the plan's whitelist leaves out anyway goes unsaid."""
-    read = _keys_read(plan) if plan else None
+    read = _keys_read(plan) if plan and (redaction.denied or redaction.masked) else None
 
     def matters(keys: Keys) -> bool:
         return read is None or not keys or any(trail[-1] in keys or keys[-1] in trail for trail in read)

@@ -251,7 +251,7 @@ FORMS = {
     "phone": Form(_phone_numbers, rf"{_alone(_PHONE)}|{_INTERNATIONAL}"),
     "email": Form(_emails, _DOMAIN),
 }
-PHONE_NAME_SIGN = rf'(?i:{_NAMES["phone"]})[^"]{{0,40}}"[^0-9]{{1,40}}[0-9]'
+PHONE_NAME_SIGN = rf'(?i:{_NAMES["phone"]})[^"]{{0,40}}"\s*(?:[^0-9\s]\s*){{1,40}}[0-9]'  # however it is indented
 
 # What a keyboard or a word processor puts for ASCII. Each stands for one character, so places stay the same.
 _AS_ASCII = {0xFEE0 + ord(each): each for each in "0123456789@+-.()"} | dict.fromkeys(map(ord, "\u00a0\u3000"), " ")

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shaper import Profile, shape
 from shaper.redaction.privacy import Privacy
 
 PATTERNS = ["ssn", "ssn*", "*ssn", "s?n", "*번호", "계좌*", "번호"]
@@ -34,3 +35,8 @@ def test_what_has_no_sign_has_nothing_to_withhold(denied, name):
 @pytest.mark.parametrize("denied", ["ssn", "ssn*", "*ssn"])
 def test_the_letters_of_a_denied_name_inside_other_words_are_no_sign(denied):
     assert not Privacy([denied], []).may_withhold('{"address_name": "Main", "class_no": 2}')
+
+
+def test_an_indent_does_not_hide_a_number_under_a_phones_name():
+    body = json.dumps({"people": [{"phone": {"kind": "home", "number": "8 123 4567"}}]}, indent=8)
+    assert "phone#" in shape(body, Profile(rows="people", fields=["phone.number"], mask=["phone"])).text
