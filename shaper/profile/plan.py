@@ -27,7 +27,7 @@ ProfileLike = Profile | str | os.PathLike[str] | None
 HOST_TOKENS = 25_000
 """About the largest result that hosts accept."""
 _SURELY_WITHIN = 0.85  # since the count is rough, and each host has its own tokenizer
-_BYTES_A_TOKEN = 4
+_BYTES_A_TOKEN, _FEW_BYTES_A_TOKEN = 4, 3
 _MOST_BYTES_A_CHARACTER = 4
 
 
@@ -114,6 +114,11 @@ class Plan:
         plan = Plan(Profile(encoding=self.profile.encoding))
         plan.key_names = self.key_names
         return plan
+
+    @property
+    def about_bytes(self) -> int:
+        """The budget as one figure, for sharing it out. Only `fits` is exact."""
+        return min(self.max_bytes, _FEW_BYTES_A_TOKEN * (self.max_tokens or self.max_bytes))
 
     def fits(self, text: str) -> bool:
         if len(text) * _MOST_BYTES_A_CHARACTER <= self.max_bytes and not (self.max_tokens or self.is_for_all):

@@ -164,7 +164,7 @@ def more_line(draft: Draft, shown: int, in_turn: int, plan: Plan, call: Call, li
         facts += (plan.words("remaining", remaining=remaining),)
     if is_cut:
         onward = _rest_of_page(notices, reached, plan, call, limit)
-        if draft.table.is_automatic and len(notices.reader or ()) == 1 and _has_room_for_advice(plan):
+        if draft.table.is_automatic and len(notices.reader or ()) == 1 and plan.about_bytes >= _ROOM_FOR_ADVICE:
             facts += (plan.words("held_rows" if position.is_whole else "held_part", count=notices.matched),)
     elif position.source_has_more or position.caveat:
         onward = _onward(position, plan, call, limit)
@@ -178,10 +178,6 @@ def more_line(draft: Draft, shown: int, in_turn: int, plan: Plan, call: Call, li
         parts = ["" if counted else count, own, *cautions, "" if "next" in plan.more.names else onward]
         return " ".join(filter(None, parts))
     return " ".join([count, *facts, *cautions, onward or plan.words("narrow")])
-
-
-def _has_room_for_advice(plan: Plan) -> bool:
-    return min(plan.max_bytes, 3 * (plan.max_tokens or plan.max_bytes)) >= _ROOM_FOR_ADVICE
 
 
 def _own_more(notices: Notices, shown: int, reached: int, plan: Plan, call: Call, limit: int) -> str | None:

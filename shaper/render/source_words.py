@@ -75,7 +75,7 @@ def quoted_words(around: SurroundingText, data: Any, plan: Plan, call: Call) -> 
 def _line_limit(lines: list[str], plan: Plan) -> int:
     """The characters that one line may take, so that the words leave most of a small budget to the rows."""
     sizes = [len(line.encode(errors="replace")) for line in lines]
-    room = int(min(plan.max_bytes, 3 * (plan.max_tokens or plan.max_bytes)) * _SHARE_OF_BUDGET)
+    room = int(plan.about_bytes * _SHARE_OF_BUDGET)
     return room if sum(sizes) <= room else room * sum(map(len, lines)) // sum(sizes) // len(lines)
 
 

@@ -8,7 +8,7 @@ import tiktoken
 
 from shaper import Profile, shape
 from shaper.profile.files import BUNDLED
-from shaper.tokens import get_tokenizer
+from shaper.tokens import get_tokenizer, rough_count
 
 ROWS = [{"id": n, "name": "브래킷 <|endoftext|>", "unused": None} for n in range(50)]
 
@@ -54,3 +54,11 @@ print(json.dumps([result.text, result.shown, result.savings.exact, result.saving
     assert tokens(text) <= 400
     assert before == pytest.approx(shape(sample.read_bytes()).savings.before, rel=0.15)
     assert report.startswith("~")
+
+
+def test_a_rough_count_is_near_the_true_one_at_any_length():
+    row = "| PO-2027-0113 | Bracket, left | 브래킷 | 1,250.00 | 2027-01-13T09:30:00Z |\n"
+    for rows in (1, 4, 5000):
+        assert rough_count(row * rows) == pytest.approx(tokens(row * rows), rel=0.2)
+    assert rough_count("A0" * 100_000) == pytest.approx(100_000 * rough_count("A0"))  # the costliest bytes
+    assert rough_count("") == 0

@@ -507,3 +507,20 @@ def test_a_personal_access_token_is_masked_and_a_pattern_is_not():
         {"azure_pat": "***"},
         {"pat": "^a.*z$"},
     ]
+
+
+@pytest.mark.parametrize("wrap", [lambda inner: {"in": inner, "n": 1}, lambda inner: [inner, 1]])
+def test_a_credential_is_masked_at_the_greatest_depth_allowed(wrap):
+    data = {"password": "hunter2xyz"}
+    for _ in range(195):
+        data = wrap(data)
+    assert json.dumps(NO_SECRETS.data(data)) == json.dumps(data).replace("hunter2xyz", "***")
+
+
+def test_rows_are_masked_each_by_its_own_labels_and_options():
+    rows = [{"name": "COLOUR", "value": "teal", "args": ["run", "--password"]} for _ in range(600)]
+    rows[400] = {"name": "DB_PASSWORD", "value": "hunter2xyz", "args": ["--password", "s3cretXyz", "-v"]}
+    masked = NO_SECRETS.data(rows)
+    assert masked[400] == {"name": "DB_PASSWORD", "value": "***", "args": ["--password", "***", "-v"]}
+    assert masked[:400] + masked[401:] == rows[:400] + rows[401:]
+    assert rows[400]["value"] == "hunter2xyz"
