@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import chain
 from urllib.parse import quote, urljoin, urlsplit
 
 from shaper.authoring.importing import Unsupported
@@ -16,7 +17,7 @@ from shaper.authoring.openapi.document import Node, OpenApiDocument, PathOperati
 from shaper.authoring.openapi.inputs import parameters_of
 from shaper.authoring.openapi.request import HEADER_NAME
 from shaper.profile.request import literal
-from shaper.redaction.credentials import is_credential_name, is_credential_parameter
+from shaper.redaction.credentials import Secrecy, is_credential_name, is_credential_parameter, secrecy_of
 from shaper.values.plain import as_object
 
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
@@ -70,8 +71,11 @@ class Security:
             with suppress(Unsupported):
                 self._schemes[name] = document.resolve(scheme)
         offers = Counter(way for operation in operations for way in self._ways(operation) or () if way)
-        if not offers and (unstated := _unstated_keys(document, operations)):
-            self._schemes |= unstated
+        stated = {text(each.get("name")).lower() for each in self._schemes.values()} if offers else None
+        unstated = _unstated_keys(document, operations, stated)
+        self._schemes |= unstated
+        self._beside = tuple(name for name in unstated if offers and self._can_take((name,)))  # whichever way is taken
+        if unstated and not offers:
             offers[tuple(unstated)] = 1
         ways = filter(self._can_take, offers or [(name,) for name in self._schemes])
         self.ways = sorted(ways, key=lambda way: (-offers[way], self._rank(way)))
@@ -81,7 +85,7 @@ class Security:
         self._writes = Counter(
             text(scope) for each in for_writes for scopes in each.values() for scope in listed(scopes)
         )
-        self._keys = list(dict.fromkeys(name for way in self.ways for name in way if _is_key(self._schemes[name])))
+        self._keys = [name for name in dict.fromkeys(chain(*self.ways, self._beside)) if _is_key(self._schemes[name])]
 
     @property
     def shared(self) -> Requirement:
@@ -109,7 +113,7 @@ class Security:
             variables[f"{self._prefix}_{suffix}"] = meaning
             return f"${{{self._prefix}_{suffix}}}"
 
-        for name in way:
+        for name in way and way + self._beside:
             scheme = self._schemes[name]
             rank = _rank(scheme)
             if rank is _Rank.CLIENT:
@@ -217,8 +221,10 @@ def _key_meaning(scheme: Node) -> str:
     return as_sentences([whole, first_sentences(text(scheme.get("description")), _NOTE_CHARS)])
 
 
-def _unstated_keys(document: OpenApiDocument, operations: list[PathOperation]) -> dict[str, Node]:
-    """The credentials that a document with no security lists as parameters of most operations, as key schemes."""
+def _unstated_keys(
+    document: OpenApiDocument, operations: list[PathOperation], stated: set[str] | None
+) -> dict[str, Node]:
+    """The credentials that most operations list as parameters, as key schemes. `stated` are any that security names."""
     counts: Counter[tuple[str, str]] = Counter()
     for operation in operations:
         with suppress(Unsupported):
@@ -226,6 +232,9 @@ def _unstated_keys(document: OpenApiDocument, operations: list[PathOperation]) -
                 place, name = text(parameter.get("in")), text(parameter.get("name"))
                 # A bare `key` may be a thing's own, unless several operations share it.
                 is_named = is_credential_name(name) or (is_credential_parameter(name) and len(operations) > 2)
+                if stated is not None:  # then any other must plainly be one, and be needed
+                    is_needed = parameter.get("required") is True and name.lower() not in stated
+                    is_named = is_needed and secrecy_of(name) is Secrecy.KEY
                 counts[place, name] += is_named and place in ("header", "query", "cookie")
     usual = [key for key, count in counts.items() if 2 * count > len(operations)]
     return {f"{name} in {place}": {"type": "apiKey", "in": place, "name": name} for place, name in usual}

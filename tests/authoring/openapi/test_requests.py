@@ -113,6 +113,16 @@ def test_a_cookie_goes_beside_that_of_the_sign_in(sent, monkeypatch):
     assert sent(document, site="7", theme="x; role=admin").headers["cookie"].count(";") == 2
 
 
+def test_a_key_that_is_listed_as_a_parameter_goes_beside_the_sign_in(sent, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "t-1")
+    monkeypatch.setenv("SHOP_API_KEY", "k-1")
+    keys = [parameter("X-Api-Key", place="header", required=True), parameter("token", required=True)]
+    request = sent(secured({"type": "http", "scheme": "bearer"}, parameters=keys), token="BTC")
+    assert request.headers["x-api-key"] == "k-1"
+    assert request.headers["authorization"] == "Bearer t-1"
+    assert request.query == {"token": "BTC"}
+
+
 def test_the_schema_is_typed_and_short(profile_of):
     linked = "How many, in [boxes](https://example.com/a). For more, see [the guide](https://example.com/b).\n\nMore."
     document = one(
