@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shaper.profile.base import LeanSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
 from shaper.profile.files import search_folders
 from shaper.profile.folder import ProfileFile, read_folder
 from shaper.profile.model import Profile
@@ -27,8 +29,18 @@ def library_entries() -> list[LibraryEntry]:
     ]
 
 
-class _ForToml(LeanSchema):
-    """The schema of a file rather than of the model."""
+class _ForToml(GenerateJsonSchema):
+    """The schema of a file rather than of the model: with no titles, and no nulls, which TOML cannot spell."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        found = super().default_schema(schema)
+        return {key: value for key, value in found.items() if (key, value) != ("default", None)}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
 
     def field_is_required(self, field: Any, total: bool) -> bool:
         return False  # any key may come from the profile that this one extends

@@ -3,8 +3,6 @@
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import core_schema
 
 from shaper.errors import suggest
 from shaper.paths.path import compile_path
@@ -47,17 +45,3 @@ PathText = Annotated[str, AfterValidator(lambda text: compile_path(text).text)]
 TemplateText = Annotated[str, AfterValidator(lambda text: Template(text).text)]
 Charset = Annotated[str, AfterValidator(_charset)]
 Code = Annotated[str, BeforeValidator(_code)]
-
-
-class LeanSchema(GenerateJsonSchema):
-    """JSON Schema without the titles and null unions that cost tokens in every prompt, and that TOML cannot spell."""
-
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        found = super().default_schema(schema)
-        return {key: value for key, value in found.items() if (key, value) != ("default", None)}
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False

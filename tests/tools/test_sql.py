@@ -100,7 +100,6 @@ def test_an_object_that_a_notice_names_is_a_column(shelf):
     ]
     assert shelf.cells(rows, "select owner from t limit 1") == [("login: u0, id: 0",)]
     assert shelf.cells(rows, "select key, owner.* from t limit 1") == [("0", "u0", "0")]
-    assert shelf.cells(rows, "select *.login from t limit 1") == [("u0",)]
     assert shelf.cells(rows, "select sum(p.w), max(fields.owner.id) from t, unnest(parts) p") == [("10", "3")]
 
 

@@ -147,19 +147,13 @@ def with_quotes(sql: str, names: Collection[str]) -> str:
 
 
 def with_members(sql: str, columns: Collection[str]) -> str:
-    """The query with `owner.*` and `*.source`, as notices name several columns, spelt out."""
+    """The query with each `owner.*`, as notices name several columns, spelt out."""
 
     def members(match: re.Match[str]) -> str:
-        prefix, member = (match[1] or "").replace('"', "").lower(), (match[2] or "").lower()
-        found = (
-            name
-            for name in columns
-            if (prefix and name.lower().startswith(prefix)) or (member and member in name.lower().split(".")[1:])
-        )
-        return ", ".join(map(quoted, found)) or match[0]
+        prefix = (match[1] or "").replace('"', "").lower()
+        return ", ".join(quoted(name) for name in columns if prefix and name.lower().startswith(prefix)) or match[0]
 
-    pattern = rf'(?<![\w.])(?:((?:[\w.]+?|"[^"]*+")\.)\*|\*\.(\w+))|{_QUOTED}'
-    return re.sub(pattern, members, sql, flags=re.DOTALL)
+    return re.sub(rf'(?<![\w.])((?:[\w.]+?|"[^"]*+")\.)\*|{_QUOTED}', members, sql, flags=re.DOTALL)
 
 
 def without_ends(sql: str) -> str:
