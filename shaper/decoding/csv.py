@@ -219,7 +219,7 @@ def _before_footers(rows: list[Line]) -> int:
 def is_a_remark(line: str, rows: list[Line]) -> bool:
     """Whether a line with one cell is plainly unlike the first column of the rows above it. In doubt it is a row."""
     line, column = line.strip(), [row[0].strip() for row in rows[-_SAMPLE_LINES:]]
-    if _kind(line) != "text":
+    if _kind(line) != "text" or _TOTAL.fullmatch(folded(line)):
         return False
     if _REMARK.search(line) and not any(map(_REMARK.search, column)):
         return True
