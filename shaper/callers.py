@@ -36,7 +36,7 @@ def calling_as(who: Caller) -> AbstractContextManager[object]:
 
 
 def caller(id: str | int | UUID, headers: Mapping[str, str] | None = None) -> AbstractContextManager[object]:
-    """Makes the calls inside one user's. Their handles, confirmation codes and cookies are no use to another.
+    """Makes the calls inside one user's. Their handles, confirmation codes and sign-ins are no use to another.
 
     A request's template sends the id as `${caller.id}`, and one of `headers` as `${caller.headers.NAME}`.
 

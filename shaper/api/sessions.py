@@ -14,7 +14,7 @@ from urllib.parse import quote, urlencode
 
 import httpx2
 
-from shaper.api.fetch import REDIRECTS, REPEATED_UNCHANGED, Send, Sleep, Steps, T, moved, reply_of, stays_in_origin
+from shaper.api.fetch import REDIRECTS, REPEATED_UNCHANGED, Send, Sleep, Steps, moved, reply_of, stays_in_origin
 from shaper.api.request import Outgoing, RequestTemplate
 from shaper.api.templates import Filler
 from shaper.api.transport import Exchange
@@ -30,7 +30,7 @@ from shaper.held.stores import LOCK
 from shaper.profile.auth import Auth
 from shaper.profile.model import Errors
 from shaper.profile.plan import Plan
-from shaper.profile.request import Request, variables_in
+from shaper.profile.request import Request
 from shaper.redaction.credentials import credentials_in, secrets_in_cookies
 from shaper.redaction.redactor import Redactor
 from shaper.values.numbers import to_number
@@ -50,31 +50,14 @@ _QUOTED_ATTRIBUTE = re.compile(r'(;\s*(?:path|domain)=)"([^";]*)"', re.IGNORECAS
 @dataclass(frozen=True)
 class Session:
     token: str | None = field(repr=False)
-    first_cookies: httpx2.Cookies = field(repr=False)  # as the sign-in set them
+    cookies: httpx2.Cookies = field(repr=False)
     began_at: float
     renew_at: float
     other_secrets: tuple[str, ...] = field(repr=False)  # such as a refresh token
-    _jars: OrderedDict[str | None, httpx2.Cookies] = field(default_factory=OrderedDict, repr=False)
-
-    @property
-    def cookies(self) -> httpx2.Cookies:
-        """The current caller's. A cookie that a later reply sets may hold what that caller did, so it is not shared."""
-        with LOCK:
-            jar = self._jars[who] if (who := caller_id()) in self._jars else httpx2.Cookies(self.first_cookies)
-            return _latest(self._jars, who, jar)
 
     @property
     def secrets(self) -> list[str]:
         return [*filter(None, [self.token]), *_secrets_in(self.cookies), *self.other_secrets]
-
-
-def _latest(remembered: OrderedDict[Any, T], key: Hashable, value: T) -> T:
-    """Keeps a value as the one that was used last, and forgets the oldest of too many."""
-    remembered[key] = value
-    remembered.move_to_end(key)
-    if len(remembered) > _SESSIONS_REMEMBERED:
-        remembered.popitem(last=False)
-    return value
 
 
 def _secrets_in(cookies: httpx2.Cookies) -> Iterable[str]:
@@ -127,13 +110,13 @@ _attempts: OrderedDict[Hashable, _SignInAttempt] = OrderedDict()
 
 
 class Login:
-    """A profile's `oauth2` or `login`. All tools and callers that would send the same one share its session."""
+    """A profile's `oauth2` or `login`. All tools that would send the same one for a caller share its session."""
 
     def __init__(self, auth: Auth, request: Request, plan: Plan, client: object) -> None:
         self._auth, self._plan = auth, plan
         own = auth.request_beside(request)
         self._template = RequestTemplate(own, is_write=True)
-        self.variables = sorted({*self._template.variables, *variables_in(auth.credentials)})
+        self.variables = self._template.variables
         self._patience = 3 * request.timeout + 1  # for both ways of sending a client's secret, or for redirects
         # A client or a certificate of its own may be another identity.
         self._identity = (repr(auth), own.address, repr(plan.profile.tls), client)
@@ -148,8 +131,10 @@ class Login:
         with LOCK:
             if (attempt := _attempts.get(account)) is None or not attempt.is_of_use:
                 own.secrets = attempt.secrets[-_SECRETS_REMEMBERED:] if attempt else ()
-                attempt = own
-            _latest(_attempts, account, attempt)
+                attempt = _attempts[account] = own
+            _attempts.move_to_end(account)
+            if len(_attempts) > _SESSIONS_REMEMBERED:
+                _attempts.popitem(last=False)
         redactor.learn(attempt.secrets)
         if attempt is own:
             try:
@@ -171,7 +156,7 @@ class Login:
             attempt.has_lapsed = True
 
     def _account(self, environment: Mapping[str, str]) -> Hashable:
-        return self._identity, *(environment[name] for name in self.variables)
+        return self._identity, caller_id(), tuple(environment.items())
 
     def _sign_in(self, environment: Mapping[str, str], redactor: Redactor) -> Steps[Session]:
         (first, *others), cookies = self._requests(environment, redactor), httpx2.Cookies()

@@ -206,42 +206,10 @@ def seats_of(tool, *callers):
     return seats
 
 
-def test_callers_share_a_sign_in_that_holds_nothing_of_them(logins):
-    auth = {"type": "login", "url": f"{logins.url}/login"}
-    tool = tool_for(logins, {"headers": {"X-User": "${caller.id}"}}, auth=auth, fields=["sent"])
-    assert seats_of(tool, "a", "b", "c") == ["seat=1"] * 3
-
-
-def test_a_source_that_keeps_one_token_alive_is_asked_for_one(serve):
-    def answer(request):
-        latest = f"token-{sum(each.target == '/token' for each in api.seen)}"
-        if request.target == "/token":
-            return {"access_token": latest}
-        return [{"sent": request.headers["x-user"]}] if request.headers["x-token"] == latest else (401, {})
-
-    api = serve(answer)
-    auth = {"type": "oauth2", "url": f"{api.url}/token", "client_id": "agent", "client_secret": "swordfish"}
-    send = {"headers": {"X-Token": "{token}", "X-User": "${caller.id}"}}
-    assert seats_of(tool_for(api, auth=auth | {"send": send}, fields=["sent"]), *"abab") == [*"abab"]
-    assert [request.target for request in api.seen].count("/token") == 1
-
-
-def test_in_a_shared_session_a_replys_cookies_stay_its_callers(serve):
-    def answer(request):
-        cookie = "seat=0" if request.target == "/login" else f"seat={request.query['by']}"
-        return 200, [{"sent": request.headers.get("cookie")}], {"Set-Cookie": cookie}
-
-    api = serve(answer)
-    auth = {"type": "login", "url": f"{api.url}/login"}
-    tool = tool_for(api, {"query": {"by": "${caller.id}"}}, auth=auth, fields=["sent"])
-    assert seats_of(tool, *"abab") == ["seat=0", "seat=0", "seat=a", "seat=b"]
-
-
-def test_a_sign_in_that_names_the_caller_is_theirs_and_the_oldest_is_forgotten(logins, monkeypatch):
+def test_each_caller_has_a_session_and_the_oldest_is_forgotten(logins, monkeypatch):
     monkeypatch.setattr(sessions, "_attempts", type(sessions._attempts)())
     monkeypatch.setattr(sessions, "_SESSIONS_REMEMBERED", 2)
-    auth = {"type": "login", "url": f"{logins.url}/login", "headers": {"X-User": "${caller.id}"}}
-    tool = tool_for(logins, auth=auth, fields=["sent"])
+    tool = tool_for(logins, auth={"type": "login", "url": f"{logins.url}/login"}, fields=["sent"])
     assert seats_of(tool, "a", "b", "a", "c", "a", "b") == [f"seat={number}" for number in (1, 2, 1, 3, 1, 4)]
 
 
