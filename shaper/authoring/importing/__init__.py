@@ -51,7 +51,7 @@ class DraftProfile:
         return "\n".join([*map(comment, comments), *toml_lines({"extends": BASE} | self.keys), *closing, ""])
 
 
-_Operation = TypeVar("_Operation", bound=Operation)
+AnyOperation = TypeVar("AnyOperation", bound=Operation)
 _Drafted = TypeVar("_Drafted", bound=Operation, contravariant=True)
 
 
@@ -64,10 +64,10 @@ class Drafter(Protocol[_Drafted]):
 
 
 @dataclass(frozen=True)
-class Api(Generic[_Operation]):
+class Api(Generic[AnyOperation]):
     title: str
     tells_reads: bool  # from writes. Where a document does not, its writes are imported without --writes.
-    operations: list[_Operation]
+    operations: list[AnyOperation]
     unread: dict[str, str]  # the parts of the document whose operations cannot be listed, each with the reason
     # Of the operations that the folder will hold, the prefix of every variable's name, and the tools' language.
-    drafter: Callable[[list[_Operation], str, str], Drafter[_Operation]]
+    drafter: Callable[[list[AnyOperation], str, str], Drafter[AnyOperation]]

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from shaper.authoring.importing import BASE, ImportRefused, Operation
+from shaper.authoring.importing import BASE, AnyOperation, ImportRefused, Operation
 from shaper.authoring.importing.changes import Contract
 from shaper.authoring.samples import indented_json
 from shaper.profile.files import profile_files
@@ -24,8 +24,6 @@ RECORD = ".imported.json"
 
 _VERSION = 2
 _VARIABLE = re.compile(r"\{[^{}]*\}")
-
-_Operation = TypeVar("_Operation", bound=Operation)
 
 
 class RecordedProfile(Struct, omit_defaults=True):
@@ -100,7 +98,7 @@ class ImportFolder:
         record.profiles |= profiles
         self._save_record(record)
 
-    def named(self, operations: Sequence[_Operation]) -> list[_Operation]:
+    def named(self, operations: Sequence[AnyOperation]) -> list[AnyOperation]:
         """The operations, each under the name that it has here, or else one that nothing has had.
 
         All are named at once, so that a name does not depend on which of them are imported.

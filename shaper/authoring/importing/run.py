@@ -5,10 +5,19 @@ import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from shaper.api.tool import ApiTool
-from shaper.authoring.importing import BASE, Api, Drafter, DraftProfile, ImportRefused, Operation, Unsupported
+from shaper.authoring.importing import (
+    BASE,
+    AnyOperation,
+    Api,
+    Drafter,
+    DraftProfile,
+    ImportRefused,
+    Operation,
+    Unsupported,
+)
 from shaper.authoring.importing.changes import changes_between, contract_of, likely_contract
 from shaper.authoring.importing.descriptions import language_of, told_apart
 from shaper.authoring.importing.folder import RECORD, ImportFolder, RecordedProfile
@@ -24,8 +33,6 @@ from shaper.values.plain import dump_json
 from shaper.wording.call import READER
 
 _BASE_FILE = f"{BASE}.toml"
-
-_Operation = TypeVar("_Operation", bound=Operation)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ class ImportReport:
         return bool(self.added or self.removed or self.changed or self.missed)
 
 
-def import_api(api: Api[_Operation], out: Path, selection: Selection, *, check: bool = False) -> ImportReport:
+def import_api(api: Api[AnyOperation], out: Path, selection: Selection, *, check: bool = False) -> ImportReport:
     """Brings a folder up to date. With `check` it only reports. Raises ImportRefused, ProfileError or OSError."""
     folder = ImportFolder(out)
     record = folder.record
@@ -129,8 +136,8 @@ def _named_as_reads(operations: Sequence[Operation], selection: Selection, folde
 
 
 def _served(
-    operations: list[_Operation], selection: Selection, folder: ImportFolder, report: ImportReport, *, only_new: bool
-) -> list[_Operation]:
+    operations: list[AnyOperation], selection: Selection, folder: ImportFolder, report: ImportReport, *, only_new: bool
+) -> list[AnyOperation]:
     """The operations that the folder holds, and those to add. `only_new` leaves out any that were passed over."""
     record, selected = folder.record, _selected(operations, selection)
     passed_over = set(record.others)
@@ -188,7 +195,7 @@ class _Update:
         if folder.is_edited(_BASE_FILE):
             self._base = read_file(folder.path / _BASE_FILE).keys
 
-    def add(self, operation: _Operation, drafter: Drafter[_Operation], *, is_named_read: bool) -> None:
+    def add(self, operation: AnyOperation, drafter: Drafter[AnyOperation], *, is_named_read: bool) -> None:
         name, sample = operation.name, f"samples/{operation.name}.json"
         folder, is_held = self._folder, self._folder.has(f"{name}.toml")
         try:
