@@ -122,7 +122,7 @@ def _is_a_remark(line: str, above: str) -> bool:
 
 def _are_as_wide(lines: list[str]) -> bool:
     """As all the lines of a table are whose last column is aligned on the right."""
-    return len(set(map(len, _as_displayed(lines)))) == 1
+    return any(len(set(map(len, each))) == 1 for each in (lines, _as_displayed(lines)))
 
 
 def _aligned(lines: list[str], wanted: Collection[str]) -> Grid | None:
@@ -171,7 +171,9 @@ def _grid(lines: list[str], starts: list[int]) -> Grid:
 
 def _by_spaces(lines: list[str]) -> Grid | None:
     grid = _by_position(lines)
-    if not grid or any(" " in name for name in grid.header or ()):  # which may be two names, run together
+    spaced = [index for index, name in enumerate(grid.header or ()) if " " in name] if grid else []
+    # Two names that are run together have two words under them in every row.
+    if not grid or any(all(" " in row[index] for row in grid.rows) for index in spaced):
         grid = _by_words(lines) or grid
     end = None if grid and grid.header and " " in grid.header[-1] else -1  # the last column may hold any words
     has_a_gap_inside = grid and any("  " in cell for row in grid.rows for cell in row[:end])
@@ -181,14 +183,16 @@ def _by_spaces(lines: list[str]) -> Grid | None:
 def _may_split_a_name(grid: Grid, lines: list[str]) -> bool:
     """Whether two columns may be one, as "Order Date" over "New York" is: one space parts them in every line.
 
-    Programs that pack their columns do that too, but more than once, and after figures. A date may go on in a time.
+    Programs that pack their columns do that too, but more than once, and after figures. A date may go on in a time,
+    and a figure in its unit.
     """
-    tight = _tight_gaps(grid.header or [], lines[0])
+    tight = _tight_gaps(header := grid.header or [], lines[0])
     in_rows = list(map(_tight_gaps, grid.rows, lines[1:])) if tight else []
     for index in tight:
         cells = [(row[index], index in gaps) for row, gaps in zip(grid.rows, in_rows, strict=True) if row[index]]
         is_packed = len(tight) > 1 and all(_style(cell) == "figure" and not is_iso_date(cell) for cell, _ in cells)
-        if not is_packed and all(is_tight for _, is_tight in cells):
+        has_units = all(row[index + 1].isalpha() for row in grid.rows) and not header[index + 1].isupper()
+        if (has_units or not is_packed) and all(is_tight for _, is_tight in cells):
             return True
     return False
 
@@ -227,12 +231,19 @@ def _by_position(lines: list[str]) -> Grid | None:
         elif _may_open_the_next(head, spans[index:]):
             return None
     # Among names that one space parts, a name of two words can be told only if its values start where it does.
-    cuts = (cut for cut in pairwise([*starts, len(head)]) if " " in head[slice(*cut)].strip())
-    return None if is_tight and not all(_is_flush_left(lines, *cut) for cut in cuts) else _grid(lines, starts)
+    cuts = [cut for cut in pairwise([*starts, len(head)]) if " " in head[slice(*cut)].strip()]
+    is_clear = all(_is_flush_left(lines, *cut) or (not is_tight and _is_flush_right(lines, *cut)) for cut in cuts)
+    return _grid(lines, starts) if is_clear else None
 
 
 def _is_flush_left(lines: list[str], start: int, end: int) -> bool:
     return all(line[start : start + 1] != " " or not line[start:end].strip() for line in lines)
+
+
+def _is_flush_right(lines: list[str], start: int, end: int) -> bool:
+    """Figures may be aligned on their points."""
+    cells = [cell for line in lines if (cell := line[start:end].rstrip()) and not cell[-1].isdigit()]
+    return len(set(map(len, cells))) <= 1
 
 
 def _may_open_the_next(head: str, spans: list[Span]) -> bool:

@@ -300,6 +300,9 @@ def _opens_with_units(rows: list[Line]) -> bool:
     if len(rows) < 2 or any(cell[:1].isdigit() for cell in rows[0]):
         return False
     first = [cell.strip() for cell in rows[0]]
+    below = (cell for row in rows[1:] for top, cell in zip(first, row, strict=False) if top.isalpha())
+    if any(_kind(cell) == "text" and not _NO_VALUE.fullmatch(cell) for cell in below):
+        return False  # its column holds words too
     cells = [(cell, kind) for cell, kind in zip(first, _column_kinds(rows[1:]), strict=False) if cell]
     units = [cell for cell, kind in cells if kind in ("number", "date")]
     others = [cell for cell, kind in cells if kind not in ("number", "date")]

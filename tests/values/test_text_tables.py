@@ -6,6 +6,7 @@ import io
 import re
 from pathlib import Path
 
+import pandas
 import pytest
 import yaml
 from hypothesis import given, settings
@@ -375,6 +376,30 @@ def test_an_empty_table_is_no_results_under_a_whitelist():
 def test_a_name_of_two_words_over_values_on_the_right_is_never_split_or_joined(text):
     rows = data_of(text)
     assert rows is None or {"first name", "status code"} & rows[0].keys()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"city": ["x", "Kim", "x"], "고객 이름": ["7 kg", "7 kg", "12 kg"]},
+        {"net wt": ["130 kg", "7 kg", "12 kg"], "city": ["6836", "4", "86106"]},
+        {"Order Date": ["bb", "no", "1.10", "a"], "status code": ["부산", "서울", "김 철수", "서울"]},
+        {"n": ["김 철수", "서울", "부산", "김 철수"], "x": ["no", "a", "no", "1.10"]},
+        {"NAME": ["no", "1.10", "no", "010", "010"], "AGE": ["bb", "1.10", "bb", "010", "010"]},
+        {"unit price": ["a", "", "a", "bb"], "qty": ["", "a", "", ""], "Order Date": ["2027-02-02 11:00"] * 4},
+        {"Order Date": ["Tokyo East", "Seoul West", "Paris Nord"], "qty": ["1", "20", "300"]},
+    ],
+)
+@pytest.mark.parametrize("index", [False, True])
+def test_a_printed_frame_is_read_as_it_is_or_stays_text(columns, index):
+    frame = pandas.DataFrame(columns)
+    rows = data_of(frame.to_string(index=index))
+    assert rows is None or [{name: row.get(name) for name in columns} for row in rows] == frame.to_dict("records")
+
+
+def test_a_short_value_under_a_name_of_two_words_is_one_cell():
+    rows = [["New York", "25.64", "2027-04-02 19:00"], ["Kim", "43.28", "2027-08-02 14:00"]] * 2
+    assert data_of(tabulate(rows, ["zip code", "city", "AGE"], "plain", disable_numparse=True))[1]["zip code"] == "Kim"
 
 
 def test_the_widest_row_is_a_row_though_it_is_the_last():
