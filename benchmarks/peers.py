@@ -17,13 +17,19 @@ from tabulate import tabulate
 
 from benchmarks.common import OFFLINE, ROWS, corpus_argument, hand_written_from_bytes, mean, race
 from shaper import shape
+from shaper.inference import fields, ranking, wrappers
 from shaper.measure.evaluation.scene import first_rows
 from shaper.profile.plan import plan_for
+from shaper.redaction import credentials
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
+from shaper.values import dates, identifiers, names
 from shaper.values.plain import dump_json
 from tests.vocabulary import use_exact_counts
 
 AUTOMATIC, HEADROOM = "shaper, no profile", "headroom-ai SmartCrusher"
+NEW_KEYS = "shaper, no profile, keys not seen before"
+# These remember what each key's name means, so that a tool's later responses are shaped sooner than its first.
+READERS_OF_NAMES = (dates, names, identifiers, credentials, fields, ranking, wrappers)
 NOTES = f"""\
 Tokens: {DEFAULT_TOKENIZER}, as a share of the input's minified JSON. Tokens and ms are geometric means over the bodies.
 Time: from the body's text to the output, parsing included and set-up left out.
@@ -52,12 +58,21 @@ def without_manifest():
     crusher, compressor, defaults = SmartCrusher(), ToolCompressor(), policy.default_policy()
     return {
         AUTOMATIC: lambda text: shape(text).text,
+        NEW_KEYS: with_new_keys,
         HEADROOM: lambda text: crusher.crush(text).compressed,
         "tooltrim": lambda text: compressor.compress(text).text,
         "terse-mcp (keeps all)": lambda text: policy.apply(text, "tool", defaults).text,
         "GCF (keeps all)": lambda text: gcf.encode_generic(orjson.loads(text)),
         "TOON (keeps all)": lambda text: toons.dumps(orjson.loads(text)),
     }
+
+
+def with_new_keys(text):
+    for holder in (*READERS_OF_NAMES, fields.FieldPath):
+        for function in vars(holder).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
+    return shape(text).text
 
 
 def given_manifest(body):

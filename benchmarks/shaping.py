@@ -1,5 +1,6 @@
 """With each response's profile from the manifest: exactness, tokens, and speed against hand-written code."""
 
+import opentelemetry.trace  # noqa: F401, so that telemetry is present, with nothing to export to
 import orjson
 
 from benchmarks.common import corpus_argument, hand_written, hand_written_from_bytes, mean, race
@@ -21,13 +22,16 @@ def measure(body):
     def bare_tool(query="x"):
         return parsed
 
-    tool = shaped(profile)(bare_tool)
-    hand_bytes, from_bytes, hand_objects, from_objects, decorated = race(
+    tool, denying = shaped(profile)(bare_tool), body.profile(deny=["ssn", "*번호"])
+    offering_want = shaped(profile, want=True)(lambda query="x": body.raw)
+    hand_bytes, from_bytes, hand_objects, from_objects, decorated, unused_want, unmatched_deny = race(
         lambda: by_hand_from_bytes(body.raw),
         lambda: shape(body.raw, profile),
         lambda: by_hand(parsed),
         lambda: shape(bare_tool(), profile).text,
         tool,
+        offering_want,
+        lambda: shape(body.raw, denying),
     )
     result = shape(body.raw, profile)
     return {
@@ -36,6 +40,8 @@ def measure(body):
         "x bytes": hand_bytes / from_bytes,
         "x objects": hand_objects / from_objects,
         "decorator": decorated / from_objects,
+        "x want": hand_bytes / unused_want,
+        "x deny": hand_bytes / unmatched_deny,
     }
 
 
@@ -56,6 +62,7 @@ def main():
         print(f"{name:40}", *(f"{value:10.3f}" for value in row.values()))
     print("\nmarkdown, tsv: share of the o200k_base tokens of minified JSON. x: times the hand-written speed.")
     print("decorator: a decorated call's time over that of the same call and shape().")
+    print("x want: from bytes, by a decorated tool whose want is not given. x deny: with a deny that matches nothing.")
     print(
         "Slowest body:", *(f"{min(row[key] for row in rows.values()):.2f} {key};" for key in ("x bytes", "x objects"))
     )

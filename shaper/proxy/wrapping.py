@@ -217,10 +217,18 @@ def _unwrapped_url(entry: Entry, options: list[str], is_codex: bool) -> Change:
     edits += [Edit("remove", (key,)) for key in ("args", "env_vars") if key in entry]
     edits += [Edit("remove", ("env", variable)) for variable in hidden[:1]]
     edits += _moved(entry | {"env": rest} if env else entry, "env", "http_headers" if is_codex else "headers", names)
-    edits += [Edit("set", ("bearer_token_env_var",), bearer) for bearer in bearers[-1:]]
-    edits += [Edit("set", ("env_http_headers",), forwarded)] if forwarded else []
-    edits += [Edit("set", ("type",), "http")] if "type" in entry else []
+    edits += _remote_settings(entry, bearers, forwarded)
     return Change("its URL" if hidden else NO_SECRETS.link(str(url)), tuple(edits))
+
+
+def _remote_settings(entry: Entry, bearers: list[str], forwarded: dict[str, str]) -> list[Edit]:
+    """The keys with which a host names a remote server's variables and its transport."""
+    settings = {
+        "bearer_token_env_var": bearers[-1] if bearers else None,
+        "env_http_headers": forwarded,
+        "type": "http" if "type" in entry else None,
+    }
+    return [Edit("set", (key,), value) for key, value in settings.items() if value]
 
 
 def _moved(entry: Entry, source: str, target: str, new_names: dict[str, str]) -> list[Edit]:

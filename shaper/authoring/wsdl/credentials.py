@@ -30,7 +30,7 @@ _SETS_A_PASSWORD = re.compile(
 )
 
 
-class _Found(NamedTuple):
+class _Credential(NamedTuple):
     place: Place
     variable: str  # its name, after the prefix
     optional: int = 0  # how many of the parts around it may be left out
@@ -69,7 +69,7 @@ class Credentials:
         found += [each for each in self._under("Body", operation.body) if self._is_the_callers(each, operation)]
         secrets = [each for each in found if each.variable != "USERNAME"]
         least = min((each.optional for each in secrets if not each.is_alternative), default=0)
-        sent: dict[str, _Found] = {}
+        sent: dict[str, _Credential] = {}
         variables: dict[Place, str | None] = {}
         for each in sorted(secrets, key=lambda each: not each.is_among_credentials):
             if each.optional == least and not each.is_alternative:
@@ -80,31 +80,31 @@ class Credentials:
         users = [each for each in found if each.variable == "USERNAME" and each.named[:-1] in holders]
         return variables | {each.place: self._variable(each) for each in (*users, *sent.values())}
 
-    def _is_the_callers(self, found: _Found, operation: SoapOperation) -> bool:
+    def _is_the_callers(self, found: _Credential, operation: SoapOperation) -> bool:
         if found.variable == "PASSWORD" and _SETS_A_PASSWORD.search(operation.name) and not found.is_among_credentials:
             return False  # that of CreateUser is its data
         return found.name in self._usual or _LOGS_IN.match(operation.name) is not None
 
-    def _variable(self, found: _Found) -> str:
+    def _variable(self, found: _Credential) -> str:
         if (key := (found.variable, found.name)) not in self._variables:
             number = 1 + sum(kind == found.variable for kind, _ in self._variables)
             name = self._variables[key] = f"{self._prefix}_{found.variable}" + (f"_{number}" if number > 1 else "")
             self.meanings[name] = f"{found.named[-1]}, in the request's {found.place[0].lower()}"
         return self._variables[key]
 
-    def _under(self, root: str, parts: tuple[Part, ...]) -> list[_Found]:
+    def _under(self, root: str, parts: tuple[Part, ...]) -> list[_Credential]:
         # Every header counts as optional, and a service that takes a credential in one needs it.
         found = chain.from_iterable(self._in(part, root, root == "Header", _DEPTH) for part in parts)
         return [each._replace(place=(root, *each.place), optional=each.optional - (root == "Header")) for each in found]
 
-    def _find(self, part: Part, holder: str, in_header: bool, depth: int) -> list[_Found]:
+    def _find(self, part: Part, holder: str, in_header: bool, depth: int) -> list[_Credential]:
         """Nothing in a list is the caller's own."""
         with suppress(Unsupported, RecursionError):  # which writing the request reports
             found = () if part.is_repeated or not depth else self._inside(part, holder, in_header, depth)
             return [each._replace(optional=each.optional + part.is_optional) for each in islice(found, _MOST_FOUND)]
         return []
 
-    def _inside(self, part: Part, holder: str, in_header: bool, depth: int) -> Iterator[_Found]:
+    def _inside(self, part: Part, holder: str, in_header: bool, depth: int) -> Iterator[_Credential]:
         if isinstance(part, Group):
             found = filter(None, (self._in(each, holder, in_header, depth) for each in part.parts))
             for index, some in enumerate(found):
@@ -116,7 +116,7 @@ class Credentials:
             yield from (each._replace(place=(name, *each.place)) for each in inner)
         elif content.type == "string" and not (content.enum or part.fixed):
             variable = _variable_for(holder if part.kind == "text" else name, holder, in_header)
-            yield from [_Found((name,), variable)] if variable else ()
+            yield from [_Credential((name,), variable)] if variable else ()
 
 
 def _is_for_signing_in(holder: str) -> bool:
