@@ -24,6 +24,7 @@ _UNKNOWN = "application/octet-stream"
 _MEDIA_TYPE = re.compile(r"[\w.+-]{1,60}/[\w.+-]{1,100}", re.ASCII)
 # Old servers send a CSV as a download or as Excel's, and a failure to read it is then about its charset.
 _MAY_BE_TEXT = re.compile(r"^text/|charset|script|octet-stream|download|ms-excel|urlencoded")
+_OPENINGS_OF_TEXT = frozenset({b"", b"{", b"[", b'"', b"<"})
 _BYTES_READ = 8000
 
 
@@ -39,7 +40,7 @@ class File(NamedTuple):
 
 
 def file_in(body: object, headers: Mapping[str, str]) -> File | None:
-    if not isinstance(body, bytes) or body[:1] in b'{["<':
+    if not isinstance(body, bytes) or body[:1] in _OPENINGS_OF_TEXT:
         return None
     if known := next((kind for kind, signature in _SIGNATURES.items() if signature.match(body)), None):
         return File(known, body)

@@ -46,7 +46,7 @@ class Pruner:
     def decode(self, body: bytes | str, plan: Plan, headers: Mapping[str, str], *, every_row: bool) -> Document | None:
         """The pruned data, or None where the body is not such JSON or XML as the profile expects."""
         raw = body if isinstance(body, bytes) else body.encode(errors="surrogatepass")
-        if _OPENS_A_TAG.match(raw):
+        if not raw.startswith((b"{", b"[")) and _OPENS_A_TAG.match(raw):
             return decode_body(body, plan, headers, self._wanted)
         if (headers or plan.encoding) and (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
             return None

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 MAX_BODY = 64 * 1024 * 1024
 _WITHIN_IN_ANY_CHARSET = MAX_BODY // 4
 _STRIDE = MAX_DEPTH // 3
-_AS_ONE_BRACKET = bytes.maketrans(b"}", b"]")
 _NOT_BRACKETS = re.compile(rb'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+', re.DOTALL)
 
 
@@ -40,7 +39,7 @@ def check_limits(body: bytes | str) -> None:
         raise too_large()
     # Measuring depth costs more than shaping, so it is done where a sample of the body shows a long run
     # of closing brackets. Other deep nesting is refused by the code that would have to read it.
-    if _bytes(body[::_STRIDE]).translate(_AS_ONE_BRACKET).count(b"]]]") and _depth(_bytes(body)) > MAX_DEPTH:
+    if _bytes(body[::_STRIDE]).replace(b"}", b"]").count(b"]]]") and _depth(_bytes(body)) > MAX_DEPTH:
         raise too_deep()
 
 

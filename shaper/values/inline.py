@@ -17,7 +17,7 @@ _HIDDEN_IN_PROSE = re.compile(rf"[{HIDDEN}](?<![\n\t])(?!(?<=\r)(?:\n|\Z))")
 _SHORT = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 _WORDS = {None: "", True: "true", False: "false"}
 _WORDS_BY_REPR = {repr(value): word for value, word in _WORDS.items()}
-_TEXT, _TEXT_OR_NULL = {str}, {str, NoneType}
+_TEXT, _TEXT_OR_NULL, _FLAG_OR_NULL = {str}, {str, NoneType}, {bool, NoneType}
 
 
 def _spell(match: re.Match[str]) -> str:
@@ -68,6 +68,8 @@ def scalar_texts(values: list[Any], kinds: set[type]) -> list[str]:
     """`scalar_text` of each value. `kinds` are their types, which often show that `str` will do."""
     if kinds == _TEXT_OR_NULL:
         return [value or "" for value in values]
+    if kinds <= _FLAG_OR_NULL:
+        return [*map(_WORDS.__getitem__, values)]
     if str not in kinds:
         try:
             texts = [*map(str if Decimal in kinds else repr, values)]
