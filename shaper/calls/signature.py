@@ -95,7 +95,8 @@ def has_shapers_want(schema: object) -> bool:
 def take_want(arguments: Arguments) -> tuple[dict[str, Any], str]:
     """The tool's own arguments, and the want as text, in whatever form a model sent it."""
     own = dict(arguments)
-    want = own.pop(WANT, None) or ""
+    if not (want := own.pop(WANT, None)):
+        return own, ""
     parts = want if isinstance(want, list) else [want]
     return own, " ".join(part if isinstance(part, str) else dump_json(part) for part in parts).strip()
 

@@ -13,12 +13,11 @@ from shaper.decoding.body import Document, declared_charset, decode_body, read_j
 from shaper.paths.path import compile_path
 from shaper.paths.trails import Trail, Tree, Wildcard, keys_in, tree_of
 from shaper.profile.plan import Plan
-from shaper.values.plain import LazyList, dump_json
+from shaper.values.plain import LazyList
 
 # Deferring rows scans the shown ones twice, which pays only where most rows are never shown.
 _DEFER_FROM, _ALWAYS_DEFER_FROM = 20_000, 1_000_000
 _PAGES_TO_DEFER = 3
-_SAMPLE_ROWS, _SAMPLE_BYTES = 2, 2000
 _OPENS_A_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 
 
@@ -39,9 +38,7 @@ class Pruner:
         reads_every_row = plan.query or plan.require or any(_overlap(self._steps, each) for each in outside)
         if plan.rows.steps is not None and self._steps[-1:] == keys[-1:] and not reads_every_row:
             self._deferring = _decoder(_root_type([keys, *outside], signs, raw=keys))
-        # What stands at least once in each row: its keys, or else the bracket that opens it.
-        own_keys = dict.fromkeys(trail[0] for trail in in_row if trail and isinstance(trail[0], str))
-        self._row_marks = [dump_json(key).encode() for key in own_keys][:3] or [b"["]
+        self._defers_from = _ALWAYS_DEFER_FROM  # bytes
 
     def decode(self, body: bytes | str, plan: Plan, headers: Mapping[str, str], *, every_row: bool) -> Document | None:
         """The pruned data, or None where the body is not such JSON or XML as the profile expects."""
@@ -51,20 +48,19 @@ class Pruner:
         if (headers or plan.encoding) and (declared_charset(plan, headers) or "utf-8").lower() != "utf-8":
             return None
         try:
-            if len(raw) > _DEFER_FROM and self._deferring and not every_row and self._has_many_rows(raw):
+            if len(raw) > self._defers_from and self._deferring and not every_row:
                 return Document(self._with_rows_deferred(self._deferring.decode(raw)))
             return Document(self._at_once.decode(raw))
         except (ValueError, ArithmeticError, LookupError, TypeError):
             return None
 
-    def _has_many_rows(self, raw: bytes) -> bool:
-        """Estimates the rows from a sample of the body. The data is the same whatever this says."""
-        most_bytes_a_row = len(raw) // (_PAGES_TO_DEFER * self._shown) + 1  # wider rows are too few to defer
-        middle, sample = len(raw) // 2, min(_SAMPLE_ROWS * most_bytes_a_row, _SAMPLE_BYTES)
-        for mark in self._row_marks:
-            if raw.count(mark, middle, middle + sample) < sample / most_bytes_a_row:
-                return len(raw) > _ALWAYS_DEFER_FROM
-        return True
+    def note_rows(self, count: int, size: int) -> None:
+        """A tool's rows are about as wide each time, so one body tells from what size the next has many rows.
+
+        The data is the same whether they are deferred or not.
+        """
+        many_rows = _PAGES_TO_DEFER * self._shown * size // count
+        self._defers_from = min(max(many_rows, _DEFER_FROM), _ALWAYS_DEFER_FROM)
 
     def _with_rows_deferred(self, data: Any) -> Any:
         if not self._steps:

@@ -137,6 +137,8 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
     first = found[:1] if type(found) in _LISTS else [found] if type(found) is dict and found else None
     if not first or absent_paths(first, plan):
         return None
+    if type(found) in _LISTS and type(first[0]) not in SCALARS:  # a lone value costs no more to build than to defer
+        pruner.note_rows(len(found), len(body))
     return Document(document.data, document.kind, document.text, rows=found, around=document.around)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from shaper.profile.fields import Column, Nested
-from shaper.redaction.forms import SIGNS, searcher
+from shaper.redaction.forms import SIGNS, has_signs, searcher
 from shaper.redaction.redactor import Redactor
 from shaper.render.draft import Extent, PassageFinder
 from shaper.render.images import IMAGE_SIGN, has_image, without_images
@@ -104,11 +104,12 @@ class Cells(Struct, frozen=True):
 
     def _finished(self, column: Column, values: list[Any], texts: list[str]) -> list[str]:
         """Escapes the cells. A whole text that an escape or a cell's padding would disguise is quoted instead."""
-        cells, joined = list(_escape_all(texts, self.pipes)), _BETWEEN.join(texts)
+        cells, joined = _escape_all(texts, self.pipes), _BETWEEN.join(texts)
         if "|" in joined:
             self.with_pipes.append(column)
-        if not (self.quotes and searcher(_MAY_NEED_QUOTES)(joined.encode(errors="replace"))):
+        if not (self.quotes and has_signs(joined, _MAY_NEED_QUOTES)):
             return cells
+        cells = list(cells)
         for row in compress(count(), map(_needs_quotes, texts)):
             if type(values[row]) is str and (column, row) not in self.shortened:
                 cells[row] = _quoted(texts[row])

@@ -2,6 +2,7 @@
 
 import copy
 import itertools
+import json
 from collections import defaultdict
 
 import pytest
@@ -359,3 +360,13 @@ def test_profiles_that_shape_differently_are_not_equal():
 def test_text_that_only_opens_like_json_is_text(text):
     assert shape(text).text == text
     assert shape(text, headers={"Content-Type": "application/json"}).status == "error"
+
+
+def test_a_tools_text_does_not_depend_on_the_responses_before_it():
+    many = json.dumps({"data": [{"id": n, "memo": "x" * 50} for n in range(2000)]})
+    one = json.dumps({"data": {"id": 7, "memo": "x" * 50_000}})
+    profile = Profile(rows="data", fields=["id"], label=False)
+    texts = [shape(body, profile).text for body in (many, many, one, many)]
+    assert texts[0].endswith("Showing 20 of the 2000 rows received. Narrow the search to see others.")
+    assert texts[1] == texts[3] == texts[0]
+    assert texts[2] == "id: 7"
