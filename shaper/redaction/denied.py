@@ -186,16 +186,16 @@ class DeniedKeys:
         tables: list[list[list[Span]]] = []
         cell, is_past_a_gap, is_closed = None, True, False
         for line in _LINE.finditer(text):
-            # After a row that ends in a bar, a line with none is no part of the table, and may be a notice.
-            is_past_a_gap |= cell is _DRAWN and is_closed and not any(bar in line[0] for bar in _BARS)
-            is_closed = line[0].rstrip().endswith(_BARS)
             if not line[0].strip():
                 is_past_a_gap = is_past_a_gap or len(tables[-1]) > 1
             elif is_past_a_gap and (own := next((each for each in _CELLS if self._is_a_header(line, each)), None)):
-                cell, is_past_a_gap = own, False
+                cell, is_past_a_gap, is_closed = own, False, False
                 tables.append([_cells(line, cell)])
+            elif is_closed and not any(bar in line[0] for bar in _BARS):
+                continue  # after a whole row that ends in a bar, it is a rule or a notice, and more rows may follow
             elif cell and any(map(str.isalnum, line[0])) and (not is_past_a_gap or cell in _SEPARATED):
                 cells, width = _cells(line, cell), len(tables[-1][0])
+                is_closed = cell is _DRAWN and len(cells) == width and line[0].rstrip().endswith(_BARS)
                 if len(cells) == width:
                     tables[-1].append(cells)
                 elif not is_past_a_gap or line[0].count('"') % 2:  # there is no telling which cell is the denied one
