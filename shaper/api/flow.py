@@ -77,7 +77,7 @@ class Flow:
             checked = self.arguments.check(given)
             code, environment = checked.values.pop("confirm", None), self._template.environment()
             call = self._call(dict.fromkeys(plan.profile.params) | checked.values, environment, want, trace)
-            if name := masked_argument(checked.values):
+            if name := masked_argument(self.runner.name, checked.values):
                 raise CallStopped("bad_arguments", "mask_as_argument", name=name)
             if plan.profile.paging:
                 return (yield from self._paged(plan.profile.paging, checked, environment, call))

@@ -75,7 +75,7 @@ def _wrap(function: Callable[..., Any], runner: Runner, reraise: bool) -> Callab
         kwargs, want = take_want(given) if offers_want else (given, "")
         arguments = functools.partial(_arguments, signature, args, kwargs)
         try:
-            if any(map(has_mask, (*args, *kwargs.values()))) and (name := masked_argument(arguments())):
+            if any(map(has_mask, (*args, *kwargs.values()))) and (name := masked_argument(runner.name, arguments())):
                 raise ToolError(runner.plan.words("mask_as_argument", name=name))
             value = function(*args, **kwargs)
         except Exception as error:

@@ -19,7 +19,7 @@ from shaper.calls.passthrough import (
     is_too_large_for_a_host,
     is_worthwhile,
 )
-from shaper.calls.policy import in_force, masked_argument, tools_read_by, withholding
+from shaper.calls.policy import has_mask, in_force, masked_argument, tools_read_by, withholding
 from shaper.calls.reader import Reader, description
 from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import description_with_want, has_room_for_want, schema_with_want, take_want
@@ -206,9 +206,9 @@ class Toolbox:
 
     def refusal_of_arguments(self, asked: ToolCall) -> Waiting[Result | None]:
         """The answer to a call that is not to be made. A query, though, may well compare a mask."""
-        if not masked_argument(asked.arguments) or self.leaves_unread(asked.name) or _A_READER.search(asked.name):
+        if not has_mask(dict(asked.arguments)) or self.leaves_unread(asked.name) or _A_READER.search(asked.name):
             return None
-        name = masked_argument(asked.arguments, is_for_a_file=is_for_a_file(asked.arguments))
+        name = masked_argument(asked.name, asked.arguments, is_for_a_file=is_for_a_file(asked.arguments))
         return (yield from self._refuse(asked, "bad_arguments", "mask_as_argument", name=name)) if name else None
 
     def refusal_of_result(self, asked: ToolCall) -> Waiting[Result | None]:

@@ -104,7 +104,7 @@ MASKED = [
     PHONE,
     f"Call {PHONE} today",
     "value#hidden",
-    "***",
+    ["--password", "***"],
     "***#80413920384756",
     {"env": [{"name": "DB", "value": "***"}]},
     "postgres://***@db/shop",
@@ -112,6 +112,7 @@ MASKED = [
     "kind: Secret\ndata:\n  url: ***\n",
 ]
 ORDINARY = ["Above\n\n***\n\nBelow", "***Note*** this", "a *** b", "******", "phone#12", "See #1"]
+ORDINARY += ["***", "***Password:*** ask IT", "***#123456*** is fixed"]
 
 
 @pytest.mark.parametrize("value", MASKED)
@@ -130,13 +131,43 @@ def test_the_proxy_refuses_a_mask_that_is_written_back(value):
         *(("update", {"note": value}) for value in ORDINARY),
         ("write_file", {"path": "README.md", "content": "password: ***"}),
         ("search", {"want": PHONE}),
-        ("skipped", {"note": "***"}),
+        ("skipped", {"password": "***"}),
+        ("create_issue", {"body": "It logs `password=***` and stops"}),
+        ("grep", {"pattern": "password=***"}),
     ],
 )
 def test_other_asterisks_go_on(tool, arguments):
     wire = Wire(skip=["skipped"])
     wire.relay.from_client(line(call(1, tool, **arguments)))
     assert len(wire.to_server) == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("update", {"password": "***"}),
+        ("set_variable", {"variable": "DEPLOY", "value": "***"}),
+        ("update_email", {"password": "***"}),
+        ("send_message", {"to": PHONE}),
+        ("search_and_replace", {"new": "password: ***"}),
+    ],
+)
+def test_a_mask_in_a_values_place_is_refused_whatever_the_tool(tool, arguments):
+    wire = Wire()
+    wire.relay.from_client(line(call(1, tool, **arguments)))
+    assert wire.to_server == []
+
+
+def test_an_argument_may_hold_itself():
+    graph = {"phone": "none"}
+    graph |= dict.fromkeys("abcdef", graph)
+    assert shaped(lambda node: node["phone"])(graph) == "none"
+
+
+@pytest.mark.parametrize("between", ["+---+--------+", "├───┼────────┤", "...", "Page 2"])
+def test_a_denied_column_stays_hidden_under_a_line_with_no_bars(between):
+    sent = f"\n{between}\n".join(["| id | ssn |", "| 1 | S-1717 |", "| 2 | S-1717 |"])
+    assert "S-1717" not in str(Wire(deny=["ssn"]).call("tool", text(sent)))
 
 
 def test_a_query_may_compare_a_mask():
