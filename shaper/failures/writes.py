@@ -17,6 +17,7 @@ from shaper.failures.statements import (
     names_a_status,
     role_of,
     said_by,
+    says_failure,
     says_success,
     spaced,
 )
@@ -37,7 +38,10 @@ _BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted
 _MULTI_STATUS = 207
 _BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
 _PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
-_WRITTEN = pattern(r"\b(?:created|updated|deleted|saved|added|inserted|sent|placed|successfully)\b|완료|[했었]습니다")
+_MAKES = ("create", "add")
+_WRITTEN = pattern(
+    r"\b(?:created|updated|modified|deleted|saved|added|(?:in|up)serted|sent|placed|successfully)\b|완료|[했었]습니다"
+)
 _DENIED = pattern(
     r"\b(?:no|not|never|nothing|cannot|unable|fail\w*|error|but|would|already|unchanged|noop|skipped|ignored)\b|n t\b"
     r"|않|못|없[습음]|이미 |실패|오류|거[부절]"
@@ -90,19 +94,30 @@ def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call
     In a record a "no" is the record's own, unless its key is the call's verb. Beside a bare id, which may be only an
     echo, it may always be the answer. One that the call itself set is none.
     """
-    verbs = words_of(" ".join(filter(None, (reply.method, call.tool, plan.profile.name, plan.profile.done))))
+    verbs = {verb for name in (call.tool, plan.profile.name) for verb in _verbs_in(name or "")}
+    verbs |= {"delete"} if reply.method == "DELETE" else set()
+    done = words_of(plan.profile.done or "")
     given = list(leaves(call.echo()))
     texts = {value for _, value in given if type(value) is str}
     unset = {words_of(key)[-1:] for way, value in given if to_flag(value) is False for key in keys_in(way)[-1:]}
     for each in objects:
         own = {str(key): shallow(value) for key, value in each.items() if _is_its_own(str(key))}
         noes = [key for key, value in own.items() if _is_a_no(key, value) and words_of(key)[-1:] not in unset]
-        if any(_names_the_act(key, verbs) for key in noes):
+        if any(_names_the_act(key, verbs, done) for key in noes):
             return True
         is_bare = reply.status != CREATED and all(is_blank(item) or to_flag(item) is not None for item in own.values())
-        if is_bare and (noes or any(_says_no(said.text) and said.text not in texts for said in said_by(each))):
+        is_written = any(_WRITTEN.match(spaced(key)) for key, value in own.items() if to_flag(value))
+        has_a_no = not is_written and not all(map(says_failure, noes))  # `rejected: []` is good news
+        if is_bare and (has_a_no or any(_says_no(said.text) and said.text not in texts for said in said_by(each))):
             return True
     return False
+
+
+def _verbs_in(name: str) -> tuple[str, ...]:
+    """What follows "create" is a thing, as in create_refund."""
+    words = words_of(name)
+    is_one_act = {"and", "or"}.isdisjoint(words)
+    return next((words[: at + 1] for at, word in enumerate(words) if is_one_act and word in _MAKES), words)
 
 
 def _is_its_own(key: str) -> bool:
@@ -119,14 +134,16 @@ def _act_in(key: str) -> re.Match[str] | None:
     return _OF_AN_ACT.fullmatch(spaced(key))
 
 
-def _names_the_act(key: str, verbs: Iterable[str]) -> bool:
+def _names_the_act(key: str, verbs: set[str], done: tuple[str, ...]) -> bool:
     if not (act := _act_in(key)):
         return False
-    return any(verb.startswith(act["stem"]) if act["stem"] else act["participle"] in _forms_of(verb) for verb in verbs)
+    if act["stem"]:
+        return any(word.startswith(act["stem"]) for word in (*verbs, *done))
+    return act["participle"] in done or any(act["participle"] in _forms_of(verb) for verb in verbs)
 
 
 def _forms_of(verb: str) -> tuple[str, ...]:
-    return verb, f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", f"{verb[:-1]}t"
+    return f"{verb}d", f"{verb}ed", f"{verb}{verb[-1]}ed", f"{verb[:-1]}ied", f"{verb[:-1]}t"
 
 
 def verdict_on_failure(failure: Failure, reply: Reply, plan: Plan, *, denies_the_write: bool = False) -> Verdict:

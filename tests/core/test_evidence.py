@@ -145,6 +145,7 @@ def test_nor_is_it_in_an_item_or_around_the_record(body, rows):
         ({"name": "delete-order"}, {"delYn": "N"}),
         ({"name": "cancelOrder"}, {"cancelled": False}),
         ({"name": "send_invoice"}, {"sent": False}),
+        ({"name": "create_and_send"}, {"created": True, "sent": False}),
         ({"name": "modify_order"}, {"modifiedCount": 0}),
         ({"done": "Merged."}, {"merged": False}),
         ({"done": "주문을 취소했습니다."}, {"취소여부": "N"}),
@@ -177,6 +178,23 @@ def test_the_verb_may_be_the_requests_method(serve):
 )
 def test_a_no_that_is_a_records_own_or_was_asked_for_leaves_it_done(body, given):
     assert shape_sent(body, ORDER, **{"status": 200} | given).text.startswith("Order placed.")
+
+
+@pytest.mark.parametrize(
+    ("name", "beside"),
+    [
+        ("create_refund", {"amount": 5, "refunded": False}),
+        ("create_merge_request", {"title": "Bolts", "merged": False}),
+        ("restore_deleted_file", {"title": "Bolts", "deleted": False}),
+        ("delete_customer", {"deleted": True, "livemode": False}),
+        ("update_one", {"matchedCount": 1, "modifiedCount": 1, "upsertedCount": 0}),
+        ("save_page", {"created": False, "updated": True}),
+        ("send_mail", {"rejected": []}),
+    ],
+    ids=str,
+)
+def test_a_no_to_another_act_leaves_it_done(name, beside):
+    assert shape_sent({"id": 3, **beside}, ORDER.replace(name=name), status=200).text.startswith("Order placed.")
 
 
 def test_a_mutations_own_errors_are_a_refusal():
