@@ -34,10 +34,12 @@ _PAGES_KNOWN = 100
 def row_hashes(reading: Reading, plan: Plan, call: Call) -> tuple[RowHashes, RowHashes]:
     """A hash of each whole row, since rows that differ may be alike in all that a whitelist keeps; and one of its ids.
 
-    The second outlasts a change to the row, and is the same in every process. With no ids, it is of the whole row too.
+    The second outlasts a change to the row, and is the same in every process. With no ids it is of the first text, such
+    as a name; and of the whole row where those repeat.
     """
     rows = list(map(plain, _whole_rows(reading, plan, call)))
-    texts, keys = list(map(dump_json, rows)), _id_keys(rows)
+    text_keys = [key for row in rows[:1] for key, value in as_object(row).items() if type(value) is str]
+    texts, keys = list(map(dump_json, rows)), _id_keys(rows) or text_keys[:1]
     ids = [dump_json(list(map(as_object(row).get, keys))) for row in rows]
     ids = ids if keys and len(set(ids)) == len(ids) else texts
     return tuple(map(hash, texts)), tuple(zlib.crc32(text.encode(errors="replace")) for text in ids)

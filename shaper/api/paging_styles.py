@@ -38,8 +38,9 @@ from shaper.wording.call import Call
 _PAST_THE_END = (404, 416)
 _CRASHED = 500  # as a database does on a negative offset, every time
 _KEY_OF_THIS_PROCESS = secrets.token_hex().encode()
-# A page's number or an offset: by itself, as a cursor, or in a link.
-_COUNTED = re.compile(r"^\d{1,7}$|(?:page|offset|start|skip)[^=&]*=\d{1,7}\b", re.IGNORECASE)
+# A page's number or an offset, as a cursor or in a link. A page's size and the last row's id are neither.
+_COUNTED = re.compile(r"(?:^|[?&]([^&=]{0,20}(?:page|offset|start|skip)[^&=]{0,20})=)\d{1,7}(?![^&~])", re.IGNORECASE)
+_NOT_COUNTED = re.compile(r"per|size|limit|len|max|after|since|id\b", re.IGNORECASE)
 _LARGE_PAGE = 100  # rows; the commonest limit
 _SMALLEST_CAP = 5  # rows; a first page with fewer is not short because of a source's limit
 
@@ -136,7 +137,8 @@ class PagingStyle(ABC):
 
     def can_shift(self, page: PageRequest) -> bool:
         """Whether a later page's place is counted, so that a row which is added or deleted before it moves its rows."""
-        return _COUNTED.search(str(page.start)) is not None
+        given = _COUNTED.findall(str(page.start))
+        return any(not _NOT_COUNTED.search(name or self.paging.param or "") for name in given)
 
     @abstractmethod
     def is_only_page(self, position: Position) -> bool:
@@ -244,6 +246,9 @@ class _NumberedStyle(PagingStyle):
     def is_only_page(self, position: Position) -> bool:
         is_short = position.received < min(self.size(self.asked), _SMALLEST_CAP)
         return not position.received or (position.total is not None and is_short)
+
+    def can_shift(self, page: PageRequest) -> bool:
+        return True
 
     @abstractmethod
     def after(self, page: Fetched) -> PageRequest | None:

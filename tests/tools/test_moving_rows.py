@@ -120,6 +120,40 @@ def test_so_is_one_deleted_before_the_rest_of_a_page_is_asked_for(style, count, 
     assert (DOUBT in tool(**arguments)) == is_deleted
 
 
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_rows_with_no_id_are_known_by_their_names(is_deleted):
+    source = Source(change=delete if is_deleted else None)
+    source.rows = [{"name": f"pod-{n}"} for n in range(35)]
+    request = {"url": "http://source.test/"}
+    profile = Profile(name="search", rows="items", max_rows=SIZE, request=request, **STYLES["flag"])
+    client = httpx2.Client(transport=httpx2.MockTransport(source.answer))
+    assert (DOUBT in api_tool(profile, client=client, store=MemoryStore())(all_pages=True)) == is_deleted
+
+
+@pytest.mark.parametrize(
+    ("query", "requests"),
+    [
+        ("cursor=c{}&per_page=10", 4),
+        ("cursor=c{}&page%5Bsize%5D=10", 4),
+        ("cursor=c{}&startDate=2024-01-01", 4),
+        ("starting_after={}", 4),
+        ("page%5Boffset%5D={}&per_page=10", 7),
+    ],
+)
+def test_only_pages_that_are_counted_are_read_again(query, requests):
+    source, starts = Source(), {query.format(n): n for n in (10, 20, 30)}
+
+    def answer(request):
+        source.requests += 1
+        start = starts.get(request.url.query.decode(), 0)
+        link = {"Link": f"</?{query.format(start + SIZE)}>; rel=next"} if start < 30 else {}
+        return httpx2.Response(200, json={"items": source.rows[start : start + SIZE]}, headers=link)
+
+    source.answer = answer
+    assert "Covers all 35 rows" in count_all(source, "link")
+    assert source.requests == requests
+
+
 def test_a_store_that_is_down_loses_no_page():
     class Down:
         def put(self, *_):
