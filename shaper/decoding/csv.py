@@ -42,6 +42,7 @@ _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
 _SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
 _SUBTOTAL_SIGNS = ("ubtotal", "ubTotal", "ub-", "ub t", "ub T", "SUBTOTAL", "소계", "소 계", "小計")  # quicker to find
 _REMARK = pattern(r"^(?:\W|[^:\n]{1,20}: )|(?:\w{4}|다)[.!]$")  # a mark or a label before it, or a sentence's end
+_WORD_BY_A_FIGURE = pattern(r"\d \w|\w \d")  # "30 rows", "Page 1"
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 
 
@@ -221,7 +222,7 @@ def is_a_remark(line: str, rows: list[Line]) -> bool:
     line, column = line.strip(), [row[0].strip() for row in rows[-_SAMPLE_LINES:]]
     if _kind(line) != "text" or _TOTAL.fullmatch(folded(line)):
         return False
-    if _REMARK.search(line) and not any(map(_REMARK.search, column)):
+    if any(sign.search(line) and not any(map(sign.search, column)) for sign in (_REMARK, _WORD_BY_A_FIGURE)):
         return True
     is_under_codes = all(any(map(str.isdigit, cell)) and " " not in cell for cell in column)
     is_a_code = any(map(str.isdigit, line)) and " " not in line

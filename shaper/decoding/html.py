@@ -14,7 +14,7 @@ from shaper.values.names import names
 from shaper.values.plain import MAX_DEPTH
 from shaper.values.richtext import link_target
 
-_UNREAD = names("script style template metadata")
+_UNREAD = names("script style template")
 _BLOCKS = names(
     """address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3
     h4 h5 h6 header hr li main nav ol option p pre section summary title ul"""
@@ -104,7 +104,7 @@ class _PageParser(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._unread_chars["base64"] += sum(len(value) for _, value in attrs if value and ";base64," in value)
-        if tag in _UNREAD:
+        if tag in _UNREAD or (self._drawings and tag == "metadata"):
             self._unread.append(tag)
         if self._unread:
             return

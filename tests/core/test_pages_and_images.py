@@ -210,6 +210,10 @@ def test_the_words_of_a_drawing_are_read():
     assert read_page(page).text == "See Sales Q1 12 0 and failed\nTitle: T"
 
 
+def test_a_metadata_tag_outside_a_drawing_hides_nothing():
+    assert "More words" in read_page("<html><p>Use the <metadata> element</p><p>More words</p>").text
+
+
 def test_the_words_of_a_template_are_counted():
     assert "templates (6 chars)" in shape("<html><p>Hi</p><template><p>{name}</p></template>").text
 
