@@ -39,9 +39,9 @@ _MULTI_STATUS = 207
 _BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
 _PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
 _MAKES = ("create", "add")
-_WRITTEN = pattern(
-    r"\b(?:created|updated|modified|deleted|saved|added|(?:in|up)serted|sent|placed|successfully)\b|완료|[했었]습니다"
-)
+_WRITES = "created|updated|deleted|saved|added|inserted|sent|placed"
+_WRITTEN = pattern(rf"\b(?:{_WRITES}|successfully)\b|완료|[했었]습니다")
+_WRITTEN_KEY = pattern(rf"(?:{_WRITES}|modified|upserted)\b")  # in a sentence, "modified" often tells of a conflict
 _DENIED = pattern(
     r"\b(?:no|not|never|nothing|cannot|unable|fail\w*|error|but|would|already|unchanged|noop|skipped|ignored)\b|n t\b"
     r"|않|못|없[습음]|이미 |실패|오류|거[부절]"
@@ -106,7 +106,7 @@ def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call
         if any(_names_the_act(key, verbs, done) for key in noes):
             return True
         is_bare = reply.status != CREATED and all(is_blank(item) or to_flag(item) is not None for item in own.values())
-        is_written = any(_WRITTEN.match(spaced(key)) for key, value in own.items() if to_flag(value))
+        is_written = any(_WRITTEN_KEY.match(spaced(key)) for key, value in own.items() if to_flag(value))
         has_a_no = not is_written and not all(map(says_failure, noes))  # `rejected: []` is good news
         if is_bare and (has_a_no or any(_says_no(said.text) and said.text not in texts for said in said_by(each))):
             return True
