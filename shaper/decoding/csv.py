@@ -41,7 +41,8 @@ _UNIT = pattern(r"[^\d\s#][^\s]{0,11}(?: \S{1,8})?")
 _NO_VALUE = pattern(r"n/?a|nan|null|none|[-–—?]+", re.IGNORECASE)
 _SUBTOTAL = pattern(r"[Ss]ub[- ]?[Tt]otal|SUBTOTAL|소 ?계|小計")
 _SUBTOTAL_SIGNS = ("ubtotal", "ubTotal", "ub-", "ub t", "ub T", "SUBTOTAL", "소계", "소 계", "小計")  # quicker to find
-_REMARK = pattern(r"^(?:\W|[^:\n]{1,20}: )|(?:\w{4}|다)[.!]$")  # a mark or a label before it, or a sentence's end
+# A mark or a label before it, a sentence's end, or the words that close a Korean form.
+_REMARK = pattern(r"^(?:\W|[^:\n]{1,20}: |이 ?하 ?여 ?백)|(?:\w{4}|다)[.!]$")
 _WORD_BY_A_FIGURE = pattern(r"\d \w|\w \d")  # "30 rows", "Page 1"
 _TOTAL = pattern(r"(?:(?:grand)?totals?|sum(?:me)?|gesamt|합계|총계|총합계?|계|合計|合计):?")
 

@@ -99,6 +99,7 @@ def _whole(contents: Contents, writer: Writer, call: Call, budget: float) -> Tab
     own = _as_it_came(contents, plan, call, most_tokens=min(budget, (cost + _FRAME) / _SURELY_CHEAPER))
     own_tokens = rough_count(own)
     has_own = bool(own) and _fits(own, own_tokens, budget, plan)
+    cost = min(cost, own_tokens) if own else cost  # tables seldom cost more than their JSON, whatever their samples say
     if not has_own and (cost > _SURELY_TOO_MUCH * budget or not contents.is_complete):
         return None
     table, text = write_contents(contents, {each: each.whole for each in contents.tables}, writer)

@@ -72,7 +72,8 @@ def with_inner_tables(parent: FoundTable, depth: int = _DEEPEST) -> list[FoundTa
     fields = fields_of(without_moved(parent))
     label, names = _parent_labels(parent, fields)
     is_all_in = _fits_in_its_children(parent, fields)
-    labels = {label: names} | {field.name: field.values for field in fields if is_all_in and field.path.steps}
+    labels = {label: names} if is_all_in or len(names) > 1 else {}  # a lone parent needs no telling apart
+    labels |= {field.name: field.values for field in fields if is_all_in and field.path.steps}
     inner = [table for way in moved for table in _children(parent, way, labels)]
     inner = list(chain.from_iterable(with_inner_tables(table, depth - 1) for table in inner))
     if is_all_in:

@@ -52,10 +52,11 @@ _CLIPPED_TOKENS = 25  # where room is short, a cell is first given about this ma
 _CLIP_MARK_TOKENS = 6
 _TIME_TOKENS = 16  # for the time beside an epoch
 _SAMPLE, _SAMPLE_OF_A_MINOR_FIELD, _ROWS_COUNTED = 10, 4, 200
-_LONGEST_MEASURED = 100
+_LONGEST_MEASURED, _LONG_SAMPLE = 100, 500  # characters
 _LONGER_THAN_SAMPLED = 300  # by so much, an id in another row may be
 _FIELDS_FOR_A_WORD = 5
 _TEXT, _NEVER_BLANK = {str}, NUMBERS | {bool}
+_TEXT_OR_NONE = NO_VALUE | _TEXT
 _TWO_WORDS = re.compile(r"[^\W\d] [^\W\d]|[^\W\x00-\x7f]")
 _COLUMN_NAME = re.compile(r"""[^\W\d][\w.]*|"([^"\n]{1,80})"|`([^`\n]{1,80})`|\[([^\]\n]{1,80})\]""")
 _SELECTS_ALL = re.compile(r"\bselect\s+(?:\w+\.)?\*", re.IGNORECASE)
@@ -314,7 +315,12 @@ def _sample_of(values: list[Any], kinds: set[type], most: int) -> tuple[list[Any
         present = [*filterfalse(is_empty, counted)]
     if not present and len(values) > _ROWS_COUNTED and not kinds <= NO_VALUE:  # it is rare, and late
         present, counted = list(islice(filterfalse(is_empty, values), most)), values
-    return present[:: len(present) // most + 1], len(present) / (len(counted) or 1)
+    step = len(present) // most + 1
+    sample = present[::step]
+    # Where texts are long, a sample that met a few of the longest by chance would make a small table seem too large.
+    if step > 1 and kinds <= _TEXT_OR_NONE and len("".join(sample)) > _LONG_SAMPLE:
+        sample = sorted(present, key=len)[step // 2 :: step]
+    return sample, len(present) / (len(counted) or 1)
 
 
 def _are_all_alike(field: FoundField) -> bool:

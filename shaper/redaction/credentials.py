@@ -165,7 +165,8 @@ def _is_declared_secret(key: str, holder: Mapping[str, Any]) -> bool:
         return stated in _SECRET_TYPES or any(holder.get(flag) is True for flag in _SECRET_FLAGS)
     if type(kind := holder.get("kind")) is str:
         return kind == "Secret"
-    return "metadata" in holder and re.fullmatch(_KUBERNETES_TYPE, stated) is not None  # a list's items have no kind
+    is_listed = isinstance(metadata := holder.get("metadata"), dict) and "name" in metadata  # and so has no kind
+    return is_listed and re.fullmatch(_KUBERNETES_TYPE, stated) is not None
 
 
 def secrecy_at(key: str, holder: Mapping[str, Any], outer: Secrecy) -> Secrecy:

@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 from shaper import Profile, shape
+from shaper.inference.nesting import with_inner_tables
+from shaper.inference.tables import table_at
 from tests.reading import table
 
 
@@ -153,3 +155,17 @@ def test_the_choice_loads_no_tokenizer():
         "import sys, shaper; shaper.shape([{'id': n} for n in range(5000)]).text; sys.exit('tiktoken' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_result_is_whole_though_its_few_long_cells_are_the_ones_sampled():
+    rows = [{"id": n, "memo": f"remark {n} " + "and so on " * (50 if n % 11 == 0 else 1)} for n in range(100)]
+    result = shape(rows)
+    assert result.shown == 100
+    assert not result.cut
+
+
+def test_the_rows_inside_a_lone_parent_do_not_carry_its_name():
+    members = [{"ref": 4000 + n, "role": f"lane {n}"} for n in range(12)]
+    route = {"name": "A 555", "kind": "road", "length": 20, "tags": {"net": ["a", "b"]}, "members": members}
+    [_, inner] = with_inner_tables(table_at(("elements",), [route]))
+    assert inner.rows == members

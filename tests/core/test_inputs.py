@@ -404,6 +404,7 @@ def test_a_repeated_header_and_a_footer_are_not_rows():
         ("Al Bo Cy", "Done.", 3),
         ("Al Bo Cy", "3 rows", 3),
         ("Al Bo Cy", "총 3건", 3),
+        ("Al Bo Cy", "이하 여백", 3),
         ("Al Bo Cy", "Page 1", 3),
         ("1 2 3", "3 rows", 3),
         ("1 2 3", "EOF", 3),

@@ -88,3 +88,8 @@ def test_a_secret_is_told_from_a_config_map_with_the_same_keys():
     secret = CONFIG | {"kind": "Secret", "data": {"colour": "aHVudGVyMg=="}}
     masked = NO_SECRETS.data([CONFIG, secret, CONFIG])
     assert [each["data"]["colour"] for each in masked] == ["turquoise", "***", "turquoise"]
+
+
+def test_an_event_whose_type_looks_like_a_secrets_is_data():
+    event = {"type": "shop.example.com/OrderPlaced", "metadata": {"region": "kr"}, "data": {"item": "bracket"}}
+    assert NO_SECRETS.data(event) is event
