@@ -38,9 +38,9 @@ def test_with_no_profile_the_rows_are_found_and_nothing_is_taken_for_an_error(bo
         assert result.received == body.spec["n_rows"], body.name
 
 
-def test_with_no_profile_94_percent_of_the_wanted_fields_are_shown(bodies):
+def test_with_no_profile_95_percent_of_the_wanted_fields_are_shown(bodies):
     missed = [(body.name, field) for body in bodies for field in missed_fields(body)]
-    assert len(missed) <= 0.06 * sum(len(body.spec["fields"]) for body in bodies), missed
+    assert len(missed) <= 0.05 * sum(len(body.spec["fields"]) for body in bodies), missed
 
 
 def test_deferred_and_full_decoding_agree(bodies, monkeypatch):
