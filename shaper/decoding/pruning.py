@@ -59,8 +59,9 @@ class Pruner:
 
         The data is the same whether they are deferred or not.
         """
-        many_rows = _PAGES_TO_DEFER * self._shown * size // count
-        self._defers_from = min(max(many_rows, _DEFER_FROM), _ALWAYS_DEFER_FROM)
+        if size > _DEFER_FROM:
+            many_rows = _PAGES_TO_DEFER * self._shown * size // count
+            self._defers_from = min(max(many_rows, _DEFER_FROM), _ALWAYS_DEFER_FROM)
 
     def _with_rows_deferred(self, data: Any) -> Any:
         if not self._steps:

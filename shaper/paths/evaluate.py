@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from itertools import compress, repeat
 from math import prod
-from types import NoneType
 from typing import Any
 
 from shaper.paths.functions import Getter, NotAPath, function_named
@@ -265,8 +264,7 @@ def _projection(source: Getter, each: Getter, condition: Getter | None = None) -
             return items
         if condition:
             items = list(compress(items, condition(items)))
-        values = each(items)
-        return [value for value in values if value is not None] if NoneType in map(type, values) else values
+        return [value for value in each(items) if value is not None]
 
     return get
 
