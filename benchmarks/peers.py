@@ -58,7 +58,6 @@ def without_manifest():
     crusher, compressor, defaults = SmartCrusher(), ToolCompressor(), policy.default_policy()
     return {
         AUTOMATIC: lambda text: shape(text).text,
-        NEW_KEYS: with_new_keys,
         HEADROOM: lambda text: crusher.crush(text).compressed,
         "tooltrim": lambda text: compressor.compress(text).text,
         "terse-mcp (keeps all)": lambda text: policy.apply(text, "tool", defaults).text,
@@ -160,7 +159,7 @@ def report(title, results):
 def main():
     bodies = [body for body in corpus_argument(__doc__) if body.kind == "json"]
     use_exact_counts()
-    general = without_manifest()
+    general = {NEW_KEYS: with_new_keys} | without_manifest()
     packages = ("headroom-ai", "tooltrim", "terse-mcp", "gcf-python", "toons")
     print(f"{len(bodies)} JSON bodies;", ", ".join(f"{name} {version(name)}" for name in packages))
     report("Whole responses", [measure(body, dump_json(body.data()), general) for body in bodies])
