@@ -34,6 +34,7 @@ from shaper.failures.writes import (
     CREATED,
     answers_no,
     in_doubt,
+    is_a_dry_run,
     is_a_result,
     is_write,
     may_have_run,
@@ -386,6 +387,8 @@ class _WriteJudge(_Judge):
         return Verdict(outcome, None, True, is_bare, "" if is_expected else self.quote())
 
     def _answers_no(self) -> bool:
+        if is_a_dry_run([self.call.echo(), as_object(self.body)]):
+            return True
         return not self.is_declared_a_success and answers_no(self._objects(), self.reply, self.plan, self.call)
 
     def _objects(self) -> Iterator[dict[str, Any]]:

@@ -24,7 +24,7 @@ from shaper.failures.statements import (
 from shaper.paths.trails import keys_in, leaves
 from shaper.profile.plan import Plan
 from shaper.values.identifiers import is_id_name
-from shaper.values.names import words_of
+from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.patterns import pattern
 from shaper.values.plain import shallow
@@ -36,6 +36,7 @@ _SAFE_METHODS = (None, "GET", "HEAD", "OPTIONS")
 _LAYERS_AFTER_THE_REPLY = ("decoding", "shape", "validation", "tool")
 _BY_STATUS: dict[int | None, Outcome] = {CREATED: "success", ACCEPTED: "accepted", 204: "success"}
 _MULTI_STATUS = 207
+_DRY_RUN = ("dryrun", "validateonly")  # as Kubernetes and AWS, and as Google call it
 _BROKEN_OFF = pattern(r"(?i)time[ _]?out|timed[ _]out|internal[ _](?:server[ _])?error|unavailable|시간 ?초과")
 _PORTAL_FAULTS = ("01", "02", "04", "05")  # data.go.kr's codes for faults of its own
 _MAKES = ("create", "add")
@@ -111,6 +112,12 @@ def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call
         if is_bare and (has_a_no or any(_says_no(said.text) and said.text not in texts for said in said_by(each))):
             return True
     return False
+
+
+def is_a_dry_run(objects: Iterable[dict[str, Any]]) -> bool:
+    """Whether a call's arguments or its reply say so. A source answers one as it would a write that it has made."""
+    marks = (shallow(value) for each in objects for key, value in each.items() if squashed(str(key)) in _DRY_RUN)
+    return any(not is_blank(mark) and to_flag(mark) is not False for mark in marks)
 
 
 def _verbs_in(name: str) -> tuple[str, ...]:

@@ -157,6 +157,20 @@ def test_a_record_that_denies_the_calls_own_verb_is_not_done(keys, beside, statu
     assert text.startswith("Sent, but not confirmed")
 
 
+@pytest.mark.parametrize(
+    ("args", "beside", "opening"),
+    [
+        ({"dryRun": "All"}, {}, "Sent, but not confirmed"),
+        ({"validate_only": True}, {}, "Sent, but not confirmed"),
+        ({}, {"dry_run": True}, "Sent, but not confirmed"),
+        ({"dry_run": False}, {"dry_run": False}, "Order placed."),
+        ({"dry_run": None}, {}, "Order placed."),
+    ],
+)
+def test_a_dry_run_is_not_done(args, beside, opening):
+    assert shape({"id": 3, "title": "Bolts", **beside}, ORDER, args=args, status=201).text.startswith(opening)
+
+
 def test_the_verb_may_be_the_requests_method(serve):
     server = serve(lambda request: {"id": 3, "title": "Bolts", "deleted": False})
     assert shape(httpx2.delete(server.url), ORDER).text.startswith("Sent, but not confirmed")
