@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks.common import load_corpus
+from benchmarks.common import ROWS, load_corpus
 from shaper.authoring.samples import Sample
 from shaper.measure.common import UnusableInput
 from shaper.measure.evaluation.endpoint import Endpoint
@@ -20,12 +20,10 @@ from shaper.measure.evaluation.trials import Run
 from shaper.tokens import DEFAULT_TOKENIZER, get_tokenizer
 from tests.vocabulary import use_exact_counts
 
-MOST_ROWS = 20
-
 
 def scene_within(body, raw_limit, tokenizer):
     """The response cut to as many rows as keep its raw text within the limit, or None where one row is too long."""
-    for rows in range(MOST_ROWS, 0, -1):
+    for rows in range(ROWS, 0, -1):
         scene = stage(Sample.read(body.path), body.profile(), rows=rows)
         if tokenizer.count(scene.forms[RAW].text) <= raw_limit:
             return scene

@@ -155,7 +155,7 @@ def _is_a_file_to_edit(data: Any, plan: Plan, call: Call) -> bool:
 
 @functools.lru_cache(maxsize=256)
 def _as_text(plan: Plan) -> Plan:
-    return Plan(plan.profile.replace(input="text")).labelled(plan.source)
+    return plan.changed(input="text")
 
 
 async def _drain(rows: AsyncIterator[Any], runner: Runner) -> Any:

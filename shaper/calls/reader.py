@@ -10,7 +10,7 @@ from shaper.calls.runner import Options, Runner
 from shaper.calls.signature import publish
 from shaper.calls.telemetry import CallTrace
 from shaper.held.stores import is_async_store
-from shaper.pipeline.held_result import HANDLE
+from shaper.pipeline.held_result import handle_in
 from shaper.pipeline.holding import Store
 from shaper.pipeline.result import Result
 from shaper.pipeline.waiting import Waiting, complete, complete_async
@@ -39,7 +39,7 @@ class Reader:
 
         answered = yield from answer(arguments, self._store, call, self._language)
         result = yield from self.runner.conclude(answered.shaped, call, answered.plan)
-        handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+        handle = handle_in(arguments)
         result = replace(result, text=answered.with_lists(result.text))
         return self.runner.report(result, call, read_of=handle["tool"] if handle else None)
 

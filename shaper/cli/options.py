@@ -48,7 +48,7 @@ def open_store(redis: str | None) -> Store:
 def open_log(path: str, server: str | None) -> CallLog:
     """The log that tools with this `log` option will share."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
-    log = log_at(os.path.abspath(path))
+    log = log_at(path)
     log.server = server
     return log
 

@@ -387,9 +387,11 @@ class _WriteJudge(_Judge):
         return Verdict(outcome, None, True, is_bare, "" if is_expected else self.quote())
 
     def _answers_no(self) -> bool:
-        if is_a_dry_run([self.call.echo(), as_object(self.body)]):
+        if is_a_dry_run([self._arguments, as_object(self.body)]):
             return True
-        return not self.is_declared_a_success and answers_no(self._objects(), self.reply, self.plan, self.call)
+        if self.is_declared_a_success:
+            return False
+        return answers_no(self._objects(), self.reply, self.plan, self.call.tool, self._arguments)
 
     def _objects(self) -> Iterator[dict[str, Any]]:
         """The rows, a `result` beside them, and what stands beside the way to them."""
@@ -401,9 +403,14 @@ class _WriteJudge(_Judge):
             holder = as_object(shallow(holder.get(str(step))))
 
     @cached_property
+    def _arguments(self) -> dict[str, Any]:
+        """They are masked once, since a batch's are as long as the rows that ask for them."""
+        return self.call.echo()
+
+    @cached_property
     def _given(self) -> set[str]:
-        """The arguments' texts. They are masked once, since a batch's are as long as the rows that ask for them."""
-        return {inline(value).casefold() for value in self.call.echo().values()}
+        """The arguments' texts."""
+        return {inline(value).casefold() for value in self._arguments.values()}
 
     def _echoes_an_argument(self, statement: Statement) -> bool:
         """Whether the status is the one that the call set, as when it marks an application as rejected."""

@@ -28,7 +28,6 @@ from shaper.values.names import squashed, words_of
 from shaper.values.numbers import is_blank, to_flag, to_number
 from shaper.values.patterns import pattern
 from shaper.values.plain import shallow
-from shaper.wording.call import Call
 
 CREATED, ACCEPTED = 201, 202
 
@@ -89,16 +88,18 @@ def is_a_result(key: str, value: Any) -> bool:
     return to_flag(value) is not False and to_number(value) != -1
 
 
-def answers_no(objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, call: Call) -> bool:
+def answers_no(
+    objects: Iterable[dict[str, Any]], reply: Reply, plan: Plan, tool: str | None, arguments: dict[str, Any]
+) -> bool:
     """Whether a write's reply may mean that nothing was done, as {"id": 3, "deleted": false} does.
 
     In a record a "no" is the record's own, unless its key is the call's verb. Beside a bare id, which may be only an
     echo, it may always be the answer. One that the call itself set is none.
     """
-    verbs = {verb for name in (call.tool, plan.profile.name) for verb in _verbs_in(name or "")}
+    verbs = {verb for name in (tool, plan.profile.name) for verb in _verbs_in(name or "")}
     verbs |= {"delete"} if reply.method == "DELETE" else set()
     done = words_of(plan.profile.done or "")
-    given = list(leaves(call.echo()))
+    given = list(leaves(arguments))
     texts = {value for _, value in given if type(value) is str}
     unset = {words_of(key)[-1:] for way, value in given if to_flag(value) is False for key in keys_in(way)[-1:]}
     for each in objects:

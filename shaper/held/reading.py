@@ -21,7 +21,7 @@ from shaper.inference.text.first_text import main_text
 from shaper.inference.vocabulary import COLLECTIONS
 from shaper.paths.trails import Trail, keys_in, path_text
 from shaper.pipeline.choose import cap, choose
-from shaper.pipeline.held_result import HANDLE, NO_TOOL, read_held
+from shaper.pipeline.held_result import HANDLE, NO_TOOL, handle_in, read_held
 from shaper.pipeline.holding import Store, handle_for, hold, keep, log_fault, snapshot
 from shaper.pipeline.page import Reading
 from shaper.pipeline.result import Result, Shaped, advised, refused, shown
@@ -64,7 +64,7 @@ class _Expired(Exception):
 
 def answer(arguments: dict[str, Any], store: Store | None, call: Call, language: str) -> Waiting[Answer]:
     """Never raises for what a model sent. `language` is for a call with none."""
-    handle = HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+    handle = handle_in(arguments)
     plan = plan_with(f"[{call.reader}]", language=(handle["language"] or "en") if handle else language)
     try:
         asked = read_arguments(arguments)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from shaper.decoding.position import Position
 from shaper.inference.contents import MAIN_CLAIM, MINOR_CLAIM, Contents, contents_of, scored, write_contents
-from shaper.inference.fields import FieldPath, FoundField, field_of
+from shaper.inference.fields import FieldPath, FoundField, field_of, keys_of
 from shaper.inference.names import MOST_NAMES
 from shaper.inference.outline import Outline
 from shaper.inference.overview import notable_rows
@@ -57,7 +57,7 @@ def choose_automatically(outline: Outline, position: Position, plan: Plan, call:
     requested = replace(requested, every_field=True) if plan.every_field else requested
     whole = most if plan.every_field else min(most, _WHOLE_PAGE if limits.only_central else plan.whole_up_to)
     contents = contents_of(outline, position, limits, requested, writer, int(max(whole, AIM) / _SMALLEST_TABLE))
-    if contents.has_matches and contents.main and not plan.every_field:
+    if contents.has_matches and contents.outline.main and not plan.every_field:
         whole = min(whole, AIM)
     return _whole(contents, writer, call, whole) or _the_best_of(contents, writer, most)
 
@@ -135,7 +135,7 @@ def _as_it_came(contents: Contents, plan: Plan, call: Call, most_tokens: float) 
 
 
 def _as_csv(rows: list[Any], plan: Plan) -> str:
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    names = keys_of(rows)
     columns = [[escape(inline(cell)) for cell in without_missing(take(rows, name))] for name in names]
     return mark_as_data(lay_out("csv", list(map(escape, names)), columns), plan.own_lines)
 

@@ -44,10 +44,6 @@ class Contents(Struct, frozen=True):
     is_complete: bool  # every table that has rows is among the scored ones
 
     @property
-    def main(self) -> FoundTable | None:
-        return None if self.outline.is_record else self.outline.tables[0]
-
-    @property
     def has_matches(self) -> bool:
         """Whether the call's want is met by some rows, or by values beside the tables alone."""
         wanted = [each for each in self.tables if each.has_wanted_fields]
@@ -58,7 +54,7 @@ def contents_of(
     outline: Outline, position: Position, limits: Limits, requested: Requested, writer: Writer, most_tables: int
 ) -> Contents:
     """`limits` are those of the main table."""
-    main, want = None if outline.is_record else outline.tables[0], writer.want
+    main, want = outline.main, writer.want
     found = [table for table in outline.tables if table.rows]
     if main and writer.plan.rows:  # the profile says which list is wanted, so the others are only named
         found = [table for table in found if table is main or table.is_inside(main)]
@@ -155,7 +151,7 @@ def write_contents(contents: Contents, views: dict[ScoredTable, View], writer: W
     The values come first and the main table last, next to the line that counts its rows.
     """
     shown = sorted((each for each in contents.tables if each in views), key=lambda each: each.found is not None)
-    main = next((each for each in shown if each.found is contents.main), None)
+    main = next((each for each in shown if each.found is contents.outline.main), None)
     own = _written(main, views[main], contents, writer) if main else _WrittenView(Table(is_automatic=True))
     others = [_written(each, views[each], contents, writer) for each in shown if each is not main]
     other_lines = [line for each in others for line in each.lines]
@@ -180,7 +176,7 @@ def write_contents(contents: Contents, views: dict[ScoredTable, View], writer: W
 def _closing_lines(contents: Contents, written: list[str], writer: Writer) -> list[str]:
     """That no row matches the call's want, and that something is masked."""
     lines = []
-    if writer.want and contents.main and not any(each.matches.rows for each in contents.tables):
+    if writer.want and contents.outline.main and not any(each.matches.rows for each in contents.tables):
         is_met = any(each.has_wanted_fields or each.claim == NAMED_CLAIM for each in contents.tables)
         lines.append(writer.plan.words("names_match" if is_met else "no_match"))
     if contents.outline.is_masked:
@@ -200,7 +196,7 @@ def _written(each: ScoredTable, view: View, contents: Contents, writer: Writer) 
     if found is None:
         return _WrittenView(table, [], text, writer.opened(view.columns), is_cut)
     before = [*writer.matches(each.matches, each.length), *writer.constants(view, each.length)]
-    is_main = found is contents.main
+    is_main = found is contents.outline.main
     is_expected = is_main and (writer.plan.rows is not None or not found.trail)
     if not is_expected or sum(other.found is not None for other in contents.tables) > 1:
         # The last line counts the main table's rows, once it is known how many fit.
@@ -219,7 +215,7 @@ def _written(each: ScoredTable, view: View, contents: Contents, writer: Writer) 
 def _unshown(contents: Contents, views: dict[ScoredTable, View], writer: Writer) -> NameTree:
     """The values and the tables that no view shows."""
     values = next((view for each, view in views.items() if each.found is None), None)
-    names, main = writer.names_of(values.hidden if values else ()), contents.main
+    names, main = writer.names_of(values.hidden if values else ()), contents.outline.main
     shown = {id(each.found) for each in views}
     for found in contents.outline.tables:
         if id(found) in shown or (found is main and not found.rows):

@@ -192,7 +192,7 @@ def _in_strings(values: list[Any], path: FieldPath) -> list[FoundField] | None:
 
 def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     objects = [each for each in values if type(each) is dict]
-    keys = _short_names(_keys_of(objects))
+    keys = _short_names(keys_of(objects))
     if path.steps and all(map(is_rich_text, objects)):
         return _rich_text(values, path, path.jmespath)
     if _keys_are_data(keys, objects, path):
@@ -209,7 +209,7 @@ def _in_objects(values: list[Any], path: FieldPath) -> list[FoundField] | None:
     return fields
 
 
-def _keys_of(objects: list[Any]) -> Collection[str]:
+def keys_of(objects: list[Any]) -> Collection[str]:
     """In the order in which they first come."""
     return reduce(ior, objects, dict[str, Any]())
 
@@ -343,7 +343,7 @@ def _in_pairs(values: list[Any], path: FieldPath, name_key: str, value_key: str)
     objects = take(values, Unwrap.PAIRS)
     pivoted = path.then(Unwrap.PAIRS, path.jmespath).opening(f"{name_key}={value_key}")
     filled = [each for each in objects if isinstance(each, dict)]
-    keys = _keys_of(filled)
+    keys = keys_of(filled)
     if _keys_are_data(keys, filled, pivoted):
         return [field_of(objects, pivoted)]
     if len(values) > 1 and len(path.keys) == 1 and squashed(path.keys[0]) in known.WRAPPERS:

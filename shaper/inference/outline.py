@@ -59,6 +59,10 @@ class Outline(Struct, frozen=True):
     is_csv: bool = False
     is_masked: bool = False  # it has masks where the response has credentials
 
+    @property
+    def main(self) -> FoundTable | None:
+        return None if self.is_record else self.tables[0]
+
 
 def outline(data: Any, plan: Plan) -> Outline:
     """Outlines plain data."""

@@ -175,7 +175,9 @@ def ranked(
 ) -> list[ScoredField]:
     """The fields with their scores, the best first."""
     own_link, scored = _own_link(fields), []
-    pinned = {*labels, *(field.name for field in filter(None, [_own_id(fields)]))}
+    pinned = set(labels)
+    if own_id := _own_id(fields):
+        pinned.add(own_id.name)
     if requested:
         pinned.update(requested.among(fields, own_link))
     for order, field in enumerate(fields):

@@ -130,7 +130,7 @@ def _pruned(body: bytes | str, reply: Reply, plan: Plan, call: Call) -> Document
     if not (plan.rows and plan.is_prunable) or is_write(reply, plan):
         return None
     pruner, way = _pruner(plan)
-    document = pruner.decode(body, plan, reply.headers, every_row=call.holds or bool(call.want))
+    document = pruner.decode(body, plan, reply.headers, every_row=call.needs_every_row)
     if not document or find_error(document.data, plan.error, way):
         return None
     found = shallow(plan.rows.get(document.data))

@@ -61,6 +61,11 @@ def new_handle(tool: str, language: str) -> str:
     return f"{tool_in_a_handle(tool)}{'' if language == 'en' else f'.{language}'}:{secrets.randbelow(10**27):027}"
 
 
+def handle_in(arguments: dict[str, Any]) -> re.Match[str] | None:
+    """The parts of the handle in a call of the reader, if it is well formed."""
+    return HANDLE.fullmatch(str(arguments.get("handle", "")).strip())
+
+
 def tool_in_a_handle(tool: str) -> str:
     return re.sub(r"[^\w-]", "_", tool)[:64] or NO_TOOL
 

@@ -97,7 +97,7 @@ def _with_response(held: Held, page: Page, plan: Plan, redactor: Redactor) -> He
     held = replace(held, response=Raw(page.json or encode(data)))
     if not page.outline or (page.outline.is_record and not plan.query):
         return held
-    name = "" if page.outline.is_record else page.outline.tables[0].name
+    name = page.outline.main.name if page.outline.main else ""
     if not plan.query and (steps := _steps_to_the_rows(page, data)) is not None:
         return replace(held, table=name, rows_at=steps)
     if not (plan.query or plan.rows):

@@ -59,7 +59,7 @@ def _outlined_page(document: Document, reply: Reply, plan: Plan, call: Call) -> 
 
     data, path, finished = document.data, plan.rows, True
     if (trail := stream_in(data, ())) is not None:
-        collector, path = Collector(plan, holding=call.holds or bool(call.want)), compile_path(path_text(trail))
+        collector, path = Collector(plan, holding=call.needs_every_row), compile_path(path_text(trail))
         finished = all(map(collector.add, path.get(data)))
         data = with_value_at(data, trail, collector.rows)
     is_decoded = (reply.redacted or type(reply.body) in (bytes, str)) and type(data) is not LazyList
@@ -84,7 +84,7 @@ def _with_tables(document: Document, path: Path | None, reply: Reply, plan: Plan
     data = document.data
     outline, layout = find_tables(data, path, plan)
     if path is None and data is not None:
-        document = document if outline.is_record else replace(document, rows=outline.tables[0].rows)
+        document = replace(document, rows=outline.main.rows) if outline.main else document
         page = page_of(document, replace(layout, key=None, column_names=None), reply, plan, call)
         page = replace(page, inferred=layout)
     else:

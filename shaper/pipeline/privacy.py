@@ -93,7 +93,7 @@ def _python_data(body: Any, redaction: Redaction, plan: Plan, call: Call) -> Any
     if (trail := stream_in(data, ())) is None:
         return redaction.data(as_plain(data))
     # One row more than the stages will take, so that they know as before whether there were more.
-    count = max(plan.max_rows, SCAN_LIMIT if call.holds or call.want or plan.query else 0) + 1
+    count = max(plan.max_rows, SCAN_LIMIT if call.needs_every_row or plan.query else 0) + 1
     rows, error, path = list[Any](), None, compile_path(path_text(trail))
     try:
         rows.extend(map(plain, islice(path.get(data), count)))

@@ -106,7 +106,7 @@ def _rows(
         return [], True
     if not isinstance(found, Iterator):
         raise CallStopped("changed_shape", "not_rows", path=layout.rows.text)
-    collector = Collector(plan, holding=call.holds or bool(call.want))
+    collector = Collector(plan, holding=call.needs_every_row)
     return collector.rows, all(map(collector.add, found))
 
 

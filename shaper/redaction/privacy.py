@@ -31,7 +31,7 @@ from shaper.redaction.personal import (
     personal_data_in,
     with_masks,
 )
-from shaper.redaction.redactor import KEY_VARIABLE
+from shaper.redaction.redactor import KEY_VARIABLE, places_of
 from shaper.values.exact_json import parse_json, uncollected
 from shaper.values.inline import scalar_text
 from shaper.values.names import names, squashed
@@ -156,10 +156,8 @@ class Redaction:
         shapes = list(map(tuple, values) if kinds == {dict} else map(_shape_of, values))
         if shapes.count(shapes[0]) == len(shapes):
             return _same_or(given, self._alike(values, keys, depth))
-        groups, results = defaultdict(list), list(values)
-        for place, shape in enumerate(shapes):
-            groups[shape].append(place)
-        for places in groups.values():
+        results = list(values)
+        for _, places in places_of(shapes):
             for place, value in zip(places, self._alike([values[at] for at in places], keys, depth), strict=True):
                 results[place] = value
         return _same_or(given, results)

@@ -133,7 +133,7 @@ class Redactor(Struct, frozen=True):
             takes_a_look = not secrecy and depth <= _DEEPEST_LOOK and type(part[0]) is not list  # whose items get one
             if takes_a_look and self._is_clean(part):
                 continue
-            for shape, places in _places_of([tuple(each) if isinstance(each, dict) else type(each) for each in part]):
+            for shape, places in places_of([tuple(each) if isinstance(each, dict) else type(each) for each in part]):
                 alike = [part[at] for at in places]
                 if type(shape) is tuple:
                     found = self._in_objects(alike, secrecy, depth + 1)
@@ -177,7 +177,7 @@ class Redactor(Struct, frozen=True):
                 for at, value in self._in_column(column, secrecy_at(key, objects[0], outer), depth).items():
                     members[at][key] = value
                 continue
-            for secrecy, places in _places_of([secrecy_at(key, each, outer) for each in objects]):
+            for secrecy, places in places_of([secrecy_at(key, each, outer) for each in objects]):
                 for at, value in self._in_column([column[at] for at in places], secrecy, depth).items():
                     members[places[at]][key] = value
         masked = {at: objects[at] | own for at, own in members.items()}
@@ -217,7 +217,8 @@ class Redactor(Struct, frozen=True):
         return mask
 
 
-def _places_of(groups: list[_Group]) -> Iterable[tuple[_Group, list[int]]]:
+def places_of(groups: list[_Group]) -> Iterable[tuple[_Group, list[int]]]:
+    """Each group, with the places at which it stands in the list."""
     places = defaultdict(list)
     for place, group in enumerate(groups):
         places[group].append(place)

@@ -45,12 +45,17 @@ class Call(Struct, frozen=True):
     args: Arguments | Callable[[], Arguments] | None = None  # a callable is asked only if the wording needs them
     now: datetime | None = None
     tool: str | None = None
-    holds: bool = False  # whether what is cut will be held, so that every row is wanted
+    holds: bool = False  # whether what is cut will be held
     reraises: bool = False  # whether the tool's exceptions are raised, not worded
     redactor: Redactor = NO_SECRETS
     reader: str = READER  # the name under which the model knows the tool that reads what is held
     want: str = ""  # what the model said that it needs of the result: words, a SELECT, or "all"
     trace: Any = None  # its CallTrace, where it is logged or traced
+
+    @property
+    def needs_every_row(self) -> bool:
+        """Whether the rows past the cap are used too: they are held, or a want chooses among them."""
+        return self.holds or bool(self.want)
 
     @property
     def wants_all(self) -> bool:
